@@ -1,0 +1,27 @@
+---
+namespace: corepin
+name: htcondor
+version: 0.1.0
+readme: README.md
+description: Pin HTCondor jobs to their own cores, with regard for sockets, NUMA nodes, caches and hyperthreads.
+authors:
+  - The corepin contributors
+license:
+  - GPL-3.0-or-later
+tags: [linux, infrastructure, system, htcondor, hpc, numa, affinity]
+dependencies: {}
+repository: ""
+build_ignore:
+  - ".*"
+  - "*.tar.gz"
+  - "*/__pycache__"
+  - Makefile
+  - benchmarks
+  - build
+  - dist
+  - lab
+  - molecule
+  - pyproject.toml
+  - requirements*.txt
+  - tests
+  - tools

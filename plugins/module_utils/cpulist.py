@@ -1,0 +1,41 @@
+"""CPU lists in the kernel's notation, such as ``0-3,8``."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from itertools import groupby
+
+MAX_CPU = 65535
+
+_ITEM = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9}))?")
+
+
+def parse(value: object) -> frozenset[int]:
+    """The CPUs in a number, a text such as ``"0-3, 8"``, or a list of either."""
+    if isinstance(value, (list, tuple, set, frozenset, range)):
+        return frozenset().union(*map(parse, value))
+    if isinstance(value, bool) or not isinstance(value, (int, str)):
+        raise ValueError(f"{value!r} is not a CPU list; write one like '0-3,8'")
+    cpus: set[int] = set()
+    tight = "-".join(part.strip() for part in str(value).split("-"))
+    for item in set(tight.replace(",", " ").split()):
+        match = _ITEM.fullmatch(item)
+        if not match:
+            raise ValueError(f"{item!r} is not a CPU number or range; write a list like '0-3,8'")
+        first, last = int(match[1]), int(match[2] or match[1])
+        if first > last:
+            raise ValueError(f"the range {item!r} runs backwards; write '{last}-{first}'")
+        if last > MAX_CPU:
+            raise ValueError(f"{item!r} is past the highest CPU number, {MAX_CPU}")
+        cpus.update(range(first, last + 1))
+    return frozenset(cpus)
+
+
+def render(cpus: Iterable[int]) -> str:
+    """The shortest kernel notation for these CPUs."""
+    ranges = []
+    for _, run in groupby(enumerate(sorted(set(cpus))), key=lambda pair: pair[1] - pair[0]):
+        first, *rest = (cpu for _, cpu in run)
+        ranges.append(f"{first}-{rest[-1]}" if rest else str(first))
+    return ",".join(ranges)

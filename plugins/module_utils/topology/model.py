@@ -1,0 +1,96 @@
+"""A machine's CPUs and how they group, whichever source described them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+Cpus = frozenset[int]
+
+
+class TopologyError(Exception):
+    """A source is missing, broken or does not answer."""
+
+
+@dataclass(frozen=True)
+class Gpu:
+    pci_address: str
+    local_cpus: Cpus
+
+
+@dataclass(frozen=True)
+class Topology:
+    """Every set holds kernel numbers of online CPUs. Groups are sorted by their first member."""
+
+    online: Cpus
+    allowed: Cpus
+    sockets: tuple[Cpus, ...]
+    cores: tuple[Cpus, ...]
+    nodes: Mapping[int, Cpus]  # only the NUMA nodes that have CPUs
+    l3s: tuple[Cpus, ...] = ()
+    isolated: Cpus = frozenset()
+    kinds: tuple[Cpus, ...] = ()  # of a hybrid chip, fastest first; empty where all cores are alike
+    memory_mb: Mapping[int, int] = field(default_factory=dict)  # by node, those without CPUs included
+    distances: Mapping[int, Mapping[int, int]] = field(default_factory=dict)
+    gpus: tuple[Gpu, ...] = ()
+    source: str = ""
+
+    def to_facts(self) -> dict[str, Any]:
+        return {
+            "source": self.source,
+            "sockets": len(self.sockets),
+            "physical_cores": len(self.cores),
+            "logical_cpus": len(self.online),
+            "numa_nodes": len(self.nodes),
+            "threads_per_core": max(map(len, self.cores)),
+            "online_cpus": sorted(self.online),
+            "allowed_cpus": sorted(self.allowed),
+            "isolated_cpus": sorted(self.isolated),
+            "socket_cpus": [sorted(cpus) for cpus in self.sockets],
+            "l3_cpus": [sorted(cpus) for cpus in self.l3s],
+            "core_cpus": [sorted(cpus) for cpus in self.cores],
+            "core_kind_cpus": [sorted(cpus) for cpus in self.kinds],
+            "numa_cpus": {str(node): sorted(cpus) for node, cpus in self.nodes.items()},
+            "numa_memory_mb": {str(node): size for node, size in self.memory_mb.items()},
+            "numa_distances": {
+                str(node): {str(other): distance for other, distance in row.items()}
+                for node, row in self.distances.items()
+            },
+            "gpus": [{"pci_address": gpu.pci_address, "local_cpus": sorted(gpu.local_cpus)} for gpu in self.gpus],
+        }
+
+    @classmethod
+    def from_facts(cls, facts: Mapping[str, Any]) -> Topology:
+        """The inverse of `to_facts`. Keys that only refine placement may be left out."""
+        return cls(
+            online=frozenset(facts["online_cpus"]),
+            allowed=frozenset(facts["allowed_cpus"]),
+            sockets=_sets(facts["socket_cpus"]),
+            cores=_sets(facts["core_cpus"]),
+            nodes={int(node): frozenset(cpus) for node, cpus in facts["numa_cpus"].items()},
+            l3s=_sets(facts.get("l3_cpus", ())),
+            isolated=frozenset(facts.get("isolated_cpus", ())),
+            kinds=_sets(facts.get("core_kind_cpus", ())),
+            memory_mb={int(node): size for node, size in facts.get("numa_memory_mb", {}).items()},
+            distances={
+                int(node): {int(other): distance for other, distance in row.items()}
+                for node, row in facts.get("numa_distances", {}).items()
+            },
+            gpus=tuple(Gpu(gpu["pci_address"], frozenset(gpu["local_cpus"])) for gpu in facts.get("gpus", ())),
+            source=facts.get("source", ""),
+        )
+
+    @property
+    def numa_domains(self) -> tuple[Cpus, ...]:
+        """The CPUs of each NUMA node, and last those that the kernel puts in no node."""
+        strays = self.online.difference(*self.nodes.values())
+        return tuple(cpus for cpus in (*(self.nodes[node] for node in sorted(self.nodes)), strays) if cpus)
+
+    def nodes_of(self, cpus: Iterable[int]) -> list[int]:
+        wanted = frozenset(cpus)
+        return sorted(node for node, members in self.nodes.items() if not members.isdisjoint(wanted))
+
+
+def _sets(groups: Iterable[Iterable[int]]) -> tuple[Cpus, ...]:
+    return tuple(frozenset(group) for group in groups)
