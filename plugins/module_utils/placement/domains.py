@@ -1,0 +1,48 @@
+"""Narrow the free room to as few NUMA nodes, sockets, core kinds or L3 domains as will hold a job."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, combinations, islice
+from operator import attrgetter
+
+from .free import Block, Region, room
+
+Level = Callable[[Block], int]
+
+NODE: Level = attrgetter("site.node")
+SOCKET: Level = attrgetter("site.socket")
+KIND: Level = attrgetter("site.kind")
+L3: Level = attrgetter("site.l3")
+
+# How many ways to join several domains are tried at one level. The roomiest come first, so the limit
+# never costs a domain at that level; it only leaves fewer choices to the rules of lower weight.
+MAX_COMBINATIONS = 32
+
+
+def split(region: Region, level: Level) -> dict[int, list[Block]]:
+    domains: dict[int, list[Block]] = {}
+    for block in region:
+        domains.setdefault(level(block), []).append(block)
+    return domains
+
+
+def roomiest_first(region: Region, level: Level) -> list[Region]:
+    return sorted(split(region, level).values(), key=room, reverse=True)
+
+
+def fewest(regions: Sequence[Region], level: Level, shares: int) -> list[Region]:
+    """The parts of these regions that hold the shares in the fewest domains. Each region must hold them."""
+    ranked = [roomiest_first(region, level) for region in regions]
+    count = min(bisect_left(list(accumulate(map(room, domains))), shares) + 1 for domains in ranked)
+    tries = max(MAX_COMBINATIONS // len(regions), 1)
+    return [part for domains in ranked for part in joined(domains, count, shares, tries)]
+
+
+def joined(domains: Sequence[Region], count: int, shares: int, tries: int = MAX_COMBINATIONS) -> Iterator[Region]:
+    """Ways to hold the shares in `count` of these domains. Every single domain is tried."""
+    for chosen in islice(combinations(domains, count), tries if count > 1 else None):
+        region = [block for domain in chosen for block in domain]
+        if room(region) >= shares:
+            yield region

@@ -1,0 +1,125 @@
+"""Who holds which shares of a machine, and where the next job should go."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Container, Hashable, Iterable
+
+from ..topology.model import Cpus, Topology
+from . import policy
+from .free import Block, Core, Region, only, room, with_room
+from .layout import Layout, Site
+from .request import Request, Shares
+
+__all__ = ["Ledger", "Shares"]
+
+
+class Ledger:
+    """`cpus` are those that jobs may use. Each unit holds `oversubscription` shares."""
+
+    def __init__(
+        self, topology: Topology, cpus: Iterable[int], oversubscription: int = 1, whole_cores: bool = False
+    ) -> None:
+        if oversubscription < 1:
+            raise ValueError(f"the oversubscription must be at least 1, not {oversubscription}")
+        self.oversubscription = oversubscription
+        self._layout = Layout(topology, cpus, whole_cores)
+        self._held: dict[Hashable, Shares] = {}
+        self._load = dict.fromkeys(self._layout.units, 0)
+        self.capacity = len(self._load) * oversubscription
+
+        # Views of `_load`, kept up to date so that a placement need not look at every unit.
+        self._core_count = len(set(self._layout.core.values()))
+        self._idle_cores: set[tuple[int, ...]] = set()
+        self._cores: dict[Site, dict[tuple[int, ...], Core]] = {}
+        self._blocks: dict[Site, Block] = {}
+        self._refresh(self._layout.units)
+
+    @property
+    def room(self) -> int:
+        """Free shares in all."""
+        return sum(block.room for block in self._blocks.values())
+
+    def place(self, request: Request) -> Shares:
+        """The best shares for a new job, or the least loaded where room is short. Nothing is booked."""
+        free = with_room(self._blocks.values())
+        mask = self._units_in(request.within)
+        if mask:
+            free = only(free, mask)
+        if room(free) < request.shares:
+            return self._least_loaded(mask or self._load.keys(), request.shares)
+        return tuple(sorted(self._choose(free, request)))
+
+    def hold(self, job: Hashable, shares: Iterable[int]) -> None:
+        """Book shares in place of what the job held. Those on CPUs that are not units are dropped."""
+        self.release(job)
+        self._held[job] = tuple(sorted(self._known(shares)))
+        self._book(self._held[job], +1)
+
+    def release(self, job: Hashable) -> None:
+        self._book(self._held.pop(job, ()), -1)
+
+    def held(self, job: Hashable) -> Shares:
+        """Empty for a job that holds nothing."""
+        return self._held.get(job, ())
+
+    def cpus_of(self, shares: Iterable[int]) -> Cpus:
+        """All threads of these units."""
+        return frozenset(cpu for unit in self._known(shares) for cpu in self._layout.threads[unit])
+
+    def overloaded(self, shares: Iterable[int]) -> bool:
+        """Whether one of these units carries more than the oversubscription."""
+        return any(self._load[unit] > self.oversubscription for unit in self._known(shares))
+
+    def shares_on(self, cpus: Iterable[int], count: int) -> Shares:
+        """How to book a job that already runs on these CPUs: one share on each unit, the rest where there is room."""
+        units = sorted(self._layout.touching(frozenset(cpus)), key=lambda unit: (self._load[unit], unit))[:count]
+        loads = ((unit, self._load[unit] + 1) for unit in units)
+        return tuple(sorted(units + policy.least_loaded(loads, count - len(units), self.oversubscription)))
+
+    def whole_cores(self, shares: Iterable[int], max_sockets: int | None = None) -> int:
+        """Cores with a share on every unit. With `max_sockets`, cores that the shares fill, on the best sockets."""
+        own = Counter(self._known(shares))
+        needed = 1 if max_sockets is None else self.oversubscription
+        cores = {self._layout.core[unit] for unit in own}
+        by_socket = Counter(
+            self._layout.site[core[0]].socket for core in cores if all(own[unit] >= needed for unit in core)
+        )
+        return sum(count for _, count in by_socket.most_common(max_sockets))
+
+    def _choose(self, free: Region, request: Request) -> list[int]:
+        quiet = 2 * len(self._idle_cores) > self._core_count
+        wish = policy.Wish(request.shares, self._layout.touching(request.near), quiet)
+        if request.max_sockets:
+            return policy.on_sockets(free, wish, request.max_sockets)
+        return policy.spread(free, wish) if request.spread else policy.compact(free, wish)
+
+    def _least_loaded(self, units: Container[int], shares: int) -> Shares:
+        loads = (pair for pair in self._load.items() if pair[0] in units)
+        return tuple(sorted(policy.least_loaded(loads, shares, self.oversubscription)))
+
+    def _units_in(self, mask: Cpus | None) -> frozenset[int]:
+        """Empty where the mask sets no limit."""
+        return self._layout.inside(mask) if mask and not mask >= self._layout.cpus else frozenset()
+
+    def _known(self, shares: Iterable[int]) -> list[int]:
+        return [unit for unit in shares if unit in self._load]
+
+    def _book(self, shares: Shares, change: int) -> None:
+        for unit in shares:
+            self._load[unit] += change
+        self._refresh(shares)
+
+    def _refresh(self, units: Iterable[int]) -> None:
+        site_of = self._layout.site
+        changed = []
+        for core in dict.fromkeys(self._layout.core[unit] for unit in units):
+            idle = not any(self._load[unit] for unit in core)
+            (self._idle_cores.add if idle else self._idle_cores.discard)(core)
+            # Odd firmware can put the threads of one core in different domains.
+            for site in dict.fromkeys(site_of[unit] for unit in core):
+                rooms = ((unit, self.oversubscription - self._load[unit]) for unit in core if site_of[unit] == site)
+                self._cores.setdefault(site, {})[core] = Core.of(rooms, idle)
+                changed.append(site)
+        for site in dict.fromkeys(changed):
+            self._blocks[site] = Block(site, self._cores[site].values(), self.oversubscription)

@@ -1,0 +1,119 @@
+"""The ways to place a job. Each takes free room that holds the job, and returns one unit per share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from heapq import heapify, heapreplace
+from math import ceil
+
+from .cores import Cost, Take, cost, fill
+from .domains import KIND, L3, NODE, SOCKET, fewest, joined, roomiest_first, split
+from .free import Region, every_share, only, room, with_room
+
+
+@dataclass(frozen=True)
+class Wish:
+    shares: int
+    near: frozenset[int]  # units
+    quiet: bool  # more than half of the machine's cores are idle
+
+
+def compact(free: Region, wish: Wish) -> list[int]:
+    """As close together as possible, on units of its own if one NUMA node has enough."""
+    idle = split(with_room(block.idle_units for block in free), NODE).values()
+    roomy = [node for node in idle if room(node) >= wish.shares]
+    if roomy:
+        return _best_of(roomy, free, wish)
+    # The roomiest nodes may sit on different sockets, so the fewest sockets are searched as well.
+    return _best_of([*fewest([free], SOCKET, wish.shares), free], free, wish)
+
+
+def spread(free: Region, wish: Wish) -> list[int]:
+    """An equal part in each NUMA node, as far as its room goes."""
+    nodes = roomiest_first(free, NODE)
+    units: list[int] = []
+    while nodes:
+        part = min((wish.shares - len(units)) // len(nodes), room(nodes[-1]))
+        node = nodes.pop()
+        if part:
+            units += compact(node, replace(wish, shares=part))
+    return units
+
+
+def on_sockets(free: Region, wish: Wish, max_sockets: int) -> list[int]:
+    """Idle cores on at most that many sockets; where those are too few, all of them and the rest elsewhere."""
+    sockets = roomiest_first(with_room(block.idle_cores for block in free), SOCKET)
+    regions = list(joined(sockets, min(max_sockets, len(sockets)), wish.shares))
+    if regions:
+        return _best_of(regions, free, wish)
+    units = [unit for socket in sockets[:max_sockets] for unit in every_share(socket)]
+    others = frozenset().union(*(block.units for block in free)).difference(units)
+    return units + compact(only(free, others), replace(wish, shares=wish.shares - len(units)))
+
+
+def least_loaded(loads: Iterable[tuple[int, int]], shares: int, unit_size: int) -> list[int]:
+    """Level the load of these (unit, load) pairs, without the job crowding itself while it has a choice."""
+    queue = [(0, load, rank, 0, unit) for rank, (unit, load) in enumerate(loads)]
+    heapify(queue)
+    units = []
+    for _ in range(shares if queue else 0):
+        _, load, rank, own, unit = queue[0]
+        heapreplace(queue, ((own + 1) // unit_size, load + 1, rank, own + 1, unit))
+        units.append(unit)
+    return units
+
+
+def _best_of(regions: Sequence[Region], free: Region, wish: Wish) -> list[int]:
+    """The rules, in their order of weight. Each keeps only the regions that serve it best."""
+    if wish.near:
+        nearby = (only(region, wish.near) for region in regions)
+        regions = [*(region for region in nearby if room(region) >= wish.shares), *regions]
+    regions = fewest(regions, NODE, wish.shares)
+    if wish.near:
+        regions = _nearest(regions, wish)
+    for level in (SOCKET, KIND, L3):
+        regions = fewest(regions, level, wish.shares)
+    pack = wish.shares <= free[0].unit_size and not wish.quiet
+    takes = _best_cores(_tightest_first(regions, free, pack), wish, pack)
+    return [take.unit for take in takes for _ in range(take.shares)]
+
+
+def _nearest(regions: Sequence[Region], wish: Wish) -> list[Region]:
+    """The regions with most of the job near, and of those the ones that have nothing else."""
+    near_rooms = [room(only(region, wish.near)) for region in regions]
+    scores = [(min(near, wish.shares), near == room(region)) for near, region in zip(near_rooms, regions)]
+    best = max(scores)
+    return [region for region, score in zip(regions, scores) if score == best]
+
+
+def _tightest_first(regions: Sequence[Region], free: Region, pack: bool) -> list[Region]:
+    """Fast cores before slow ones, then best fit, which leaves the largest blocks free."""
+    node_room = {node: room(blocks) for node, blocks in split(free, NODE).items()}
+    socket_room = {socket: room(blocks) for socket, blocks in split(free, SOCKET).items()}
+
+    def slack(region: Region) -> tuple[int, ...]:
+        return (
+            # A single-threaded core is shared with nobody and breaks nothing.
+            region[0].widest_core if pack else 0,
+            max(map(KIND, region)),
+            sum([node_room[node] for node in set(map(NODE, region))]),
+            room(region),
+            socket_room[SOCKET(region[0])],
+        )
+
+    return sorted(regions, key=slack)
+
+
+def _best_cores(regions: Sequence[Region], wish: Wish, pack: bool) -> list[Take]:
+    """The cheapest cores that any region offers; the first region among equals."""
+    units = ceil(wish.shares / regions[0][0].unit_size)
+    ideal = Cost(0, units, ceil(units / max(block.widest_core for region in regions for block in region)))
+    tried = []
+    for region in regions:
+        blocks = sorted(region, key=lambda block: (wish.near.isdisjoint(block.units), block.site.kind, block.room))
+        takes = fill([core for block in blocks for core in block.cores], wish.shares, pack)
+        if cost(takes, pack) == ideal:
+            return takes
+        tried.append(takes)
+    return min(tried, key=lambda takes: cost(takes, pack))
