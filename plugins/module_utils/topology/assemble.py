@@ -1,0 +1,70 @@
+"""Checks the hardware that a source found, and adds what both sources learn from the kernel."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from .. import cpulist
+from .cpuset import allowed_cpus
+from .files import CPU_DIR, Files
+from .kinds import core_kinds
+from .model import Cpus, Gpu, Topology, TopologyError
+
+_LOCAL_DISTANCE = 10
+
+
+def assemble(
+    files: Files,
+    *,
+    source: str,
+    online: Cpus,
+    sockets: Iterable[Cpus],
+    cores: Iterable[Cpus],
+    l3s: Iterable[Cpus],
+    nodes: Mapping[int, Cpus],
+    memory_mb: Mapping[int, int],
+    distances: Mapping[int, Mapping[int, int]],
+    gpus: Iterable[Gpu],
+) -> Topology:
+    where = f"{source}, reading {files.path(CPU_DIR)},"
+    if not online:
+        raise TopologyError(f"{where} finds no online CPU with a topology")
+    sockets, cores = _ordered(sockets), _ordered(cores)
+    _check_partition(where, "core", cores, online)
+    _check_partition(where, "socket", sockets, online)
+
+    cpuset = allowed_cpus(files.sysroot) or online
+    if cpuset.isdisjoint(online):
+        raise TopologyError(f"{where} finds none of the cpuset's CPUs, {cpulist.render(cpuset)}, online")
+    if len(memory_mb) == 1:
+        distances = {node: {node: _LOCAL_DISTANCE} for node in memory_mb}
+
+    return Topology(
+        source=source,
+        online=online,
+        allowed=online & cpuset,
+        isolated=online & (files.read(f"{CPU_DIR}/isolated", cpulist.parse) or frozenset()),
+        sockets=sockets,
+        cores=cores,
+        l3s=_ordered(l3s),
+        kinds=core_kinds(files, cores),
+        nodes={node: cpus for node, cpus in sorted(nodes.items()) if cpus} or {0: online},
+        memory_mb=dict(sorted(memory_mb.items())),
+        distances={node: dict(sorted(row.items())) for node, row in sorted(distances.items())},
+        gpus=tuple(
+            Gpu(gpu.pci_address, gpu.local_cpus & online or online)
+            for gpu in sorted(gpus, key=lambda gpu: gpu.pci_address)
+        ),
+    )
+
+
+def _ordered(groups: Iterable[Cpus]) -> tuple[Cpus, ...]:
+    return tuple(sorted(filter(None, groups), key=min))
+
+
+def _check_partition(where: str, noun: str, groups: Sequence[Cpus], online: Cpus) -> None:
+    strays = online.difference(*groups)
+    if strays:
+        raise TopologyError(f"{where} finds no {noun} for CPUs {cpulist.render(strays)}")
+    if sum(map(len, groups)) > len(online):
+        raise TopologyError(f"{where} finds {noun}s that overlap")

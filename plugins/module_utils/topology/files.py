@@ -1,0 +1,83 @@
+"""The kernel's small text files, on this machine or in a copy of its sys/ and proc/."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import TypeVar
+
+from .. import cpulist
+from .model import Cpus, TopologyError
+
+T = TypeVar("T")
+
+CPU_DIR = "sys/devices/system/cpu"
+NODE_DIR = "sys/devices/system/node"
+
+
+def parse_mask(text: str) -> Cpus:
+    """Hexadecimal words of 32 bits, highest first. A word may be short, and hwloc leaves zero words empty."""
+    words = (int(word or "0", 16) for word in reversed(text.split(",")))
+    return frozenset(
+        32 * index + bit for index, word in enumerate(words) for bit in range(word.bit_length()) if word >> bit & 1
+    )
+
+
+class Files:
+    """An absent file reads as None. One that is unreadable or makes no sense is an error."""
+
+    def __init__(self, sysroot: str) -> None:
+        self.sysroot = sysroot
+
+    def path(self, name: str) -> str:
+        return f"{self.sysroot.rstrip('/')}/{name.lstrip('/')}"
+
+    def read(self, name: str, parse: Callable[[str], T], size: int = -1) -> T | None:
+        try:
+            with open(self.path(name), "rb", buffering=0) as file:
+                return parse(os.fsdecode(file.read(size)).strip("\0 \n"))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            raise TopologyError(f"cannot read {self.path(name)}: {error.strerror}") from error
+        except ValueError as error:
+            raise TopologyError(f"cannot make sense of {self.path(name)}: {error}") from error
+
+    def text(self, name: str, size: int = -1) -> str:
+        return self.read(name, str, size) or ""
+
+    def cpus(self, *names: str) -> Cpus | None:
+        """The set in the first of these files that exists. Only a name that ends in `list` is not a mask."""
+        sets = (self.read(name, cpulist.parse if name.endswith("list") else parse_mask) for name in names)
+        return next((cpus for cpus in sets if cpus is not None), None)
+
+    def entries(self, folder: str) -> list[str]:
+        try:
+            return sorted(os.listdir(self.path(folder)))
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        except OSError as error:
+            raise TopologyError(f"cannot list {self.path(folder)}: {error.strerror}") from error
+
+    def numbered(self, folder: str, prefix: str) -> list[int]:
+        """The numbers of entries such as cpu0 and cpu1."""
+        tails = (entry[len(prefix) :] for entry in self.entries(folder) if entry.startswith(prefix))
+        return sorted(int(tail) for tail in tails if tail.isdecimal())
+
+    def cache(self, cpu: int, level: int) -> Cpus | None:
+        """The CPUs that share this CPU's cache of that level. A folder's index says nothing of its level."""
+        for index in reversed(self.numbered(f"{CPU_DIR}/cpu{cpu}/cache", "index")):
+            at = f"{CPU_DIR}/cpu{cpu}/cache/index{index}"
+            if self.read(f"{at}/level", int) == level and self.text(f"{at}/type") != "Instruction":
+                return self.cpus(f"{at}/shared_cpu_map", f"{at}/shared_cpu_list")
+        return None
+
+    def cpuinfo(self, size: int = -1) -> list[dict[str, str]]:
+        """The records in the first `size` bytes. The whole file is slow to read on a large machine."""
+        return [
+            {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in record.splitlines())}
+            for record in self.text("proc/cpuinfo", size).split("\n\n")
+        ]
+
+    def first_cpuinfo(self) -> dict[str, str]:
+        return self.cpuinfo(4096)[0]

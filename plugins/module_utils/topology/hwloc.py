@@ -1,0 +1,102 @@
+"""The topology as hwloc's lstopo describes it, in XML version 2 or 3."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from .assemble import assemble
+from .files import Files, parse_mask
+from .model import Cpus, Gpu, Topology, TopologyError
+from .pci import is_gpu
+from .sysfs import node_cpus
+
+
+def find_lstopo() -> str | None:
+    return shutil.which("lstopo-no-graphics") or shutil.which("lstopo")
+
+
+def read(sysroot: str = "/", timeout: float = 30) -> Topology:
+    lstopo = find_lstopo()
+    if not lstopo:
+        raise TopologyError("hwloc is not installed: neither lstopo-no-graphics nor lstopo is on the PATH")
+    xml = _run(lstopo, sysroot, timeout)
+    try:
+        return _parse(ElementTree.fromstring(xml), Files(sysroot))
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        raise TopologyError(f"{lstopo} did not print a topology in hwloc's XML: {error}") from error
+
+
+def _run(lstopo: str, sysroot: str, timeout: float) -> bytes:
+    # The caller's HWLOC_XMLFILE, HWLOC_SYNTHETIC and the like would describe some other machine.
+    env = {name: value for name, value in os.environ.items() if not name.startswith(("HWLOC_", "LSTOPO_"))}
+    env.update(
+        HWLOC_FSROOT=sysroot,
+        HWLOC_COMPONENTS="linux,stop",  # the other back ends visit each CPU and wake GPU drivers
+        HWLOC_KEEP_NVIDIA_GPU_NUMA_NODES="1",
+    )
+    command = [lstopo, "--disallowed", "--of", "xml", "-"]
+    try:
+        done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout)
+    except subprocess.TimeoutExpired as error:
+        raise TopologyError(f"{lstopo} did not answer within {timeout:g} s") from error
+    except OSError as error:
+        raise TopologyError(f"cannot run {lstopo}: {error.strerror}") from error
+    if done.returncode:
+        complaint = " ".join(done.stderr.decode(errors="replace").split())[:300] or "no message"
+        raise TopologyError(f"{lstopo}, reading {sysroot}, failed with status {done.returncode}: {complaint}")
+    return done.stdout
+
+
+def _parse(root: Element, files: Files) -> Topology:
+    if root.tag != "topology" or root.get("version", "").partition(".")[0] not in ("2", "3"):
+        raise ValueError("only versions 2 and 3 are understood")
+
+    def objects(kind: str) -> list[Element]:
+        return root.findall(f".//object[@type='{kind}']")
+
+    online = frozenset(int(pu.attrib["os_index"]) for pu in objects("PU"))
+    numa = {int(node.attrib["os_index"]): node for node in objects("NUMANode")}
+    nodes = {index: _cpus(node) for index, node in numa.items()}
+    # hwloc gives a node the CPUs near it. Where nodes share some, only the kernel knows whose they are.
+    if sum(map(len, nodes.values())) > len(frozenset().union(*nodes.values())):
+        nodes = node_cpus(files, online)
+    return assemble(
+        files,
+        source="hwloc",
+        online=online,
+        sockets=map(_cpus, objects("Package")),
+        cores=map(_cpus, objects("Core")),
+        l3s=map(_cpus, objects("L3Cache")),
+        nodes=nodes,
+        memory_mb={index: int(node.get("local_memory", 0)) >> 20 for index, node in numa.items()},
+        distances=_distances(root),
+        gpus=_gpus(root, online),
+    )
+
+
+def _cpus(element: Element) -> Cpus:
+    return parse_mask(element.attrib["cpuset"])
+
+
+def _distances(root: Element) -> dict[int, dict[int, int]]:
+    def numbers(tag: str) -> list[int]:
+        chunks = root.findall(f"distances2[@name='NUMALatency']/{tag}")
+        return [int(word) for chunk in chunks for word in (chunk.text or "").split()]
+
+    ids, values = numbers("indexes"), numbers("u64values")
+    return {node: dict(zip(ids, values[row * len(ids) :])) for row, node in enumerate(ids)}
+
+
+def _gpus(parent: Element, local: Cpus) -> Iterator[Gpu]:
+    """A device is local to the CPUs of the nearest ancestor that has any."""
+    for child in parent.iterfind("object"):
+        codes = re.match(r"(\w+) \[(\w+):(\w+)\]", child.get("pci_type", ""))
+        if codes and is_gpu(*(int(code, 16) for code in codes.groups())):
+            yield Gpu(child.attrib["pci_busid"], local)
+        yield from _gpus(child, _cpus(child) if "cpuset" in child.attrib else local)

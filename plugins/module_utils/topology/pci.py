@@ -1,0 +1,19 @@
+"""Which PCI devices are GPUs."""
+
+from __future__ import annotations
+
+# Class codes, without the programming interface.
+_DISPLAY = range(0x0300, 0x0400)
+_3D_CONTROLLER = 0x0302
+_ACCELERATOR = 0x1200
+GPU_CLASSES = frozenset({*_DISPLAY, _ACCELERATOR})
+
+_AMD, _INTEL, _NVIDIA = 0x1002, 0x8086, 0x10DE
+_ATI_CONSOLES = (0x4752, 0x515E)  # Rage XL and ES1000, on old server boards
+
+
+def is_gpu(pci_class: int, vendor: int, device: int) -> bool:
+    """Other makers' display adapters are the consoles of management controllers and hypervisors."""
+    if vendor == _AMD:  # an Instinct card calls itself an accelerator
+        return pci_class in GPU_CLASSES and device not in _ATI_CONSOLES
+    return pci_class == _3D_CONTROLLER or (pci_class in _DISPLAY and vendor in (_INTEL, _NVIDIA))

@@ -1,0 +1,41 @@
+"""Chooses a source, and bounds the wait for it."""
+
+from __future__ import annotations
+
+import os
+from concurrent.futures import Future
+from threading import Thread
+
+from . import hwloc, sysfs
+from .model import Topology, TopologyError
+
+SOURCES = ("auto", "hwloc", "sysfs")
+
+_GRACE = 1  # seconds in which a stopped lstopo gets to be named as the culprit
+
+
+def discover(source: str = "auto", sysroot: str = "/", timeout: float = 30) -> Topology:
+    """`auto` takes hwloc where it is installed. A source that fails is never replaced by the other."""
+    if source not in SOURCES:
+        raise TopologyError(f"the source {source!r} is not one of {', '.join(SOURCES)}")
+    if timeout <= 0:
+        raise TopologyError(f"the timeout must be a positive number of seconds, not {timeout:g}")
+    if source == "auto":
+        source = "hwloc" if hwloc.find_lstopo() else "sysfs"
+    answer: Future[Topology] = Future()
+
+    def read() -> None:
+        try:
+            if not os.path.isdir(sysroot):
+                raise TopologyError(f"the sysroot {sysroot!r} is not a directory")
+            answer.set_result(hwloc.read(sysroot, timeout) if source == "hwloc" else sysfs.read(sysroot))
+        except Exception as error:
+            answer.set_exception(error)
+
+    # A read that is stuck in the kernel cannot be interrupted, only left behind.
+    reader = Thread(target=read, daemon=True)
+    reader.start()
+    reader.join(timeout + _GRACE)
+    if not answer.done():
+        raise TopologyError(f"{source}, reading {sysroot}, did not answer within {timeout:g} s")
+    return answer.result()
