@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Container, Hashable, Iterable
 
 from ..topology.model import Cpus, Topology
-from . import policy
+from . import rules
 from .free import Block, Core, Region, only, room, with_room
 from .layout import Layout, Site
 from .request import Request, Shares
@@ -75,7 +75,7 @@ class Ledger:
         """How to book a job that already runs on these CPUs: one share on each unit, the rest where there is room."""
         units = sorted(self._layout.touching(frozenset(cpus)), key=lambda unit: (self._load[unit], unit))[:count]
         loads = ((unit, self._load[unit] + 1) for unit in units)
-        return tuple(sorted(units + policy.least_loaded(loads, count - len(units), self.oversubscription)))
+        return tuple(sorted(units + rules.least_loaded(loads, count - len(units), self.oversubscription)))
 
     def whole_cores(self, shares: Iterable[int], max_sockets: int | None = None) -> int:
         """Cores with a share on every unit. With `max_sockets`, cores that the shares fill, on the best sockets."""
@@ -89,14 +89,14 @@ class Ledger:
 
     def _choose(self, free: Region, request: Request) -> list[int]:
         quiet = 2 * len(self._idle_cores) > self._core_count
-        wish = policy.Wish(request.shares, self._layout.touching(request.near), quiet)
+        wish = rules.Wish(request.shares, self._layout.touching(request.near), quiet)
         if request.max_sockets:
-            return policy.on_sockets(free, wish, request.max_sockets)
-        return policy.spread(free, wish) if request.spread else policy.compact(free, wish)
+            return rules.on_sockets(free, wish, request.max_sockets)
+        return rules.spread(free, wish) if request.spread else rules.compact(free, wish)
 
     def _least_loaded(self, units: Container[int], shares: int) -> Shares:
         loads = (pair for pair in self._load.items() if pair[0] in units)
-        return tuple(sorted(policy.least_loaded(loads, shares, self.oversubscription)))
+        return tuple(sorted(rules.least_loaded(loads, shares, self.oversubscription)))
 
     def _units_in(self, mask: Cpus | None) -> frozenset[int]:
         """Empty where the mask sets no limit."""

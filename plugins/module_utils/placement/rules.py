@@ -21,12 +21,16 @@ class Wish:
 
 def compact(free: Region, wish: Wish) -> list[int]:
     """As close together as possible, on units of its own if one NUMA node has enough."""
-    idle = split(with_room(block.idle_units for block in free), NODE).values()
-    roomy = [node for node in idle if room(node) >= wish.shares]
-    if roomy:
-        return _best_of(roomy, free, wish)
-    # The roomiest nodes may sit on different sockets, so the fewest sockets are searched as well.
-    return _best_of([*fewest([free], SOCKET, wish.shares), free], free, wish)
+    idle = with_room(block.idle_units for block in free)
+    # The usual case needs no search: a job inside one block is in one domain at every level.
+    blocks = [] if wish.near else [[block] for block in idle if block.room >= wish.shares]
+    if blocks:
+        return _best_of(blocks, free, wish)
+    regions: list[Region] = [node for node in split(idle, NODE).values() if room(node) >= wish.shares]
+    if not regions:
+        # The roomiest nodes may sit on different sockets, so the fewest sockets are searched as well.
+        regions = [*fewest([free], SOCKET, wish.shares), free]
+    return _best_of(_closest(regions, wish), free, wish)
 
 
 def spread(free: Region, wish: Wish) -> list[int]:
@@ -46,7 +50,7 @@ def on_sockets(free: Region, wish: Wish, max_sockets: int) -> list[int]:
     sockets = roomiest_first(with_room(block.idle_cores for block in free), SOCKET)
     regions = list(joined(sockets, min(max_sockets, len(sockets)), wish.shares))
     if regions:
-        return _best_of(regions, free, wish)
+        return _best_of(_closest(regions, wish), free, wish)
     units = [unit for socket in sockets[:max_sockets] for unit in every_share(socket)]
     others = frozenset().union(*(block.units for block in free)).difference(units)
     return units + compact(only(free, others), replace(wish, shares=wish.shares - len(units)))
@@ -64,8 +68,8 @@ def least_loaded(loads: Iterable[tuple[int, int]], shares: int, unit_size: int) 
     return units
 
 
-def _best_of(regions: Sequence[Region], free: Region, wish: Wish) -> list[int]:
-    """The rules, in their order of weight. Each keeps only the regions that serve it best."""
+def _closest(regions: Sequence[Region], wish: Wish) -> Sequence[Region]:
+    """The rules about domains, in their order of weight. Each keeps only the regions that serve it best."""
     if wish.near:
         nearby = (only(region, wish.near) for region in regions)
         regions = [*(region for region in nearby if room(region) >= wish.shares), *regions]
@@ -74,9 +78,7 @@ def _best_of(regions: Sequence[Region], free: Region, wish: Wish) -> list[int]:
         regions = _nearest(regions, wish)
     for level in (SOCKET, KIND, L3):
         regions = fewest(regions, level, wish.shares)
-    pack = wish.shares <= free[0].unit_size and not wish.quiet
-    takes = _best_cores(_tightest_first(regions, free, pack), wish, pack)
-    return [take.unit for take in takes for _ in range(take.shares)]
+    return regions
 
 
 def _nearest(regions: Sequence[Region], wish: Wish) -> list[Region]:
@@ -85,6 +87,12 @@ def _nearest(regions: Sequence[Region], wish: Wish) -> list[Region]:
     scores = [(min(near, wish.shares), near == room(region)) for near, region in zip(near_rooms, regions)]
     best = max(scores)
     return [region for region, score in zip(regions, scores) if score == best]
+
+
+def _best_of(regions: Sequence[Region], free: Region, wish: Wish) -> list[int]:
+    pack = wish.shares <= free[0].unit_size and not wish.quiet
+    takes = _best_cores(_tightest_first(regions, free, pack), wish, pack)
+    return [take.unit for take in takes for _ in range(take.shares)]
 
 
 def _tightest_first(regions: Sequence[Region], free: Region, pack: bool) -> list[Region]:
