@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from .. import cpulist
 from .cpuset import allowed_cpus
 from .files import CPU_DIR, Files
 from .kinds import core_kinds
 from .model import Cpus, Gpu, Topology, TopologyError
+from .numa import Numa
 
 _LOCAL_DISTANCE = 10
 
@@ -21,9 +22,7 @@ def assemble(
     sockets: Iterable[Cpus],
     cores: Iterable[Cpus],
     l3s: Iterable[Cpus],
-    nodes: Mapping[int, Cpus],
-    memory_mb: Mapping[int, int],
-    distances: Mapping[int, Mapping[int, int]],
+    numa: Numa,
     gpus: Iterable[Gpu],
 ) -> Topology:
     where = f"{source}, reading {files.path(CPU_DIR)},"
@@ -36,8 +35,7 @@ def assemble(
     cpuset = allowed_cpus(files.sysroot) or online
     if cpuset.isdisjoint(online):
         raise TopologyError(f"{where} finds none of the cpuset's CPUs, {cpulist.render(cpuset)}, online")
-    if len(memory_mb) == 1:
-        distances = {node: {node: _LOCAL_DISTANCE} for node in memory_mb}
+    distances = {node: {node: _LOCAL_DISTANCE} for node in numa.cpus} if len(numa.cpus) == 1 else numa.distances
 
     return Topology(
         source=source,
@@ -48,8 +46,8 @@ def assemble(
         cores=cores,
         l3s=_ordered(l3s),
         kinds=core_kinds(files, cores),
-        nodes={node: cpus for node, cpus in sorted(nodes.items()) if cpus} or {0: online},
-        memory_mb=dict(sorted(memory_mb.items())),
+        nodes={node: cpus for node, cpus in sorted(numa.cpus.items()) if cpus} or {0: online},
+        memory_mb=dict(sorted(numa.memory_mb.items())),
         distances={node: dict(sorted(row.items())) for node, row in sorted(distances.items())},
         gpus=tuple(
             Gpu(gpu.pci_address, gpu.local_cpus & online or online)

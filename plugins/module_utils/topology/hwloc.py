@@ -13,8 +13,8 @@ from xml.etree.ElementTree import Element
 from .assemble import assemble
 from .files import Files, parse_mask
 from .model import Cpus, Gpu, Topology, TopologyError
+from .numa import Numa, node_ids, read_numa
 from .pci import is_gpu
-from .sysfs import node_cpus
 
 
 def find_lstopo() -> str | None:
@@ -35,11 +35,8 @@ def read(sysroot: str = "/", timeout: float = 30) -> Topology:
 def _run(lstopo: str, sysroot: str, timeout: float) -> bytes:
     # The caller's HWLOC_XMLFILE, HWLOC_SYNTHETIC and the like would describe some other machine.
     env = {name: value for name, value in os.environ.items() if not name.startswith(("HWLOC_", "LSTOPO_"))}
-    env.update(
-        HWLOC_FSROOT=sysroot,
-        HWLOC_COMPONENTS="linux,stop",  # the other back ends visit each CPU and wake GPU drivers
-        HWLOC_KEEP_NVIDIA_GPU_NUMA_NODES="1",
-    )
+    # The other back ends would visit each CPU and wake GPU drivers.
+    env.update(HWLOC_FSROOT=sysroot, HWLOC_COMPONENTS="linux,stop")
     command = [lstopo, "--disallowed", "--of", "xml", "-"]
     try:
         done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout)
@@ -56,32 +53,37 @@ def _run(lstopo: str, sysroot: str, timeout: float) -> bytes:
 def _parse(root: Element, files: Files) -> Topology:
     if root.tag != "topology" or root.get("version", "").partition(".")[0] not in ("2", "3"):
         raise ValueError("only versions 2 and 3 are understood")
-
-    def objects(kind: str) -> list[Element]:
-        return root.findall(f".//object[@type='{kind}']")
-
-    online = frozenset(int(pu.attrib["os_index"]) for pu in objects("PU"))
-    numa = {int(node.attrib["os_index"]): node for node in objects("NUMANode")}
-    nodes = {index: _cpus(node) for index, node in numa.items()}
-    # hwloc gives a node the CPUs near it. Where nodes share some, only the kernel knows whose they are.
-    if sum(map(len, nodes.values())) > len(frozenset().union(*nodes.values())):
-        nodes = node_cpus(files, online)
+    online = frozenset(int(pu.attrib["os_index"]) for pu in _objects(root, "PU"))
     return assemble(
         files,
         source="hwloc",
         online=online,
-        sockets=map(_cpus, objects("Package")),
-        cores=map(_cpus, objects("Core")),
-        l3s=map(_cpus, objects("L3Cache")),
-        nodes=nodes,
-        memory_mb={index: int(node.get("local_memory", 0)) >> 20 for index, node in numa.items()},
-        distances=_distances(root),
+        sockets=map(_cpus, _objects(root, "Package")),
+        cores=map(_cpus, _objects(root, "Core")),
+        l3s=map(_cpus, _objects(root, "L3Cache")),
+        numa=_numa(root, files, online),
         gpus=_gpus(root, online),
     )
 
 
+def _objects(root: Element, kind: str) -> list[Element]:
+    return root.findall(f".//object[@type='{kind}']")
+
+
 def _cpus(element: Element) -> Cpus:
     return parse_mask(element.attrib["cpuset"])
+
+
+def _numa(root: Element, files: Files, online: Cpus) -> Numa:
+    """hwloc lends nearby CPUs to a node that has none, and hides some nodes. Then only the kernel can tell."""
+    nodes = {int(node.attrib["os_index"]): node for node in _objects(root, "NUMANode")}
+    cpus = {index: _cpus(node) for index, node in nodes.items()}
+    lent = sum(map(len, cpus.values())) > len(frozenset().union(*cpus.values()))
+    if lent or not nodes.keys() >= set(node_ids(files)):
+        return read_numa(files, online)
+    return Numa(
+        cpus, {index: int(node.get("local_memory", 0)) >> 20 for index, node in nodes.items()}, _distances(root)
+    )
 
 
 def _distances(root: Element) -> dict[int, dict[int, int]]:

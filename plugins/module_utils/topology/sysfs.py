@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from .. import cpulist
 from .assemble import assemble
-from .files import CPU_DIR, NODE_DIR, Files
+from .files import CPU_DIR, Files
 from .model import Cpus, Gpu, Topology
+from .numa import read_numa
 from .pci import GPU_CLASSES, is_gpu
 
 _PCI_DIR = "sys/bus/pci/devices"
@@ -18,8 +18,6 @@ _PCI_DIR = "sys/bus/pci/devices"
 def read(sysroot: str = "/") -> Topology:
     files = Files(sysroot)
     online = _online(files)
-    ids = files.numbered(NODE_DIR, "node")
-    meminfo = {node: f"{NODE_DIR}/node{node}/meminfo" for node in ids} or {0: "proc/meminfo"}
     return assemble(
         files,
         source="sysfs",
@@ -27,21 +25,9 @@ def read(sysroot: str = "/") -> Topology:
         sockets=_groups(online, lambda cpu: _siblings(files, cpu, "package_cpus", "core_siblings")),
         cores=_cores(files, online),
         l3s=_l3s(files, online),
-        nodes=node_cpus(files, online),
-        memory_mb={node: files.read(name, _total_mb) or 0 for node, name in meminfo.items()},
-        distances=_distances(files, ids),
+        numa=read_numa(files, online),
         gpus=_gpus(files),
     )
-
-
-def node_cpus(files: Files, online: Cpus) -> dict[int, Cpus]:
-    """Where nodes claim the same CPUs, as emulated nodes do, the first has them."""
-    nodes = {}
-    for node in files.numbered(NODE_DIR, "node"):
-        at = f"{NODE_DIR}/node{node}"
-        nodes[node] = online.intersection(files.cpus(f"{at}/cpumap", f"{at}/cpulist") or ())
-        online -= nodes[node]
-    return nodes
 
 
 def _online(files: Files) -> Cpus:
@@ -49,7 +35,7 @@ def _online(files: Files) -> Cpus:
     cpus = files.read(f"{CPU_DIR}/online", cpulist.parse)
     if cpus is None:
         present = files.numbered(CPU_DIR, "cpu")
-        cpus = frozenset(cpu for cpu in present if files.read(f"{CPU_DIR}/cpu{cpu}/online", int) != 0)
+        cpus = frozenset(cpu for cpu in present if files.text(f"{CPU_DIR}/cpu{cpu}/online") != "0")
     return frozenset(cpu for cpu in cpus if os.path.isdir(files.path(f"{CPU_DIR}/cpu{cpu}/topology")))
 
 
@@ -70,8 +56,12 @@ def _siblings(files: Files, cpu: int, name: str, old_name: str) -> Cpus | None:
     return files.cpus(f"{at}/{name}", f"{at}/{old_name}", f"{at}/{name}_list", f"{at}/{old_name}_list")
 
 
+def _core_of(files: Files, cpu: int) -> Cpus | None:
+    return _siblings(files, cpu, "core_cpus", "thread_siblings")
+
+
 def _cores(files: Files, online: Cpus) -> list[Cpus]:
-    cores = _groups(online, lambda cpu: _siblings(files, cpu, "core_cpus", "thread_siblings"))
+    cores = _groups(online, lambda cpu: _core_of(files, cpu))
     # Linux shows the two cores of an AMD Bulldozer module as threads, though with two core ids.
     info = files.first_cpuinfo()
     if info.get("vendor_id") == "AuthenticAMD" and info.get("cpu family") in ("21", "22"):
@@ -82,25 +72,17 @@ def _cores(files: Files, online: Cpus) -> list[Cpus]:
 
 
 def _l3s(files: Files, online: Cpus) -> list[Cpus]:
-    """Faulty firmware describes caches that overlap; the first has the CPUs."""
+    """Firmware may leave a private cache's set empty, or describe caches that overlap; the first has the CPUs."""
+
+    def l3_of(cpu: int) -> Cpus | None:
+        cpus = files.cache(cpu, level=3)
+        return _core_of(files, cpu) if cpus == frozenset() else cpus
+
     l3s = []
-    for cpus in _groups(online, lambda cpu: files.cache(cpu, level=3)):
+    for cpus in _groups(online, l3_of):
         l3s.append(cpus & online)
         online -= cpus
     return l3s
-
-
-def _total_mb(meminfo: str) -> int:
-    match = re.search(r"MemTotal:\s*([0-9]+) kB", meminfo)
-    return int(match[1]) // 1024 if match else 0
-
-
-def _distances(files: Files, ids: Sequence[int]) -> dict[int, dict[int, int]]:
-    """A row has one column for each online node, in the order of their ids."""
-    rows = [files.read(f"{NODE_DIR}/node{node}/distance", lambda text: [*map(int, text.split())]) or [] for node in ids]
-    if any(len(row) != len(ids) for row in rows):
-        return {}
-    return {node: dict(zip(ids, row)) for node, row in zip(ids, rows)}
 
 
 def _gpus(files: Files) -> Iterator[Gpu]:
