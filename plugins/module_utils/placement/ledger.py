@@ -89,7 +89,8 @@ class Ledger:
 
     def _choose(self, free: Region, request: Request) -> list[int]:
         quiet = 2 * len(self._idle_cores) > self._core_count
-        wish = rules.Wish(request.shares, self._layout.touching(request.near), quiet)
+        near = self._layout.touching(request.near)
+        wish = rules.Wish(request.shares, near, frozenset(self._layout.site[unit].socket for unit in near), quiet)
         if request.max_sockets:
             return rules.on_sockets(free, wish, request.max_sockets)
         return rules.spread(free, wish) if request.spread else rules.compact(free, wish)

@@ -16,6 +16,7 @@ from .free import Region, every_share, only, room, with_room
 class Wish:
     shares: int
     near: frozenset[int]  # units
+    near_sockets: frozenset[int]
     quiet: bool  # more than half of the machine's cores are idle
 
 
@@ -82,9 +83,13 @@ def _closest(regions: Sequence[Region], wish: Wish) -> Sequence[Region]:
 
 
 def _nearest(regions: Sequence[Region], wish: Wish) -> list[Region]:
-    """The regions with most of the job near, and of those the ones that have nothing else."""
-    near_rooms = [room(only(region, wish.near)) for region in regions]
-    scores = [(min(near, wish.shares), near == room(region)) for near, region in zip(near_rooms, regions)]
+    """The regions with most of the job near, then those with nothing else, then those on the same sockets."""
+
+    def nearness(region: Region) -> tuple[int, bool, bool]:
+        near = room(only(region, wish.near))
+        return min(near, wish.shares), near == room(region), wish.near_sockets.issuperset(map(SOCKET, region))
+
+    scores = [nearness(region) for region in regions]
     best = max(scores)
     return [region for region, score in zip(regions, scores) if score == best]
 

@@ -1,0 +1,164 @@
+"""Placement on small irregular machines, checked against the rules themselves and against exhaustive search."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import strategies as st
+
+from plugins.module_utils.placement.ledger import Ledger
+from plugins.module_utils.placement.request import Request
+from plugins.module_utils.topology.model import Topology
+from tests.machines import Machine
+
+seeded = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+
+
+@dataclass
+class Node:
+    """A machine with job CPUs, and the shares that other jobs hold on each."""
+
+    topology: Topology
+    factor: int
+    load: dict
+
+    def ledger(self):
+        ledger = Ledger(self.topology, self.load, self.factor)
+        ledger.hold("others", Counter(self.load).elements())
+        return ledger
+
+    def room(self, cpus):
+        return sum(self.factor - self.load[cpu] for cpu in cpus if cpu in self.load)
+
+    def idle_cores(self):
+        cores = (core.intersection(self.load) for core in self.topology.cores)
+        return [core for core in cores if core and not any(self.load[cpu] for cpu in core)]
+
+
+@st.composite
+def topologies(draw):
+    topology = Machine(
+        sockets=draw(st.integers(1, 3)),
+        nodes=draw(st.integers(1, 2)),
+        l3s=draw(st.sampled_from([0, 1, 2, 4])),
+        cores=4,
+        threads=draw(st.sampled_from([1, 2, 4])),
+        siblings=draw(st.sampled_from(["split", "adjacent"])),
+    ).topology
+    has_strays = draw(st.booleans())
+    return replace(topology, nodes={node: cpus for node, cpus in topology.nodes.items() if node or not has_strays})
+
+
+@st.composite
+def nodes(draw, factors=(1, 2, 4)):
+    topology, factor = draw(topologies()), draw(st.sampled_from(factors))
+    rng, busy = draw(st.randoms(use_true_random=True)), draw(st.sampled_from([0.1, 0.5, 0.9]))
+    cpus = [cpu for cpu in sorted(topology.online) if rng.random() < 0.9]
+    node = Node(topology, factor, {cpu: rng.randint(1, factor) * (rng.random() < busy) for cpu in cpus})
+    assume(node.room(cpus))
+    return node
+
+
+def fitting(data, node):
+    return data.draw(st.integers(1, node.room(node.load)), label="shares")
+
+
+def spanned(groups, cpus):
+    return sum(1 for group in groups if not group.isdisjoint(cpus))
+
+
+def fewest_holding(rooms, shares):
+    rooms = sorted(rooms, reverse=True)
+    return next(count for count in range(1, len(rooms) + 1) if sum(rooms[:count]) >= shares)
+
+
+@seeded
+@given(nodes(), st.data())
+def test_every_request_gets_its_shares_and_overloads_only_when_room_is_short(node, data):
+    some_cpus = st.frozensets(st.sampled_from(sorted(node.topology.online)))
+    request = Request(
+        shares=data.draw(st.integers(1, node.room(node.load) + 2)),
+        within=data.draw(st.none() | some_cpus),
+        near=data.draw(some_cpus),
+        spread=data.draw(st.booleans()),
+        max_sockets=data.draw(st.none() | st.integers(1, 3)),
+    )
+    usable = node.load.keys() & (request.within or ()) or node.load.keys()
+    ledger = node.ledger()
+    shares = ledger.place(request)
+    assert len(shares) == request.shares
+    assert list(shares) == sorted(shares)
+    assert usable >= set(shares)
+    ledger.hold("job", shares)
+    assert ledger.overloaded(shares) == (request.shares > node.room(usable))
+
+
+@seeded
+@given(nodes(), st.data())
+def test_a_job_spans_the_fewest_nodes_and_keeps_to_idle_cpus_where_one_node_has_them(node, data):
+    count, domains = fitting(data, node), node.topology.numa_domains
+    near = data.draw(st.sampled_from([frozenset(), *domains]))
+    shares = node.ledger().place(Request(count, near=near))
+    assert spanned(domains, shares) == fewest_holding(map(node.room, domains), count)
+    idle = {cpu for cpu, load in node.load.items() if not load}
+    if any(node.room(domain & idle) >= count for domain in domains):
+        assert idle >= set(shares)
+
+
+@seeded
+@given(nodes(factors=[1]), st.data())
+def test_no_other_choice_is_better_in_the_order_of_weight(node, data):
+    free = [cpu for cpu, load in node.load.items() if not load]
+    kept = data.draw(st.permutations(free))[:12]
+    assume(len(kept) > 1)
+    node.load.update(dict.fromkeys(set(free).difference(kept), 1))
+    count = data.draw(st.integers(2, len(kept)))
+    topology, on_idle_cores = node.topology, frozenset().union(*node.idle_cores())
+
+    def weight(cpus):
+        domains = [spanned(groups, cpus) for groups in (topology.numa_domains, topology.sockets, topology.l3s)]
+        return *domains, len(set(cpus) - on_idle_cores), spanned(topology.cores, cpus)
+
+    assert weight(node.ledger().place(Request(count))) == min(map(weight, combinations(kept, count)))
+
+
+@seeded
+@given(nodes())
+def test_one_cpu_gets_an_idle_core_on_a_quiet_machine(node):
+    assume(2 * len(node.idle_cores()) > spanned(node.topology.cores, node.load))
+    [cpu] = node.ledger().place(Request(1))
+    assert any(cpu in core for core in node.idle_cores())
+
+
+@seeded
+@given(nodes(), st.data())
+def test_a_spread_job_is_uneven_only_where_a_node_is_full(node, data):
+    shares = node.ledger().place(Request(fitting(data, node), spread=True))
+    parts = {domain: sum(cpu in domain for cpu in shares) for domain in node.topology.numa_domains}
+    assert all(part >= max(parts.values()) - 1 or part == node.room(domain) for domain, part in parts.items())
+
+
+@seeded
+@given(nodes(), st.integers(1, 3), st.data())
+def test_a_socket_aware_job_gets_all_that_the_best_sockets_have_in_idle_cores(node, max_sockets, data):
+    count, idle = fitting(data, node), frozenset().union(*node.idle_cores())
+    shares = node.ledger().place(Request(count, max_sockets=max_sockets))
+
+    def on_best_sockets(amount):
+        return sum(sorted((amount(socket & idle) for socket in node.topology.sockets), reverse=True)[:max_sockets])
+
+    assert on_best_sockets(lambda cpus: sum(cpu in cpus for cpu in shares)) == min(count, on_best_sockets(node.room))
+
+
+@seeded
+@given(nodes(), st.data())
+def test_a_placement_depends_on_what_is_held_and_not_on_the_past(node, data):
+    request = Request(fitting(data, node))
+    used = Ledger(node.topology, node.load, node.factor)
+    for job, count in enumerate(data.draw(st.lists(st.integers(1, 9), max_size=6))):
+        used.hold(job, used.place(Request(count)))
+    used.hold("others", Counter(node.load).elements())
+    for job in range(6):
+        used.release(job)
+    assert used.place(request) == used.place(request) == node.ledger().place(request)

@@ -1,0 +1,104 @@
+import argparse
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from plugins.module_utils.node import replay
+from plugins.module_utils.placement.ledger import Ledger
+from tests.machines import CAPTURE_DIR, CAPTURES, Machine
+
+TRACE = b'{"start": "a", "cpus": 2}\n{"start": "b", "cpus": 4}\n{"end": "a"}\n'
+ANSWERS = [{"a": (0, 4)}, {"b": (1, 2, 5, 6)}, {}]
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+JUDGE = CAPTURE_DIR.parent / "judge_placement.py"
+SERVERS = ("nto-xeon-6230", "nri-4-socket-server-nosnc", "nri-server", "hwloc-128arm-2pa2n8cluster4co")
+COMMAND = [
+    sys.executable,
+    "-c",
+    "import argparse; from plugins.module_utils.node import replay;"
+    "parser = argparse.ArgumentParser(); replay.add_arguments(parser); replay.run(parser.parse_args())",
+]
+
+
+def answers(trace):
+    topology = Machine().topology
+    return list(replay.replay(Ledger(topology, topology.allowed), io.BytesIO(trace)))
+
+
+@pytest.mark.parametrize(
+    "trace",
+    [TRACE, b"\xef\xbb\xbf" + TRACE, TRACE.replace(b"\n", b"\r\n"), TRACE.replace(b"\n", b"\n \n"), TRACE.rstrip()],
+    ids=["clean", "BOM", "CRLF", "blank lines", "no last newline"],
+)
+def test_answers(trace):
+    assert answers(trace) == ANSWERS
+
+
+def test_a_name_and_its_cpus_are_free_again_after_the_end():
+    assert answers(TRACE + b'{"start": "a", "cpus": 4}')[-1] == {"a": (0, 3, 4, 7)}
+
+
+def test_a_trace_that_overbooks_the_machine_gets_the_least_loaded_cpus():
+    assert answers(TRACE + b'{"start": "c", "cpus": 5}')[-1] == {"c": (0, 1, 3, 4, 7)}
+
+
+@pytest.mark.parametrize(
+    "line, message",
+    [
+        (b'{"start": "c", "cpus": 2', "not JSON .* column 25"),
+        (b'{"end": "\xe9"}', "not UTF-8"),
+        (b"[1]", "not a JSON object"),
+        (b'{"start": "c"}', r'the keys \["start"\] are neither'),
+        (b'{"start": "c", "cpus": 1, "end": "b"}', "the keys .* are neither"),
+        (b'{"start": 7, "cpus": 1}', "the job name 7 is not a string"),
+        (b'{"start": "b", "cpus": 1}', 'job "b" is already running'),
+        (b'{"end": "a"}', 'job "a" is not running'),
+        (b'{"start": "c", "cpus": 0}', '"cpus" is 0; write a whole number'),
+        (b'{"start": "c", "cpus": "2"}', '"cpus" is "2"; write a whole number'),
+        (b'{"start": "c", "cpus": 1.5}', '"cpus" is 1.5; write a whole number'),
+        (b'{"start": "c", "cpus": true}', '"cpus" is true; write a whole number'),
+        (b'{"start": "c", "cpus": 9}', '"cpus" is 9, but the machine holds 8'),
+    ],
+)
+def test_a_bad_line_is_named(line, message):
+    with pytest.raises(ValueError, match=f"^line 5: {message}"):
+        answers(TRACE + b"\n" + line)
+
+
+def test_each_answer_is_flushed_before_the_next_line_is_read(tmp_path, monkeypatch):
+    """On all allowed CPUs, isolated ones too."""
+    output = io.BytesIO()
+
+    def lines():
+        yield b'{"start": "a", "cpus": 4}'
+        assert output.getvalue() == b'{"a": [2, 2, 3, 3]}\n'
+        yield b'{"end": "a"}'
+
+    parser = argparse.ArgumentParser()
+    replay.add_arguments(parser)
+    sysroot = Machine(allowed="2-3", isolated="3").write(tmp_path)
+    monkeypatch.setattr(sys, "stdin", argparse.Namespace(buffer=lines()))
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(output))
+    assert replay.run(parser.parse_args(["--sysroot", str(sysroot), "--oversubscription", "2"])) == 0
+    assert output.getvalue().endswith(b"\n{}\n")
+
+
+@pytest.mark.skipif(not (CAPTURES and JUDGE.exists()), reason="the judge and its machines are not beside the checkout")
+@pytest.mark.parametrize("oversubscription, load, jobs", [(1, 0.8, 400), (4, 1.0, 250)])
+def test_the_judge_accepts_four_real_servers(oversubscription, load, jobs):
+    options = [f"--oversubscription={oversubscription}", f"--load={load}", f"--jobs={jobs}"]
+    machines = [CAPTURE_DIR / f"{name}.json" for name in SERVERS]
+    judged = subprocess.run(
+        [sys.executable, JUDGE, *options, *machines, "--", *COMMAND], cwd=CHECKOUT, capture_output=True, text=True
+    )
+    assert judged.returncode == 0, judged.stdout + judged.stderr
+    figures = [json.loads(line)["corepin"] for line in judged.stdout.splitlines()]
+    assert len(figures) == len(SERVERS)
+    if oversubscription == 1:
+        assert min(figure["fewest_numa_pct"] for figure in figures) >= 97
+        assert min(figure["fewest_core_pct"] for figure in figures) >= 85
