@@ -1,0 +1,68 @@
+#!/bin/bash
+# Usage: build.sh container|guest
+#
+# Build one of the lab's images unless it is cached, and print where it is: an image name for the container, a
+# directory for the guest. Images are named after a hash of their recipe, so a changed recipe builds anew.
+set -euo pipefail
+shopt -s inherit_errexit
+cd "$(dirname "$0")"
+
+cache=${COREPIN_CACHE:-$HOME/.cache/corepin}
+key=$cache/id_ed25519
+
+as_root() { if ((EUID)); then sudo "$@"; else "$@"; fi; }
+podman() { as_root env podman --runtime runc --log-level error "$@"; }
+digest() { find "$@" -type f | LC_ALL=C sort | xargs cat | sha256sum | cut -c 1-12; }
+
+# Debian from its packages, so that no container registry is needed.
+base() {
+    local image=localhost/corepin-base:$(digest packages.txt)
+    if ! podman image exists "$image"; then
+        as_root mmdebstrap --quiet --variant=apt --include="$(paste -sd, packages.txt)" trixie "$scratch/base.tar"
+        podman import --quiet "$scratch/base.tar" "$image"
+    fi >&2
+    echo "$image"
+}
+
+# One stage of the Containerfile.
+stage() {
+    local base image=localhost/corepin-$1:$(digest . "$key.pub")
+    if ! podman image exists "$image"; then
+        echo "Building $image"
+        base=$(base)
+        podman build --quiet --network host --ulimit nofile=4096:4096 --ulimit nproc=4096:4096 \
+            --build-arg BASE="$base" --build-arg SSH_KEY="$(< "$key.pub")" --target "$1" --tag "$image" .
+    fi >&2
+    echo "$image"
+}
+
+# The guest stage, as a kernel and a disk.
+guest() {
+    local image root directory=$cache/guest-$(digest . "$key.pub")
+    if [[ ! -d $directory ]]; then
+        image=$(stage guest)
+        root=$(podman image mount "$image")
+        as_root cp -a "$root" "$scratch/root"
+        podman image unmount "$image"
+        # Podman keeps this file out of images.
+        printf '127.0.0.1 localhost\n10.0.2.15 guest\n' | as_root tee "$scratch/root/etc/hosts" > /dev/null
+        mkdir "$scratch/guest"
+        cp "$scratch"/root/boot/vmlinuz-* "$scratch/guest/vmlinuz"
+        as_root mke2fs -q -t ext4 -O ^has_journal -d "$scratch/root" "$scratch/guest/disk.img" 4G
+        mv "$scratch/guest" "$directory"
+    fi >&2
+    echo "$directory"
+}
+
+mkdir -p "$cache"
+exec 9> "$cache/build.lock"
+flock 9
+scratch=$(mktemp -d -p "$cache")
+trap 'as_root rm -rf "$scratch"' EXIT
+[[ -e $key ]] || ssh-keygen -q -t ed25519 -N '' -C lab -f "$key"
+
+case ${1-} in
+    container) stage container ;;
+    guest) guest ;;
+    *) echo "Usage: $0 container|guest" >&2; exit 2 ;;
+esac

@@ -1,0 +1,75 @@
+"""The test's side of the probe job, which is image/common/usr/local/bin/probe."""
+
+import io
+import tarfile
+from dataclasses import dataclass, field
+
+from lab.host import Host
+from plugins.module_utils import cpulist
+
+DIRECTORY = "/srv/probes"
+SUBMIT = {"executable": "/usr/local/bin/probe", "transfer_executable": False, "arguments": "$(Cluster).$(Process)"}
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A running job, with what it saw when it started."""
+
+    id: str
+    host: Host
+    user: str
+    pid: int
+    cpus: frozenset
+    mems: frozenset
+    cgroup: str  # in the v2 hierarchy
+    env: dict = field(repr=False, compare=False)
+
+    def run(self, command, *, check=True):
+        """Runs a shell command inside the job, as a child of its process."""
+        order = 'sh "$dir/command" > "$dir/stdout" 2> "$dir/stderr" 9<&-; echo $? > "$dir/status"'
+        result = self.host.run(
+            f"cd {DIRECTORY}/{self.id} && kill -0 {self.pid} && cat > command && echo '{order}' > orders"
+            " && read rc < status && cat stdout && cat stderr >&2 && exit $rc",
+            stdin=command,
+            check=False,
+        )
+        if check and result.rc:
+            raise AssertionError(f"Job {self.id}: `{command}` exited with {result.rc}\n{result.stdout}{result.stderr}")
+        return result
+
+    def cpus_now(self):
+        status = _fields(self.host.read(f"/proc/{self.pid}/status"))
+        return cpulist.parse(status["Cpus_allowed_list"])
+
+    def release(self, exit_code=0):
+        """Tells the job to end, and does not wait for that."""
+        self.host.run(f"echo exit {exit_code} 1<> {DIRECTORY}/{self.id}/orders")
+
+
+def collect(host, ids):
+    """The probes among `ids` that have reported on `host`, by id."""
+    reports = " ".join(f"{id}/report" for id in ids)
+    packed = host.run(f"tar -C {DIRECTORY} -c --ignore-failed-read {reports}").stdout
+    with tarfile.open(fileobj=io.BytesIO(packed.encode(errors="surrogateescape"))) as tar:
+        return {entry.name.split("/")[0]: _read(host, tar, entry) for entry in tar if entry.isdir()}
+
+
+def _read(host, tar, report):
+    def text(name):
+        return tar.extractfile(f"{report.name}/{name}").read().decode(errors="surrogateescape")
+
+    status = _fields(text("status"))
+    return Probe(
+        id=report.name.split("/")[0],
+        host=host,
+        user=report.uname,
+        pid=int(status["Pid"]),
+        cpus=cpulist.parse(status["Cpus_allowed_list"]),
+        mems=cpulist.parse(status["Mems_allowed_list"]),
+        cgroup=text("cgroup").rpartition("0::")[2].strip(),
+        env=dict(entry.partition("=")[::2] for entry in text("environ").split("\0") if entry),
+    )
+
+
+def _fields(status):
+    return dict(line.split(":\t", 1) for line in status.splitlines())

@@ -1,0 +1,6 @@
+---
+- name: Start the guest
+  ansible.builtin.command:
+    argv: ["{{ lab_checkout }}/lab/guest.sh", "{{ lab_name }}", "{{ lab_image.stdout }}", "{{ lab_port }}"]
+    chdir: "{{ lab_dir }}"
+    creates: "{{ lab_dir }}/qemu.pid"
