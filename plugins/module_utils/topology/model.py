@@ -43,7 +43,7 @@ class Topology:
             "physical_cores": len(self.cores),
             "logical_cpus": len(self.online),
             "numa_nodes": len(self.nodes),
-            "threads_per_core": max(map(len, self.cores)),
+            "threads_per_core": self.threads_per_core,
             "online_cpus": sorted(self.online),
             "allowed_cpus": sorted(self.allowed),
             "isolated_cpus": sorted(self.isolated),
@@ -80,6 +80,10 @@ class Topology:
             gpus=tuple(Gpu(gpu["pci_address"], frozenset(gpu["local_cpus"])) for gpu in facts.get("gpus", ())),
             source=facts.get("source", ""),
         )
+
+    @property
+    def threads_per_core(self) -> int:
+        return max(map(len, self.cores))
 
     @property
     def numa_domains(self) -> tuple[Cpus, ...]:

@@ -1,13 +1,7 @@
 ---
-# Where hwloc may be installed, `auto` also tells whether it is there.
-- name: Read the CPU topology
-  corepin.htcondor.cpu_topology_facts:
-    source: "{{ 'auto' if __topology_may_install | bool else topology_source }}"
-    sysroot: "{{ topology_sysroot }}"
-    timeout: "{{ topology_timeout }}"
+# Two steps, so that execute_node can refuse bad values between them.
+- name: Read what the node has
+  ansible.builtin.import_tasks: read.yml
 
-- name: Add hwloc where it is missing
-  ansible.builtin.include_tasks: "{{ 'preview.yml' if ansible_check_mode else 'install.yml' }}"
-  when:
-    - __topology_may_install | bool
-    - ansible_facts.cpu_topology.source != 'hwloc'
+- name: Complete it
+  ansible.builtin.import_tasks: complete.yml

@@ -1,0 +1,31 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""The plan, as a filter."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ansible.errors import AnsibleFilterError
+
+from ..module_utils.plan import planner
+from ..module_utils.plan.errors import PlanError
+from ..module_utils.plan.options import Options
+from ..module_utils.topology.model import Topology
+
+
+def plan(facts: Mapping[str, Any], /, **options: object) -> dict[str, Any]:
+    try:
+        topology = Topology.from_facts(facts)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise AnsibleFilterError(f"the input is not a cpu_topology fact: {error!r}") from None
+    try:
+        planned = planner.plan(topology, Options.read(options))
+    except PlanError as error:
+        raise AnsibleFilterError(str(error)) from None
+    return {"settings": planned.settings, "job_cpus": sorted(planned.capacity.cpus), "warnings": planned.warnings}
+
+
+class FilterModule:
+    def filters(self) -> dict[str, Callable[..., object]]:
+        return {"plan": plan}

@@ -1,0 +1,41 @@
+"""The literals in a ClassAd's `Name = value` lines. Nothing is evaluated."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+
+class Ad:
+    """Looks attributes up in the text as they are asked for, which beats parsing the hundreds that are not."""
+
+    def __init__(self, text: str = "") -> None:
+        self._text = "\n" + text
+        self._folded = self._text.encode("ascii", "replace").lower()  # same length, so positions carry over
+
+    def __bool__(self) -> bool:
+        return bool(self._text.strip())
+
+    def raw(self, name: str) -> str:
+        key = f"\n{name.lower()} = ".encode()
+        start = self._folded.find(key)
+        if start < 0:
+            return ""
+        end = self._folded.find(b"\n", start + 1)
+        return self._text[start + len(key) : end if end >= 0 else None].strip()
+
+    def string(self, name: str) -> str:
+        value = self.raw(name)
+        return value[1:-1] if len(value) > 1 and value[0] == value[-1] == '"' else ""
+
+    def integer(self, name: str) -> int | None:
+        match = re.fullmatch(r"([0-9]{1,12})(\.[0-9]*)?", self.raw(name))
+        return int(match[1]) if match else None
+
+    def is_true(self, name: str) -> bool:
+        return self.raw(name).lower() == "true"
+
+
+def split(text: str) -> Iterable[Ad]:
+    """The ads in the output of `condor_status -long`."""
+    return filter(None, map(Ad, text.split("\n\n")))

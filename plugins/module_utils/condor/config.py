@@ -1,0 +1,91 @@
+"""HTCondor's configuration as its own parser reads it, with our file left out or replaced."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from .. import paths
+from . import tools
+
+_ENTRY = re.compile(r"^([\w.]+) (?:= ?(.*)|@=(\w+)\n((?:.*\n)*?)@\3)\s*\n # at: (.*)$", re.MULTILINE)
+_STAND_IN = f"{paths.CONFIG_NAME}-trial"
+
+
+class Knob(NamedTuple):
+    value: str
+    origin: str  # "FILE, line N", or "<Default>" and the like
+
+
+class Config:
+    def __init__(self, root: str | None = None, real_paths: Iterable[tuple[str, str]] = ()) -> None:
+        self._where = ["-subsystem", "STARTD", *(["-root-config", root] if root else [])]
+        self._real_paths = list(real_paths)
+        dump = self._ask("-dump", "-verbose", "-expand")
+        self.knobs = {
+            name.upper(): Knob((line or lines).strip(), origin) for name, line, _, lines, origin in _ENTRY.findall(dump)
+        }
+        # A knob with a daemon's prefix beats the plain one, wherever it stands.
+        for name, knob in list(self.knobs.items()):
+            prefix, _, plain = name.partition(".")
+            if prefix in ("STARTD", "STARTER") and not knob.origin.startswith("<"):
+                self.knobs[plain] = knob
+
+    def get(self, name: str) -> str:
+        return self.knobs.get(name.upper(), Knob("", "")).value
+
+    def words(self, name: str) -> list[str]:
+        return self.get(name).replace(",", " ").split()
+
+    def is_set(self, name: str) -> bool:
+        """Whether a file gives this knob a value."""
+        return bool(self.get(name)) and not self.knobs[name.upper()].origin.startswith("<")
+
+    def integer(self, name: str, default: int = 0) -> int:
+        """The value of a number, a boolean or an expression."""
+        value = {"": str(default), "true": "1", "false": "0"}.get(self.get(name).lower(), self.get(name))
+        return int(value if value.isdigit() else self._ask("-macro", f"$INT({name})"))
+
+    @property
+    def own_file(self) -> str:
+        directories = [directory for directory in self.words("LOCAL_CONFIG_DIR") if os.path.isdir(directory)]
+        if not directories:
+            raise tools.CondorError("LOCAL_CONFIG_DIR names no directory. Set it, for example to /etc/condor/config.d.")
+        return os.path.join(directories[-1], paths.CONFIG_NAME)
+
+    @contextmanager
+    def trial(self, text: str) -> Iterator[Config]:
+        """This configuration as it would be if our file held `text`. The real directory is mirrored, not touched."""
+        directory = os.path.dirname(self.own_file)
+        with tempfile.TemporaryDirectory() as scratch:
+            root, mirror = Path(scratch, "root"), Path(scratch, "config.d")
+            mirror.mkdir()
+            for name in os.listdir(directory):
+                (mirror / name).symlink_to(os.path.join(directory, name))
+            (mirror / _STAND_IN).write_text(text)
+            directories = [
+                str(mirror) if Path(each) == Path(directory) else each for each in self.words("LOCAL_CONFIG_DIR")
+            ]
+            root.write_text(
+                f"include : {self._ask('-config').split()[0]}\n"
+                f"LOCAL_CONFIG_DIR = {', '.join(directories)}\n"
+                "LOCAL_CONFIG_DIR_EXCLUDE_REGEXP = "
+                f"^{re.escape(paths.CONFIG_NAME)}\\z|$(LOCAL_CONFIG_DIR_EXCLUDE_REGEXP:^\\z)\n"
+            )
+            yield Config(str(root), [(str(mirror / _STAND_IN), self.own_file), (str(mirror), directory)])
+
+    def _ask(self, *arguments: str) -> str:
+        try:
+            return self._with_real_paths(tools.run("condor_config_val", *self._where, *arguments))
+        except tools.CondorError as error:
+            raise tools.CondorError(self._with_real_paths(str(error))) from None
+
+    def _with_real_paths(self, text: str) -> str:
+        for temporary, real in self._real_paths:
+            text = text.replace(temporary, real)
+        return text

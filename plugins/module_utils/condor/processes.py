@@ -1,0 +1,121 @@
+"""HTCondor's daemons and jobs as /proc shows them. A process that has gone is None, or is left out."""
+
+from __future__ import annotations
+
+import os
+import pwd
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+MAX_DEPTH = 64
+MAX_FAMILY = 4096
+
+
+class Process(NamedTuple):
+    pid: int
+    started: int  # clock ticks since boot: with the pid, an identity that is never reused
+    name: str
+    parent: int
+    last_cpu: int
+
+    @property
+    def alive(self) -> bool:
+        now = read(self.pid)
+        return now is not None and now.started == self.started
+
+
+def contents(path: str, limit: int = 65536) -> str:
+    """The start of a kernel file, or nothing where it cannot be read."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return os.fsdecode(file.read(limit))
+    except OSError:
+        return ""
+
+
+def read(pid: int) -> Process | None:
+    head, _, tail = contents(f"/proc/{pid}/stat").rpartition(")")
+    stat = tail.split()
+    if not stat or stat[0] == "Z":
+        return None
+    return Process(pid, int(stat[19]), head.partition("(")[2], int(stat[1]), int(stat[36]))
+
+
+def real_uid(pid: int) -> int | None:
+    _, found, rest = contents(f"/proc/{pid}/status").partition("\nUid:")
+    return int(rest.split(None, 1)[0]) if found else None
+
+
+@cache
+def daemon_uids() -> frozenset[int]:
+    try:
+        return frozenset([0, pwd.getpwnam("condor").pw_uid])
+    except KeyError:
+        return frozenset([0])
+
+
+def find_startd() -> Process | None:
+    """The node's own startd. One that a pilot brings runs as a user, and is younger."""
+    everything = (read(int(name)) for name in os.listdir("/proc") if name.isdigit())
+    named = [process for process in everything if process and process.name == "condor_startd"]
+    return min((each for each in named if real_uid(each.pid) in daemon_uids()), key=_age, default=None)
+
+
+def starters(startd: Process) -> list[Process]:
+    return [child for child in children(startd.pid) if child.name == "condor_starter"]
+
+
+def starter_above(process: Process | None, startd: Process) -> Process | None:
+    """The starter that this startd runs and that `process` descends from."""
+    for _ in range(MAX_DEPTH):
+        if process is None:
+            break
+        if process.parent == startd.pid:
+            return process if process.name == "condor_starter" else None
+        process = read(process.parent)
+    return None
+
+
+def launched_by(starter: Process) -> list[Process]:
+    """What a starter runs, oldest first, less the copies of itself that move files."""
+    return [child for child in children(starter.pid) if child.name != starter.name or _is_users(child)]
+
+
+def children(pid: int) -> list[Process]:
+    listed = (contents(f"/proc/{pid}/task/{thread}/children") for thread in _threads(pid))
+    found = (read(int(child)) for text in listed for child in text.split())
+    return sorted(filter(None, found), key=_age)
+
+
+def threads_below(starter: Process) -> Iterator[int]:
+    """The threads of a job, up to a limit that keeps a fork bomb from holding up the caller."""
+    waiting, count = launched_by(starter), 0
+    while waiting and count < MAX_FAMILY:
+        pid = waiting.pop().pid
+        threads = _threads(pid)
+        yield from threads
+        count += len(threads)
+        waiting += children(pid)
+
+
+def affinity(thread: int) -> frozenset[int] | None:
+    try:
+        return frozenset(os.sched_getaffinity(thread))
+    except ProcessLookupError:
+        return None
+
+
+def _threads(pid: int) -> list[int]:
+    try:
+        return [int(name) for name in os.listdir(f"/proc/{pid}/task")[:MAX_FAMILY]]
+    except OSError:
+        return []
+
+
+def _is_users(process: Process) -> bool:
+    return real_uid(process.pid) not in daemon_uids()
+
+
+def _age(process: Process) -> tuple[int, int]:
+    return process.started, process.pid

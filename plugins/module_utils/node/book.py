@@ -1,0 +1,63 @@
+"""The claims of the node's jobs, booked in a ledger that follows the policy and the CPUs that are online."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+
+from ..condor import processes
+from ..placement.ledger import Ledger
+from ..policy import Policy
+from ..topology.model import Topology
+from .claims import Claim, ClaimFiles
+
+
+class Book:
+    def __init__(self, files: ClaimFiles, topology: Topology, policy: Policy) -> None:
+        self._files = files
+        self._claims = {claim.starter: claim for claim in files.load()}
+        self.reset(topology, policy)
+
+    def __iter__(self) -> Iterator[Claim]:
+        return iter(list(self._claims.values()))
+
+    def get(self, starter: processes.Process) -> Claim | None:
+        claim = self._claims.get(starter.pid)
+        return claim if claim and claim.started == starter.started else None
+
+    def reset(self, topology: Topology, policy: Policy) -> None:
+        """Running jobs keep their CPUs."""
+        self.topology, self.policy = topology, policy
+        self.cpus = (topology.online - topology.isolated).difference(policy.excluded_cpus)
+        self.ledger = Ledger(topology, self.cpus, policy.oversubscription, policy.whole_cores)
+        for claim in self:
+            same_units = self.ledger.cpus_of(claim.shares) == self.cpus.intersection(claim.cpus)
+            self.ledger.hold(
+                claim.starter, claim.shares if same_units else self.ledger.shares_on(claim.cpus, claim.count)
+            )
+
+    def enter(self, claim: Claim) -> None:
+        self._claims[claim.starter] = claim
+        self.ledger.hold(claim.starter, claim.shares)
+        self._files.save(claim)
+
+    def strike(self, claim: Claim) -> None:
+        del self._claims[claim.starter]
+        self.ledger.release(claim.starter)
+        self._files.delete(claim)
+
+    def strike_exited(self) -> None:
+        """Quick enough for every request, but fooled by a reused pid."""
+        for claim in self:
+            try:
+                os.kill(claim.starter, 0)
+            except ProcessLookupError:
+                self.strike(claim)
+
+    def strike_ended(self) -> None:
+        for claim in self:
+            starter = processes.read(claim.starter)
+            # What was found running may have been only a hook or a file transfer.
+            superseded = claim.origin != "wrapper" and not processes.read(claim.pid)
+            if superseded or not starter or starter.started != claim.started:
+                self.strike(claim)

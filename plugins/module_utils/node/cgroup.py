@@ -1,0 +1,103 @@
+"""A job's own cgroup v2: finding it, proving that it is the job's alone, and confining it."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+from .. import cpulist
+from ..condor.processes import contents
+from ..topology.model import Cpus
+
+ROOT = "/sys/fs/cgroup"
+QUOTA_PERIOD_US = 100_000
+MAX_CHECKED = 64  # child cgroups, and processes in each
+
+
+class NoCgroup(Exception):
+    """Why a job cannot be given a cpuset."""
+
+
+def path_of(pid: int) -> str:
+    """Where a process is in the v2 hierarchy."""
+    return ("\n" + contents(f"/proc/{pid}/cgroup")).partition("\n0::")[2].partition("\n")[0]
+
+
+@dataclass(frozen=True)
+class Cgroup:
+    directory: str
+
+    @classmethod
+    def of_job(cls, job_path: str, starter_path: str, execute_dirs: Iterable[str], root: str = ROOT) -> Cgroup:
+        """The cgroup with HTCondor's limits: the topmost that is named after EXECUTE. Those below are the job's."""
+        if not os.path.exists(f"{root}/cgroup.controllers"):
+            raise NoCgroup("the node uses cgroup v1")
+        names = job_path.split("/")
+        marks = [directory.replace("/", "_") for directory in execute_dirs]
+        depth = next((index for index, name in enumerate(names, 1) if any(mark in name for mark in marks)), 0)
+        if not depth or starter_path.split("/")[:depth] == names[:depth]:
+            raise NoCgroup("HTCondor gave the job no cgroup of its own")
+        cgroup = cls(root + "/".join(names[:depth]))
+        if "memory" not in cgroup._words("cgroup.controllers"):
+            raise NoCgroup("no cgroup controllers are delegated to HTCondor")
+        cgroup._enable_cpuset(root, root + starter_path)
+        return cgroup
+
+    def prove_exclusive(self, belongs_elsewhere: Callable[[int], bool]) -> None:
+        for directory, _, _ in islice(os.walk(self.directory), MAX_CHECKED):
+            if any(belongs_elsewhere(int(pid)) for pid in Cgroup(directory)._words("cgroup.procs")[:MAX_CHECKED]):
+                raise NoCgroup("the job's cgroup holds other processes too")
+
+    @property
+    def weight(self) -> int:
+        """HTCondor's cpu.weight, which is 100 for each slot CPU, or 0 if the job could have written it."""
+        words = self._words("cpu.weight")
+        return int(words[0]) if words and os.stat(f"{self.directory}/cpu.weight").st_uid == 0 else 0
+
+    @property
+    def cpus(self) -> Cpus:
+        """Empty until it is confined."""
+        return cpulist.parse(self._words("cpuset.cpus"))
+
+    @property
+    def memory_nodes(self) -> list[int]:
+        """Empty unless its memory is bound."""
+        return sorted(cpulist.parse(self._words("cpuset.mems")))
+
+    @property
+    def memory_by_node(self) -> dict[int, int]:
+        """Bytes of anonymous memory."""
+        line = re.search(r"^anon (.*)", contents(f"{self.directory}/memory.numa_stat"), re.MULTILINE)
+        return {int(node): int(size) for node, size in re.findall(r"N(\d+)=(\d+)", line[1] if line else "")}
+
+    def confine(self, cpus: Iterable[int]) -> None:
+        self._write("cpuset.cpus", cpulist.render(cpus))
+
+    def bind(self, nodes: Iterable[int]) -> None:
+        self._write("cpuset.mems", cpulist.render(nodes))
+
+    def cap(self, cpus: float) -> None:
+        self._write("cpu.max", f"{round(cpus * QUOTA_PERIOD_US)} {QUOTA_PERIOD_US}")
+
+    def _enable_cpuset(self, root: str, starter: str) -> None:
+        """Hand the controller down through HTCondor's own cgroups. Those above are systemd's."""
+        if "cpuset" in self._words("cgroup.controllers"):
+            return
+        parent = Cgroup(os.path.dirname(self.directory))
+        if parent.directory == root or (parent.directory.endswith(".slice") and starter.startswith(parent.directory)):
+            raise NoCgroup("the cpuset controller is not delegated to HTCondor")
+        parent._enable_cpuset(root, starter)
+        try:
+            parent._write("cgroup.subtree_control", "+cpuset")
+        except OSError as error:
+            raise NoCgroup(f"the cpuset controller cannot be enabled: {error.strerror}") from None
+
+    def _words(self, name: str) -> list[str]:
+        return contents(f"{self.directory}/{name}").split()
+
+    def _write(self, name: str, value: str) -> None:
+        with open(f"{self.directory}/{name}", "wb", buffering=0) as file:
+            file.write(value.encode())

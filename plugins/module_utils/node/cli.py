@@ -1,0 +1,38 @@
+"""The `corepin` command."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import signal
+import sys
+
+from ..topology.model import TopologyError
+from .protocol import Refusal
+
+# Name: the module that has its `add_arguments` and `run`, and its help. Only the chosen one is imported.
+COMMANDS = {
+    "status": ("status", "show which job holds which CPUs"),
+    "replay": ("replay", "run the placement on a trace of jobs"),
+    "check": ("check", "tell whether the service is ready to pin a job"),
+    "serve": ("service", "be the pinning service; systemd runs this"),
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="corepin", description="CPU placement for HTCondor jobs.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, (module_name, summary) in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if sys.argv[1:2] == [name]:
+            module = importlib.import_module(f".{module_name}", __package__)
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    args = parser.parse_args()
+    if sys.argv[1] != "serve":
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
+    try:
+        return int(args.run(args))
+    except (OSError, ValueError, TopologyError, Refusal) as error:
+        print(f"corepin: {error}", file=sys.stderr)
+        return 1

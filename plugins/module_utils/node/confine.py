@@ -1,0 +1,63 @@
+"""Makes the kernel hold a job to its claim."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+
+from ..condor import processes
+from . import log, memory
+from .book import Book
+from .cgroup import Cgroup
+from .claims import Claim
+from .job import Job
+
+
+def by_cgroup(book: Book, claim: Claim, job: Job) -> bool:
+    """Whether the job's cgroup now has the claim's cpuset. A claim that got none says why."""
+    why = job.why_no_cgroup
+    if job.cgroup:
+        try:
+            job.cgroup.confine(claim.cpus)
+            claim.cgroups = sorted({*claim.cgroups, job.cgroup.directory})
+            _limit(book, claim, job.cgroup)
+            return True
+        except OSError as error:
+            why = f"the cpuset cannot be written: {error.strerror}"
+    if not claim.cgroups:
+        claim.method, claim.reason, claim.memory_nodes = "mask", why, []
+    return False
+
+
+def running_job(claim: Claim) -> None:
+    """Put a job that is under way on its claim's CPUs."""
+    for directory in claim.cgroups:
+        with suppress(FileNotFoundError):  # a login's cgroup goes when it ends
+            Cgroup(directory).confine(claim.cpus)
+    starter = processes.read(claim.starter)
+    if claim.method == "mask" and starter:
+        for thread in processes.threads_below(starter):
+            with suppress(OSError):
+                os.sched_setaffinity(thread, claim.cpus)
+
+
+def unbind_squeezed(book: Book) -> None:
+    """A bound job is killed when its nodes run out, so it is set free before they can."""
+    for claim in memory.squeezed(list(book), book.topology):
+        for directory in claim.cgroups:
+            with suppress(OSError):
+                Cgroup(directory).bind(node for node, size in book.topology.memory_mb.items() if size)
+        log.info(f"{claim}; its memory is no longer bound, since its nodes are promised to others too")
+        claim.memory_nodes = []
+        book.enter(claim)
+
+
+def _limit(book: Book, claim: Claim, cgroup: Cgroup) -> None:
+    try:
+        if claim.memory_nodes:
+            cgroup.bind(claim.memory_nodes)
+        if book.policy.cpu_quota:
+            threads = sum(len(book.ledger.cpus_of([share])) for share in claim.shares)
+            cgroup.cap(threads / book.policy.oversubscription)
+    except OSError as error:
+        log.warning(f"{claim}; its quota or memory binding cannot be set: {error}")

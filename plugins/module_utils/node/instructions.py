@@ -1,0 +1,64 @@
+"""What the wrapper is told to do for a claim, in the verbs of `protocol`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .. import cpulist
+from ..topology.model import Cpus
+from .book import Book
+from .claims import Claim
+from .job import Job
+
+PLACEMENTS = ("compact", "spread", "fixed")
+
+
+def for_launch(book: Book, claim: Claim, job: Job, has_cpuset: bool) -> Iterator[str]:
+    if not claim.cpus:
+        return
+    # No mask beside a cpuset: the kernel would remember it, and cut every later cpuset down to it.
+    if not has_cpuset:
+        yield f"mask {' '.join(map(str, claim.cpus))}"
+    yield f"set COREPIN_CPUS {cpulist.render(claim.cpus)}"
+    yield f"set COREPIN_NUMA_NODES {cpulist.render(book.topology.nodes_of(claim.cpus))}"
+    yield f"set COREPIN_THREADS {_threads(book, claim)}"
+    if len(claim.cpus) < claim.count:
+        for variable in book.policy.thread_variables:
+            if not job.sets(variable):
+                yield f"lower {variable} {claim.count} {len(claim.cpus)}"
+
+
+def for_history(book: Book, claim: Claim, job: Job) -> Iterator[str]:
+    def touched(groups: tuple[Cpus, ...]) -> int:
+        return sum(not group.isdisjoint(cpus) for group in groups)
+
+    cpus, topology = frozenset(claim.cpus), book.topology
+    escaped_status = _status(book, claim, job).replace(" ", "\\ ")
+    yield f'record ChirpPinStatus "{escaped_status}"'
+    # Also for an unpinned job, whose history would otherwise keep the CPUs of an earlier run.
+    yield f'record ChirpPinnedCpus "{cpulist.render(cpus)}"'
+    yield f"record ChirpPinnedCores {touched(topology.cores)}"
+    yield f"record ChirpPinnedSockets {touched(topology.sockets)}"
+    yield f"record ChirpPinnedNumaNodes {touched(topology.numa_domains)}"
+
+
+def _threads(book: Book, claim: Claim) -> int:
+    return max(1, book.ledger.whole_cores(claim.shares, claim.max_sockets or None))
+
+
+def _status(book: Book, claim: Claim, job: Job) -> str:
+    if not claim.cpus:
+        return f"unpinned: {claim.reason}"
+    remarks = [claim.method]
+    if book.ledger.overloaded(claim.shares):
+        remarks.append("overloaded")
+    if claim.max_sockets:
+        per_core = book.policy.oversubscription * (1 if book.policy.whole_cores else book.topology.threads_per_core)
+        usable = book.ledger.whole_cores(claim.shares, claim.max_sockets)
+        if usable < claim.count // per_core:
+            remarks.append(
+                f"fragmented: {usable} of {claim.count // per_core} cores are whole and within CpuMaxSockets"
+            )
+    if job.placement not in PLACEMENTS:
+        remarks.append("opting out is not allowed" if job.placement == "none" else "unknown CpuPlacement")
+    return "; ".join(remarks)

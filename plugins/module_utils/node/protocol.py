@@ -1,0 +1,53 @@
+"""What crosses the socket. A request is one word and the version; a reply is lines, ended by an empty one.
+
+The reply to `claim` and `join` tells the wrapper what to do. It skips verbs that it does not know.
+
+    mask CPU...           set this affinity mask
+    set NAME VALUE        set this variable
+    lower NAME OLD NEW    change this variable, if it still holds OLD
+    record NAME VALUE     put this attribute in the job's history
+    fail REASON           the job could not be pinned
+"""
+
+from __future__ import annotations
+
+import socket
+from collections.abc import Iterable
+
+VERSION = 1
+MAX_REQUEST = 32
+REQUESTS = ("claim", "join", "check", "status")
+
+
+class Refusal(Exception):
+    pass
+
+
+def parse_request(data: bytes) -> str | None:
+    """None while the request is incomplete."""
+    if len(data) > MAX_REQUEST:
+        raise Refusal(f"a request has at most {MAX_REQUEST} bytes")
+    if b"\n" not in data:
+        return None
+    for request in REQUESTS:
+        if data == f"{request} {VERSION}\n".encode():
+            return request
+    raise Refusal("malformed request")
+
+
+def reply(lines: Iterable[str]) -> bytes:
+    return ("\n".join(line.replace("\n", " ") for line in lines) + "\n\n").encode(errors="replace")
+
+
+def ask(path: str, request: str, timeout: float) -> str:
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.settimeout(timeout)
+        try:
+            connection.connect(path)
+            connection.sendall(f"{request} {VERSION}\n".encode())
+            answer = connection.makefile(encoding="utf-8").readline().strip()
+        except OSError as error:
+            raise Refusal(f"the service does not answer on {path}: {error}") from None
+    if not answer or answer.startswith("fail "):
+        raise Refusal(answer.removeprefix("fail ") or "the service closed the connection")
+    return answer

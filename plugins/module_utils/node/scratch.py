@@ -1,0 +1,50 @@
+"""Reads the ads in a job's scratch directory. The job owns that place, so nothing in it is taken on trust."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterable
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from ..condor import processes
+from ..condor.classad import Ad
+
+MAX_AD_BYTES = 1 << 20
+_NO_SURPRISES = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
+_NESTED = ("htcondor", "scratch")  # STARTER_NESTED_SCRATCH
+
+
+class AdFile(NamedTuple):
+    ad: Ad
+    trusted: bool  # HTCondor wrote it there, and the job cannot have changed it
+
+
+def read_ad(execute_dirs: Iterable[str], starter: int, name: str) -> AdFile:
+    """The ad is empty where the file is missing, linked, too large or not a plain file."""
+    for execute in execute_dirs:
+        # LVM_HIDE_MOUNT shows the directory only in the starter's mount namespace.
+        for top in (f"{execute}/dir_{starter}", f"/proc/{starter}/root{execute}/dir_{starter}"):
+            for folder in (".", *_NESTED):
+                try:
+                    return _read(top, folder, name)
+                except OSError:
+                    continue
+    return AdFile(Ad(), trusted=False)
+
+
+def _read(top: str, folder: str, name: str) -> AdFile:
+    with ExitStack() as opened:
+        handle = None
+        for step, kind in ((top, os.O_DIRECTORY), (folder, os.O_DIRECTORY), (name, 0)):
+            handle = os.open(step, _NO_SURPRISES | kind, dir_fd=handle)
+            opened.callback(os.close, handle)
+        assert handle is not None
+        file = os.fstat(handle)
+        if not stat.S_ISREG(file.st_mode) or file.st_nlink != 1 or file.st_size > MAX_AD_BYTES:
+            return AdFile(Ad(), trusted=False)
+        # A job could rename another of HTCondor's files to this name, but that would move the ctime.
+        untouched = file.st_ctime_ns == file.st_mtime_ns and not file.st_mode & 0o022
+        trusted = untouched and file.st_uid in processes.daemon_uids()
+        return AdFile(Ad(os.read(handle, file.st_size).decode(errors="replace")), trusted)

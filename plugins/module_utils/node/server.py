@@ -1,0 +1,155 @@
+"""The service's socket loop. Any user may connect, so no caller can make it wait or take much of its time."""
+
+from __future__ import annotations
+
+import selectors
+import socket
+import struct
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from . import protocol
+
+PATIENCE_SECONDS = 1.0  # to send a request, and again to read the reply
+MAX_WAITING = 300  # connections of one user
+BURST_SECONDS = 0.25  # of the service's CPU time that a user may take at once
+STEADY_SHARE = 0.05  # and in the long run
+TICK_SECONDS = 5.0
+
+
+class Caller(NamedTuple):
+    pid: int
+    uid: int
+
+
+class Service(Protocol):
+    def answer(self, request: str, caller: Caller) -> list[str]: ...
+
+    def is_starting_job(self, caller: Caller) -> bool: ...
+
+    def tick(self) -> None: ...
+
+
+class Allowances:
+    """The CPU time that each user's requests have cost, forgotten at a steady rate."""
+
+    def __init__(self) -> None:
+        self._paid_off: dict[int, float] = {}
+
+    def exhausted(self, uid: int) -> bool:
+        return uid != 0 and self._paid_off.get(uid, 0) - time.monotonic() > BURST_SECONDS / STEADY_SHARE
+
+    @contextmanager
+    def charging(self, uid: int) -> Iterator[None]:
+        before = time.process_time()
+        yield
+        owed_until = max(self._paid_off.get(uid, 0), time.monotonic())
+        self._paid_off[uid] = owed_until + (time.process_time() - before) / STEADY_SHARE
+
+
+@dataclass
+class _Exchange:
+    caller: Caller
+    deadline: float
+    received: bytes = b""
+    unsent: bytes = b""
+
+
+class Server:
+    def __init__(self, listener: socket.socket, service: Service) -> None:
+        self._listener = listener
+        self._service = service
+        self._allowances = Allowances()
+        self._open: dict[socket.socket, _Exchange] = {}  # by deadline
+        self._waiting: Counter[int] = Counter()
+        self._selector = selectors.DefaultSelector()
+        listener.setblocking(False)
+        self._selector.register(listener, selectors.EVENT_READ)
+
+    def serve_forever(self) -> None:
+        next_tick = 0.0
+        while True:
+            if time.monotonic() >= next_tick:
+                self._service.tick()
+                next_tick = time.monotonic() + TICK_SECONDS
+            wake = min(next_tick, next((exchange.deadline for exchange in self._open.values()), next_tick))
+            for key, _ in self._selector.select(wake - time.monotonic()):
+                if key.data:
+                    self._advance(key.data)
+                else:
+                    self._accept()
+            self._drop_slow()
+
+    def _accept(self) -> None:
+        try:
+            connection, _ = self._listener.accept()
+        except OSError:
+            return
+        connection.setblocking(False)
+        pid, uid, _ = struct.unpack("iII", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
+        caller = Caller(pid, uid)
+        greedy = self._allowances.exhausted(uid) or self._waiting[uid] >= MAX_WAITING
+        # Flooding must not be a way to have one's own next job run unpinned.
+        if greedy and (self._waiting[uid] >= 2 * MAX_WAITING or not self._service.is_starting_job(caller)):
+            _refuse(connection, "too many requests from this user")
+            connection.close()
+            return
+        self._open[connection] = _Exchange(caller, time.monotonic() + PATIENCE_SECONDS)
+        self._waiting[uid] += 1
+        self._selector.register(connection, selectors.EVENT_READ, connection)
+        self._advance(connection)
+
+    def _advance(self, connection: socket.socket) -> None:
+        exchange = self._open[connection]
+        with self._allowances.charging(exchange.caller.uid):
+            try:
+                if not exchange.unsent and not self._receive(connection, exchange):
+                    return
+                exchange.unsent = exchange.unsent[connection.send(exchange.unsent) :]
+                if exchange.unsent:
+                    self._selector.modify(connection, selectors.EVENT_WRITE, connection)
+                    return
+            except BlockingIOError:
+                return
+            except protocol.Refusal as refusal:
+                _refuse(connection, str(refusal))
+            except ConnectionError:
+                pass
+            self._close(connection)
+
+    def _receive(self, connection: socket.socket, exchange: _Exchange) -> bool:
+        """Whether the request is whole, and so answered."""
+        data = connection.recv(protocol.MAX_REQUEST + 1)
+        if not data:
+            raise ConnectionAbortedError
+        exchange.received += data
+        request = protocol.parse_request(exchange.received)
+        if request:
+            connection.send(b"")  # fails if the caller gave up waiting: its job runs by now, and gets no claim
+            exchange.unsent = protocol.reply(self._service.answer(request, exchange.caller))
+            exchange.deadline = time.monotonic() + PATIENCE_SECONDS
+            self._open[connection] = self._open.pop(connection)
+        return bool(request)
+
+    def _drop_slow(self) -> None:
+        while self._open:
+            connection, exchange = next(iter(self._open.items()))
+            if exchange.deadline > time.monotonic():
+                return
+            self._advance(connection)  # the delay may have been ours
+            if connection in self._open and exchange.deadline <= time.monotonic():
+                self._close(connection)
+
+    def _close(self, connection: socket.socket) -> None:
+        self._waiting[self._open.pop(connection).caller.uid] -= 1
+        self._selector.unregister(connection)
+        connection.close()
+
+
+def _refuse(connection: socket.socket, reason: str) -> None:
+    with suppress(OSError):
+        connection.send(protocol.reply([f"fail {reason}"]))

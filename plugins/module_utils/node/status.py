@@ -1,0 +1,81 @@
+"""`corepin status`: the node's map, and its jobs."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import string
+from collections.abc import Iterator, Sequence
+from itertools import cycle
+from textwrap import wrap
+from typing import Any
+
+from .. import cpulist, paths
+from ..topology.model import Topology
+from . import protocol
+
+PATIENCE_SECONDS = 10
+MAP_WIDTH = 72
+LEGEND = "One group for each core: . idle   - not for jobs   + several jobs   a letter: that job"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the same as data")
+    parser.add_argument("--socket", default=paths.SOCKET, help="the service's socket")
+
+
+def run(args: argparse.Namespace) -> int:
+    answer = protocol.ask(args.socket, "status", PATIENCE_SECONDS)
+    print(answer if args.json else "\n".join(describe(json.loads(answer))))
+    return 0
+
+
+def describe(node: dict[str, Any]) -> Iterator[str]:
+    jobs = list(zip(cycle(string.ascii_letters), node["jobs"]))
+    yield (
+        f"{node['free']} of {node['capacity']} slot CPUs free; {node['oversubscription']} to a {node['unit']}, "
+        f"on CPUs {cpulist.render(node['job_cpus'])}"
+    )
+    if node["restart_owed"]:
+        yield "The startd is owed a restart. Until then, these are the slot CPUs that it started with."
+    yield from ("", *_map(Topology.from_facts(node["topology"]), node["job_cpus"], jobs), LEGEND, "")
+    rows: list[tuple[str, ...]] = [("", "SLOT", "JOB", "USER", "ASKED", "CPUS", "NUMA", "HELD BY", "")]
+    rows += [_row(letter, job) for letter, job in jobs]
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    for row in rows if jobs else [("No jobs.",)]:
+        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip()
+
+
+def _map(topology: Topology, job_cpus: Sequence[int], jobs: Sequence[tuple[str, dict[str, Any]]]) -> Iterator[str]:
+    marks = dict.fromkeys(job_cpus, ".")
+    for letter, job in jobs:
+        for cpu in job["cpus"]:
+            marks[cpu] = letter if marks.get(cpu, ".") == "." else "+"
+    for number, socket in enumerate(topology.sockets):
+        for domain in filter(None, (socket & domain for domain in topology.numa_domains)):
+            label = f"socket {number} node {cpulist.render(topology.nodes_of(domain)) or '?'}"
+            cores = ("".join(marks.get(cpu, "-") for cpu in sorted(core)) for core in topology.cores if core & domain)
+            for line in wrap(" ".join(cores), MAP_WIDTH, break_on_hyphens=False):
+                yield f"{label:18}{line}"
+                label = ""
+
+
+def _row(letter: str, job: dict[str, Any]) -> tuple[str, ...]:
+    remarks = {
+        job["reason"]: True,
+        job["origin"]: job["origin"] == "adopted",
+        "overloaded": job["overloaded"],
+        "size taken on the job's word": job["slot_cpus_source"] == "unverified ad",
+        f"memory bound to node {cpulist.render(job['memory_nodes'])}": job["memory_nodes"],
+    }
+    return (
+        letter if job["cpus"] else "",
+        job["slot"],
+        job["job"],
+        job["user"],
+        str(job["slot_cpus"]),
+        cpulist.render(job["cpus"]) or "-",
+        cpulist.render(job["numa_nodes"]) or "-",
+        job["method"] if job["pinned"] else "unpinned",
+        "; ".join(remark for remark, applies in remarks.items() if remark and applies),
+    )

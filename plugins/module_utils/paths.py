@@ -1,0 +1,18 @@
+"""Everything that the collection puts on a Linux execute node."""
+
+CONFIG_NAME = "zz-corepin.conf"  # in HTCondor's last config directory; sorts after the site's files
+
+COMMAND = "/usr/local/bin/corepin"
+WRAPPER = "/usr/local/libexec/corepin-wrapper"
+SETTINGS = "/etc/corepin"
+POLICY = f"{SETTINGS}/policy.json"
+SERVICE_UNIT = "/etc/systemd/system/corepin.service"
+SOCKET_UNIT = "/etc/systemd/system/corepin.socket"
+
+# Gone after a reboot, as are the jobs and the startd that these describe.
+RUN = "/run/corepin"
+SOCKET = f"{RUN}/socket"
+RETIRING = "/run/systemd/transient/corepin-retire.service"  # removes the wrapper once no starter can need it
+CLAIMS = f"{RUN}/claims"
+HOLDOVER_CONFIG = f"{RUN}/holdover.conf"
+HOLDOVER_POLICY = f"{RUN}/holdover.json"

@@ -1,0 +1,114 @@
+"""Which CPUs jobs get, and how many slot CPUs the node offers for them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain, zip_longest
+
+from .. import cpulist
+from ..topology.model import Cpus, Topology
+from .errors import PlanError
+from .options import Options
+from .site import Site
+
+
+@dataclass(frozen=True)
+class Capacity:
+    cpus: Cpus
+    whole_cores: bool  # the unit is a core, not a thread
+    factor: Fraction  # slot CPUs per unit
+    num_cpus: int
+
+    @property
+    def shares_per_unit(self) -> int:
+        return max(1, math.floor(self.factor))
+
+    def units(self, topology: Topology) -> list[Cpus]:
+        return _units(topology, self.cpus, self.whole_cores)
+
+
+def size(topology: Topology, options: Options, site: Site, warnings: list[str]) -> Capacity:
+    cpus = (topology.allowed & topology.online) - topology.isolated
+    if not cpus:
+        raise PlanError("state", "present", "every CPU that HTCondor may use is isolated; allow it others")
+    cpus -= _reserved(topology, cpus, options, warnings)
+    whole_cores = not _counts_threads(topology, cpus, options, site)
+    units = _units(topology, cpus, whole_cores)
+    if not units:
+        raise PlanError("count_hyperthreads", False, "no whole core is left for jobs; count threads, or reserve fewer")
+    counted = frozenset().union(*units)
+    if counted != cpus:
+        warnings.append(
+            f"CPUs {cpulist.render(cpus - counted)} are not counted: "
+            "jobs get whole cores, and another thread of their core is reserved, isolated or not allowed"
+        )
+    if options.oversubscription is None and site.num_cpus is not None:
+        return _following(site, site.num_cpus, options, counted, whole_cores, len(units), warnings)
+    factor = options.oversubscription or Fraction(1)
+    if factor.denominator > 1 and options.affinity not in ("native", "none"):
+        mend = f"affinity {options.affinity} needs a whole number; round it, or choose affinity native or none"
+        raise PlanError("oversubscription", float(factor), mend)
+    if len(units) * factor < 1:
+        raise PlanError("oversubscription", float(factor), "that leaves no slot CPU; raise it")
+    return Capacity(counted, whole_cores, factor, math.floor(len(units) * factor))
+
+
+def leaves_size_to_site(options: Options) -> bool:
+    return (
+        options.oversubscription is None
+        and options.count_hyperthreads is None
+        and not options.reserved_cpus
+        and not options.reserved_cores
+    )
+
+
+def _following(
+    site: Site, offered: int, options: Options, cpus: Cpus, whole_cores: bool, units: int, warnings: list[str]
+) -> Capacity:
+    """The site's own NUM_CPUS or, where an option changes the units, the site's ratio applied to them."""
+    if not leaves_size_to_site(options):
+        ratio = Fraction(offered, site.detected_cpus or offered)
+        offered = math.floor(units * ratio) if ratio >= 1 else min(offered, units)
+    if offered > units and offered % units and options.affinity in ("wrapper", "static"):
+        warnings.append(
+            f"{offered} slot CPUs do not divide over {units} {'cores' if whole_cores else 'CPUs'}, "
+            "so on a full node some carry one job more than others; set oversubscription to even that out"
+        )
+    return Capacity(cpus, whole_cores, Fraction(max(1, offered // units)), offered)
+
+
+def _counts_threads(topology: Topology, cpus: Cpus, options: Options, site: Site) -> bool:
+    if options.count_hyperthreads is not None:
+        return options.count_hyperthreads
+    if site.num_cpus is None or not site.count_hyperthreads or options.oversubscription is not None:
+        return site.count_hyperthreads
+    # A site that offers no more CPUs than it has cores means cores: handing out threads would idle half the machine.
+    return site.num_cpus > len(_units(topology, cpus, whole_cores=True)) or topology.threads_per_core == 1
+
+
+def _units(topology: Topology, cpus: Cpus, whole_cores: bool) -> list[Cpus]:
+    if whole_cores:
+        return [core for core in topology.cores if core <= cpus]
+    return [frozenset([cpu]) for cpu in sorted(cpus)]
+
+
+def _reserved(topology: Topology, usable: Cpus, options: Options, warnings: list[str]) -> Cpus:
+    listed = cpulist.render(options.reserved_cpus)
+    if options.reserved_cpus and options.reserved_cores:
+        raise PlanError("reserved_cores", options.reserved_cores, f"reserved_cpus is set too ({listed}); keep one")
+    if options.reserved_cores:
+        by_node = [[core for core in topology.cores if core & node & usable] for node in topology.numa_domains]
+        in_turn = [core for core in chain(*zip_longest(*by_node)) if core]
+        if options.reserved_cores >= len(in_turn):
+            raise PlanError("reserved_cores", options.reserved_cores, f"leave one of the {len(in_turn)} cores for jobs")
+        return frozenset().union(*in_turn[: options.reserved_cores])
+    online = cpulist.render(topology.online)
+    if max(options.reserved_cpus, default=0) > max(topology.online):
+        raise PlanError("reserved_cpus", listed, f"this node has CPUs {online}; name only those")
+    if usable <= options.reserved_cpus:
+        raise PlanError("reserved_cpus", listed, f"leave one of CPUs {cpulist.render(usable)} for jobs")
+    if offline := options.reserved_cpus - topology.online:
+        warnings.append(f"reserved CPUs {cpulist.render(offline)} are offline")
+    return options.reserved_cpus

@@ -1,0 +1,66 @@
+"""Combinations that HTCondor would get wrong, and ones that an admin should hear about."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .. import cpulist
+from ..topology.model import Topology
+from .capacity import Capacity
+from .errors import PlanError
+from .options import Options
+from .site import Site
+from .slots import Slot
+
+MEMORY_QUANTUM_MB = 128  # HTCondor rounds every memory request up to this
+WRAPPER_ONLY = ("cpu_quota", "memory_binding", "make_room", "adopt", "exempt_users", "allow_opt_out", "on_pin_failure")
+
+
+def refuse_what_htcondor_gets_wrong(topology: Topology, options: Options, site: Site, capacity: Capacity) -> None:
+    left_out = cpulist.render(topology.online - capacity.cpus)
+    if options.affinity == "native":
+        unusable = cpulist.render(set(range(max(topology.online) + 1)) - capacity.cpus)
+        if unusable:
+            cause = f"HTCondor would pin jobs to CPUs {unusable}, which are reserved, isolated, offline or not allowed"
+            raise PlanError("affinity", "native", f"{cause}; choose wrapper or static")
+    if options.cpu_count == "detected":
+        if left_out:
+            cause = f"HTCondor would count CPUs {left_out}, which are reserved, isolated or not allowed"
+            raise PlanError("cpu_count", "detected", f"{cause}; choose measured")
+        if options.slots in ("per_numa", "per_socket"):
+            raise PlanError(
+                "cpu_count", "detected", f"slots {options.slots} are sized for one machine; choose measured"
+            )
+    if options.cgroup_memory_hard_limit and options.cgroup_memory_policy not in (None, "custom"):
+        mend = "HTCondor would ignore cgroup_memory_hard_limit; choose custom, or drop the limit"
+        raise PlanError("cgroup_memory_policy", options.cgroup_memory_policy, mend)
+    if options.cgroup_memory_policy == "custom" and not (options.cgroup_memory_hard_limit or site.hard_memory_limit):
+        mend = "HTCondor would set no limit; set cgroup_memory_hard_limit, or choose none"
+        raise PlanError("cgroup_memory_policy", "custom", mend)
+
+
+def warnings(topology: Topology, options: Options, capacity: Capacity, slots: Sequence[Slot]) -> list[str]:
+    mode = options.affinity
+    idle = [name for name in WRAPPER_ONLY if getattr(options, name) != getattr(Options, name)]
+    memory = sum(topology.memory_mb.values())
+    first_cpus = set(range(len(topology.cores)))  # all that native affinity hands out when it counts cores
+    found = {
+        f"{', '.join(idle)}: no effect with affinity {mode}": idle and mode != "wrapper",
+        "with affinity none, nothing keeps jobs off the reserved CPUs": (
+            mode == "none" and (options.reserved_cpus or options.reserved_cores)
+        ),
+        "with affinity static, the jobs of a partitionable slot share its CPUs; choose slots static to part them": (
+            mode == "static" and any(slot.partitionable for slot in slots)
+        ),
+        "with affinity native and hyperthreads uncounted, HTCondor leaves cores of this node idle; choose wrapper": (
+            mode == "native" and capacity.whole_cores and any(first_cpus.isdisjoint(core) for core in topology.cores)
+        ),
+        "without cgroups, jobs get masks that they can widen, and no quota or memory binding": (
+            mode == "wrapper" and options.cgroup_base == ""
+        ),
+        f"{memory} MB of memory fill only {memory // MEMORY_QUANTUM_MB} of the {capacity.num_cpus} slot CPUs, "
+        f"since a job takes {MEMORY_QUANTUM_MB} MB or more": (
+            capacity.factor > 1 and 0 < memory < capacity.num_cpus * MEMORY_QUANTUM_MB
+        ),
+    }
+    return [message for message, applies in found.items() if applies]

@@ -1,0 +1,146 @@
+"""The `execute_node_*` options, read as inventories really spell them."""
+
+from __future__ import annotations
+
+import ast
+import difflib
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from fractions import Fraction
+from typing import Any
+
+from .. import cpulist
+from .errors import PlanError
+
+MAX_OVERSUBSCRIPTION = 64
+MAX_EXPRESSION = 500
+
+_ARITHMETIC = (ast.Expression, ast.BinOp, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Constant, ast.Name, ast.Attribute)
+_CONDITIONS = (ast.Call, ast.Compare, ast.Lt, ast.Gt, ast.Load)
+
+
+def _word(value: object) -> str:
+    return str(value).strip().lower()
+
+
+def _choice(*choices: str) -> Callable[[object], str]:
+    def read(value: object) -> str:
+        word = re.sub(r"[- ]", "_", _word(value))
+        if word not in choices:
+            raise ValueError(f"choose one of {', '.join(choices)}")
+        return word
+
+    return read
+
+
+def _boolean(value: object) -> bool:
+    if _word(value) in ("true", "yes", "on", "1", "y", "t"):
+        return True
+    if _word(value) in ("false", "no", "off", "0", "n", "f"):
+        return False
+    raise ValueError("write true or false")
+
+
+def _count(value: object) -> int:
+    match = re.fullmatch(r"([0-9]{1,9})(\.0*)?|none", _word(value))
+    if not match:
+        raise ValueError("write a whole number, 0 or more")
+    return int(match[1] or 0)
+
+
+def _factor(value: object) -> Fraction:
+    if re.fullmatch(r"[0-9]{0,9}\.?[0-9]{1,20}", _word(value)):
+        factor = Fraction(_word(value))
+        if 0 < factor <= MAX_OVERSUBSCRIPTION:
+            return factor
+    raise ValueError(f"write a number above 0 and up to {MAX_OVERSUBSCRIPTION}, such as 4 or 1.5")
+
+
+def _cpus(value: object) -> frozenset[int]:
+    return cpulist.parse([] if _word(value) == "none" else value)
+
+
+def _accounts(value: object) -> tuple[str, ...]:
+    items = value if isinstance(value, (list, tuple)) else [] if _word(value) == "none" else [value]
+    names = [name for item in items for name in str(item).replace(",", " ").split()]
+    for name in names:
+        if not re.fullmatch(r"[\w.][\w.@\\$-]{0,255}", name):
+            raise ValueError(f"{name[:40]!r} is not an account name; list the accounts that jobs run as")
+    return tuple(sorted(set(names)))
+
+
+def _cgroup_name(value: object) -> str:
+    name = str(value).strip()
+    if isinstance(value, bool) or not re.fullmatch(r"/?\w[\w.@-]{0,99}(/\w[\w.@-]{0,99}){0,9}", name, re.ASCII):
+        raise ValueError("write a cgroup name of letters, digits and . _ @ - /, or none to switch cgroups off")
+    return "" if name.lower() == "none" else name
+
+
+def _memory_policy(value: object) -> str:
+    if _word(value) == "soft":
+        raise ValueError("HTCondor would silently set no limit; choose hard, custom or none")
+    return _choice("hard", "custom", "none")(value)
+
+
+def _mebibytes(value: object) -> str:
+    """Arithmetic that ClassAds and Python read alike: HTCondor's own check lets broken expressions through."""
+    text = str(value).strip()
+    mend = "write MiB as a number, or as arithmetic over slot attributes such as 'Memory * 1.25'"
+    if isinstance(value, bool) or len(text) > MAX_EXPRESSION or not re.fullmatch(r"[\w .,()<>*/+-]+", text, re.ASCII):
+        raise ValueError(mend)
+    try:
+        parts = ast.walk(ast.parse(text, mode="eval"))
+    except SyntaxError:
+        raise ValueError(mend) from None
+    if not all(isinstance(part, _ARITHMETIC + _CONDITIONS) for part in parts):
+        raise ValueError(mend)
+    return text
+
+
+def _option(read: Callable[[object], object], default: object = None) -> Any:
+    return field(default=default, metadata={"read": read})
+
+
+@dataclass(frozen=True)
+class Options:
+    """None stands for an option that follows the site, or else HTCondor."""
+
+    affinity: str = _option(_choice("wrapper", "native", "static", "none"), "wrapper")
+    oversubscription: Fraction | None = _option(_factor)
+    count_hyperthreads: bool | None = _option(_boolean)
+    reserved_cpus: frozenset[int] = _option(_cpus, frozenset())
+    reserved_cores: int = _option(_count, 0)
+    cpu_count: str = _option(_choice("measured", "detected"), "measured")
+    slots: str = _option(_choice("keep", "partitionable", "per_numa", "per_socket", "static"), "keep")
+    cgroup_base: str | None = _option(_cgroup_name)
+    cgroup_memory_policy: str | None = _option(_memory_policy)
+    cgroup_memory_hard_limit: str | None = _option(_mebibytes)
+    cgroup_memory_low_limit: str | None = _option(_mebibytes)
+    cgroup_swap: bool | None = _option(_boolean)
+    cpu_quota: bool = _option(_boolean, False)
+    memory_binding: str = _option(_choice("local", "bind"), "local")
+    make_room: bool = _option(_boolean, False)
+    adopt: bool = _option(_boolean, False)
+    exempt_users: tuple[str, ...] = _option(_accounts, ())
+    allow_opt_out: bool = _option(_boolean, False)
+    on_pin_failure: str = _option(_choice("run", "refuse"), "run")
+    restart: str = _option(_choice("never", "peaceful", "drain"), "never")
+    state: str = _option(_choice("present", "absent"), "present")
+
+    @classmethod
+    def read(cls, given: Mapping[str, object]) -> Options:
+        """Null and empty text leave an option unset."""
+        readers = {option.name: option.metadata["read"] for option in fields(cls)}
+        values = {}
+        for name, value in given.items():
+            if name not in readers:
+                close = difflib.get_close_matches(name, readers, n=1)
+                hint = f"did you mean {close[0]}?" if close else f"the options are {', '.join(readers)}"
+                raise PlanError(name, value, f"there is no such option; {hint}")
+            if value is not None and _word(value):
+                try:
+                    values[name] = readers[name](value)
+                except ValueError as error:
+                    raise PlanError(name, value, str(error)) from None
+        return cls(**values)

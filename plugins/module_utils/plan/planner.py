@@ -1,0 +1,135 @@
+"""From a topology and options to HTCondor's settings. Pure: the same input gives the same plan."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Union
+
+from .. import paths
+from ..policy import Policy
+from ..topology.model import Topology
+from . import checks, slots
+from .capacity import Capacity, leaves_size_to_site, size
+from .options import Options
+from .site import Site
+from .slots import Slot
+
+Settings = dict[str, Union[str, int]]
+
+HEALTH_CHECK_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: Settings
+    capacity: Capacity
+    slots: list[Slot]
+    warnings: list[str]
+
+
+def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan:
+    site = site or Site()
+    warnings: list[str] = []
+    capacity = size(topology, options, site, warnings)
+    checks.refuse_what_htcondor_gets_wrong(topology, options, site, capacity)
+    types = site.slot_types if options.slots == "keep" else slots.types_for(options.slots, topology, capacity)
+    built = slots.built_from(types, capacity.num_cpus)
+    for index, domain in enumerate(slots.domains(options.slots, topology, capacity)):
+        built[index] = replace(built[index], domain=domain)
+    settings = {
+        **size_settings(options, site, capacity),
+        **({} if options.slots == "keep" else slots.knobs(types, site.slot_types)),
+        **_affinity(options),
+        **slot_lists(topology, options, capacity, built),
+        **_cgroups(options),
+    }
+    if options.slots == "static" and options.cpu_count == "detected":
+        settings["NUM_SLOTS_TYPE_1"] = "$(NUM_CPUS)"
+    advertised = attributes(topology, options, capacity)
+    settings.update(advertised, STARTD_ATTRS=" ".join(["$(STARTD_ATTRS)", *advertised]))
+    if options.state == "absent":
+        return Plan({}, capacity, built, [])
+    return Plan(settings, capacity, built, warnings + checks.warnings(topology, options, capacity, built))
+
+
+def size_settings(options: Options, site: Site, capacity: Capacity) -> Settings:
+    if options.cpu_count == "measured" and site.num_cpus is not None and leaves_size_to_site(options):
+        return {}
+    num_cpus: str | int = capacity.num_cpus
+    if options.cpu_count == "detected":
+        whole = capacity.factor.denominator == 1
+        num_cpus = (
+            f"{capacity.factor} * $(DETECTED_CPUS)" if whole else f"floor({float(capacity.factor)} * $(DETECTED_CPUS))"
+        )
+    return {"NUM_CPUS": num_cpus, "COUNT_HYPERTHREAD_CPUS": not capacity.whole_cores}
+
+
+def slot_lists(topology: Topology, options: Options, capacity: Capacity, built: Sequence[Slot]) -> Settings:
+    if options.affinity != "static":
+        return {}
+    return {
+        f"SLOT{number}_CPU_AFFINITY": ",".join(map(str, sorted(cpus)))  # HTCondor reads "0-7" as CPU 0
+        for number, cpus in enumerate(slots.cpu_lists(built, topology, capacity), 1)
+    }
+
+
+def attributes(topology: Topology, options: Options, capacity: Capacity) -> Settings:
+    whole = [core for core in topology.cores if core <= capacity.cpus]
+    cores = whole or [core for core in topology.cores if core & capacity.cpus]
+    per_socket = [sum(core <= socket for core in cores) for socket in topology.sockets]
+    units_per_core = 1 if capacity.whole_cores else max(map(len, cores))
+    return {
+        "CpuSockets": len(topology.sockets),
+        "CpuPhysicalCores": len(topology.cores),
+        "CpuCoresPerSocket": min(count for count in per_socket if count),
+        "CpuThreadsPerCore": topology.threads_per_core,
+        "CpuNumaNodes": len(topology.nodes),
+        "CpuSlotsPerCore": math.ceil(units_per_core * capacity.factor),
+        "CpuAffinityMode": f'"{options.affinity}"',
+    }
+
+
+def policy(topology: Topology, options: Options, capacity: Capacity, built: Sequence[Slot]) -> Policy:
+    return Policy(
+        excluded_cpus=sorted((topology.online | options.reserved_cpus) - capacity.cpus),
+        oversubscription=capacity.shares_per_unit,
+        whole_cores=capacity.whole_cores,
+        slot_cpus={str(number): sorted(slot.domain) for number, slot in enumerate(built, 1) if slot.domain},
+        cpu_quota=options.cpu_quota,
+        memory_binding=options.memory_binding,
+        make_room=options.make_room,
+        adopt=options.adopt,
+        exempt_users=list(options.exempt_users),
+        allow_opt_out=options.allow_opt_out,
+    )
+
+
+def _affinity(options: Options) -> Settings:
+    settings: Settings = {
+        "ASSIGN_CPU_AFFINITY": options.affinity == "native",
+        "ENFORCE_CPU_AFFINITY": options.affinity == "static",
+    }
+    if options.affinity == "wrapper":
+        settings["USER_JOB_WRAPPER"] = paths.WRAPPER
+    if options.affinity == "wrapper" and options.on_pin_failure == "refuse":
+        # A node that refuses every job must stop taking them, or it would swallow the queue.
+        settings["STARTD_CRON_JOBLIST"] = "$(STARTD_CRON_JOBLIST) COREPIN"
+        settings["STARTD_CRON_COREPIN_EXECUTABLE"] = paths.COMMAND
+        settings["STARTD_CRON_COREPIN_ARGS"] = "check"
+        settings["STARTD_CRON_COREPIN_PERIOD"] = HEALTH_CHECK_SECONDS
+        settings["START"] = "($(START)) && CpuPinningReady =?= True"
+    return settings
+
+
+def _cgroups(options: Options) -> Settings:
+    custom = "custom" if options.cgroup_memory_hard_limit else None
+    wanted = {
+        "BASE_CGROUP": options.cgroup_base,
+        "CGROUP_MEMORY_LIMIT_POLICY": options.cgroup_memory_policy or custom,
+        "CGROUP_HARD_MEMORY_LIMIT_EXPR": options.cgroup_memory_hard_limit,
+        "CGROUP_LOW_MEMORY_LIMIT": options.cgroup_memory_low_limit,
+        "DISABLE_SWAP_FOR_JOB": None if options.cgroup_swap is None else not options.cgroup_swap,
+    }
+    return {knob: value for knob, value in wanted.items() if value is not None}

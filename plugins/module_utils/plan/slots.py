@@ -1,0 +1,120 @@
+"""Slot layouts: the ones that we render, and the slots that any layout gives."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..placement.ledger import Ledger
+from ..placement.request import Request
+from ..topology.model import Cpus, Topology
+from .capacity import Capacity
+from .errors import PlanError
+from .site import SlotType
+
+DEFAULT_MAX_SLOT_TYPES = 10
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A static or partitionable slot. Its id is its position, from 1."""
+
+    cpus: int
+    partitionable: bool
+    backfill: bool = False
+    domain: Cpus | None = None  # the NUMA node or socket that it stands for
+
+
+def domains(layout: str, topology: Topology, capacity: Capacity) -> list[Cpus]:
+    groups = {"per_numa": topology.numa_domains, "per_socket": topology.sockets}.get(layout, ())
+    return [group & capacity.cpus for group in groups if group & capacity.cpus]
+
+
+def types_for(layout: str, topology: Topology, capacity: Capacity) -> list[SlotType]:
+    if layout == "partitionable":
+        return [SlotType(1, 1, "100%", partitionable=True)]
+    if layout == "static":
+        return [SlotType(1, capacity.num_cpus, "cpus=1")]
+    units = capacity.units(topology)
+    sizes = [sum(unit <= domain for unit in units) for domain in domains(layout, topology, capacity)]
+    shares = _apportion(capacity.num_cpus, sizes)
+    if 0 in shares:
+        raise PlanError("slots", layout, f"{capacity.num_cpus} slot CPUs are too few for {len(sizes)} slots")
+    return [
+        SlotType(number, 1, f"cpus={share}, memory={share}/{capacity.num_cpus}", partitionable=True)
+        for number, share in enumerate(shares, 1)
+    ]
+
+
+def knobs(types: Sequence[SlotType], replaced: Sequence[SlotType]) -> dict[str, str | int]:
+    """The settings that put `types` in the place of the site's."""
+    settings: dict[str, str | int] = {f"NUM_SLOTS_TYPE_{old.number}": 0 for old in replaced if old.number}
+    for new in types:
+        settings[f"SLOT_TYPE_{new.number}"] = new.resources
+        settings[f"SLOT_TYPE_{new.number}_PARTITIONABLE"] = new.partitionable
+        settings[f"SLOT_TYPE_{new.number}_BACKFILL"] = new.backfill
+        settings[f"NUM_SLOTS_TYPE_{new.number}"] = new.count
+    highest = max(each.number for each in types)
+    if highest >= DEFAULT_MAX_SLOT_TYPES:
+        settings["MAX_SLOT_TYPES"] = highest + 1
+    return settings
+
+
+def built_from(types: Sequence[SlotType], num_cpus: int) -> list[Slot]:
+    """The slots that a startd makes of these types. It stops at types that do not fit, so those are refused."""
+    wanted = [(each, _cpus_wanted(each.resources, num_cpus)) for each in types]
+    automatic = {}
+    for backfill in (False, True):
+        pool = [(each.count, cpus) for each, cpus in wanted if each.backfill == backfill]
+        fixed = sum(count * cpus for count, cpus in pool if cpus)
+        sharers = sum(count for count, cpus in pool if not cpus)
+        if fixed + sharers > num_cpus:
+            mend = f"the site's slot types need {fixed + sharers} CPUs and NUM_CPUS would be {num_cpus}"
+            raise PlanError("slots", "keep", f"{mend}; choose another layout, or change SLOT_TYPE_<N>")
+        automatic[backfill] = (num_cpus - fixed) // max(sharers, 1)
+    return [
+        Slot(cpus or automatic[each.backfill], each.partitionable, each.backfill)
+        for each, cpus in wanted
+        for _ in range(each.count)
+    ]
+
+
+def cpu_lists(slots: Sequence[Slot], topology: Topology, capacity: Capacity) -> list[Cpus]:
+    """Each slot's own CPUs, placed as the service would place a job of its size."""
+    ledgers = {
+        backfill: Ledger(topology, capacity.cpus, capacity.shares_per_unit, capacity.whole_cores)
+        for backfill in (False, True)
+    }
+    lists = {}
+    for index, slot in sorted(enumerate(slots), key=lambda pair: -pair[1].cpus):
+        ledger = ledgers[slot.backfill]
+        shares = ledger.place(Request(slot.cpus, within=slot.domain))
+        ledger.hold(index, shares)
+        lists[index] = slot.domain or ledger.cpus_of(shares)
+    return [lists[index] for index in range(len(slots))]
+
+
+def _apportion(total: int, weights: Sequence[int]) -> list[int]:
+    shares = [total * weight // sum(weights) for weight in weights]
+    left = total - sum(shares)
+    return [share + (index < left) for index, share in enumerate(shares)]
+
+
+def _cpus_wanted(resources: str, num_cpus: int) -> int | None:
+    """The CPUs in a SLOT_TYPE_<N> value, or None for an automatic share."""
+    separator = "\n" if "\n" in resources else "," if "," in resources else r"\s"
+    share = "auto"
+    for item in re.split(separator, resources.lower()):
+        name, is_named, value = (part.strip() for part in item.partition("="))
+        if is_named and "cpus".startswith(name):
+            share = value
+            break
+        if name and not is_named:
+            share = name
+    match = re.match(r"([0-9]*\.?[0-9]+)\s*(?:(%)|/\s*([1-9][0-9.]*))?", share)
+    if not match:
+        return None
+    whole = 100 if match[2] else float(match[3]) if match[3] else num_cpus
+    return max(1, math.floor(num_cpus * float(match[1]) / whole))

@@ -1,0 +1,41 @@
+"""What the plan tells the pinning service, and its stored form."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, field, fields
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Policy:
+    # Jobs get the online CPUs but these, so the service follows CPUs that come and go.
+    excluded_cpus: list[int] = field(default_factory=list)
+    oversubscription: int = 1
+    whole_cores: bool = False
+    slot_cpus: dict[str, list[int]] = field(default_factory=dict)  # by id, for slots that stand for a node or socket
+    cpu_quota: bool = False
+    memory_binding: str = "local"
+    make_room: bool = False
+    adopt: bool = False
+    exempt_users: list[str] = field(default_factory=list)
+    allow_opt_out: bool = False
+    # From HTCondor's configuration.
+    execute_dirs: list[str] = field(default_factory=list)
+    thread_variables: list[str] = field(default_factory=list)
+    startd_address_file: str = ""
+    condor_bin: str = "/usr/bin"
+    # Set in a holdover, which lapses with this startd.
+    startd_pid: int | None = None
+
+    def dumps(self) -> str:
+        entries = {"format": FORMAT, **asdict(self)}
+        return "{\n" + ",\n".join(f'  "{name}": {json.dumps(value)}' for name, value in entries.items()) + "\n}\n"
+
+    @classmethod
+    def loads(cls, text: str) -> Policy:
+        stored = json.loads(text)
+        if not isinstance(stored, dict) or stored.get("format") != FORMAT:
+            raise ValueError(f"not a policy of format {FORMAT}")
+        return cls(**{known.name: stored[known.name] for known in fields(cls) if known.name in stored})

@@ -1,0 +1,65 @@
+"""While a restart is owed, attributes, CPU lists and the service keep to the slots of the running startd.
+
+A holdover names that startd's pid, so it lapses with the restart, whoever does it and whenever.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from .. import cpulist
+from ..plan import config_file, planner
+from ..plan.capacity import Capacity, size
+from ..plan.options import Options
+from ..plan.planner import Plan
+from ..plan.site import Site
+from ..plan.slots import Slot
+from ..topology.model import Topology
+from .live import Startd
+
+
+def record(capacity: Capacity, slots: Sequence[Slot]) -> dict[str, Any]:
+    """How a startd is sized. Each config file carries this, for the run that replaces it."""
+    return {
+        "cpus": cpulist.render(capacity.cpus),
+        "whole_cores": capacity.whole_cores,
+        "factor": str(capacity.factor),
+        "num_cpus": capacity.num_cpus,
+        "slots": len(slots),
+        "domains": [cpulist.render(slot.domain) for slot in slots if slot.domain],
+    }
+
+
+def in_force(topology: Topology, startd: Startd, earlier_files: Iterable[str]) -> tuple[Capacity, list[Slot]]:
+    """The sizing of the running startd: from the first of our files that fits its ad, or else from the ad alone."""
+    for found in filter(None, map(config_file.record_in, earlier_files)):
+        cpus = cpulist.parse(found["cpus"]) & topology.online
+        is_its = found.get("startd_pid", startd.process.pid) == startd.process.pid
+        if is_its and cpus and (found["num_cpus"], found["slots"]) == (startd.num_cpus, len(startd.slots)):
+            slots = list(startd.slots)
+            for index, domain in enumerate(found["domains"]):
+                slots[index] = replace(slots[index], domain=cpulist.parse(domain) & cpus or None)
+            return Capacity(cpus, found["whole_cores"], Fraction(found["factor"]), startd.num_cpus), slots
+    return size(topology, Options(), Site(num_cpus=startd.num_cpus), warnings=[]), startd.slots
+
+
+def config(topology: Topology, options: Options, plan: Plan, held: tuple[Capacity, list[Slot]], pid: int) -> str:
+    """Each knob is looked up under a pid, and falls back on the planned value.
+
+    The startd reads attributes, so their key is $(PID). Its starters read CPU lists, so theirs is $(PPID).
+    """
+    capacity, slots = held
+    settings: dict[str, object] = {}
+    for reader, values in (
+        ("PID", planner.attributes(topology, options, capacity)),
+        ("PPID", planner.slot_lists(topology, options, capacity, slots)),
+    ):
+        for knob, value in values.items():
+            if value != plan.settings.get(knob):
+                settings[f"COREPIN_{pid}_{knob}"] = value
+                settings[f"COREPIN_PLANNED_{knob}"] = plan.settings.get(knob, "")
+                settings[knob] = f"$(COREPIN_$({reader})_{knob}:$(COREPIN_PLANNED_{knob}))"
+    return config_file.header({**record(capacity, slots), "startd_pid": pid}) + config_file.lines(settings)

@@ -1,0 +1,63 @@
+"""What earlier runs have left on the node, so that this one can skip all that is right."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from pathlib import Path
+
+from .. import paths
+from ..node import protocol
+
+PATHS = {name.lower(): value for name, value in vars(paths).items() if name.isupper()}
+
+_FILES = (
+    *(paths.POLICY, paths.HOLDOVER_CONFIG, paths.HOLDOVER_POLICY),
+    *(paths.COMMAND, paths.WRAPPER, paths.SERVICE_UNIT, paths.SOCKET_UNIT),
+)
+_ENABLED = (
+    "/etc/systemd/system/sockets.target.wants/corepin.socket",
+    "/etc/systemd/system/multi-user.target.wants/corepin.service",
+)
+
+
+def fingerprint(mode: str, content: bytes) -> str:
+    return f"{mode} {hashlib.sha256(content).hexdigest()}"
+
+
+def fingerprints(config: str) -> dict[str, str]:
+    """Of each of our files that exists."""
+    return {
+        str(path): fingerprint(f"{path.stat().st_mode & 0o7777:04o}", path.read_bytes())
+        for path in map(Path, (config, *_FILES))
+        if path.exists()
+    }
+
+
+def missing_directories() -> list[str]:
+    return sorted({os.path.dirname(path) for path in _FILES if not os.path.isdir(os.path.dirname(path))})
+
+
+def holdovers() -> list[str]:
+    return list(filter(os.path.exists, (paths.HOLDOVER_CONFIG, paths.HOLDOVER_POLICY)))
+
+
+def service_files(keep_run: bool) -> list[str]:
+    """What is left to remove of the service."""
+    runtime = (paths.CLAIMS, paths.HOLDOVER_POLICY) if keep_run else (paths.RUN,)
+    return list(
+        filter(os.path.exists, (paths.SERVICE_UNIT, paths.SOCKET_UNIT, paths.COMMAND, paths.SETTINGS, *runtime))
+    )
+
+
+def service_is_ready() -> bool:
+    """Whether the installed program is the one that answers, and will start at boot."""
+    try:
+        answer = protocol.ask(paths.SOCKET, "check", timeout=5)
+        return answer == f"ready {os.stat(paths.COMMAND).st_mtime_ns}" and all(map(os.path.exists, _ENABLED))
+    except (OSError, protocol.Refusal):
+        return False
+
+
+def wrapper_is_retiring() -> bool:
+    return os.path.exists(paths.RETIRING)

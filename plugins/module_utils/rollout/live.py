@@ -1,0 +1,76 @@
+"""The slots that the running startd really has. A reconfig never changes them, whatever the files say."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..condor import processes, startd
+from ..condor.classad import Ad
+from ..condor.processes import Process
+from ..condor.tools import CondorError
+from ..plan.config_file import DIGEST_ATTRIBUTE
+from ..plan.slots import Slot
+
+PATIENCE_SECONDS = 30  # a startd that has just started does not answer at once
+_ATTRIBUTES = [
+    *("Name", "SlotID", "DynamicSlot", "PartitionableSlot", "BackfillSlot", "TotalSlotCpus", "TotalCpus"),
+    *("HasDocker", DIGEST_ATTRIBUTE),
+]
+
+
+@dataclass(frozen=True)
+class Startd:
+    process: Process
+    num_cpus: int
+    slots: list[Slot]
+    config_digest: str
+    offers_docker: bool
+
+    def differences(self, num_cpus: int, slots: Sequence[Slot], compare_sizes: bool) -> list[str]:
+        """What only a restart would change."""
+        found = []
+        if num_cpus != self.num_cpus:
+            found.append(f"slot CPUs {self.num_cpus} -> {num_cpus}")
+        if _summary(slots) != _summary(self.slots):
+            found.append(f"slots {_summary(self.slots)} -> {_summary(slots)}")
+        if compare_sizes and not found and [slot.cpus for slot in slots] != [slot.cpus for slot in self.slots]:
+            found.append("the sizes of the slots")
+        return found
+
+
+def read(address_file: str, patience: float = PATIENCE_SECONDS) -> Startd | None:
+    """None where no startd runs."""
+    deadline = time.monotonic() + patience
+    while process := processes.find_startd():
+        try:
+            return _from_ads(process, startd.slot_ads(address_file, _ATTRIBUTES))
+        except CondorError as error:
+            if time.monotonic() > deadline:
+                raise CondorError(f"The startd runs, but its slots cannot be read: {error}") from None
+            time.sleep(0.5)
+    return None
+
+
+def _from_ads(process: Process, ads: Sequence[Ad]) -> Startd:
+    tops = [ad for ad in ads if ad.integer("SlotID") and not ad.is_true("DynamicSlot")]
+    if not tops:
+        raise CondorError("it advertises none")
+    tops.sort(key=lambda ad: ad.integer("SlotID") or 0)
+    return Startd(
+        process,
+        num_cpus=tops[0].integer("TotalCpus") or 0,
+        slots=[
+            Slot(ad.integer("TotalSlotCpus") or 1, ad.is_true("PartitionableSlot"), ad.is_true("BackfillSlot"))
+            for ad in tops
+        ],
+        config_digest=tops[0].string(DIGEST_ATTRIBUTE),
+        offers_docker=tops[0].is_true("HasDocker"),
+    )
+
+
+def _summary(slots: Sequence[Slot]) -> str:
+    partitionable = sum(slot.partitionable for slot in slots)
+    counts = {"partitionable": partitionable, "static": len(slots) - partitionable}
+    return " and ".join(f"{count} {kind}" for kind, count in counts.items() if count)

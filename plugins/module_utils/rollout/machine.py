@@ -1,0 +1,40 @@
+"""Two things that the plan needs of a node beyond its hardware: the CPUs that HTCondor may use, and a Python."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+import subprocess
+import sys
+from dataclasses import replace
+
+from .. import cpulist
+from ..condor.processes import Process
+from ..topology.cpuset import allowed_cpus
+from ..topology.model import Topology
+
+OLDEST_PYTHON = 9
+
+
+def as_htcondor_has_it(topology: Topology, startd: Process | None) -> Topology:
+    """The facts tell what Ansible's login may use. HTCondor's service may have other limits."""
+    allowed = (allowed_cpus(pid=startd.pid) if startd else None) or topology.allowed
+    shown = subprocess.run(
+        ["systemctl", "show", "condor.service", "--property=AllowedCPUs,CPUAffinity", "--value"],
+        capture_output=True,
+        text=True,
+        timeout=30,
+    )
+    for limit in filter(None, map(cpulist.parse, shown.stdout.splitlines())):
+        allowed = allowed & limit or limit
+    return replace(topology, allowed=allowed & topology.online)
+
+
+def system_python() -> str:
+    """The interpreter for the node's programs: the system's, since Ansible's own may be private to root."""
+    for path in ["/usr/bin/python3", *sorted(glob.glob("/usr/bin/python3.*"))]:
+        version = re.fullmatch(r"python3\.(\d+)", os.path.basename(os.path.realpath(path)))
+        if version and int(version[1]) >= OLDEST_PYTHON:
+            return path
+    return sys.executable

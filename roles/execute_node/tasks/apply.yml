@@ -1,0 +1,23 @@
+---
+# Each new job reads the config files by itself, so the wrapper comes before them and goes after them.
+- name: Add hwloc
+  ansible.builtin.include_role:
+    name: corepin.htcondor.topology
+    tasks_from: complete
+  when: __execute_node.state == 'present' and ansible_facts.cpu_topology.source != 'hwloc'
+
+- name: Install the wrapper and its service
+  ansible.builtin.include_role:
+    name: corepin.htcondor.pinning_wrapper
+    tasks_from: install
+  when: __execute_node.service.wanted
+
+- name: Configure HTCondor
+  ansible.builtin.import_tasks: configure.yml
+  become: true
+
+- name: Remove the wrapper and its service
+  ansible.builtin.include_role:
+    name: corepin.htcondor.pinning_wrapper
+    tasks_from: remove
+  when: not __execute_node.service.wanted

@@ -1,0 +1,23 @@
+---
+# Writes __execute_node_files, in their order.
+- name: Create the directories
+  ansible.builtin.file:
+    path: "{{ item }}"
+    state: directory
+    mode: "0755"
+  loop: "{{ __execute_node_files | map(attribute='path') | map('dirname') | unique | select('in', __execute_node.missing_directories) }}"
+  become: true
+
+- name: Write the files
+  ansible.builtin.copy:
+    dest: "{{ item.path }}"
+    content: "{{ item.text | string }}"
+    mode: "{{ item.mode }}"
+    owner: root
+    group: root
+  loop: "{{ __execute_node_files }}"
+  loop_control:
+    label: "{{ item.path }}"
+  # A program's text would bury the rest of a diff.
+  diff: "{{ ansible_diff_mode and item.mode != '0755' }}"
+  become: true
