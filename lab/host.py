@@ -59,7 +59,8 @@ class Host:
         return self.run(f"cat {shlex.quote(str(path))}").stdout
 
     def write(self, path, text, *, mode="644", user=None):
-        self.run(f"install -D -m {mode} /dev/stdin {shlex.quote(str(path))}", stdin=text, user=user)
+        path = shlex.quote(str(path))
+        self.run(f"cat > {path} && chmod {mode} {path}", stdin=text, user=user)
 
     def logs(self, lines=12):
         """The ends of the logs that tell why a job did not run."""

@@ -12,6 +12,7 @@ from lab import playbook, probe, wait
 from lab.host import Host
 
 IDLE, RUNNING, REMOVED, COMPLETED, HELD = range(1, 6)
+SLOT_IN_USE = 'DynamicSlot || NumDynamicSlots > 0 || State == "Claimed" || State == "Preempting"'
 
 
 class Pool:
@@ -63,8 +64,8 @@ class Pool:
         if isinstance(description, dict):
             commands = {"should_transfer_files": "yes", **description}
             description = "".join(f"{key} = {value}\n" for key, value in commands.items()) + f"queue {count}\n"
-        where = " -append " + shlex.quote(f'APPEND_REQUIREMENTS = Machine == "{on}"') if on else ""
-        answer = self.access_point.run(f"condor_submit -terse{where}", user=user, stdin=description).stdout
+        where = f"_CONDOR_APPEND_REQUIREMENTS='Machine == \"{on}\"'" if on else ""
+        answer = self.access_point.run(f"{where} condor_submit -terse", user=user, stdin=description).stdout
         ids = []
         for line in answer.splitlines():
             (cluster, first), (_, last) = (id.split(".") for id in line.split(" - "))
@@ -94,6 +95,11 @@ class Pool:
 
     def probe(self, **options):
         return self.probes(1, **options)[0]
+
+    def ssh_to_job(self, job, command, *, check=True):
+        """Runs a shell command through condor_ssh_to_job, as the owner of a probe."""
+        ssh = f"condor_ssh_to_job -auto-retry {job.id} {shlex.quote(command)}"
+        return self.access_point.run(ssh, user=job.user, check=check)
 
     def finish(self, *probes):
         """Releases probes, and returns their ads from the history."""
@@ -134,8 +140,8 @@ class Pool:
         self.access_point.run("condor_rm -all", check=False)
 
         def idle():
-            busy = 'condor_q -allusers -af ClusterId && condor_status -constraint \'DynamicSlot || Activity != "Idle"'
-            return not self.access_point.run(f'{busy} || State == "Claimed"\' -af Name').stdout.strip()
+            left = f"condor_q -allusers -af ClusterId && condor_status -constraint '{SLOT_IN_USE}' -af Name"
+            return not self.access_point.run(left).stdout.strip()
 
         self.wait(idle, "an empty pool")
 

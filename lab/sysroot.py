@@ -10,4 +10,6 @@ from tests.machines import Machine
 
 if __name__ == "__main__":
     fields, directory = sys.argv[1:]
-    Machine(**json.loads(fields)).write(directory)
+    root = Machine(**json.loads(fields)).write(directory)
+    # Even if empty, this hides the real devices, whose local CPUs would contradict the machine.
+    (root / "sys/bus/pci/devices").mkdir(parents=True, exist_ok=True)

@@ -15,6 +15,12 @@ def test_jobs_run_as_their_owners_and_report_their_masks(pool):
     assert [ad["ExitCode"] for ad in pool.finish(*jobs)] == [0, 0]
 
 
+def test_an_owner_can_ssh_to_a_job(pool):
+    job = pool.probe(user="bob")
+
+    assert pool.ssh_to_job(job, "whoami").stdout.strip() == "bob"
+
+
 def test_a_held_job_fails_the_wait_with_its_reason(pool):
     with pytest.raises(AssertionError, match="is held: submitted on hold"):
         pool.probe(hold=True)

@@ -40,7 +40,7 @@
     {% endfor %}
     {{ lab_image.stdout }}
   vars:
-    lab_shown: [/proc/cpuinfo, /sys/devices/system/cpu, /sys/devices/system/node]
+    lab_shown: [/proc/cpuinfo, /sys/bus/pci/devices, /sys/devices/system/cpu, /sys/devices/system/node]
   become: true
   changed_when: true
   loop: "{{ groups.all }}"
