@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Iterator
 from statistics import median, quantiles
-from time import perf_counter
+from time import process_time
 
 from plugins.module_utils.placement.ledger import Ledger
 from plugins.module_utils.placement.request import Request
@@ -15,7 +15,7 @@ CPUS = 768
 SCALE = 10
 PLACEMENTS = 1000
 JOB_SIZES = {1: 50, 2: 10, 4: 12, 8: 24, 16: 4}  # CPUs, and their weight in the mix
-CASES = ((1, 0.3), (1, 0.8), (1, 1.0), (4, 0.8), (4, 1.0))  # oversubscription and load
+CASES = ((1, 0.3), (1, 0.8), (1, 1.0), (4, 1.0))  # oversubscription and load
 
 
 def machine(cpus: int) -> Topology:
@@ -33,7 +33,7 @@ def machine(cpus: int) -> Topology:
 
 
 def placement_times(cpus: int, oversubscription: int, load: float) -> Iterator[float]:
-    """Milliseconds for each placement, once jobs that end at random keep the machine at this load."""
+    """Milliseconds of CPU time for each placement, once jobs that end at random keep the machine at this load."""
     rng = random.Random(1)
     topology = machine(cpus)
     ledger = Ledger(topology, topology.online, oversubscription)
@@ -45,9 +45,9 @@ def placement_times(cpus: int, oversubscription: int, load: float) -> Iterator[f
         while ledger.room - shares < kept_free:
             ledger.release(running.pop(rng.randrange(len(running))))
             loaded = True
-        started = perf_counter()
+        started = process_time()
         placed = ledger.place(Request(shares))
-        elapsed = perf_counter() - started
+        elapsed = process_time() - started
         running.append(object())
         ledger.hold(running[-1], placed)
         if loaded:

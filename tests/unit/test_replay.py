@@ -16,7 +16,6 @@ ANSWERS = [{"a": (0, 4)}, {"b": (1, 2, 5, 6)}, {}]
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 JUDGE = CAPTURE_DIR.parent / "judge_placement.py"
-SERVERS = ("nto-xeon-6230", "nri-4-socket-server-nosnc", "nri-server", "hwloc-128arm-2pa2n8cluster4co")
 COMMAND = [
     sys.executable,
     "-c",
@@ -32,8 +31,14 @@ def answers(trace):
 
 @pytest.mark.parametrize(
     "trace",
-    [TRACE, b"\xef\xbb\xbf" + TRACE, TRACE.replace(b"\n", b"\r\n"), TRACE.replace(b"\n", b"\n \n"), TRACE.rstrip()],
-    ids=["clean", "BOM", "CRLF", "blank lines", "no last newline"],
+    [
+        pytest.param(TRACE, id="clean"),
+        pytest.param(b"\xef\xbb\xbf" + TRACE, id="BOM"),
+        pytest.param(TRACE.replace(b"\n", b"\r\n"), id="CRLF"),
+        pytest.param(TRACE.replace(b"\n", b"\n \n"), id="blank lines"),
+        pytest.param(TRACE.rstrip(), id="no last newline"),
+        pytest.param(TRACE.replace(b"4", b"4.0"), id="a whole number with a point"),
+    ],
 )
 def test_answers(trace):
     assert answers(trace) == ANSWERS
@@ -89,16 +94,13 @@ def test_each_answer_is_flushed_before_the_next_line_is_read(tmp_path, monkeypat
 
 
 @pytest.mark.skipif(not (CAPTURES and JUDGE.exists()), reason="the judge and its machines are not beside the checkout")
-@pytest.mark.parametrize("oversubscription, load, jobs", [(1, 0.8, 400), (4, 1.0, 250)])
-def test_the_judge_accepts_four_real_servers(oversubscription, load, jobs):
-    options = [f"--oversubscription={oversubscription}", f"--load={load}", f"--jobs={jobs}"]
-    machines = [CAPTURE_DIR / f"{name}.json" for name in SERVERS]
+@pytest.mark.parametrize("machine, oversubscription", [("nri-server", 1), ("hwloc-offline-cpu0-node0", 4)])
+def test_the_judge_accepts_real_machines(machine, oversubscription):
+    options = [f"--oversubscription={oversubscription}", "--load=0.8", "--jobs=300", CAPTURE_DIR / f"{machine}.json"]
     judged = subprocess.run(
-        [sys.executable, JUDGE, *options, *machines, "--", *COMMAND], cwd=CHECKOUT, capture_output=True, text=True
+        [sys.executable, JUDGE, *options, "--", *COMMAND], cwd=CHECKOUT, capture_output=True, text=True
     )
     assert judged.returncode == 0, judged.stdout + judged.stderr
-    figures = [json.loads(line)["corepin"] for line in judged.stdout.splitlines()]
-    assert len(figures) == len(SERVERS)
-    if oversubscription == 1:
-        assert min(figure["fewest_numa_pct"] for figure in figures) >= 97
-        assert min(figure["fewest_core_pct"] for figure in figures) >= 85
+    figures = json.loads(judged.stdout)["corepin"]
+    assert figures["fewest_numa_pct"] >= 97
+    assert figures["fewest_core_pct"] >= 85

@@ -67,6 +67,8 @@ def _name(job: object) -> str:
 def _start(ledger: Ledger, job: str, cpus: object) -> Answer:
     if ledger.held(job):
         raise ValueError(f"job {json.dumps(job)} is already running; end it first, or use another name")
+    if isinstance(cpus, float) and cpus.is_integer():
+        cpus = int(cpus)
     if isinstance(cpus, bool) or not isinstance(cpus, int) or cpus < 1:
         raise ValueError(f'"cpus" is {json.dumps(cpus)}; write a whole number from 1 up, without quotes')
     if cpus > ledger.capacity:

@@ -96,8 +96,14 @@ def _nearest(regions: Sequence[Region], wish: Wish) -> list[Region]:
 
 def _best_of(regions: Sequence[Region], free: Region, wish: Wish) -> list[int]:
     pack = wish.shares <= free[0].unit_size and not wish.quiet
+    if not pack:
+        regions = _on_idle_cores(regions, wish.shares) or regions
     takes = _best_cores(_tightest_first(regions, free, pack), wish, pack)
     return [take.unit for take in takes for _ in range(take.shares)]
+
+
+def _on_idle_cores(regions: Sequence[Region], shares: int) -> list[Region]:
+    return [region for region in regions if sum([block.idle_cores.room for block in region]) >= shares]
 
 
 def _tightest_first(regions: Sequence[Region], free: Region, pack: bool) -> list[Region]:
