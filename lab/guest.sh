@@ -22,5 +22,5 @@ exec qemu-system-x86_64 -name "$1" -nodefaults -machine q35 -accel tcg,thread=si
     -object memory-backend-ram,id=m1,size=2G -numa node,nodeid=1,memdev=m1 -numa cpu,node-id=1,socket-id=1 \
     -kernel "$2/vmlinuz" -append "${kernel_options[*]}" -no-reboot \
     -drive "id=disk,if=none,file=$2/disk.img,format=raw,snapshot=on" -device nvme,drive=disk,serial=lab,max_ioqpairs=1 \
-    -netdev "user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:$3-:22" -device virtio-net-pci,netdev=net,romfile= \
+    -netdev "user,id=net,restrict=on,ipv6=off,hostfwd=tcp:127.0.0.1:$3-:22" -device virtio-net-pci,netdev=net,romfile= \
     -display none -serial file:console.log -daemonize -pidfile "$PWD/qemu.pid"

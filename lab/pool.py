@@ -98,8 +98,9 @@ class Pool:
 
     def ssh_to_job(self, job, command, *, check=True):
         """Runs a shell command through condor_ssh_to_job, as the owner of a probe."""
-        ssh = f"condor_ssh_to_job -auto-retry {job.id} {shlex.quote(command)}"
-        return self.access_point.run(ssh, user=job.user, check=check)
+        # A probe can report before the schedd knows that it runs, and -auto-retry would then sleep for long.
+        self.reaches(job.id, RUNNING)
+        return self.access_point.run(f"condor_ssh_to_job {job.id} {shlex.quote(command)}", user=job.user, check=check)
 
     def finish(self, *probes):
         """Releases probes, and returns their ads from the history."""

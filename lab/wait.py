@@ -14,4 +14,4 @@ def until(condition, what, timeout, explain=lambda: ""):
         if now > deadline:
             raise TimeoutError(f"Waited {timeout} s for {what}.\n{explain()}")
         # A host that is slow to answer needs its time for other things.
-        time.sleep(min(max(0.2, now - began), 3))
+        time.sleep(min(max(0.2, 2 * (now - began)), 4))

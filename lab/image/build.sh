@@ -44,7 +44,8 @@ guest() {
         root=$(podman image mount "$image")
         as_root cp -a "$root" "$scratch/root"
         podman image unmount "$image"
-        # Podman keeps this file out of images.
+        # Podman keeps these files out of images.
+        as_root truncate --size 0 "$scratch/root/etc/resolv.conf"
         printf '127.0.0.1 localhost\n10.0.2.15 guest\n' | as_root tee "$scratch/root/etc/hosts" > /dev/null
         mkdir "$scratch/guest"
         cp "$scratch"/root/boot/vmlinuz-* "$scratch/guest/vmlinuz"
