@@ -20,6 +20,11 @@ class Result:
     def json(self):
         return json.loads(self.stdout)
 
+    def checked(self, what):
+        if self.rc:
+            raise AssertionError(f"{what} exited with {self.rc}\n{self.stdout}{self.stderr}")
+        return self
+
 
 @dataclass(frozen=True)
 class Host:
@@ -51,9 +56,7 @@ class Host:
         )
         if result.rc == SSH_FAILED:
             self._fail_if_dead()
-        if check and result.rc:
-            raise AssertionError(f"{self.name}: `{command}` exited with {result.rc}\n{result.stdout}{result.stderr}")
-        return result
+        return result.checked(f"{self.name}: `{command}`") if check else result
 
     def read(self, path):
         return self.run(f"cat {shlex.quote(str(path))}").stdout

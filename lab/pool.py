@@ -98,9 +98,15 @@ class Pool:
 
     def ssh_to_job(self, job, command, *, check=True):
         """Runs a shell command through condor_ssh_to_job, as the owner of a probe."""
-        # A probe can report before the schedd knows that it runs, and -auto-retry would then sleep for long.
-        self.reaches(job.id, RUNNING)
-        return self.access_point.run(f"condor_ssh_to_job {job.id} {shlex.quote(command)}", user=job.user, check=check)
+
+        def attempt():
+            ssh = f"condor_ssh_to_job {job.id} {shlex.quote(command)}"
+            result = self.access_point.run(ssh, user=job.user, check=False)
+            # A new job is not ready at once, and -auto-retry would sleep for long.
+            return None if "-auto-retry" in result.stderr else result
+
+        result = self.wait(attempt, f"job {job.id} to take ssh")
+        return result.checked(f"ssh to job {job.id}: `{command}`") if check else result
 
     def finish(self, *probes):
         """Releases probes, and returns their ads from the history."""

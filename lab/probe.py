@@ -33,9 +33,7 @@ class Probe:
             stdin=command,
             check=False,
         )
-        if check and result.rc:
-            raise AssertionError(f"Job {self.id}: `{command}` exited with {result.rc}\n{result.stdout}{result.stderr}")
-        return result
+        return result.checked(f"Job {self.id}: `{command}`") if check else result
 
     def cpus_now(self):
         status = _fields(self.host.read(f"/proc/{self.pid}/status"))
