@@ -43,8 +43,12 @@ def read(pid: int) -> Process | None:
 
 
 def real_uid(pid: int) -> int | None:
-    _, found, rest = contents(f"/proc/{pid}/status").partition("\nUid:")
-    return int(rest.split(None, 1)[0]) if found else None
+    uids = _status(pid, "Uid")
+    return int(uids[0]) if uids else None
+
+
+def arguments(pid: int) -> list[str]:
+    return contents(f"/proc/{pid}/cmdline").split("\0")
 
 
 @cache
@@ -56,14 +60,17 @@ def daemon_uids() -> frozenset[int]:
 
 
 def find_startd() -> Process | None:
-    """The node's own startd. One that a pilot brings runs as a user, and is younger."""
+    """The node's own startd. One that a pilot brings runs as a user or in a container, and is younger."""
     everything = (read(int(name)) for name in os.listdir("/proc") if name.isdigit())
     named = [process for process in everything if process and process.name == "condor_startd"]
-    return min((each for each in named if real_uid(each.pid) in daemon_uids()), key=_age, default=None)
+    own = (each for each in named if not _is_users(each) and len(_status(each.pid, "NSpid")) <= 1)
+    return min(own, key=_age, default=None)
 
 
 def starters(startd: Process) -> list[Process]:
-    return [child for child in children(startd.pid) if child.name == "condor_starter"]
+    """Those that run jobs. At a reconfig, the startd runs one with -classad only to learn what it can do."""
+    named = (child for child in children(startd.pid) if child.name == "condor_starter")
+    return [starter for starter in named if "-classad" not in arguments(starter.pid)]
 
 
 def starter_above(process: Process | None, startd: Process) -> Process | None:
@@ -111,6 +118,10 @@ def _threads(pid: int) -> list[int]:
         return [int(name) for name in os.listdir(f"/proc/{pid}/task")[:MAX_FAMILY]]
     except OSError:
         return []
+
+
+def _status(pid: int, field: str) -> list[str]:
+    return contents(f"/proc/{pid}/status").partition(f"\n{field}:")[2].partition("\n")[0].split()
 
 
 def _is_users(process: Process) -> bool:

@@ -44,7 +44,10 @@ def excuse(book: Book, job: Job) -> str:
 
 def pin(book: Book, claim: Claim, job: Job, near: Cpus = frozenset()) -> None:
     """Place and book the job, and write its cpuset. Where it has none, the caller sets the mask."""
-    assign(book, claim, _place(book, claim, job, near))
+    inherited = book.cpus & (processes.affinity(job.process.pid) or book.cpus) or book.cpus
+    within = inherited.intersection(book.policy.slot_cpus.get(job.slot_id, ())) or inherited
+    assign(book, claim, _place(book, claim, job, within, near))
+    claim.cpus = sorted(within.intersection(claim.cpus))  # a mask may hold only part of a core
     claim.method, claim.reason = "cpuset", ""
     if book.policy.memory_binding == "bind" and claim.origin == "wrapper":
         claim.memory_nodes = memory.nodes_for(claim, list(book), book.topology)
@@ -61,12 +64,10 @@ def assign(book: Book, claim: Claim, shares: Shares) -> None:
     claim.shares, claim.cpus = list(shares), sorted(book.ledger.cpus_of(shares))
 
 
-def _place(book: Book, claim: Claim, job: Job, near: Cpus) -> Shares:
+def _place(book: Book, claim: Claim, job: Job, within: Cpus, near: Cpus) -> Shares:
     ledger = book.ledger
     if not ledger.capacity:
         raise LookupError("no CPU that jobs may use is online")
-    inherited = book.cpus & (processes.affinity(job.process.pid) or book.cpus) or book.cpus
-    within = inherited.intersection(book.policy.slot_cpus.get(job.slot_id, ())) or inherited
     if claim.count >= ledger.capacity:
         return ledger.shares_on(within, ledger.capacity)
     near = near or gpus.local_cpus(job.machine_ad, book.topology)

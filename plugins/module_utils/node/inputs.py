@@ -13,15 +13,16 @@ from ..topology.model import Topology
 
 
 class Inputs:
-    def __init__(self, policy_file: str, holdover_file: str, sysroot: str) -> None:
+    def __init__(self, policy_file: str, holdover_file: str, sysroot: str, startd_pid: int | None = None) -> None:
         self._policy_file, self._holdover_file, self._sysroot = policy_file, holdover_file, sysroot
+        self._startd_pid = startd_pid
         self._seen: object = None
         self.startd: Process | None = None
 
     def changed(self) -> bool:
         """Since the last call."""
         if not (self.startd and self.startd.alive):
-            self.startd = processes.find_startd()
+            self.startd = processes.read(self._startd_pid) if self._startd_pid else processes.find_startd()
         online = processes.contents(os.path.join(self._sysroot, "sys/devices/system/cpu/online"))
         before, self._seen = (
             self._seen,

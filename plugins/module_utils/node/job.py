@@ -57,10 +57,9 @@ class Job:
     @property
     def slot(self) -> str:
         """From the starter's command line where it stands there, since the job cannot write that."""
-        named = re.search(
-            r"\0(?:-a|-slot-name)\0([^\0]*[a-z][^\0]*)", processes.contents(f"/proc/{self.starter.pid}/cmdline")
-        )
-        return _printable(named[1] if named else self.machine_ad.string("Name").partition("@")[0])
+        words = processes.arguments(self.starter.pid)
+        named = [name for flag, name in zip(words, words[1:]) if flag in ("-a", "-slot-name") and name[:1].isalpha()]
+        return _printable(named[0] if named else self.machine_ad.string("Name").partition("@")[0])
 
     @property
     def slot_id(self) -> str:

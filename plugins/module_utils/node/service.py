@@ -72,7 +72,8 @@ class PinningService:
         if not (startd and process and starter):
             return []
         job = Job.inspect(starter, process, caller.uid, startd, book.policy)
-        is_launch = process.parent == starter.pid and not (joining and len(processes.launched_by(starter)) > 1)
+        is_login = joining and any(other.pid != process.pid for other in processes.launched_by(starter))
+        is_launch = process.parent == starter.pid and not is_login
         claim = book.get(starter)
         if is_launch and (not claim or claim.origin != "wrapper"):
             book.strike_exited()
@@ -127,12 +128,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--holdover", default=paths.HOLDOVER_POLICY)
     parser.add_argument("--claims", default=paths.CLAIMS)
     parser.add_argument("--sysroot", default="/")
+    parser.add_argument("--startd", type=int, metavar="PID", help="serve this startd instead of finding the node's own")
 
 
 def run(args: argparse.Namespace) -> int:
     if os.environ.get("LISTEN_FDS") != "1":
         raise ValueError("the service gets its socket from systemd; run: systemctl start corepin.service")
-    service = PinningService(Inputs(args.policy, args.holdover, args.sysroot), ClaimFiles(args.claims))
+    inputs = Inputs(args.policy, args.holdover, args.sysroot, args.startd)
+    service = PinningService(inputs, ClaimFiles(args.claims))
     Server(socket.socket(fileno=SYSTEMD_SOCKET_FD), service).serve_forever()
     return 0
 

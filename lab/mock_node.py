@@ -1,0 +1,165 @@
+"""The real service and wrapper without HTCondor. This process stands in for the startd, and forks its starters.
+
+On a made-up machine the kernel cannot set masks, so those two calls are stubbed there, and nothing else.
+"""
+
+import json
+import multiprocessing
+import os
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from plugins.module_utils.node import protocol, wrapper
+from plugins.module_utils.policy import Policy
+from plugins.module_utils.rollout.machine import system_python
+from plugins.plugin_utils import programs
+
+PYTHON = os.path.realpath(sys.executable)
+NOBODY = 65534
+FORK = multiprocessing.get_context("fork")
+
+
+class MockNode:
+    def __init__(self, directory, machine=None, python=PYTHON, **policy):
+        self.directory, self.machine = Path(directory), machine
+        self.socket, self.claims = str(self.directory / "socket"), self.directory / "claims"
+        self.sysroot = machine.write(self.directory / "sysroot") if machine else "/"
+        self.starters, self.service = [], None
+        command, job_wrapper = programs.command(python), programs.wrapper(system_python(), self.socket)
+        if machine:
+            everything = (
+                f"import os; os.sched_getaffinity = lambda pid: os.kill(pid, 0) or {set(machine.topology.online)}"
+            )
+            command = command.replace("\nsys.exit(main())", f"\n{everything}\nsys.exit(main())")
+            job_wrapper = job_wrapper.replace("\nmain(", "\nposix.sched_setaffinity = lambda *_: None\nmain(")
+        self.command = install(self.directory / "corepin", command)
+        self.wrapper = install(self.directory / "wrapper", job_wrapper)
+        self.set_policy(**policy)
+        self._listener = socket.socket(socket.AF_UNIX)
+        self._listener.bind(self.socket)
+        self._listener.listen(256)
+        os.chmod(self.socket, 0o666)
+        self.start_service()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for starter in list(self.starters):
+            starter.end()
+        self.kill_service()
+        self._listener.close()
+
+    def set_policy(self, file="policy.json", **policy):
+        new = self.directory / "policy.new"
+        new.write_text(Policy(**{"execute_dirs": [str(self.directory / "execute")], **policy}).dumps())
+        new.replace(self.directory / file)
+
+    def start_service(self):
+        """As systemd does it: the socket stays open between two runs."""
+        files = {"policy": "policy.json", "holdover": "holdover.json", "claims": "claims"}
+        options = [f"--{name}={self.directory / file}" for name, file in files.items()]
+        command = [self.command, "serve", *options, f"--sysroot={self.sysroot}", f"--startd={os.getpid()}"]
+        with open(self.directory / "log", "a") as log:
+            self.service = subprocess.Popen(
+                ["sh", "-c", 'LISTEN_FDS=1 exec "$@" 3<&0', "sh", *command], stdin=self._listener, stderr=log
+            )
+
+    def kill_service(self):
+        self.service.kill()
+        self.service.wait()
+
+    @property
+    def log(self):
+        return (self.directory / "log").read_text()
+
+    def status(self):
+        return json.loads(protocol.ask(self.socket, "status", timeout=60))
+
+    def starter(self, cpus=1, machine_ad="", job_ad=""):
+        starter = Starter(self)
+        name = f'Name = "slot1_{starter.pid}@mock"\nCpus = {cpus}\nMemory = 128\n'
+        starter.scratch.mkdir(parents=True, exist_ok=True)
+        (starter.scratch / ".machine.ad").write_text(machine_ad + name)
+        (starter.scratch / ".job.ad").write_text(f"{job_ad}ClusterId = {starter.pid}\nProcId = 0\n")
+        return starter
+
+
+class Starter:
+    """A process with a starter's name, which calls the functions that it is sent."""
+
+    def __init__(self, node):
+        self.node = node
+        self._pipe, theirs = FORK.Pipe()
+        self.pid = os.fork()
+        if not self.pid:
+            _be_starter(theirs)
+        theirs.close()
+        self.result()
+        self.scratch = node.directory / "execute" / f"dir_{self.pid}"
+        node.starters.append(self)
+
+    def send(self, function, *arguments):
+        self._pipe.send((function, arguments))
+
+    def result(self):
+        return self._pipe.recv()
+
+    def call(self, function, *arguments):
+        self.send(function, *arguments)
+        return self.result()
+
+    def ask(self, request="claim"):
+        """The service's reply to a child of this starter, as `{"set COREPIN_CPUS": "0-3", ...}`."""
+        return self.call(ask_from_child, self.node.socket, request)
+
+    def launch(self, *command, wrapped=True, **environment):
+        """Starts a job as nobody, and returns its first line of output."""
+        return self.call(first_line, [self.node.wrapper, *command] if wrapped else command, environment)
+
+    def end(self):
+        os.killpg(self.pid, signal.SIGKILL)
+        os.waitpid(self.pid, 0)
+        self._pipe.close()
+        self.node.starters.remove(self)
+
+
+def install(path, text):
+    path.write_text(text)
+    path.chmod(0o755)
+    return str(path)
+
+
+def first_line(command, environment):
+    job = subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True, user=NOBODY, cwd="/")
+    return job.stdout.readline().strip()
+
+
+def ask_from_child(service, request):
+    reader, writer = os.pipe()
+    child = os.fork()
+    if not child:
+        with suppress(OSError):
+            os.write(writer, b"\n".join(wrapper.ask(service, request.encode())))
+        os._exit(0)
+    os.close(writer)
+    with open(reader) as reply:
+        lines = [line.split(" ", 2) for line in reply.read().splitlines()]
+    os.waitpid(child, 0)
+    return {" ".join(words[:2]): "".join(words[2:]) for words in lines if words[0] not in ("", "mask")}
+
+
+def _be_starter(pipe):
+    try:
+        os.setpgid(0, 0)
+        Path("/proc/self/comm").write_text("condor_starter")
+        pipe.send("ready")
+        while True:
+            function, arguments = pipe.recv()
+            pipe.send(function(*arguments))
+    finally:
+        os._exit(0)

@@ -1,0 +1,157 @@
+"""The service under kills, damage and change. No CPU is given twice or lost."""
+
+import os
+import random
+import shutil
+import signal
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+from lab import mock_node
+from plugins.module_utils import cpulist
+from tests.machines import Machine
+
+SHOW_AND_STAY = ("/bin/sh", "-c", "echo $COREPIN_CPUS; exec sleep 600")
+
+
+def cpus(reply):
+    return cpulist.parse(reply["set COREPIN_CPUS"])
+
+
+def holdings(node):
+    return {job["starter"]: job["cpus"] for job in node.status()["jobs"]}
+
+
+def test_claims_outlive_the_service(node):
+    stays, leaves = node.starter(8), node.starter(8)
+    held = cpus(stays.ask())
+    leaves.ask()
+    node.kill_service()
+    leaves.end()
+    node.start_service()
+
+    assert cpus(node.starter(8).ask()) == set(range(16)) - held
+    assert cpus(stays.ask()) == held
+
+
+def test_claims_of_format_1_open_whole(node):
+    starter = node.starter(2)
+    starter.ask()
+    node.kill_service()
+    started = open(f"/proc/{starter.pid}/stat").read().split()[21]  # noqa: SIM115
+    (node.claims / f"{starter.pid}.json").write_text(
+        f'{{"format": 1, "starter": {starter.pid}, "started": {started}, "pid": 1, "slot": "slot1_7", "job": "12.3",'
+        ' "user": "alice", "origin": "wrapper", "method": "cpuset", "reason": "", "count": 2, "count_source": "ad",'
+        ' "shares": [12, 13], "cpus": [12, 13], "cgroups": [], "memory_mb": 128, "memory_nodes": [1],'
+        ' "max_sockets": 0, "movable": true}'
+    )
+    node.start_service()
+
+    (job,) = node.status()["jobs"]
+    assert (job["job"], job["user"], job["cpus"], job["memory_nodes"]) == ("12.3", "alice", [12, 13], [1])
+
+
+@pytest.mark.parametrize(
+    "damage", ["", "\0\xff", "[]", '{"format": 99}', '{"format": 1}', '{"format":1,"starter":"x","started":1,"pid":1}']
+)
+def test_a_damaged_claim_is_recovered_from_the_kernel(make_node, damage):
+    node = make_node(machine=None)
+    first = node.starter().launch(*SHOW_AND_STAY)
+    node.kill_service()
+    (claim,) = node.claims.iterdir()
+    claim.write_text(damage)
+    node.start_service()
+
+    assert node.starter().launch(*SHOW_AND_STAY) not in (first, "")
+    assert [job["pinned"] for job in node.status()["jobs"]] == [True, True]
+
+
+def test_claims_that_cannot_be_saved_still_hold(node):
+    node.claims.write_text("a file in the directory's place")
+
+    assert cpus(node.starter(8).ask()).isdisjoint(cpus(node.starter(8).ask()))
+    assert "cannot save" in node.log
+
+
+def test_a_job_that_gave_up_waiting_gets_no_claim(node):
+    node.status()
+    node.service.send_signal(signal.SIGSTOP)
+    assert node.starter().launch(*SHOW_AND_STAY) == ""
+    node.service.send_signal(signal.SIGCONT)
+
+    assert node.status()["free"] == 16
+
+
+def test_a_new_policy_leaves_running_jobs_where_they_are(node):
+    for _ in range(3):
+        node.starter(1).ask()
+    before = holdings(node)
+    node.set_policy(whole_cores=True)
+
+    assert holdings(node) == before
+    assert cpus(node.starter(4).ask()).isdisjoint(cpu for held in before.values() for cpu in held)
+
+
+def test_a_broken_policy_leaves_the_last_one_in_force(make_node):
+    node = make_node(oversubscription=2)
+    node.status()
+    (node.directory / "policy.json").write_text("{")
+
+    assert node.status()["capacity"] == 32
+
+
+def test_a_job_whose_cpu_goes_offline_gets_another_near_the_rest(node):
+    starter = node.starter(2)
+    lost, kept = sorted(cpus(starter.ask()))
+    shutil.rmtree(node.sysroot)
+    replace(node.machine, offline=lost).write(node.sysroot)
+
+    (job,) = node.status()["jobs"]
+    assert (len(job["cpus"]), len(job["numa_nodes"])) == (2, 1)
+    assert kept in job["cpus"]
+    assert lost not in cpus(node.starter(13).ask()) | set(job["cpus"])
+
+
+def test_256_jobs_that_start_at_once_do_not_overlap(make_node):
+    node = make_node(Machine(sockets=2, cores=64))
+    starters = [node.starter() for _ in range(256)]
+    for starter in starters:
+        starter.send(mock_node.ask_from_child, node.socket, "claim")
+
+    assert sorted(cpu for starter in starters for cpu in cpus(starter.result())) == list(range(256))
+
+
+@pytest.mark.soak
+def test_a_soak_of_10000_claims_with_random_kills_ends_with_nothing_held(make_node):
+    node, chance = make_node(oversubscription=2), random.Random(1)
+    sizes, given = {}, {}
+    for _ in range(10_000):
+        size = chance.choice([1, 1, 2, 4, 8])
+        while sum(sizes.values()) + size > 32:
+            ending = chance.choice(list(sizes))
+            ending.end()
+            del sizes[ending], given[ending.pid]
+        starter = node.starter(size)
+        starter.send(mock_node.ask_from_child, node.socket, "claim")
+        fault = chance.random()
+        for _ in range(chance.randrange(2000) if fault < 0.03 else 0):
+            os.sched_yield()  # so that a kill lands anywhere in the claim
+        if fault < 0.003:
+            node.kill_service()
+            node.start_service()
+            node.status()
+        elif fault < 0.03:
+            starter.end()  # and its wrapper with it
+            continue
+        sizes[starter], given[starter.pid] = size, sorted(cpus(starter.result() or starter.ask()))
+        if fault < 0.003 or fault > 0.98:
+            assert holdings(node) == given
+            assert max(Counter(share for job in node.status()["jobs"] for share in job["shares"]).values()) <= 2
+    for starter in sizes:
+        starter.end()
+
+    assert (node.status()["free"], node.status()["jobs"], list(node.claims.iterdir())) == (32, [], [])
+    assert "least loaded" not in node.log
+    assert "Traceback" not in node.log

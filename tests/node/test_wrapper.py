@@ -1,0 +1,144 @@
+"""The wrapper is invisible: a job gets what it would have had without it."""
+
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from lab.mock_node import install
+from plugins.module_utils.rollout.machine import system_python
+from plugins.plugin_utils import programs
+
+# Python's own start-up is what these tests are about, so they try the system's and that of the tests.
+PYTHONS = [system_python(), os.path.realpath(sys.executable)]
+OWN_ENVIRONMENT = ["/bin/cat", "/proc/self/environ"]
+
+
+@pytest.fixture(params=PYTHONS, ids=["system", "tests"])
+def make_wrapper(request, public_dir):
+    return lambda service="", **options: install(
+        public_dir / "job-wrapper", programs.wrapper(request.param, service, **options)
+    )
+
+
+@pytest.fixture
+def same(make_wrapper):
+    """Runs a command with and without the wrapper, compares all that shows, and returns the output."""
+
+    def run(command, **options):
+        bare, wrapped = (
+            subprocess.run([*prefix, *command], capture_output=True, **options) for prefix in ([], [make_wrapper()])
+        )
+        assert (wrapped.returncode, wrapped.stdout, wrapped.stderr) == (bare.returncode, bare.stdout, bare.stderr)
+        return wrapped.stdout
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "environment",
+    [
+        {},
+        {b"LANG": b"C"},
+        {b"A-B": b"1", b"RAW": b"\xff\xfe", b"LINES": b"a\nb=c", b"EMPTY": b""},
+        {b"LC_CTYPE": b"C", b"LC_ALL": b"xx_XX.nonsense"},
+        {b"BASH_ENV": b"/bin/false", b"ENV": b"/bin/false", b"PATH": b""},
+        {b"PYTHONHOME": b"/nowhere", b"PYTHONPATH": b"/etc", b"PYTHONINSPECT": b"1", b"PYTHONIOENCODING": b"x"},
+        {b"PYTHONMALLOC": b"nonsense", b"PYTHONEXECUTABLE": b"/nowhere/python", b"PYTHONPLATLIBDIR": b"x"},
+        {b"A": b"1", b"LD_LIBRARY_PATH": b"", b"LD_PRELOAD": b"", b"Z": b"2"},
+        {b"LD_LIBRARY_PATH": b"/a b:$ORIGIN/'x'\\n${HOME}", b"Z": b"2"},
+        {b"OMP_NUM_THREADS": b"1", b"LARGE": b"x" * 100_000},
+    ],
+)
+def test_the_environment_arrives_byte_for_byte(same, environment):
+    assert same(OWN_ENVIRONMENT, env=environment) == b"".join(b"%s=%s\0" % pair for pair in environment.items())
+
+
+def test_the_jobs_own_libraries_do_not_reach_python(same, tmp_path):
+    for name in ("libexpat.so.1", "libz.so.1", "libm.so.6"):
+        (tmp_path / name).write_text("not a library")
+    environment = {"LD_LIBRARY_PATH": str(tmp_path)}
+    assert subprocess.run([system_python(), "-IS", "-c", ""], env=environment, capture_output=True).returncode
+
+    assert same(OWN_ENVIRONMENT, env=environment) == f"LD_LIBRARY_PATH={tmp_path}\0".encode()
+
+
+@pytest.mark.parametrize("arguments", [[b"a b", b"", b"--help"], [b"\xff\xc3(", "é".encode(), b"-S", b"A=1", b"--"]])
+@pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
+def test_arguments_are_unchanged(same, arguments, locale):
+    output = same([b"/usr/bin/printf", b"[%s]", *arguments], env={"LC_ALL": locale})
+
+    assert output == b"".join(b"[%s]" % argument for argument in arguments)
+
+
+def test_signals_have_their_default_dispositions(same):
+    assert same(["/bin/sh", "-c", "yes | head -n 1"]) == b"y\n"
+    same(["/bin/grep", "-E", "^Sig(Ign|Blk)", "/proc/self/status"])
+
+
+def test_descriptors_input_and_exit_status_are_the_jobs(same):
+    with open(os.devnull) as extra:
+        assert str(extra.fileno()).encode() in same(["/bin/ls", "/proc/self/fd"], pass_fds=[extra.fileno()]).split()
+    assert same(["/bin/sh", "-c", "cat; exit 42"], input=b"all of it") == b"all of it"
+    same(["/bin/sh", "-c", "kill -TERM $$"])
+
+
+def test_a_pinned_job_gains_three_variables_and_no_descriptor_or_child(node):
+    job = "echo $(cut -z -d = -f 1 /proc/$$/environ | tr '\\0' ' ') $(ls /proc/$$/fd)"
+    starter = node.starter(2)
+    assert starter.launch("/bin/sh", "-c", job, A="1").startswith("A COREPIN_CPUS COREPIN_NUMA_NODES COREPIN_THREADS 0")
+    assert starter.launch("/bin/ls", "-m", "/proc/self/fd") == "0, 1, 2, 3"
+    assert starter.launch("/bin/cat", "/proc/thread-self/children") == ""
+
+
+def test_a_missing_executable_is_named(make_wrapper):
+    done = subprocess.run([make_wrapper(), "/no/such/program"], capture_output=True, text=True)
+
+    assert (done.returncode, done.stderr) == (127, "corepin-wrapper: cannot run /no/such/program: No such file or directory\n")
+
+
+def test_the_sites_wrapper_runs_after_ours(make_wrapper, public_dir):
+    theirs = install(public_dir / "site's \"wrapper\"", '#!/bin/sh\necho site; exec "$@"\n')
+
+    assert subprocess.check_output([make_wrapper(site_wrapper=theirs), "/bin/echo", "job"]) == b"site\njob\n"
+
+
+@pytest.fixture(params=["gone", "hung"])
+def dead_service(request, public_dir):
+    with socket.socket(socket.AF_UNIX) as listener:
+        if request.param == "hung":
+            listener.bind(str(public_dir / "socket"))
+            listener.listen()
+        yield str(public_dir / "socket")
+
+
+@pytest.mark.parametrize(
+    ("refuse", "program", "runs"), [(False, "job", True), (True, "job", False), (True, "sshd", True)]
+)
+@pytest.mark.parametrize("make_wrapper", PYTHONS[:1], indirect=True)
+def test_without_the_service(make_wrapper, dead_service, public_dir, refuse, program, runs):
+    """Refusing a login would end the job beside which it runs."""
+    report = public_dir / ".job_wrapper_failure"
+    job = install(public_dir / program, "#!/bin/sh\necho ran $COREPIN_CPUS")
+    environment = {"_CONDOR_SLOT": "slot1_1", "_CONDOR_WRAPPER_ERROR_FILE": str(report)}
+    done = subprocess.run([make_wrapper(dead_service, refuse=refuse), job], env=environment, capture_output=True)
+
+    assert (done.stdout, done.stderr) == (b"ran\n" if runs else b"", b"")
+    assert report.exists() != runs
+
+
+def test_history_is_sent_without_waiting_for_the_starter(node):
+    with socket.create_server(("127.0.0.1", 0)) as deaf_starter:
+        chirp = node.directory / "chirp"
+        chirp.write_text(f"127.0.0.1 {deaf_starter.getsockname()[1]} secret\n")
+        assert node.starter(2).launch("/bin/echo", "ran", _CONDOR_CHIRP_CONFIG=str(chirp)) == "ran"
+        sent = deaf_starter.accept()[0].makefile().read().splitlines()
+
+    assert sent[:2] == ["cookie secret", 'set_job_attr_delayed ChirpPinStatus "mask"']
+    assert node.starter().launch("/bin/echo", "ran", _CONDOR_CHIRP_CONFIG=str(chirp)) == "ran"
+
+
+def test_the_first_line_fits_old_kernels():
+    assert len(programs.wrapper("/usr/bin/python3.12", "").partition("\n")[0]) <= 127
