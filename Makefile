@@ -9,6 +9,7 @@ SCENARIO ?= default
 LAB ?= dev
 unexport SCENARIO
 
+PACKAGES := e2fsprogs hwloc-nox iptables mmdebstrap netavark openssh-client podman procps qemu-system-x86 runc
 RUN := lab/run
 IN_LAB = SCENARIO=$(SCENARIO) LAB=$(LAB) lab/run
 
@@ -46,11 +47,13 @@ unit-node: ## Unit tests on Python 3.9, the oldest that a node may have
 integration: system ## Tests that run Ansible on this machine
 	$(RUN) pytest -q tests --ignore tests/unit -k "$(K)"
 
-test-%: system ## One scenario from create to destroy, in a lab of its own
+# With a prerequisite, this would lose its place in the queue of `make test`.
+test-%: ## One scenario from create to destroy, in a lab of its own
+	@lab/install.sh $(PACKAGES)
 	SCENARIO=$* LAB=$(LAB)-test lab/run lab/throwaway.sh molecule test --scenario-name $*
 
 system:
-	@lab/install.sh e2fsprogs hwloc-nox iptables mmdebstrap netavark openssh-client podman procps qemu-system-x86 runc
+	@lab/install.sh $(PACKAGES)
 
 lab: system ## Start SCENARIO's hosts and leave them up; LAB=name gives a separate copy
 	$(IN_LAB) molecule create --scenario-name $(SCENARIO)

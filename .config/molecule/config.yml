@@ -24,7 +24,7 @@ verifier:
   options:
     connection: ssh
     ssh-config: ${LAB_DIR}/ssh_config
-    durations: 5
+    durations: "5"
 
 scenario:
   create_sequence: [create]
