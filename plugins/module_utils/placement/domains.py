@@ -6,10 +6,12 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, combinations, islice
 from operator import attrgetter
+from typing import TypeVar
 
-from .free import Block, Region, room
+from .free import Part, room
 
-Level = Callable[[Block], int]
+P = TypeVar("P", bound=Part)
+Level = Callable[[Part], int]
 
 NODE: Level = attrgetter("site.node")
 SOCKET: Level = attrgetter("site.socket")
@@ -21,18 +23,18 @@ L3: Level = attrgetter("site.l3")
 MAX_COMBINATIONS = 32
 
 
-def split(region: Region, level: Level) -> dict[int, list[Block]]:
-    domains: dict[int, list[Block]] = {}
+def split(region: Sequence[P], level: Level) -> dict[int, list[P]]:
+    domains: dict[int, list[P]] = {}
     for block in region:
         domains.setdefault(level(block), []).append(block)
     return domains
 
 
-def roomiest_first(region: Region, level: Level) -> list[Region]:
+def roomiest_first(region: Sequence[P], level: Level) -> list[Sequence[P]]:
     return sorted(split(region, level).values(), key=room, reverse=True)
 
 
-def fewest(regions: Sequence[Region], level: Level, shares: int) -> list[Region]:
+def fewest(regions: Sequence[Sequence[P]], level: Level, shares: int) -> list[Sequence[P]]:
     """The parts of these regions that hold the shares in the fewest domains. Each region must hold them."""
     ranked = [roomiest_first(region, level) for region in regions]
     count = min(bisect_left(list(accumulate(map(room, domains))), shares) + 1 for domains in ranked)
@@ -40,7 +42,7 @@ def fewest(regions: Sequence[Region], level: Level, shares: int) -> list[Region]
     return [part for domains in ranked for part in joined(domains, count, shares, tries)]
 
 
-def joined(domains: Sequence[Region], count: int, shares: int, tries: int = MAX_COMBINATIONS) -> Iterator[Region]:
+def joined(domains: Sequence[Sequence[P]], count: int, shares: int, tries: int = MAX_COMBINATIONS) -> Iterator[list[P]]:
     """Ways to hold the shares in `count` of these domains. Every single domain is tried."""
     for chosen in islice(combinations(domains, count), tries if count > 1 else None):
         region = [block for domain in chosen for block in domain]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from .layout import Site
 
@@ -70,10 +70,20 @@ class Block:
         return Block(self.site, cores, self.unit_size)
 
 
+class Part(Protocol):
+    """Some room at one site."""
+
+    @property
+    def site(self) -> Site: ...
+
+    @property
+    def room(self) -> int: ...
+
+
 Region = Sequence[Block]
 
 
-def room(region: Region) -> int:
+def room(region: Sequence[Part]) -> int:
     return sum([block.room for block in region])
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 from ..topology.model import Cpus, Topology
@@ -39,6 +40,34 @@ class Layout:
         self.units = sorted(self.threads, key=self.site.__getitem__)  # neighbours side by side
         self.cpus: Cpus = frozenset().union(*self.threads.values())
         self._unit_of = {cpu: unit for unit, threads in self.threads.items() for cpu in threads}
+        self.all_units = frozenset(self.units)
+        self.widest_core = max(map(len, self.core.values()), default=0)
+        self.node_ids = dict(enumerate(sorted(node for node, cpus in topology.nodes.items() if cpus)))  # the kernel's
+
+    @cached_property
+    def cores_at(self) -> dict[Site, list[tuple[int, ...]]]:
+        """The units of each core, or those of them that are at the site."""
+        cores: dict[Site, dict[tuple[int, ...], list[int]]] = {}
+        for unit in self.units:
+            cores.setdefault(self.site[unit], {}).setdefault(self.core[unit], []).append(unit)
+        return {site: [tuple(units) for units in parts.values()] for site, parts in cores.items()}
+
+    @cached_property
+    def as_fast_as(self) -> dict[int, frozenset[int]]:
+        """For each kind of core, the units of that kind or a faster one."""
+        kinds = {site.kind for site in self.cores_at}
+        return {kind: frozenset(unit for unit in self.units if self.site[unit].kind <= kind) for kind in kinds}
+
+    @cached_property
+    def node_units(self) -> dict[int, frozenset[int]]:
+        nodes = {site.node for site in self.cores_at}
+        return {node: frozenset(unit for unit in self.units if self.site[unit].node == node) for node in sorted(nodes)}
+
+    def nodes_of(self, units: Iterable[int]) -> frozenset[int]:
+        return frozenset(self.site[unit].node for unit in units)
+
+    def units_of(self, nodes: Iterable[int]) -> frozenset[int]:
+        return frozenset().union(*(self.node_units[node] for node in nodes))
 
     def touching(self, cpus: Cpus) -> frozenset[int]:
         """The units with a thread among these CPUs."""
@@ -46,5 +75,7 @@ class Layout:
 
     def inside(self, mask: Cpus) -> frozenset[int]:
         """The units that lie in the mask or, if it holds only parts of units, those."""
-        touched = self.touching(mask)
-        return (touched - self.touching(self.cpus - mask)) or touched
+        return self.wholly_inside(mask) or self.touching(mask)
+
+    def wholly_inside(self, mask: Cpus) -> frozenset[int]:
+        return self.all_units - self.touching(self.cpus - mask)

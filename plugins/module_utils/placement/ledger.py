@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Container, Hashable, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping
+from copy import copy
 
 from ..topology.model import Cpus, Topology
 from . import rules
 from .free import Block, Core, Region, only, room, with_room
 from .layout import Layout, Site
-from .request import Request, Shares
+from .request import Request, Shares, Tenant
+from .room import make_room
 
 __all__ = ["Ledger", "Shares"]
 
 
 class Ledger:
-    """`cpus` are those that jobs may use. Each unit holds `oversubscription` shares."""
+    """`cpus` are those that jobs may use. Each unit holds `oversubscription` shares.
+
+    `jobs` and `load`, the shares of each job and on each unit, are for reading only.
+    """
 
     def __init__(
         self, topology: Topology, cpus: Iterable[int], oversubscription: int = 1, whole_cores: bool = False
@@ -23,17 +28,17 @@ class Ledger:
         if oversubscription < 1:
             raise ValueError(f"the oversubscription must be at least 1, not {oversubscription}")
         self.oversubscription = oversubscription
-        self._layout = Layout(topology, cpus, whole_cores)
-        self._held: dict[Hashable, Shares] = {}
-        self._load = dict.fromkeys(self._layout.units, 0)
-        self.capacity = len(self._load) * oversubscription
+        self.layout = Layout(topology, cpus, whole_cores)
+        self.jobs: dict[Hashable, Shares] = {}
+        self.load = dict.fromkeys(self.layout.units, 0)
+        self.capacity = len(self.load) * oversubscription
 
-        # Views of `_load`, kept up to date so that a placement need not look at every unit.
-        self._core_count = len(set(self._layout.core.values()))
+        # Views of `load`, kept up to date so that a placement need not look at every unit.
+        self._core_count = len(set(self.layout.core.values()))
         self._idle_cores: set[tuple[int, ...]] = set()
         self._cores: dict[Site, dict[tuple[int, ...], Core]] = {}
         self._blocks: dict[Site, Block] = {}
-        self._refresh(self._layout.units)
+        self._refresh(self.layout.units)
 
     @property
     def room(self) -> int:
@@ -42,84 +47,110 @@ class Ledger:
 
     def place(self, request: Request) -> Shares:
         """The best shares for a new job, or the least loaded where room is short. Nothing is booked."""
-        free = with_room(self._blocks.values())
-        mask = self._units_in(request.within)
-        if mask:
-            free = only(free, mask)
+        return self.place_among(self.usable(request.within), request)
+
+    def place_among(self, units: frozenset[int], request: Request) -> Shares:
+        """Like `place`, with these units in place of the request's mask."""
+        free = self.free(units)
         if room(free) < request.shares:
-            return self._least_loaded(mask or self._load.keys(), request.shares)
+            return self._least_loaded(units, request.shares)
         return tuple(sorted(self._choose(free, request)))
+
+    def make_room(
+        self, request: Request, tenant: Callable[[Hashable], Tenant | None], free_mb: Mapping[int, int] | None = None
+    ) -> tuple[Shares, dict[Hashable, Shares]]:
+        """The shares for a new job, and the new shares of the smaller jobs that give way to it. Nothing is booked.
+
+        `tenant(job)` is None for a job that must stay. It is called only where moves could help, once for a job.
+        `free_mb` is by the kernel's node id, and None sets no limit.
+        """
+        return make_room(self, request, tenant, free_mb)
+
+    def usable(self, mask: Cpus | None) -> frozenset[int]:
+        """The units in the mask, or all where it holds none."""
+        limited = mask and not mask >= self.layout.cpus and self.layout.inside(mask)
+        return limited or self.layout.all_units
+
+    def free(self, units: frozenset[int] | None = None) -> Region:
+        """The free room, among these units if given."""
+        free = with_room(self._blocks.values())
+        return free if units is None or len(units) == len(self.load) else only(free, units)
+
+    def without(self, jobs: Iterable[Hashable]) -> Ledger:
+        """A copy in which these jobs are released."""
+        other = copy(self)
+        other.jobs, other.load, other._blocks = self.jobs.copy(), self.load.copy(), self._blocks.copy()
+        other._idle_cores = self._idle_cores.copy()
+        other._cores = {site: cores.copy() for site, cores in self._cores.items()}
+        other._book(tuple(unit for job in jobs for unit in other.jobs.pop(job)), -1)
+        return other
 
     def hold(self, job: Hashable, shares: Iterable[int]) -> None:
         """Book shares in place of what the job held. Those on CPUs that are not units are dropped."""
         self.release(job)
-        self._held[job] = tuple(sorted(self._known(shares)))
-        self._book(self._held[job], +1)
+        self.jobs[job] = tuple(sorted(self._known(shares)))
+        self._book(self.jobs[job], +1)
 
     def release(self, job: Hashable) -> None:
-        self._book(self._held.pop(job, ()), -1)
+        self._book(self.jobs.pop(job, ()), -1)
 
     def held(self, job: Hashable) -> Shares:
         """Empty for a job that holds nothing."""
-        return self._held.get(job, ())
+        return self.jobs.get(job, ())
 
     def cpus_of(self, shares: Iterable[int]) -> Cpus:
         """All threads of these units."""
-        return frozenset(cpu for unit in self._known(shares) for cpu in self._layout.threads[unit])
+        return frozenset(cpu for unit in self._known(shares) for cpu in self.layout.threads[unit])
 
     def overloaded(self, shares: Iterable[int]) -> bool:
         """Whether one of these units carries more than the oversubscription."""
-        return any(self._load[unit] > self.oversubscription for unit in self._known(shares))
+        return any(self.load[unit] > self.oversubscription for unit in self._known(shares))
 
     def shares_on(self, cpus: Iterable[int], count: int) -> Shares:
         """How to book a job that already runs on these CPUs: one share on each unit, the rest where there is room."""
-        units = sorted(self._layout.touching(frozenset(cpus)), key=lambda unit: (self._load[unit], unit))[:count]
-        loads = ((unit, self._load[unit] + 1) for unit in units)
+        units = sorted(self.layout.touching(frozenset(cpus)), key=lambda unit: (self.load[unit], unit))[:count]
+        loads = ((unit, self.load[unit] + 1) for unit in units)
         return tuple(sorted(units + rules.least_loaded(loads, count - len(units), self.oversubscription)))
 
     def whole_cores(self, shares: Iterable[int], max_sockets: int | None = None) -> int:
         """Cores with a share on every unit. With `max_sockets`, cores that the shares fill, on the best sockets."""
         own = Counter(self._known(shares))
         needed = 1 if max_sockets is None else self.oversubscription
-        cores = {self._layout.core[unit] for unit in own}
+        cores = {self.layout.core[unit] for unit in own}
         by_socket = Counter(
-            self._layout.site[core[0]].socket for core in cores if all(own[unit] >= needed for unit in core)
+            self.layout.site[core[0]].socket for core in cores if all(own[unit] >= needed for unit in core)
         )
         return sum(count for _, count in by_socket.most_common(max_sockets))
 
     def _choose(self, free: Region, request: Request) -> list[int]:
         quiet = 2 * len(self._idle_cores) > self._core_count
-        near = self._layout.touching(request.near)
-        wish = rules.Wish(request.shares, near, frozenset(self._layout.site[unit].socket for unit in near), quiet)
+        near = self.layout.touching(request.near)
+        wish = rules.Wish(request.shares, near, frozenset(self.layout.site[unit].socket for unit in near), quiet)
         if request.max_sockets:
             return rules.on_sockets(free, wish, request.max_sockets)
         return rules.spread(free, wish) if request.spread else rules.compact(free, wish)
 
     def _least_loaded(self, units: Container[int], shares: int) -> Shares:
-        loads = (pair for pair in self._load.items() if pair[0] in units)
+        loads = (pair for pair in self.load.items() if pair[0] in units)
         return tuple(sorted(rules.least_loaded(loads, shares, self.oversubscription)))
 
-    def _units_in(self, mask: Cpus | None) -> frozenset[int]:
-        """Empty where the mask sets no limit."""
-        return self._layout.inside(mask) if mask and not mask >= self._layout.cpus else frozenset()
-
     def _known(self, shares: Iterable[int]) -> list[int]:
-        return [unit for unit in shares if unit in self._load]
+        return [unit for unit in shares if unit in self.load]
 
     def _book(self, shares: Shares, change: int) -> None:
         for unit in shares:
-            self._load[unit] += change
+            self.load[unit] += change
         self._refresh(shares)
 
     def _refresh(self, units: Iterable[int]) -> None:
-        site_of = self._layout.site
+        site_of = self.layout.site
         changed = []
-        for core in dict.fromkeys(self._layout.core[unit] for unit in units):
-            idle = not any(self._load[unit] for unit in core)
+        for core in dict.fromkeys(self.layout.core[unit] for unit in units):
+            idle = not any(self.load[unit] for unit in core)
             (self._idle_cores.add if idle else self._idle_cores.discard)(core)
             # Odd firmware can put the threads of one core in different domains.
             for site in dict.fromkeys(site_of[unit] for unit in core):
-                rooms = ((unit, self.oversubscription - self._load[unit]) for unit in core if site_of[unit] == site)
+                rooms = ((unit, self.oversubscription - self.load[unit]) for unit in core if site_of[unit] == site)
                 self._cores.setdefault(site, {})[core] = Core.of(rooms, idle)
                 changed.append(site)
         for site in dict.fromkeys(changed):
