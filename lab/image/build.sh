@@ -12,7 +12,7 @@ key=$cache/id_ed25519
 
 as_root() { if ((EUID)); then sudo "$@"; else "$@"; fi; }
 podman() { as_root env podman --runtime runc --log-level error "$@"; }
-digest() { find "$@" -type f | LC_ALL=C sort | xargs cat | sha256sum | cut -c 1-12; }
+digest() { find "$@" -type f ! -name "*.pyc" | LC_ALL=C sort | xargs cat | sha256sum | cut -c 1-12; }
 
 # Debian from its packages, so that no container registry is needed.
 base() {
