@@ -1,0 +1,50 @@
+"""What the wrapper adds to a job's start, beside a bare Python and beside `taskset`."""
+
+import os
+import socket
+import statistics
+import tempfile
+import time
+
+from lab.mock_node import MockNode, install
+from plugins.module_utils.rollout.machine import system_python
+
+ROUNDS = 300
+JOB = "/bin/true"
+# About the size of real ones.
+FILLER = "".join(f'Attribute{number} = "some value"\n' for number in range(180))
+
+
+def timed(command: list[str], environment: dict[str, str]) -> float:
+    began = time.perf_counter()
+    _, status = os.waitpid(os.posix_spawn(command[0], command, environment), 0)
+    if status:
+        raise RuntimeError(f"{command} failed")
+    return time.perf_counter() - began
+
+
+def main() -> None:
+    python = system_python()
+    with tempfile.TemporaryDirectory() as directory, MockNode(directory, python=python) as node:
+        chirp = socket.create_server(("127.0.0.1", 0))
+        (node.directory / "chirp").write_text(f"127.0.0.1 {chirp.getsockname()[1]} cookie\n")
+        environment = {"_CONDOR_CHIRP_CONFIG": str(node.directory / "chirp"), "PATH": "/usr/bin"}
+        commands = {
+            "taskset from a shell": '#!/bin/sh\nexec taskset -c 0 "$@"\n',
+            "bare python3 -IS": f"#!{python} -IS\nimport os, sys\nos.execv(sys.argv[1], sys.argv[1:])\n",
+            "the same, without importing os": f"#!{python} -IS\nimport posix, sys\nposix.execv(sys.argv[1], sys.argv[1:])\n",
+        }
+        programs = {name: install(node.directory / str(n), text) for n, (name, text) in enumerate(commands.items())}
+        programs["corepin-wrapper"] = node.wrapper
+        times: dict[str, list[float]] = {name: [] for name in programs}
+        for _ in range(ROUNDS):
+            starter = node.starter(machine_ad=FILLER, job_ad=FILLER)  # so that every claim is a new one
+            for name, program in programs.items():
+                times[name].append(starter.call(timed, [program, JOB], environment))
+            chirp.accept()[0].close()
+            starter.end()
+        if node.log.count("by mask") != ROUNDS:
+            raise RuntimeError(f"not every launch was pinned:\n{node.log}")
+    medians = {name: statistics.median(samples) for name, samples in times.items()}
+    for name, median in medians.items():
+        print(f"{name:32}{1000 * median:6.2f} ms  {median / medians['bare python3 -IS']:5.2f} x")

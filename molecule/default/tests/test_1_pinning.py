@@ -1,0 +1,66 @@
+"""After one run with no variables. The lab's containers have real CPUs, and masks but no cpusets."""
+
+from lab import node
+from plugins.module_utils import cpulist
+
+
+def test_the_jobs_of_two_users_get_their_own_cpus(pool):
+    ids = [id for host in pool.nodes for user in ("alice", "bob") for id in pool.submit_probes(user=user, on=host)]
+    jobs = pool.started(ids)
+
+    assert [job.user for job in jobs] == ["alice", "bob"] * 2
+    assert len({(job.host, *job.cpus) for job in jobs}) == 4
+    for job in jobs:
+        assert len(job.cpus) == 1
+        assert job.env["COREPIN_CPUS"] == cpulist.render(job.cpus)
+        assert job.env["_CONDOR_SLOT"].startswith("slot1_")
+        entry = node.listed(job)
+        assert (entry["user"], entry["cpus"], entry["method"]) == (job.user, sorted(job.cpus), "mask")
+    assert "no cgroup controllers are delegated" in jobs[0].host.run("corepin status").stdout
+    assert [ad["ExitCode"] for ad in pool.finish(*jobs)] == [0] * 4
+    pool.wait(lambda: not any(node.status(host)["jobs"] for host in pool.nodes), "the claims to end")
+
+
+def test_hwloc_was_installed_and_the_service_starts_at_boot(pool):
+    for host in pool.nodes:
+        assert host.infra.package("hwloc-nox").is_installed
+        assert host.infra.service("corepin.socket").is_enabled
+        assert host.infra.service("corepin.service").is_running
+
+
+def test_a_job_that_widens_its_mask_is_shown(pool):
+    job = pool.probe()
+    job.run(f"taskset -p -c 0-1023 {job.pid}")
+
+    assert (node.listed(job)["pinned"], node.listed(job)["reason"]) == (False, "it has left its mask")
+
+
+def test_a_submit_files_environment_cannot_break_the_wrapper(pool):
+    for host in pool.nodes:
+        host.write("/opt/broken/libexpat.so.1", "not a library")
+    hostile = {"LD_LIBRARY_PATH": "/opt/broken", "PYTHONHOME": "/nowhere", "OMP_NUM_THREADS": "7"}
+    job = pool.probe(environment='"' + " ".join(f"{name}={value}" for name, value in hostile.items()) + '"')
+
+    assert len(job.cpus) == 1
+    assert hostile.items() <= job.env.items()
+    assert not [name for name in job.env if name.startswith(("_PIN", "LC_", "LD_PRELOAD"))]
+
+
+def test_a_missing_executable_is_named_in_the_jobs_stderr(pool):
+    (ad,) = pool.finished(
+        pool.submit({"executable": "/no/such/program", "transfer_executable": False, "error": "lost.err"})
+    )
+
+    assert ad["ExitCode"] == 127
+    assert "/no/such/program" in pool.access_point.read("/home/alice/lost.err")
+
+
+def test_history_records_what_a_one_second_job_got(pool):
+    ads = pool.finished(
+        pool.submit({"executable": "/bin/sleep", "arguments": 1, "transfer_executable": False}, count=4)
+    )
+
+    for ad in ads:
+        assert len(cpulist.parse(ad["ChirpPinnedCpus"])) == 1
+        assert (ad["ChirpPinnedCores"], ad["ChirpPinnedSockets"], ad["ChirpPinnedNumaNodes"]) == (1, 1, 1)
+        assert ad["ChirpPinStatus"] == "mask"

@@ -1,0 +1,54 @@
+"""A site's own configuration, and input that must be refused."""
+
+from lab import node
+
+SITE_WRAPPER = '#!/bin/sh\nSEEN_BY_SITE=$COREPIN_CPUS exec "$@"\n'
+SITE_CONFIG = """
+USER_JOB_WRAPPER = /opt/site-wrapper
+Rack = 7
+STARTD_ATTRS = Rack
+NUM_CPUS = 3 * $(DETECTED_CPUS)
+"""
+
+
+def test_the_sites_wrapper_attributes_and_capacity_are_kept(pool):
+    host = pool["node2"]
+    host.write("/opt/site-wrapper", SITE_WRAPPER, mode="755")
+    with node.site_file(host, "99-site.conf", SITE_CONFIG):
+        host.run(f"rm {node.CONFIG}")
+        pool.restart_startd(host)
+        assert "needs a restart to change" not in pool.play(limit=host).output
+        job = pool.probe(on=host, cpus=3)
+        ad = pool.slots(host)[0]
+
+    assert (ad["TotalCpus"], ad["Rack"], ad["CpuAffinityMode"]) == (3 * ad["DetectedCpus"], 7, "wrapper")
+    assert len(job.cpus) == 1
+    assert job.env["SEEN_BY_SITE"] == job.env["COREPIN_CPUS"]
+
+
+def test_refusals_name_the_cause_and_change_nothing(pool):
+    overruled = pool["node1"]
+    pool.manager.run("mv /usr/bin/condor_config_val /root")
+    with node.site_file(overruled, "/etc/condor/condor_config.local", "# ours\nASSIGN_CPU_AFFINITY = True\n"):
+        before = [node.files(host) for host in pool.hosts.values()]
+        result = pool.play(
+            may_fail=True,
+            corepin_hosts="all",
+            execute_node_cgroup_memory_policy=node.per_host(manager="hard", node1="hard", node2="soft"),
+        )
+        after = [node.files(host) for host in pool.hosts.values()]
+    pool.manager.run("mv /root/condor_config_val /usr/bin")
+
+    assert result.rc
+    assert "ASSIGN_CPU_AFFINITY is set to 'True' in /etc/condor/condor_config.local, line 2" in result.output
+    assert "execute_node_cgroup_memory_policy = 'soft': HTCondor would silently set no limit" in result.output
+    assert "HTCondor is not installed" in result.output
+    assert after == before
+    assert not pool.manager.infra.package("hwloc-nox").is_installed
+
+
+def test_a_run_without_execute_nodes_fails(pool):
+    result = pool.play(may_fail=True, corepin_hosts="workers")
+
+    assert result.rc
+    assert "No host matches workers" in result.output

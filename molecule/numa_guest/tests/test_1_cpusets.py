@@ -1,0 +1,98 @@
+"""Pins that the kernel holds, after one run with no variables."""
+
+from lab import node
+from plugins.module_utils import cpulist, paths
+
+NODES = [set(range(8)), set(range(8, 16))]
+OWN_MASK = "grep Cpus_allowed_list /proc/self/status | cut -f 2"
+
+
+def mask(result):
+    return cpulist.parse(result.stdout)
+
+
+def test_jobs_get_whole_cores_in_one_node_and_cannot_leave(pool, guest):
+    sizes = (1, 2, 3, 4, 1, 2)
+    jobs = pool.started(
+        [id for size, user in zip(sizes, ("alice", "bob") * 3) for id in pool.submit_probes(cpus=size, user=user)]
+    )
+
+    assert tuple(len(job.cpus) for job in jobs) == sizes
+    assert len(frozenset().union(*(job.cpus for job in jobs))) == sum(sizes)
+    for job in jobs:
+        assert any(job.cpus <= cpus for cpus in NODES)
+        assert len({cpu // 2 for cpu in job.cpus}) == (len(job.cpus) + 1) // 2
+    assert {entry["method"] for entry in node.status(guest)["jobs"]} == {"cpuset"}
+
+    job = jobs[3]
+    own = f"/sys/fs/cgroup{job.cgroup}"
+    assert mask(job.run(f"taskset -c 0-15 {OWN_MASK}")) == job.cpus
+    assert mask(job.run(f"numactl --all --physcpubind 0-15 {OWN_MASK}")) == job.cpus
+    assert job.run(f"echo 0-15 > {own}/cpuset.cpus", check=False).rc
+    assert job.run(f"echo $$ > {own}/../cgroup.procs", check=False).rc
+    child = job.run(
+        f"set -e; cd {own}; mkdir child; for pid in $(cat cgroup.procs); do echo $pid > child/cgroup.procs || :; done;"
+        f" echo +cpuset > cgroup.subtree_control; echo 0-15 > child/cpuset.cpus; taskset -c 0-15 {OWN_MASK}"
+    )
+    assert mask(child) == job.cpus
+    login = pool.access_point.run(f"condor_ssh_to_job {jobs[1].id} 'taskset -c 0-15 {OWN_MASK}'", user="bob")
+    assert mask(login) == jobs[1].cpus
+
+
+def test_claims_come_back_from_the_cpusets_when_run_is_full(pool, guest):
+    first = pool.probe(cpus=8)
+    guest.run(f"for claim in {paths.CLAIMS}/*; do echo junk > $claim; done; cat /dev/zero > /run/filler", check=False)
+    try:
+        guest.run("systemctl kill --signal KILL corepin.service")
+        second = pool.probe(cpus=4, user="bob")
+        guest.run("systemctl kill --signal KILL corepin.service")
+        third = pool.probe(cpus=4)
+    finally:
+        guest.run("rm /run/filler")
+
+    assert first.cpus | second.cpus | third.cpus == set(range(16))
+    assert [len(job.cpus) for job in (first, second, third)] == [8, 4, 4]
+    assert [(ad["ExitCode"], ad["NumJobStarts"]) for ad in pool.finish(first, second, third)] == [(0, 1)] * 3
+
+
+def test_with_a_prepare_hook_the_mask_is_used_and_the_daemons_stay_free(pool, guest):
+    guest.write("/opt/hook", "#!/bin/sh\ncat > /dev/null\n", mode="755")
+    with node.site_file(guest, "50-hook", "STARTER_JOB_HOOK_KEYWORD = SITE\nSITE_HOOK_PREPARE_JOB = /opt/hook\n"):
+        job = pool.probe(cpus=2)
+
+    assert len(job.cpus) == 2
+    assert (node.listed(job)["method"], node.listed(job)["reason"]) == (
+        "mask",
+        "HTCondor gave the job no cgroup of its own",
+    )
+    assert guest.read(f"/sys/fs/cgroup{job.cgroup}/cpuset.cpus.effective") == "0-15\n"
+
+
+def test_an_offline_cpu_is_replaced_and_never_given_out(pool, guest):
+    single = pool.probe(cpus=1, **{"+CpuPlacement": '"fixed"'})
+    victim = pool.probe(cpus=2)
+    lost = max(victim.cpus)
+    guest.run(f"echo 0 > /sys/devices/system/cpu/cpu{lost}/online")
+    try:
+        rest = pool.probe(cpus=12)
+        pool.wait(lambda: len(victim.cpus_now()) == 2, "another CPU for the job")
+        assert single.cpus | victim.cpus_now() | rest.cpus == set(range(16)) - {lost}
+    finally:
+        guest.run(f"echo 1 > /sys/devices/system/cpu/cpu{lost}/online")
+
+
+def test_jobs_from_before_the_wrapper_are_listed_and_then_adopted(pool, guest):
+    with node.site_file(guest, "zzz-no-wrapper", "USER_JOB_WRAPPER =\n"):
+        plain, self_pinned = pool.probes(2, cpus=2, request_memory=512)
+    plain.run("numactl --membind 1 sh -c 'head -c 30M /dev/zero | tail -c 30M | sleep 600' > /dev/null 2>&1 &")
+    self_pinned.run("taskset -c 3 sleep 600 > /dev/null 2>&1 & sleep 1", check=False)
+    for job in (plain, self_pinned):
+        assert not pool.wait(lambda job=job: node.listed(job), "the job to be found")["pinned"]
+        assert job.cpus_now() == set(range(16))
+
+    with node.policy(guest, adopt=True):
+        assert node.listed(self_pinned)["reason"] == "it pins its own threads"
+    assert len(plain.cpus_now()) == 2
+    assert plain.cpus_now() <= NODES[1]
+    assert self_pinned.cpus_now() == set(range(16))
+    assert [ad["NumJobStarts"] for ad in pool.finish(plain, self_pinned)] == [1, 1]

@@ -1,0 +1,58 @@
+"""Other capacities. Each needs a restart, and none is undone."""
+
+import pytest
+
+from lab import node
+
+UNIT_OVERRIDE = "/etc/systemd/system/condor.service.d/test.conf"
+BUSY = """
+usage() { sed -n 's/usage_usec //p' /sys/fs/cgroup$(cut -d : -f 3 /proc/self/cgroup)/cpu.stat; }
+echo $(usage) $(date +%s%6N); timeout 8 sh -c 'while :; do :; done'; echo $(usage) $(date +%s%6N)
+"""
+
+
+def restart_htcondor(pool, guest):
+    with pool.fresh_ads():
+        guest.run("systemctl daemon-reload && systemctl restart condor")
+
+
+def test_quota_memory_binding_and_exempt_users(pool, guest):
+    pool.play(
+        execute_node_oversubscription=4,
+        execute_node_cpu_quota=True,
+        execute_node_memory_binding="bind",
+        execute_node_exempt_users="bob",
+    )
+    restart_htcondor(pool, guest)
+    small = pool.probe()
+    used_before, began, used_after, ended = map(int, small.run(BUSY).stdout.split())
+    assert (used_after - used_before) / (ended - began) == pytest.approx(0.25, abs=0.05)
+    assert small.mems == {min(small.cpus) // 8}
+    assert small.run("taskset -c 0-15 nproc").stdout == "1\n", "cpusets hold after HTCondor has restarted"
+
+    exempt, large = pool.started([*pool.submit_probes(user="bob"), *pool.submit_probes(cpus=4, request_memory=3000)])
+    assert (len(exempt.cpus), exempt.mems) == (16, {0, 1})
+    assert (len(large.cpus), large.mems) == (1, {0, 1}), "a node has 2 GB"
+    assert guest.read(f"/sys/fs/cgroup{large.cgroup}/cpu.max") == "100000 100000\n"
+
+
+def test_allowed_cpus_reserved_cpus_and_whole_cores(pool, guest):
+    guest.write(UNIT_OVERRIDE, "[Service]\nAllowedCPUs=4-15\n")
+    guest.run("systemctl daemon-reload")
+    pool.play(execute_node_count_hyperthreads=False, execute_node_reserved_cpus="4-5")
+    restart_htcondor(pool, guest)
+    jobs = pool.started([id for size in (1, 2, 2) for id in pool.submit_probes(cpus=size)])
+
+    assert pool.slots()[0]["TotalCpus"] == 5
+    assert [len(job.cpus) for job in jobs] == [2, 4, 4]
+    assert frozenset().union(*(job.cpus for job in jobs)) == set(range(6, 16))
+
+
+def test_without_delegation_the_mask_is_used(pool, guest):
+    guest.write(UNIT_OVERRIDE, "[Service]\nDelegate=no\n")
+    restart_htcondor(pool, guest)
+    job = pool.probe()
+
+    assert len(job.cpus) == 2
+    assert node.listed(job)["method"] == "mask"
+    assert node.listed(job)["reason"]

@@ -1,0 +1,118 @@
+---
+# Words have no `choices` here, because Ansible would refuse "Wrapper". The plan checks them.
+argument_specs:
+  main:
+    short_description: Size an HTCondor execute node's slots and pin its jobs
+    description:
+      - Renders one file in HTCondor's config directory, installs the wrapper and its service where the mode needs
+        them, and reconfigures the startd.
+      - An option that is left unset follows what the site has configured, so a run without variables keeps the
+        node's capacity. Words may be in any case, and numbers and booleans may be quoted.
+    author: The corepin contributors
+    options:
+      execute_node_affinity:
+        type: str
+        default: wrapper
+        description:
+          - Who pins jobs. V(wrapper) is this collection's service. V(native) is C(ASSIGN_CPU_AFFINITY).
+            V(static) is C(ENFORCE_CPU_AFFINITY) with a CPU list for each slot. V(none) pins nothing.
+      execute_node_oversubscription:
+        type: raw
+        description:
+          - Slot CPUs per unit, up to 64. Unset, it follows the site's C(NUM_CPUS), or else is 1.
+          - A decimal needs the affinity V(native) or V(none), and the total is rounded down.
+      execute_node_count_hyperthreads:
+        type: bool
+        description:
+          - Whether the unit is a thread, or else a whole physical core.
+            Unset, it follows the site's C(COUNT_HYPERTHREAD_CPUS), or else is true.
+      execute_node_reserved_cpus:
+        type: raw
+        description:
+          - CPUs kept for the system, such as V(0-3,8). Isolated CPUs are always left out.
+      execute_node_reserved_cores:
+        type: raw
+        description:
+          - A number of whole cores kept for the system, spread over the NUMA nodes.
+            Not together with O(execute_node_reserved_cpus).
+      execute_node_cpu_count:
+        type: str
+        default: measured
+        description:
+          - V(measured) renders C(NUM_CPUS) as a number.
+            V(detected) renders a multiple of C(DETECTED_CPUS), for machine images.
+      execute_node_slots:
+        type: str
+        default: keep
+        description:
+          - V(keep) leaves the site's layout. V(partitionable) is one such slot. V(per_numa) and V(per_socket) are one
+            for each NUMA node or socket. V(static) is one slot for each slot CPU.
+      execute_node_cgroup_base:
+        type: str
+        description:
+          - C(BASE_CGROUP). V(none) switches cgroups off, and with them cpusets.
+      execute_node_cgroup_memory_policy:
+        type: str
+        description:
+          - C(CGROUP_MEMORY_LIMIT_POLICY), one of V(hard), V(custom) and V(none).
+            V(soft) is refused, because HTCondor would set no limit.
+      execute_node_cgroup_memory_hard_limit:
+        type: raw
+        description:
+          - C(CGROUP_HARD_MEMORY_LIMIT_EXPR) in MiB, as a number or as arithmetic such as V(Memory * 1.25).
+            It implies the policy V(custom).
+      execute_node_cgroup_memory_low_limit:
+        type: raw
+        description:
+          - C(CGROUP_LOW_MEMORY_LIMIT), written the same way. HTCondor reads it since 23.8.
+      execute_node_cgroup_swap:
+        type: bool
+        description:
+          - Whether jobs may swap; the opposite of C(DISABLE_SWAP_FOR_JOB).
+      execute_node_cpu_quota:
+        type: bool
+        default: false
+        description:
+          - Cap each job at its share, which is C(Cpus) divided by the oversubscription, even on an idle node.
+      execute_node_memory_binding:
+        type: str
+        default: local
+        description:
+          - V(local) lets the kernel take memory near the job's CPUs first. V(bind) confines it to their NUMA nodes,
+            where those hold what the slot was promised.
+      execute_node_make_room:
+        type: bool
+        default: false
+        description:
+          - Move smaller running jobs aside, so that a new job fits one NUMA node.
+      execute_node_adopt:
+        type: bool
+        default: false
+        description:
+          - Also pin jobs that started without the wrapper. Otherwise they are listed as unpinned.
+      execute_node_exempt_users:
+        type: raw
+        description:
+          - The accounts whose jobs are left alone, by name or uid. That is the account that a job runs as on the node.
+      execute_node_allow_opt_out:
+        type: bool
+        default: false
+        description:
+          - Whether a job may ask to be left alone, with C(+CpuPlacement = "none").
+      execute_node_on_pin_failure:
+        type: str
+        default: run
+        description:
+          - V(run) starts the job unpinned and logs why. V(refuse) sends it back to the queue, and the node takes no
+            jobs until it can pin again.
+      execute_node_restart:
+        type: str
+        default: never
+        description:
+          - What to do when a change needs a startd restart. V(never) reports it.
+            V(peaceful) and V(drain) take no new jobs, and restart once the running ones have ended.
+      execute_node_state:
+        type: str
+        default: present
+        description:
+          - V(absent) removes everything that the collection put on the node.
