@@ -63,7 +63,7 @@ class Host:
 
     def write(self, path, text, *, mode="644", user=None):
         path = shlex.quote(str(path))
-        self.run(f"cat > {path} && chmod {mode} {path}", stdin=text, user=user)
+        self.run(f"mkdir -p $(dirname {path}) && cat > {path} && chmod {mode} {path}", stdin=text, user=user)
 
     def logs(self, lines=12):
         """The ends of the logs that tell why a job did not run."""

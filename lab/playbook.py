@@ -20,7 +20,7 @@ def play(playbook, variables, *, limit, check, diff, timeout):
     """`playbook` is the short name of one in the collection, or a path."""
     playbook = str(playbook)
     command = ["ansible-playbook", playbook if "/" in playbook else f"corepin.htcondor.{playbook}"]
-    command += ["--extra-vars", json.dumps(variables)]
+    command += ["--extra-vars", json.dumps({"corepin_batch": "100%", **variables})]
     command += ["--limit", str(limit)] if limit else []
     command += ["--check"] if check else []
     command += ["--diff"] if diff else []

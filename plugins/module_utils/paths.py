@@ -12,7 +12,17 @@ SOCKET_UNIT = "/etc/systemd/system/corepin.socket"
 # Gone after a reboot, as are the jobs and the startd that these describe.
 RUN = "/run/corepin"
 SOCKET = f"{RUN}/socket"
-RETIRING = "/run/systemd/transient/corepin-retire.service"  # removes the wrapper once no starter can need it
 CLAIMS = f"{RUN}/claims"
 HOLDOVER_CONFIG = f"{RUN}/holdover.conf"
 HOLDOVER_POLICY = f"{RUN}/holdover.json"
+FALLBACK = f"{RUN}/fallback.json"  # the files that the running startd is known to accept
+
+# Of a restart that is under way. They lie beside RUN, which a removal deletes.
+RESTARTER = "/run/corepin-restart"
+RESTART_OUTCOME = "/run/corepin-restart.json"
+CLOSING = "/run/corepin-restart.conf"
+CLOSING_HOOK_NAME = "zz-corepin-restart.conf"
+
+# Transient units.
+RESTARTING = "/run/systemd/transient/corepin-restart.service"
+RETIRING = "/run/systemd/transient/corepin-retire.service"  # removes the wrapper once no starter can need it

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from pathlib import Path
 
 SOURCES = Path(__file__).parent.parent / "module_utils"
@@ -33,6 +34,7 @@ sys.exit(main())
 '''
 
 
+@cache
 def command(python: str) -> str:
     files = sorted(file for pattern in NODE_SOURCES for file in SOURCES.glob(pattern))
     entries = "".join(

@@ -21,7 +21,9 @@ def plan(machine=SERVER, site=None, **options):
 
 
 def lists(planned):
-    return [cpulist.parse(value) for knob, value in planned.settings.items() if re.fullmatch(r"SLOT\d+_CPU_AFFINITY", knob)]
+    return [
+        cpulist.parse(value) for knob, value in planned.settings.items() if re.fullmatch(r"SLOT\d+_CPU_AFFINITY", knob)
+    ]
 
 
 def test_the_defaults():
@@ -37,9 +39,10 @@ def test_the_defaults():
         "CpuThreadsPerCore": 2,
         "CpuNumaNodes": 4,
         "CpuSlotsPerCore": 2,
+        "CpuMaxJobCores": 16,
         "CpuAffinityMode": '"wrapper"',
         "STARTD_ATTRS": "$(STARTD_ATTRS) CpuSockets CpuPhysicalCores CpuCoresPerSocket CpuThreadsPerCore"
-        " CpuNumaNodes CpuSlotsPerCore CpuAffinityMode",
+        " CpuNumaNodes CpuSlotsPerCore CpuMaxJobCores CpuAffinityMode",
     }
 
 
@@ -51,8 +54,14 @@ def test_the_defaults():
         ({"oversubscription": 1.1, "affinity": "native"}, {"NUM_CPUS": 35}),
         ({"oversubscription": 4, "cpu_count": "detected"}, {"NUM_CPUS": "4 * $(DETECTED_CPUS)"}),
         ({"reserved_cores": 3}, {"NUM_CPUS": 26, "CpuCoresPerSocket": 6, "CpuPhysicalCores": 16}),
-        ({"affinity": "native"}, {"ASSIGN_CPU_AFFINITY": True, "ENFORCE_CPU_AFFINITY": False, "USER_JOB_WRAPPER": None}),
-        ({"affinity": "static"}, {"ASSIGN_CPU_AFFINITY": False, "ENFORCE_CPU_AFFINITY": True, "USER_JOB_WRAPPER": None}),
+        (
+            {"affinity": "native"},
+            {"ASSIGN_CPU_AFFINITY": True, "ENFORCE_CPU_AFFINITY": False, "USER_JOB_WRAPPER": None},
+        ),
+        (
+            {"affinity": "static"},
+            {"ASSIGN_CPU_AFFINITY": False, "ENFORCE_CPU_AFFINITY": True, "USER_JOB_WRAPPER": None},
+        ),
         ({"affinity": "none"}, {"ASSIGN_CPU_AFFINITY": False, "ENFORCE_CPU_AFFINITY": False, "USER_JOB_WRAPPER": None}),
         ({"cgroup_swap": False, "cgroup_base": "jobs"}, {"DISABLE_SWAP_FOR_JOB": True, "BASE_CGROUP": "jobs"}),
         (
@@ -171,7 +180,11 @@ def test_a_core_with_a_reserved_thread_is_not_counted_whole():
 def test_unset_options_follow_the_site(site, options, num_cpus, whole_cores, factor):
     planned = plan(site=site, **options)
 
-    assert (planned.capacity.num_cpus, planned.capacity.whole_cores, planned.capacity.factor) == (num_cpus, whole_cores, factor)
+    assert (planned.capacity.num_cpus, planned.capacity.whole_cores, planned.capacity.factor) == (
+        num_cpus,
+        whole_cores,
+        factor,
+    )
     assert planned.settings.get("NUM_CPUS") == (num_cpus if options else None)
 
 

@@ -21,7 +21,7 @@ def test_killing_and_upgrading_the_service_under_a_job(pool):
 
 def test_a_killed_starter_leaks_no_cpu(pool):
     host = pool["node1"]
-    job = pool.probe(on=host)
+    job = pool.probe(on=host, job_lease_duration=0)  # or the shadow would try to reconnect for 40 minutes
     starter = node.listed(job)["starter"]
     host.run(f"rm -r /srv/probes/{job.id}; kill -KILL {starter}")
     (again,) = pool.started([job.id])

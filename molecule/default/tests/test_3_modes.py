@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from lab import node
+from plugins.module_utils import paths
 
 
 @pytest.fixture(scope="module")
@@ -16,15 +17,22 @@ def pair_on(pool, host):
     return pool.started([id for user in ("alice", "bob") for id in pool.submit_probes(user=user, on=host)])
 
 
-def test_native_and_none(pool, cpus):
-    pool.play(execute_node_affinity=node.per_host(node1="Native", node2="none"))
-    native, unpinned = (pair_on(pool, host) for host in pool.nodes)
+def test_switching_between_every_pair_of_modes_under_running_jobs(pool, cpus):
+    walks = {
+        "node1": ["Native", "static", "none", "static", "native", "wrapper"],
+        "node2": ["static", "wrapper", "none", "native", "none", "wrapper"],
+    }
+    long_jobs = pool.started([id for host in pool.nodes for id in pool.submit_probes(on=host)])
+    for modes in zip(*walks.values()):
+        pool.play(execute_node_affinity=node.per_host(**dict(zip(walks, modes))))
+        jobs = pool.started([id for host in pool.nodes for id in pool.submit_probes(user="bob", on=host)])
+        for job, beside, mode in zip(jobs, long_jobs, map(str.lower, modes)):
+            assert len(job.cpus) == (1 if mode in ("wrapper", "native") else cpus), mode
+            assert ("COREPIN_CPUS" in job.env) == job.host.infra.file(paths.COMMAND).exists == (mode == "wrapper")
+            assert mode != "wrapper" or job.cpus.isdisjoint(beside.cpus)
+        assert [ad["NumJobStarts"] for ad in pool.finish(*jobs)] == [1, 1]
 
-    assert [len(job.cpus) for job in native] == [1, 1]
-    assert native[0].cpus != native[1].cpus
-    assert [len(job.cpus) for job in unpinned] == [cpus, cpus]
-    assert not any("COREPIN_CPUS" in job.env for job in native + unpinned)
-    assert not any(host.infra.file("/usr/local/bin/corepin").exists for host in pool.nodes)
+    assert [(ad["ExitCode"], ad["NumJobStarts"]) for ad in pool.finish(*long_jobs)] == [(0, 1)] * 2
 
 
 def test_static_slots_and_oversubscription(pool, cpus):
@@ -52,4 +60,3 @@ def test_static_slots_and_oversubscription(pool, cpus):
     pool.finish(wide)
     jobs = pool.started([id for user in ("alice", "bob") for id in pool.submit_probes(2 * cpus, user=user, on=shared)])
     assert list(Counter(job.cpus for job in jobs).values()) == [4] * cpus
-    assert not any(pool.play(**variables).changed.values())

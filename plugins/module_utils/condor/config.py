@@ -33,7 +33,7 @@ class Config:
         # A knob with a daemon's prefix beats the plain one, wherever it stands.
         for name, knob in list(self.knobs.items()):
             prefix, _, plain = name.partition(".")
-            if prefix in ("STARTD", "STARTER") and not knob.origin.startswith("<"):
+            if prefix in ("STARTD", "STARTER") and not knob.origin.startswith(("<", paths.CLOSING)):
                 self.knobs[plain] = knob
 
     def get(self, name: str) -> str:

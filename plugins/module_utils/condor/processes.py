@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import pwd
+import time
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
@@ -42,6 +43,10 @@ def read(pid: int) -> Process | None:
     return Process(pid, int(stat[19]), head.partition("(")[2], int(stat[1]), int(stat[36]))
 
 
+def age(process: Process) -> float:
+    return time.clock_gettime(time.CLOCK_BOOTTIME) - process.started / os.sysconf("SC_CLK_TCK")
+
+
 def real_uid(pid: int) -> int | None:
     uids = _status(pid, "Uid")
     return int(uids[0]) if uids else None
@@ -64,7 +69,7 @@ def find_startd() -> Process | None:
     everything = (read(int(name)) for name in os.listdir("/proc") if name.isdigit())
     named = [process for process in everything if process and process.name == "condor_startd"]
     own = (each for each in named if not _is_users(each) and len(_status(each.pid, "NSpid")) <= 1)
-    return min(own, key=_age, default=None)
+    return min(own, key=_birth, default=None)
 
 
 def starters(startd: Process) -> list[Process]:
@@ -92,7 +97,7 @@ def launched_by(starter: Process) -> list[Process]:
 def children(pid: int) -> list[Process]:
     listed = (contents(f"/proc/{pid}/task/{thread}/children") for thread in _threads(pid))
     found = (read(int(child)) for text in listed for child in text.split())
-    return sorted(filter(None, found), key=_age)
+    return sorted(filter(None, found), key=_birth)
 
 
 def threads_below(starter: Process) -> Iterator[int]:
@@ -128,5 +133,5 @@ def _is_users(process: Process) -> bool:
     return real_uid(process.pid) not in daemon_uids()
 
 
-def _age(process: Process) -> tuple[int, int]:
+def _birth(process: Process) -> tuple[int, int]:
     return process.started, process.pid

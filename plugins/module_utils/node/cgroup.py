@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 from .. import cpulist
-from ..condor.processes import contents
+from ..condor.processes import MAX_FAMILY, contents
 from ..topology.model import Cpus
 
 ROOT = "/sys/fs/cgroup"
 QUOTA_PERIOD_US = 100_000
-MAX_CHECKED = 64  # child cgroups, and processes in each
+MAX_CHECKED = 64  # child cgroups, and processes
 
 
 class NoCgroup(Exception):
@@ -47,9 +47,16 @@ class Cgroup:
         return cgroup
 
     def prove_exclusive(self, belongs_elsewhere: Callable[[int], bool]) -> None:
-        for directory, _, _ in islice(os.walk(self.directory), MAX_CHECKED):
-            if any(belongs_elsewhere(int(pid)) for pid in Cgroup(directory)._words("cgroup.procs")[:MAX_CHECKED]):
-                raise NoCgroup("the job's cgroup holds other processes too")
+        if any(map(belongs_elsewhere, islice(self._members("cgroup.procs"), MAX_CHECKED))):
+            raise NoCgroup("the job's cgroup holds other processes too")
+
+    @property
+    def processes(self) -> list[int]:
+        return list(islice(self._members("cgroup.procs"), MAX_FAMILY))
+
+    @property
+    def threads(self) -> list[int]:
+        return list(islice(self._members("cgroup.threads"), MAX_FAMILY))
 
     @property
     def weight(self) -> int:
@@ -94,6 +101,11 @@ class Cgroup:
             parent._write("cgroup.subtree_control", "+cpuset")
         except OSError as error:
             raise NoCgroup(f"the cpuset controller cannot be enabled: {error.strerror}") from None
+
+    def _members(self, listing: str) -> Iterator[int]:
+        """Of the cgroups that the job has made below this one too."""
+        for directory, _, _ in islice(os.walk(self.directory), MAX_CHECKED):
+            yield from map(int, Cgroup(directory)._words(listing))
 
     def _words(self, name: str) -> list[str]:
         return contents(f"{self.directory}/{name}").split()

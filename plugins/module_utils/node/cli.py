@@ -15,6 +15,7 @@ COMMANDS = {
     "status": ("status", "show which job holds which CPUs"),
     "replay": ("replay", "run the placement on a trace of jobs"),
     "check": ("check", "tell whether the service is ready to pin a job"),
+    "restart": ("restart", "restart the startd once its jobs have ended; the role runs this"),
     "serve": ("service", "be the pinning service; systemd runs this"),
 }
 
@@ -29,7 +30,7 @@ def main() -> int:
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     args = parser.parse_args()
-    if sys.argv[1] != "serve":
+    if sys.argv[1] in ("status", "replay"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
     try:
         return int(args.run(args))

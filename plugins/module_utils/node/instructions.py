@@ -22,10 +22,11 @@ def for_launch(book: Book, claim: Claim, job: Job, has_cpuset: bool) -> Iterator
     yield f"set COREPIN_CPUS {cpulist.render(claim.cpus)}"
     yield f"set COREPIN_NUMA_NODES {cpulist.render(book.topology.nodes_of(claim.cpus))}"
     yield f"set COREPIN_THREADS {_threads(book, claim)}"
-    if len(claim.cpus) < claim.count:
+    useful = _threads(book, claim) if claim.max_sockets else len(claim.cpus)
+    if useful < claim.count:
         for variable in book.policy.thread_variables:
             if not job.sets(variable):
-                yield f"lower {variable} {claim.count} {len(claim.cpus)}"
+                yield f"lower {variable} {claim.count} {useful}"
 
 
 def for_history(book: Book, claim: Claim, job: Job) -> Iterator[str]:

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import time
-
 from ..condor import processes
 from ..condor.processes import Process
 from ..placement.request import Request
@@ -34,7 +31,7 @@ def find_unclaimed(book: Book, startd: Process, sizes: SlotSizes) -> None:
             claim.method, claim.reason = ("cpuset", "") if cpuset else ("mask", "it was found with this mask")
             if job.cgroup and cpuset:
                 claim.cgroups, claim.memory_nodes = [job.cgroup.directory], job.cgroup.memory_nodes
-        elif _age(job.process) < GRACE_SECONDS:
+        elif processes.age(job.process) < GRACE_SECONDS:
             continue
         elif not claim.reason:
             claim.reason = _why_not_adopted(book, job)
@@ -78,7 +75,7 @@ def _why_not_adopted(book: Book, job: Job) -> str:
         return "it runs in Docker or a VM"
     if not book.policy.adopt:
         return "it started without the wrapper's claim"
-    masks = {processes.affinity(thread) for thread in processes.threads_below(job.starter)}
+    masks = set(map(processes.affinity, job.cgroup.threads if job.cgroup else processes.threads_below(job.starter)))
     return "" if masks <= {processes.affinity(job.starter.pid), None} else "it pins its own threads"
 
 
@@ -87,7 +84,3 @@ def _near_memory(book: Book, job: Job) -> Cpus:
     used = job.cgroup.memory_by_node if job.cgroup else {}
     nodes = [max(used, key=used.__getitem__)] if used else book.topology.nodes_of([job.process.last_cpu])
     return frozenset().union(*(book.topology.nodes.get(node, ()) for node in nodes))
-
-
-def _age(process: Process) -> float:
-    return time.clock_gettime(time.CLOCK_BOOTTIME) - process.started / os.sysconf("SC_CLK_TCK")

@@ -98,6 +98,32 @@ def _mebibytes(value: object) -> str:
     return text
 
 
+def _seconds(value: object) -> int:
+    match = re.fullmatch(r"([0-9]{1,8}(?:\.[0-9]+)?) ?(|s|sec|seconds?|m|min|minutes?|h|hours?|d|days?)", _word(value))
+    if not match:
+        raise ValueError("write seconds, or a time such as 30m, 12h or 3d")
+    return round(float(match[1]) * {"m": 60, "h": 3600, "d": 86400}.get(match[2][:1], 1))
+
+
+def _deadline(value: object) -> int | None:
+    if _word(value) in ("none", "never"):
+        return None
+    if not _seconds(value):
+        raise ValueError("0 could mean no deadline, or evicting at once; write none, or 1")
+    return _seconds(value)
+
+
+def _share(value: object) -> str:
+    text = _word(value).replace(" ", "")
+    if not re.fullmatch(r"[1-9][0-9]{0,5}|(100|[1-9]?[0-9](\.[0-9]+)?)%", text) or not float(text.rstrip("%")):
+        raise ValueError("write a number of nodes, 1 or more, or a share such as 10%")
+    return text
+
+
+def _whole_machine(value: object) -> str:
+    return "off" if _word(value) in ("false", "no", "none") else _choice("wait", "suspend", "preempt", "off")(value)
+
+
 def _option(read: Callable[[object], object], default: object = None) -> Any:
     return field(default=default, metadata={"read": read})
 
@@ -113,6 +139,7 @@ class Options:
     reserved_cores: int = _option(_count, 0)
     cpu_count: str = _option(_choice("measured", "detected"), "measured")
     slots: str = _option(_choice("keep", "partitionable", "per_numa", "per_socket", "static"), "keep")
+    whole_machine: str | None = _option(_whole_machine)
     cgroup_base: str | None = _option(_cgroup_name)
     cgroup_memory_policy: str | None = _option(_memory_policy)
     cgroup_memory_hard_limit: str | None = _option(_mebibytes)
@@ -126,6 +153,9 @@ class Options:
     allow_opt_out: bool = _option(_boolean, False)
     on_pin_failure: str = _option(_choice("run", "refuse"), "run")
     restart: str = _option(_choice("never", "peaceful", "drain"), "never")
+    restart_deadline: int | None = _option(_deadline)
+    restart_wait: int = _option(_seconds, 60)
+    max_unavailable: str = _option(_share, "10%")
     state: str = _option(_choice("present", "absent"), "present")
 
     @classmethod

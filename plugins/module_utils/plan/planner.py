@@ -10,7 +10,7 @@ from typing import Union
 from .. import paths
 from ..policy import Policy
 from ..topology.model import Topology
-from . import checks, slots
+from . import checks, slots, whole_machine
 from .capacity import Capacity, leaves_size_to_site, size
 from .options import Options
 from .site import Site
@@ -35,19 +35,25 @@ def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan
     capacity = size(topology, options, site, warnings)
     checks.refuse_what_htcondor_gets_wrong(topology, options, site, capacity)
     types = site.slot_types if options.slots == "keep" else slots.types_for(options.slots, topology, capacity)
+    sharing = whole_machine.mode(options, types)
+    types = types if sharing == "off" else whole_machine.with_big_slot(types)
     built = slots.built_from(types, capacity.num_cpus)
+    built[-1] = replace(built[-1], whole_machine=sharing != "off")
     for index, domain in enumerate(slots.domains(options.slots, topology, capacity)):
         built[index] = replace(built[index], domain=domain)
+    kept = site.slot_types if options.slots == "keep" else ()
     settings = {
         **size_settings(options, site, capacity),
-        **({} if options.slots == "keep" else slots.knobs(types, site.slot_types)),
+        **slots.knobs([each for each in types if each not in kept], () if kept else site.slot_types),
         **_affinity(options),
         **slot_lists(topology, options, capacity, built),
         **_cgroups(options),
     }
+    for knob, value in ({} if sharing == "off" else whole_machine.policy(sharing)).items():
+        settings[knob] = str(value).replace(f"$({knob})", str(settings.get(knob, f"$({knob})")))
     if options.slots == "static" and options.cpu_count == "detected":
         settings["NUM_SLOTS_TYPE_1"] = "$(NUM_CPUS)"
-    advertised = attributes(topology, options, capacity)
+    advertised = attributes(topology, options, capacity, built)
     settings.update(advertised, STARTD_ATTRS=" ".join(["$(STARTD_ATTRS)", *advertised]))
     if options.state == "absent":
         return Plan({}, capacity, built, [])
@@ -75,19 +81,23 @@ def slot_lists(topology: Topology, options: Options, capacity: Capacity, built: 
     }
 
 
-def attributes(topology: Topology, options: Options, capacity: Capacity) -> Settings:
+def attributes(topology: Topology, options: Options, capacity: Capacity, built: Sequence[Slot]) -> Settings:
     whole = [core for core in topology.cores if core <= capacity.cpus]
     cores = whole or [core for core in topology.cores if core & capacity.cpus]
     per_socket = [sum(core <= socket for core in cores) for socket in topology.sockets]
     units_per_core = 1 if capacity.whole_cores else max(map(len, cores))
+    slots_per_core = math.ceil(units_per_core * capacity.factor)
+    largest_slot = max((slot.cpus for slot in built if not slot.whole_machine), default=0)
     return {
         "CpuSockets": len(topology.sockets),
         "CpuPhysicalCores": len(topology.cores),
         "CpuCoresPerSocket": min(count for count in per_socket if count),
         "CpuThreadsPerCore": topology.threads_per_core,
         "CpuNumaNodes": len(topology.nodes),
-        "CpuSlotsPerCore": math.ceil(units_per_core * capacity.factor),
+        "CpuSlotsPerCore": slots_per_core,
+        "CpuMaxJobCores": min(len(whole), largest_slot // slots_per_core),
         "CpuAffinityMode": f'"{options.affinity}"',
+        **whole_machine.attributes(built),
     }
 
 

@@ -24,6 +24,7 @@ class Slot:
     cpus: int
     partitionable: bool
     backfill: bool = False
+    whole_machine: bool = False
     domain: Cpus | None = None  # the NUMA node or socket that it stands for
 
 
@@ -56,7 +57,7 @@ def knobs(types: Sequence[SlotType], replaced: Sequence[SlotType]) -> dict[str, 
         settings[f"SLOT_TYPE_{new.number}_PARTITIONABLE"] = new.partitionable
         settings[f"SLOT_TYPE_{new.number}_BACKFILL"] = new.backfill
         settings[f"NUM_SLOTS_TYPE_{new.number}"] = new.count
-    highest = max(each.number for each in types)
+    highest = max((each.number for each in types), default=0)
     if highest >= DEFAULT_MAX_SLOT_TYPES:
         settings["MAX_SLOT_TYPES"] = highest + 1
     return settings

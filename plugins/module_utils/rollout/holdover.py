@@ -5,13 +5,15 @@ A holdover names that startd's pid, so it lapses with the restart, whoever does 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 from .. import cpulist
-from ..plan import config_file, planner
+from ..plan import config_file, planner, whole_machine
 from ..plan.capacity import Capacity, size
 from ..plan.options import Options
 from ..plan.planner import Plan
@@ -29,6 +31,7 @@ def record(capacity: Capacity, slots: Sequence[Slot]) -> dict[str, Any]:
         "factor": str(capacity.factor),
         "num_cpus": capacity.num_cpus,
         "slots": len(slots),
+        "whole_machine": slots[-1].whole_machine,
         "domains": [cpulist.render(slot.domain) for slot in slots if slot.domain],
     }
 
@@ -36,13 +39,14 @@ def record(capacity: Capacity, slots: Sequence[Slot]) -> dict[str, Any]:
 def in_force(topology: Topology, startd: Startd, earlier_files: Iterable[str]) -> tuple[Capacity, list[Slot]]:
     """The sizing of the running startd: from the first of our files that fits its ad, or else from the ad alone."""
     for found in filter(None, map(config_file.record_in, earlier_files)):
-        cpus = cpulist.parse(found["cpus"]) & topology.online
-        is_its = found.get("startd_pid", startd.process.pid) == startd.process.pid
-        if is_its and cpus and (found["num_cpus"], found["slots"]) == (startd.num_cpus, len(startd.slots)):
-            slots = list(startd.slots)
-            for index, domain in enumerate(found["domains"]):
-                slots[index] = replace(slots[index], domain=cpulist.parse(domain) & cpus or None)
-            return Capacity(cpus, found["whole_cores"], Fraction(found["factor"]), startd.num_cpus), slots
+        with suppress(KeyError, TypeError, ValueError):  # edited by hand
+            cpus = cpulist.parse(found["cpus"]) & topology.online
+            is_its = found.get("startd_pid", startd.process.pid) == startd.process.pid
+            if is_its and cpus and (found["num_cpus"], found["slots"]) == (startd.num_cpus, len(startd.slots)):
+                slots = [*startd.slots[:-1], replace(startd.slots[-1], whole_machine=found["whole_machine"])]
+                for index, domain in enumerate(found["domains"]):
+                    slots[index] = replace(slots[index], domain=cpulist.parse(domain) & cpus or None)
+                return Capacity(cpus, found["whole_cores"], Fraction(found["factor"]), startd.num_cpus), slots
     return size(topology, Options(), Site(num_cpus=startd.num_cpus), warnings=[]), startd.slots
 
 
@@ -52,14 +56,28 @@ def config(topology: Topology, options: Options, plan: Plan, held: tuple[Capacit
     The startd reads attributes, so their key is $(PID). Its starters read CPU lists, so theirs is $(PPID).
     """
     capacity, slots = held
+    now = planner.attributes(topology, options, capacity, slots)
+    planned = planner.attributes(topology, options, plan.capacity, plan.slots)
     settings: dict[str, object] = {}
     for reader, values in (
-        ("PID", planner.attributes(topology, options, capacity)),
+        ("PID", {**dict.fromkeys(planned, "undefined"), **now}),
         ("PPID", planner.slot_lists(topology, options, capacity, slots)),
     ):
         for knob, value in values.items():
             if value != plan.settings.get(knob):
                 settings[f"COREPIN_{pid}_{knob}"] = value
-                settings[f"COREPIN_PLANNED_{knob}"] = plan.settings.get(knob, "")
+                settings[f"COREPIN_PLANNED_{knob}"] = plan.settings.get(knob, "undefined" if knob in now else "")
                 settings[knob] = f"$(COREPIN_$({reader})_{knob}:$(COREPIN_PLANNED_{knob}))"
+    if now.keys() - planned.keys():  # a whole-machine slot is on its way out, and needs its policy until then
+        settings["STARTD_ATTRS"] = " ".join(["$(STARTD_ATTRS)", *sorted(now.keys() - planned.keys())])
+        settings.update(whole_machine.policy("wait"))
     return config_file.header({**record(capacity, slots), "startd_pid": pid}) + config_file.lines(settings)
+
+
+def fallback(earlier: str, files: Mapping[str, str | None], pid: int) -> str:
+    """What to restore should the startd reject its new files: those from before the first run that left it owed."""
+    try:
+        is_current = json.loads(earlier)["startd_pid"] == pid
+    except (ValueError, KeyError, TypeError):
+        is_current = False
+    return earlier if is_current else json.dumps({"format": 1, "startd_pid": pid, "files": files}) + "\n"

@@ -12,7 +12,7 @@ from ..node import protocol
 PATHS = {name.lower(): value for name, value in vars(paths).items() if name.isupper()}
 
 _FILES = (
-    *(paths.POLICY, paths.HOLDOVER_CONFIG, paths.HOLDOVER_POLICY),
+    *(paths.POLICY, paths.HOLDOVER_CONFIG, paths.HOLDOVER_POLICY, paths.FALLBACK),
     *(paths.COMMAND, paths.WRAPPER, paths.SERVICE_UNIT, paths.SOCKET_UNIT),
 )
 _ENABLED = (
@@ -38,16 +38,12 @@ def missing_directories() -> list[str]:
     return sorted({os.path.dirname(path) for path in _FILES if not os.path.isdir(os.path.dirname(path))})
 
 
-def holdovers() -> list[str]:
-    return list(filter(os.path.exists, (paths.HOLDOVER_CONFIG, paths.HOLDOVER_POLICY)))
+def existing(*wanted: str) -> list[str]:
+    return list(filter(os.path.exists, wanted))
 
 
-def service_files(keep_run: bool) -> list[str]:
-    """What is left to remove of the service."""
-    runtime = (paths.CLAIMS, paths.HOLDOVER_POLICY) if keep_run else (paths.RUN,)
-    return list(
-        filter(os.path.exists, (paths.SERVICE_UNIT, paths.SOCKET_UNIT, paths.COMMAND, paths.SETTINGS, *runtime))
-    )
+def text_of(path: str) -> str | None:
+    return Path(path).read_text(errors="replace") if os.path.exists(path) else None
 
 
 def service_is_ready() -> bool:
@@ -57,7 +53,3 @@ def service_is_ready() -> bool:
         return answer == f"ready {os.stat(paths.COMMAND).st_mtime_ns}" and all(map(os.path.exists, _ENABLED))
     except (OSError, protocol.Refusal):
         return False
-
-
-def wrapper_is_retiring() -> bool:
-    return os.path.exists(paths.RETIRING)

@@ -16,7 +16,7 @@ from ..plan.slots import Slot
 PATIENCE_SECONDS = 30  # a startd that has just started does not answer at once
 _ATTRIBUTES = [
     *("Name", "SlotID", "DynamicSlot", "PartitionableSlot", "BackfillSlot", "TotalSlotCpus", "TotalCpus"),
-    *("HasDocker", DIGEST_ATTRIBUTE),
+    *("HasDocker", "Draining", "CpuAffinityMode", DIGEST_ATTRIBUTE),
 ]
 
 
@@ -27,6 +27,8 @@ class Startd:
     slots: list[Slot]
     config_digest: str
     offers_docker: bool
+    affinity: str
+    draining: bool
 
     def differences(self, num_cpus: int, slots: Sequence[Slot], compare_sizes: bool) -> list[str]:
         """What only a restart would change."""
@@ -67,6 +69,8 @@ def _from_ads(process: Process, ads: Sequence[Ad]) -> Startd:
         ],
         config_digest=tops[0].string(DIGEST_ATTRIBUTE),
         offers_docker=tops[0].is_true("HasDocker"),
+        affinity=tops[0].string("CpuAffinityMode"),
+        draining=tops[0].is_true("Draining"),
     )
 
 

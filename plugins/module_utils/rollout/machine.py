@@ -1,4 +1,4 @@
-"""Two things that the plan needs of a node beyond its hardware: the CPUs that HTCondor may use, and a Python."""
+"""The node as a machine: the CPUs that HTCondor may use, and a Python for our programs."""
 
 from __future__ import annotations
 
@@ -29,6 +29,16 @@ def as_htcondor_has_it(topology: Topology, startd: Process | None) -> Topology:
     for limit in filter(None, map(cpulist.parse, shown.stdout.splitlines())):
         allowed = allowed & limit or limit
     return replace(topology, allowed=allowed & topology.online)
+
+
+def in_words(topology: Topology) -> str:
+    counts = {
+        "socket": topology.sockets,
+        "NUMA node": topology.nodes,
+        "core": topology.cores,
+        "thread": topology.online,
+    }
+    return ", ".join(f"{len(members)} {noun}{'s' * (len(members) != 1)}" for noun, members in counts.items())
 
 
 def system_python() -> str:

@@ -1,13 +1,27 @@
-"""Reads what the site has set from its configuration, and finds where it overrules ours."""
+"""Reads what the site has set from its configuration, and plans around it."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from dataclasses import replace
 
 from ..condor.config import Config
-from ..plan.planner import Settings
+from ..plan import config_file, planner
+from ..plan.capacity import size
+from ..plan.options import Options
 from ..plan.site import Site, SlotType
+from ..topology.model import Topology
+
+
+def plan(topology: Topology, options: Options, theirs: Config, installed: Config) -> planner.Plan:
+    site = read(theirs)
+    if options.state == "absent":  # removal ends at what the site's own files give
+        return planner.plan(
+            topology, Options(state="absent"), replace(site, num_cpus=site.num_cpus or site.detected_cpus)
+        )
+    sizing = planner.size_settings(options, site, size(topology, options, site, warnings=[]))
+    with installed.trial(config_file.lines(sizing)) as resized:
+        return planner.plan(topology, options, replace(site, slot_types=slot_types(resized)))
 
 
 def read(config: Config) -> Site:
@@ -43,17 +57,6 @@ def slot_types(config: Config) -> tuple[SlotType, ...]:
     return (SlotType(0, count, partitionable=partitionable),)
 
 
-def overrides(settings: Settings, config: Config, own_file: str) -> Iterator[str]:
-    """One line for each of our settings that would not take effect."""
-    for name, wanted in settings.items():
-        found = config.knobs.get(name.upper())
-        if found is None or found.origin.startswith(f"{own_file},"):
-            continue
-        extended = f"$({name})"
-        if extended in str(wanted):
-            ours = str(wanted).replace(extended, "").replace("()", "").split()
-            holds = set(ours) <= set(re.split(r"[\s,()]+", found.value))
-        else:
-            holds = found.value.lower() == str(wanted).lower()
-        if not holds:
-            yield f"{name} is set to {found.value!r} in {found.origin}"
+def execute_dirs(config: Config) -> list[str]:
+    named = {knob.value for name, knob in config.knobs.items() if re.fullmatch(r"(SLOT\d+_)?EXECUTE", name)}
+    return sorted(directory.rstrip("/") for directory in named if directory)

@@ -47,6 +47,12 @@ argument_specs:
         description:
           - V(keep) leaves the site's layout. V(partitionable) is one such slot. V(per_numa) and V(per_socket) are one
             for each NUMA node or socket. V(static) is one slot for each slot CPU.
+      execute_node_whole_machine:
+        type: str
+        description:
+          - On static slots, what becomes of running jobs when a whole-machine job arrives. With V(wait) they finish
+            first. V(suspend) pauses them, and V(preempt) evicts them. V(off) leaves out the slot for such jobs.
+          - Unset, it is V(wait) with the layout V(static), and V(off) with the site's own.
       execute_node_cgroup_base:
         type: str
         description:
@@ -111,6 +117,21 @@ argument_specs:
         description:
           - What to do when a change needs a startd restart. V(never) reports it.
             V(peaceful) and V(drain) take no new jobs, and restart once the running ones have ended.
+      execute_node_restart_deadline:
+        type: raw
+        description:
+          - How long a restart waits before it evicts the jobs that still run, in seconds or such as V(12h).
+            Unset, it waits for ever.
+      execute_node_restart_wait:
+        type: raw
+        default: 60
+        description:
+          - How long the run waits for a node's jobs. After that the restart goes on without the run.
+      execute_node_max_unavailable:
+        type: raw
+        default: 10%
+        description:
+          - How many execute nodes may be restarting or draining at once, as a count or a share. At least one may.
       execute_node_state:
         type: str
         default: present

@@ -4,7 +4,7 @@
   ansible.builtin.include_role:
     name: corepin.htcondor.topology
     tasks_from: complete
-  when: __execute_node.state == 'present' and ansible_facts.cpu_topology.source != 'hwloc'
+  when: __execute_node_lacks_hwloc | bool
 
 - name: Install the wrapper and its service
   ansible.builtin.include_role:

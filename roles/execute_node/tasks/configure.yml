@@ -2,26 +2,27 @@
 - name: Write the configuration
   ansible.builtin.include_tasks: write.yml
   vars:
-    __execute_node_files: "{{ __execute_node_configs }}"
-  when: __execute_node_configs | length > 0
+    __execute_node_files: "{{ __execute_node_changes.configs }}"
+  when: __execute_node_changes.configs | length > 0
 
-- name: Remove the configuration
-  ansible.builtin.file:
-    path: "{{ __execute_node.paths.config }}"
-    state: absent
-  when: __execute_node.state == 'absent'
-
-- name: Remove a holdover that has lapsed
+- name: Remove the files that no longer apply
   ansible.builtin.file:
     path: "{{ item }}"
     state: absent
-  loop: "{{ __execute_node.lapsed }}"
-  changed_when: __execute_node.startd.reconfig_owed
+  loop: "{{ __execute_node.obsolete }}"
+  # A holdover has had no effect since its startd restarted.
+  changed_when: item == __execute_node.paths.config
 
-- name: Reconfigure the startd
-  corepin.htcondor.startd_reconfig:
-    address_file: "{{ __execute_node.startd.address_file }}"
-    config_digest: "{{ __execute_node.startd.config_digest }}"
+- name: Have the startd read it
   when:
     - __execute_node.startd.running
-    - __execute_node.startd.reconfig_owed or __execute_node_configs | length > 0
+    - __execute_node.startd.reconfig_owed or __execute_node_changes.configs | length > 0
+  block:
+    - name: Reconfigure the startd
+      corepin.htcondor.startd_reconfig:
+        address_file: "{{ __execute_node.startd.address_file }}"
+        config_digest: "{{ __execute_node.startd.config_digest }}"
+      register: __execute_node_reconfig
+  rescue:
+    - name: Give the node its previous configuration back
+      ansible.builtin.include_tasks: roll_back.yml

@@ -3,7 +3,8 @@
   ansible.builtin.import_tasks: preflight.yml
 
 - name: Carry out the plan
-  ansible.builtin.import_tasks: apply.yml
+  ansible.builtin.include_tasks: apply.yml
+  when: __execute_node_pending
 
-- name: Report a restart that is owed
+- name: Deal with a restart that is owed
   ansible.builtin.import_tasks: restart.yml

@@ -11,3 +11,11 @@
     options: "{{ __execute_node_options }}"
   become: true
   register: __execute_node_survey
+
+- name: Note what there is to do
+  ansible.builtin.set_fact:
+    __execute_node_pending: "{{ __execute_node_changes.any or __execute_node_lacks_hwloc | bool }}"
+    __execute_node_turn:
+      turn: "{{ __execute_node.restart.turn }}"
+      jobs: "{{ __execute_node.restart.jobs }}"
+      limit: "{{ __execute_node.restart.limit }}"

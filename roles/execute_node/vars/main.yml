@@ -6,4 +6,9 @@ __execute_node_options: >-
           | zip(query('ansible.builtin.vars', *__execute_node_names))) }}
 
 __execute_node: "{{ __execute_node_survey.node }}"
-__execute_node_configs: "{{ __execute_node.files.config | corepin.htcondor.outdated_files(__execute_node.installed) }}"
+__execute_node_changes: "{{ __execute_node | corepin.htcondor.pending_changes }}"
+__execute_node_lacks_hwloc: >-
+  {{ __execute_node.state == 'present' and ansible_facts.cpu_topology.source != 'hwloc'
+     and topology_install_hwloc | default(true) | bool and topology_source | default('auto') != 'sysfs' }}
+
+__execute_node_fleet: "{{ groups.htcondor_execute | default([]) | union(ansible_play_hosts_all) }}"

@@ -2,14 +2,14 @@
 # A starter keeps the configuration that it began with, and may need the wrapper hours later.
 - name: Retire the wrapper
   become: true
-  when: __pinning_wrapper_paths.wrapper in __pinning_wrapper.installed and not __pinning_wrapper.service.retiring
+  when: __pinning_wrapper_changes.retire
   block:
     - name: Make it pass jobs on untouched
       ansible.builtin.include_role:
         name: corepin.htcondor.execute_node
         tasks_from: write
       vars:
-        __execute_node_files: "{{ __pinning_wrapper_wrapper }}"
+        __execute_node_files: "{{ __pinning_wrapper_changes.wrapper }}"
 
     - name: Remove it now, or once the starters of today have ended
       ansible.builtin.script: retire-wrapper.sh {{ __pinning_wrapper_paths.wrapper }}

@@ -5,11 +5,11 @@
     name: corepin.htcondor.execute_node
     tasks_from: write
   vars:
-    __execute_node_files: "{{ __pinning_wrapper_policies + __pinning_wrapper_service }}"
+    __execute_node_files: "{{ __pinning_wrapper_changes.policies + __pinning_wrapper_changes.service }}"
 
 - name: Start the service anew
   become: true
-  when: not __pinning_wrapper.service.ready or __pinning_wrapper_service | length > 0
+  when: not __pinning_wrapper.service.ready or __pinning_wrapper_changes.service | length > 0
   block:
     # Claims are saved, and a job that starts in the gap tries again.
     - name: Restart the socket and the service

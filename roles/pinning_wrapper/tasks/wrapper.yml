@@ -3,7 +3,7 @@
   become: true
   when: not ansible_check_mode
   vars:
-    __pinning_wrapper_trial: "{{ __pinning_wrapper_paths.wrapper }}.trial"
+    __pinning_wrapper_trial: "{{ __pinning_wrapper_changes.trial[0].path }}"
   block:
     - name: Call off the removal of an earlier wrapper
       ansible.builtin.systemd_service:
@@ -16,10 +16,7 @@
         name: corepin.htcondor.execute_node
         tasks_from: write
       vars:
-        __execute_node_files:
-          - path: "{{ __pinning_wrapper_trial }}"
-            text: "{{ __pinning_wrapper.service | corepin.htcondor.node_program('trial') }}"
-            mode: "0755"
+        __execute_node_files: "{{ __pinning_wrapper_changes.trial }}"
 
     - name: Run it as nobody
       ansible.builtin.command: setpriv --reuid 65534 --regid 65534 --clear-groups {{ __pinning_wrapper_trial }} /bin/true
@@ -35,4 +32,4 @@
     name: corepin.htcondor.execute_node
     tasks_from: write
   vars:
-    __execute_node_files: "{{ __pinning_wrapper_wrapper }}"
+    __execute_node_files: "{{ __pinning_wrapper_changes.wrapper }}"

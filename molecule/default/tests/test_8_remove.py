@@ -1,0 +1,46 @@
+"""Looking before, and taking it all back."""
+
+from lab import node
+from plugins.module_utils import paths
+
+WAIT_FOR_GO = "#!/bin/sh\ntouch /srv/probes/waiting\nuntil [ -e /srv/probes/go ]; do sleep 0.2; done\n"
+
+
+def traces(host):
+    return host.run(
+        "find /etc /usr/local /run /var/lib/systemd -name '*corepin*' -not -path '/run/systemd/*'"
+    ).stdout.split()
+
+
+def test_the_plan_changes_nothing(pool):
+    before = [node.files(host) for host in pool.nodes]
+    result = pool.play("plan", execute_node_oversubscription=5, execute_node_affinity="none")
+
+    (row,) = (line for line in result.output.splitlines() if "node1, node2" in line)
+    assert f"-> {5 * pool.slots()[0]['DetectedCpus']} " in row
+    assert "wrapper -> none  restart" in row
+    assert not any(result.changed.values())
+    assert [node.files(host) for host in pool.nodes] == before
+
+
+def test_removal_leaves_running_and_starting_jobs_alone(pool):
+    busy, idle = pool.nodes
+    busy.write("/opt/site-wrapper", '#!/bin/sh\nSITE_WRAPPER=ran exec "$@"\n', mode="755")
+    busy.write("/opt/wait", WAIT_FOR_GO, mode="755")
+    with node.site_file(busy, "99-site.conf", "USER_JOB_WRAPPER = /opt/site-wrapper\n"):
+        running = pool.probe(on=busy)
+        # This job's starter has read the old configuration, and needs the wrapper only after the removal.
+        slow_start = pool.submit_probes(on=busy, **{"+PreCmd": '"/opt/wait"'})
+        pool.wait(lambda: busy.infra.file("/srv/probes/waiting").exists, "the starter")
+        pool.play("remove")
+        assert (traces(busy), traces(idle), traces(pool.manager)) == ([paths.WRAPPER], [], [])
+        assert not any(pool.play("remove").changed.values())
+        busy.run("touch /srv/probes/go")
+        (late,) = pool.started(slow_start)
+        ended = pool.finish(running, late)
+        after = pool.probe(on=busy)
+
+    assert [(ad["ExitCode"], ad["NumJobStarts"]) for ad in ended] == [(0, 1)] * 2
+    assert [(job.env.get("SITE_WRAPPER"), job.env.get("COREPIN_CPUS")) for job in (late, after)] == [("ran", None)] * 2
+    assert "CpuSockets" not in pool.slots(busy)[0]
+    pool.wait(lambda: not traces(busy), "the wrapper to go with its last starter")

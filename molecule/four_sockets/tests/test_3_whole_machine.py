@@ -1,0 +1,76 @@
+"""Whole-machine jobs, on partitionable and on static slots."""
+
+from lab import node, probe
+from lab.node import per_host
+from lab.pool import COMPLETED, IDLE
+
+WHOLE = "use template : WholeMachine\n" + "".join(f"{name} = {value}\n" for name, value in probe.SUBMIT.items())
+WHOLE += "should_transfer_files = yes\nqueue\n"
+SMALL = {"executable": "/bin/sleep", "arguments": "$RANDOM_INTEGER(4, 9)", "transfer_executable": False}
+
+
+def is_paused(job):
+    """By a signal, or by the freezer."""
+    state = job.host.run(f"grep State /proc/{job.pid}/status; cat /sys/fs/cgroup{job.cgroup}/cgroup.events").stdout
+    return "stopped" in state or "frozen 1" in state
+
+
+def test_defrag_lets_a_whole_machine_job_past_a_stream_of_small_ones(pool):
+    def finished_small():
+        return [ad for ad in pool.history().values() if ad["Cmd"] == "/bin/sleep" and ad["JobStatus"] == COMPLETED]
+
+    pool.manager.run("condor_userprio -setfactor alice@lab 1 && condor_userprio -setfactor bob@lab 1000000")
+    pool.submit({**SMALL, "request_cpus": 8}, count=200, on="small")
+    pool.wait(lambda: pool.slots("small")[0]["Cpus"] == 0, "a full node")
+    (id,) = pool.submit(WHOLE, user="bob", on="small")
+    pool.wait(lambda: len(finished_small()) >= 8, "the node to turn over twice")
+    assert pool.queue(id)[id]["JobStatus"] == IDLE, "without defrag, it starves"
+
+    rate = {"defrag_machines_per_hour": 3600, "defrag_interval": 5, "defrag_hold": 8}
+    pool.play(limit="manager,small", **rate)
+    (whole,) = pool.started([id])
+    assert [ad["CpusProvisioned"] for ad in pool.finish(whole)] == [32]
+
+    # With none queued, each drain ends in a wait, and the wait in small jobs.
+    drained_before = pool.slots("small")[0]["LastDrainStopTime"]
+    drained = pool.wait(
+        lambda: (stop := pool.slots("small")[0]["LastDrainStopTime"]) > drained_before and stop, "another drain"
+    )
+    pool.wait(lambda: any(ad["JobCurrentStartDate"] > drained for ad in finished_small()), "small jobs again")
+    assert {ad["NumJobStarts"] for ad in finished_small()} == {1}
+    pool.play(limit="manager,small", defrag_state="absent")
+    pool["small"].run("condor_drain -cancel small", check=False)
+
+
+def test_on_static_slots_running_jobs_are_waited_for_suspended_or_preempted(pool):
+    waits, other = pool.nodes
+    static = {"execute_node_slots": "static", "execute_node_count_hyperthreads": False}
+    static["execute_node_reserved_cores"] = per_host(big=45, small=13)
+    site_policy = "POLLING_INTERVAL = 1\nSTART = TARGET.Unwelcome =!= true\nPREEMPT = TARGET.Doomed =?= true\n"
+    with node.site_file(waits, "50-site", site_policy), node.site_file(other, "50-site", site_policy):
+        pool.play(execute_node_whole_machine=per_host(big="", small="suspend"), **static)
+        pool.restart_startd()
+        (unwelcome,) = pool.submit_probes(**{"+Unwelcome": True})
+        awaited, paused = pool.started([id for host in pool.nodes for id in pool.submit_probes(on=host)])
+        waiting, running = (pool.submit(WHOLE, user="bob", on=host) for host in pool.nodes)
+        pool.wait(lambda: [ad["Activity"] for ad in pool.slots(waits)][-1] == "Suspended", "the big job to wait")
+        pool.wait(lambda: is_paused(paused), "the small job to be suspended")
+        latecomers = [id for host in pool.nodes for id in pool.submit_probes(on=host)]
+        assert not is_paused(awaited)
+
+        ended = pool.finish(awaited)
+        whole = pool.started(waiting + running)
+        pool.wait(lambda: not any(map(is_paused, whole)), "the big jobs to run")
+        assert {ad["JobStatus"] for ad in pool.queue(*latecomers).values()} == {IDLE}
+        assert [ad["CpusProvisioned"] for ad in pool.finish(*whole)] == [3, 3]
+        ended += pool.finish(paused, *pool.started(latecomers))
+        assert {(ad["ExitCode"], ad["NumJobStarts"]) for ad in ended} == {(0, 1)}
+
+        pool.play(limit=other, execute_node_whole_machine="preempt", **static)
+        (doomed,) = pool.submit_probes(on=waits, **{"+Doomed": True})
+        evicted = pool.probe(on=other)
+        (whole,) = pool.started(pool.submit(WHOLE, user="bob", on=other))
+        pool.reaches(evicted.id, IDLE)
+        pool.wait(lambda: not is_paused(whole), "the big job to run")
+        pool.wait(lambda: pool.queue(doomed)[doomed].get("LastVacateTime"), "the site's PREEMPT")
+        assert pool.queue(unwelcome)[unwelcome]["NumJobStarts"] == 0

@@ -1,0 +1,40 @@
+"""The submit files in examples/submit, and shapes on a fragmented node."""
+
+from pathlib import Path
+
+from lab import probe
+
+EXAMPLES = Path(__file__).parents[3] / "examples" / "submit"
+ONE_SOCKET = "use template : Sockets(1, 1, 96)\n" + "".join(
+    f"{name} = {value}\n" for name, value in probe.SUBMIT.items()
+)
+
+
+def test_the_examples(pool, guest):
+    guest.write("/home/alice/self_pinning.py", (EXAMPLES / "self_pinning.py").read_text(), user="alice")
+    names = ("sockets", "whole_machine", "spread")
+    ads = pool.finished([id for name in names for id in pool.submit((EXAMPLES / f"{name}.sub").read_text())])
+    sockets, whole_machine, spread = (guest.read(f"/home/alice/{name}.out") for name in names)
+
+    assert sorted(sockets.splitlines()) == sorted(f"thread on CPU {cpu}" for cpu in range(0, 16, 2))
+    assert (whole_machine, spread) == ("16\n", "0-1\n")
+    assert [(ad["ChirpPinnedCores"], ad["ChirpPinnedSockets"], ad["ChirpPinStatus"]) for ad in ads[:2]] == [
+        (8, 2, "cpuset")
+    ] * 2
+
+
+def test_a_socket_aware_job_on_a_node_with_room_and_on_a_fragmented_one(pool):
+    text = f"{ONE_SOCKET}should_transfer_files = yes\nqueue\n"
+    single = pool.probe()
+    (job,) = pool.started(pool.submit(text))
+    assert job.cpus in (set(range(8)), set(range(8, 16)))
+    assert (job.env["COREPIN_THREADS"], job.env["OMP_NUM_THREADS"]) == ("4", "4")
+    # A program that names CPUs outside its cpuset gets an error, or the part that is inside.
+    assert "Invalid argument" in job.run(f"taskset -c {min(single.cpus)} true", check=False).stderr
+    assert job.run(f"taskset -c {min(single.cpus)},{min(job.cpus)} env -i nproc").stdout == "1\n"
+    pool.finish(job, single)
+
+    pool.probe(cpus=4, **{"+CpuPlacement": '"spread"'})
+    (job,) = pool.started(pool.submit(text))
+    assert (len(job.cpus), job.env["COREPIN_THREADS"]) == (8, "3")
+    assert pool.finish(job)[0]["ChirpPinStatus"].startswith("cpuset; fragmented: 3 of 4 cores")

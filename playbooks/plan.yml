@@ -1,0 +1,31 @@
+---
+- name: Check the inventory
+  ansible.builtin.import_playbook: require_nodes.yml
+
+- name: Show what a run would do, and change nothing
+  hosts: "{{ corepin_hosts | default('htcondor_execute') }}"
+  gather_facts: false
+  tasks:
+    - name: Plan, and keep a refusal for the table
+      block:
+        - name: Plan
+          ansible.builtin.import_role:
+            name: corepin.htcondor.execute_node
+            tasks_from: preflight
+      rescue:
+        - name: Keep the refusal
+          ansible.builtin.set_fact:
+            __execute_node_survey:
+              msg: "{{ ansible_failed_result.msg | default('failed') }}"
+
+    - name: Show the plan  # noqa: run-once[task]
+      ansible.builtin.debug:
+        msg: "{{ dict(ansible_play_hosts_all | zip(__corepin_surveys)) | corepin.htcondor.plan_table }}"
+      vars:
+        __corepin_surveys: "{{ ansible_play_hosts_all | map('extract', hostvars, '__execute_node_survey') | map('default', none) | list }}"
+      run_once: true
+
+    - name: Fail where a run would
+      ansible.builtin.fail:
+        msg: "{{ __execute_node_survey.msg }}"
+      when: __execute_node_survey.node is undefined

@@ -1,0 +1,149 @@
+"""`corepin restart`: restarts the startd without evicting a job, and undoes a configuration that it then rejects.
+
+It runs in a transient unit, so that a playbook need not outlast a three-day job.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import math
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from .. import paths
+from ..condor import processes, startd, tools
+from ..condor.processes import Process
+from . import log, scratch
+
+FORMAT = 1
+EXIT_SECONDS = 120  # for an empty startd to exit
+START_SECONDS = 600  # for a new one that runs to answer
+REJECTED_SECONDS = 20  # without a startd that stays up
+SETTLED_SECONDS = 5
+# The prefix beats every file of the site's.
+CLOSED = "STARTD.START = False\nSTARTD.MAXJOBRETIREMENTTIME = 1000000000\n"
+
+
+class Failure(Exception):
+    pass
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("how", choices=["peaceful", "drain"])
+    parser.add_argument("--config", required=True, help="our file in HTCondor's config directory")
+    parser.add_argument("--address-file", required=True, help="STARTD_ADDRESS_FILE")
+    parser.add_argument("--execute", action="append", default=[], help="an EXECUTE directory")
+    parser.add_argument("--deadline", type=float, default=math.inf, help="seconds after which jobs are evicted")
+
+
+def run(args: argparse.Namespace) -> int:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    old = processes.find_startd()
+    master = old and processes.read(old.parent)
+    if not old or not master:
+        return _conclude("stopped", "no startd runs")
+    fallback = Path(paths.FALLBACK)
+    earlier = json.loads(fallback.read_text())["files"] if fallback.exists() else {}
+    try:
+        with _closed(old, args.config):
+            _end(old, args)
+        if _answers(master, args.address_file):
+            return _conclude("restarted", "the startd has restarted")
+        if not master.alive:
+            return _conclude("stopped", "HTCondor was stopped meanwhile")
+        _restore(earlier)
+        outcome = "it has the previous one back" if earlier else "there is no previous one to give back"
+        raise Failure(f"the startd rejects the new configuration, and {outcome}; its StartLog tells why")
+    except (Failure, tools.CondorError) as error:
+        return _conclude("failed", str(error))
+
+
+@contextmanager
+def _closed(old: Process, config: str) -> Iterator[None]:
+    """The node takes no new job. The settings are in /run, so that a reboot cannot leave it closed."""
+    hook = Path(config).with_name(paths.CLOSING_HOOK_NAME)
+    try:
+        Path(paths.CLOSING).write_text(CLOSED)
+        hook.write_text(f"# Exists while corepin restarts the startd.\ninclude ifexist : {paths.CLOSING}\n")
+        os.kill(old.pid, signal.SIGHUP)
+        yield
+    finally:
+        hook.unlink(missing_ok=True)
+        Path(paths.CLOSING).unlink(missing_ok=True)
+        if current := processes.find_startd():
+            os.kill(current.pid, signal.SIGHUP)
+
+
+def _end(old: Process, args: argparse.Namespace) -> None:
+    deadline = time.monotonic() + args.deadline
+
+    def is_closed() -> bool:
+        with suppress(tools.CondorError):
+            return all(ad.raw("Start") == "false" for ad in startd.slot_ads(args.address_file, ["Start"]))
+        return not old.alive
+
+    def none_would_be_evicted() -> bool:
+        """A job with a retirement time of its own, as nice_user gives, is evicted even by a peaceful restart."""
+        ads = (scratch.read_ad(args.execute, starter.pid, ".job.ad").ad for starter in processes.starters(old))
+        return all(ad and not ad.raw("MaxJobRetirementTime") for ad in ads)
+
+    if not _wait(is_closed, EXIT_SECONDS):
+        raise Failure("the startd does not close to new jobs")
+    if _wait(none_would_be_evicted, deadline - time.monotonic()) and old.alive:
+        if args.how == "drain":
+            tools.run("condor_drain", "-graceful", "-restart-on-completion", startd.address(args.address_file))
+        else:
+            tools.run("condor_restart", "-peaceful", "-daemon", "startd")
+    if not _wait(lambda: not processes.starters(old), deadline - time.monotonic()):
+        log.warning("the deadline has passed; evicting the jobs that still run")
+        tools.run("condor_restart", "-fast", "-daemon", "startd")
+    if not _wait(lambda: not old.alive, EXIT_SECONDS):
+        raise Failure("the startd does not exit; root needs ADMINISTRATOR access to HTCondor on this node")
+
+
+def _answers(master: Process, address_file: str) -> bool:
+    """A startd that rejects its configuration exits at once, and the master tries again and again."""
+    began = settled = time.monotonic()
+    while master.alive and time.monotonic() < min(began + START_SECONDS, settled + REJECTED_SECONDS):
+        if new := processes.find_startd():
+            with suppress(tools.CondorError):
+                if startd.slot_ads(address_file, ["Name"]):
+                    return True
+            if new.alive and processes.age(new) > SETTLED_SECONDS:
+                settled = time.monotonic()
+        time.sleep(0.5)
+    return False
+
+
+def _restore(files: dict[str, str | None]) -> None:
+    for path, text in files.items():
+        if text is None:
+            Path(path).unlink(missing_ok=True)
+        elif Path(path).parent.exists():
+            if not os.path.exists(paths.POLICY):  # the wrapper has gone since, and without it no job would start
+                text = text.replace(f"USER_JOB_WRAPPER = {paths.WRAPPER}\n", "")
+            draft = Path(path).with_name(".corepin-restore")
+            draft.write_text(text)
+            draft.replace(path)
+
+
+def _wait(condition: Callable[[], bool], seconds: float) -> bool:
+    began = time.monotonic()
+    while not condition():
+        waited = time.monotonic() - began
+        if waited > seconds:
+            return False
+        time.sleep(min(0.2 + waited / 20, 5))
+    return True
+
+
+def _conclude(outcome: str, message: str) -> int:
+    log.info(message, priority=3 if outcome == "failed" else 6)
+    Path(paths.RESTART_OUTCOME).write_text(json.dumps({"format": FORMAT, "outcome": outcome, "message": message}))
+    return int(outcome == "failed")

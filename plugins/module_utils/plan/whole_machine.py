@@ -1,0 +1,65 @@
+"""Whole-machine jobs on static slots: one more slot that spans the node, and the policy that keeps the two kinds apart.
+
+That slot is a backfill slot, which has its own copy of the machine's resources, so NUM_CPUS and MEMORY stay true.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from .errors import PlanError
+from .options import Options
+from .site import SlotType
+from .slots import Slot
+
+_IS_BIG = "SlotID =?= WholeMachineSlot"
+_BIG_WAITS = f"{_IS_BIG} && SmallSlotsClaimed"
+_SMALL_YIELDS = f"!({_IS_BIG}) && WholeMachineClaimed"
+
+
+def mode(options: Options, types: Sequence[SlotType]) -> str:
+    """On by default only in our own static layout: a site's layout is not changed unasked."""
+    if options.whole_machine is None:
+        return "wait" if options.slots == "static" and options.cpu_count == "measured" else "off"
+    if options.whole_machine == "off" or any(each.partitionable for each in types):
+        return "off"
+    if options.cpu_count == "detected":
+        raise PlanError("whole_machine", options.whole_machine, "its policy names each slot; choose cpu_count measured")
+    return options.whole_machine
+
+
+def with_big_slot(types: Sequence[SlotType]) -> list[SlotType]:
+    # Type 0 is what NUM_SLOTS gives, and only while there is no other type.
+    small = [each if each.number else replace(each, number=1, resources="auto") for each in types]
+    return [*small, SlotType(small[-1].number + 1, 1, "100%", backfill=True)]
+
+
+def attributes(slots: Sequence[Slot]) -> dict[str, str | int]:
+    if not slots[-1].whole_machine:
+        return {}
+    states = ",".join(f"slot{number}_State" for number in range(1, len(slots)))
+    return {
+        "WholeMachineSlot": len(slots),
+        "WholeMachineClaimed": f'slot{len(slots)}_State =?= "Claimed"',
+        "SmallSlotsClaimed": f'anyCompare("is", {{{states}}}, "Claimed")',
+    }
+
+
+def policy(chosen: str) -> dict[str, str | int]:
+    """Each expression extends the site's. All are without effect where the attributes are undefined."""
+    pauses = f"(({_SMALL_YIELDS if chosen == 'suspend' else _BIG_WAITS}) =?= true)"
+    admits = f"ifThenElse({_IS_BIG}, TARGET.RequiresWholeMachine =?= true, WholeMachineClaimed =!= true)"
+    settings: dict[str, str | int] = {
+        "STARTD_SLOT_ATTRS": "$(STARTD_SLOT_ATTRS) State",
+        "START": f"($(START)) && {admits}",
+        "WANT_SUSPEND": f"{pauses} || ($(WANT_SUSPEND))",
+        "SUSPEND": f"{pauses} || ($(SUSPEND))",
+        "CONTINUE": f"!{pauses} && ($(CONTINUE))",
+    }
+    if chosen == "preempt":
+        # PREEMPT is looked at only where WANT_SUSPEND is false.
+        yields = f"(({_SMALL_YIELDS}) =?= true)"
+        settings["WANT_SUSPEND"] = f"!{yields} && ({settings['WANT_SUSPEND']})"
+        settings["PREEMPT"] = f"{yields} || ($(PREEMPT))"
+    return settings

@@ -1,0 +1,53 @@
+"""Has HTCondor's own parser check our file among the site's, before anything is installed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from .. import paths
+from ..condor.config import Config
+from ..condor.tools import CondorError
+from ..plan.planner import Plan, Settings
+
+OLDEST_HTCONDOR = 23
+
+
+def require_version(config: Config) -> None:
+    version = config.get("CONDOR_VERSION")
+    if int(version.partition(".")[0] or OLDEST_HTCONDOR) < OLDEST_HTCONDOR:
+        raise CondorError(f"This node has HTCondor {version}. Upgrade it to {OLDEST_HTCONDOR}.0 or later first.")
+
+
+def require_effect(plan: Plan, text: str, installed: Config) -> None:
+    with installed.trial(text) as trial:
+        if overruled := list(_overrides(plan.settings, trial, installed.own_file)):
+            raise CondorError(
+                f"The site's configuration would override {installed.own_file}: {'; '.join(overruled)}. "
+                "Remove those lines, or move them to a file that HTCondor reads earlier."
+            )
+        counted = trial.integer("NUM_CPUS") or trial.integer("DETECTED_CPUS")
+    if counted != plan.capacity.num_cpus:
+        raise CondorError(
+            f"HTCondor would count {counted} slot CPUs on this node, not {plan.capacity.num_cpus}. "
+            "Set execute_node_cpu_count to measured."
+        )
+
+
+def _overrides(settings: Settings, config: Config, own_file: str) -> Iterator[str]:
+    """One line for each of our settings that would not take effect."""
+    for name, wanted in settings.items():
+        found = config.knobs.get(name.upper())
+        if found is None or found.origin.startswith((f"{own_file},", paths.HOLDOVER_CONFIG)):
+            continue
+        extended = f"$({name})"
+        if extended in str(wanted):
+            holds = _words(str(wanted).replace(extended, "")) <= _words(found.value)
+        else:
+            holds = found.value.lower() == str(wanted).lower()
+        if not holds:
+            yield f"{name} is set to {found.value!r} in {found.origin}"
+
+
+def _words(value: str) -> set[str]:
+    return set(re.findall(r"\w+", value.lower()))

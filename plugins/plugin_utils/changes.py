@@ -1,0 +1,42 @@
+"""What a node lacks, from its survey. The tasks copy just that, so a run that changes nothing makes no further call."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..module_utils import paths
+from ..module_utils.rollout.installation import fingerprint
+from . import programs
+
+UNITS = Path(__file__).parents[2] / "roles" / "pinning_wrapper" / "files"
+
+
+def pending(node: Mapping[str, Any]) -> dict[str, Any]:
+    def outdated(wanted: Iterable[Sequence[str]]) -> list[dict[str, str]]:
+        files = ({"path": path, "text": text, "mode": "0755" if text[:2] == "#!" else "0644"} for path, text in wanted)
+        return [
+            file for file in files if installed.get(file["path"]) != fingerprint(file["mode"], file["text"].encode())
+        ]
+
+    installed, service = node["installed"], node["service"]
+    python, command = service["python"], programs.command(service["python"])
+    units = [(path, (UNITS / Path(path).name).read_text()) for path in (paths.SOCKET_UNIT, paths.SERVICE_UNIT)]
+    wrapper = programs.wrapper(python, paths.SOCKET * service["wanted"], service["site_wrapper"], service["refuse"])
+    changes: dict[str, Any] = {
+        "configs": outdated(node["files"]["config"]),
+        "policies": outdated(node["files"]["policy"]),
+        "service": outdated([(paths.COMMAND, command), *units]),
+        "wrapper": outdated([(paths.WRAPPER, wrapper)]),
+        # Without the site's wrapper, which must not run outside a job.
+        "trial": outdated([(f"{paths.WRAPPER}.trial", programs.wrapper(python, paths.SOCKET))]),
+        "restarter": outdated([(paths.RESTARTER, command)]),
+        "retire": paths.WRAPPER in installed and not service["retiring"],
+    }
+    if service["wanted"]:
+        pinning = [changes["policies"], changes["service"], changes["wrapper"], not service["ready"]]
+    else:
+        pinning = [changes["retire"], service["leftovers"]]
+    changes["any"] = any([changes["configs"], node["obsolete"], node["startd"]["reconfig_owed"], *pinning])
+    return changes

@@ -1,0 +1,2 @@
+---
+access_point_state: present

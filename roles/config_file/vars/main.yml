@@ -1,0 +1,2 @@
+---
+__config_file_path: "{{ __config_file_directories.stdout | replace(',', ' ') | split | last }}/{{ config_file_name }}"

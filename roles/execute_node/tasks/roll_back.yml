@@ -1,0 +1,22 @@
+---
+# The master keeps trying to start a startd, and succeeds once these files are back.
+- name: Restore the files that it had
+  ansible.builtin.copy:
+    dest: "{{ item.key }}"
+    content: "{{ item.value | string }}"
+    mode: "0644"
+  loop: "{{ __execute_node.previous | dict2items | selectattr('value') }}"
+  loop_control:
+    label: "{{ item.key }}"
+  become: true
+
+- name: Remove a configuration where it had none
+  ansible.builtin.file:
+    path: "{{ __execute_node.paths.config }}"
+    state: absent
+  when: not __execute_node.previous[__execute_node.paths.config]
+  become: true
+
+- name: Stop the roll-out
+  ansible.builtin.fail:
+    msg: "{{ __execute_node_reconfig.msg }} The node has its previous configuration back."
