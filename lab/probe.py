@@ -44,6 +44,12 @@ class Probe:
         self.host.run(f"echo exit {exit_code} 1<> {DIRECTORY}/{self.id}/orders")
 
 
+def using(template, **commands):
+    """A submit file for one probe that uses a submit template."""
+    lines = (f"{name} = {value}\n" for name, value in {**SUBMIT, "should_transfer_files": "yes", **commands}.items())
+    return f"use template : {template}\n{''.join(lines)}queue\n"
+
+
 def collect(host, ids):
     """The probes among `ids` that have reported on `host`, by id."""
     reports = " ".join(f"{id}/report" for id in ids)

@@ -11,6 +11,8 @@ import pytest
 
 from lab import mock_node
 from plugins.module_utils import cpulist
+from plugins.module_utils.node.cgroup import Cgroup
+from plugins.module_utils.node.claims import ClaimFiles
 from tests.machines import Machine
 
 SHOW_AND_STAY = ("/bin/sh", "-c", "echo $COREPIN_CPUS; exec sleep 600")
@@ -152,6 +154,37 @@ def test_a_soak_of_10000_claims_with_random_kills_ends_with_nothing_held(make_no
     for starter in sizes:
         starter.end()
 
-    assert (node.status()["free"], node.status()["jobs"], list(node.claims.iterdir())) == (32, [], [])
+    assert (node.status()["free"], node.status()["jobs"], list(node.claims.glob("*.json"))) == (32, [], [])
     assert "least loaded" not in node.log
     assert "Traceback" not in node.log
+
+
+@pytest.mark.parametrize("saved", [0, 1, 2])
+def test_moves_that_the_service_died_in_are_finished(node, saved):
+    """Two jobs swap overlapping CPUs. Directories stand in for their cgroups."""
+    for size in (2, 2):
+        node.starter(size).ask()
+    node.kill_service()
+    files = ClaimFiles(str(node.claims))
+    moved = []
+    for claim, new in zip(sorted(files.load(), key=lambda claim: claim.cpus), ([1, 2], [0, 3])):
+        cgroup = node.directory / f"cgroup{claim.starter}"
+        cgroup.mkdir()
+        moved.append(replace(claim, shares=new, cpus=new, cgroups=[str(cgroup)], method="cpuset"))
+    files.begin_moves(moved)
+    for claim in moved[:saved]:
+        files.save(claim)
+    node.start_service()
+
+    assert holdings(node) == {claim.starter: claim.cpus for claim in moved}
+    assert [Cgroup(claim.cgroups[0]).cpus for claim in moved] == [{1, 2}, {0, 3}]
+    assert files.unfinished_moves() == []
+
+
+def test_jobs_that_only_a_mask_holds_are_not_moved(make_node):
+    node = make_node(make_room=True)
+    starters = {min(cpus(starter.ask())): starter for starter in [node.starter() for _ in range(16)]}
+    for cpu in range(0, 16, 2):
+        starters[cpu].end()
+
+    assert cpus(node.starter(8).ask()) == set(range(0, 16, 2))

@@ -96,11 +96,14 @@ def test_a_pinned_job_gains_three_variables_and_no_descriptor_or_child(node):
 def test_a_missing_executable_is_named(make_wrapper):
     done = subprocess.run([make_wrapper(), "/no/such/program"], capture_output=True, text=True)
 
-    assert (done.returncode, done.stderr) == (127, "corepin-wrapper: cannot run /no/such/program: No such file or directory\n")
+    assert (done.returncode, done.stderr) == (
+        127,
+        "corepin-wrapper: cannot run /no/such/program: No such file or directory\n",
+    )
 
 
 def test_the_sites_wrapper_runs_after_ours(make_wrapper, public_dir):
-    theirs = install(public_dir / "site's \"wrapper\"", '#!/bin/sh\necho site; exec "$@"\n')
+    theirs = install(public_dir / 'site\'s "wrapper"', '#!/bin/sh\necho site; exec "$@"\n')
 
     assert subprocess.check_output([make_wrapper(site_wrapper=theirs), "/bin/echo", "job"]) == b"site\njob\n"
 

@@ -43,7 +43,9 @@ def test_the_cgroup_with_the_limits_is_confined(tmp_path, process, limits):
     root = tree(tmp_path, process)
     Cgroup.of_job(process, LEAF, EXECUTE, root).confine({2, 3, 8})
 
-    assert [(str(file.parent), file.read_text()) for file in tmp_path.rglob("cpuset.cpus")] == [(root + limits, "2-3,8")]
+    assert [(str(file.parent), file.read_text()) for file in tmp_path.rglob("cpuset.cpus")] == [
+        (root + limits, "2-3,8")
+    ]
     assert enabled_in(tmp_path) == [UNIT, f"{UNIT}/htcondor"]
 
 

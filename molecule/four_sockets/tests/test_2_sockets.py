@@ -6,10 +6,8 @@ from lab import node, probe
 from lab.pool import IDLE
 
 
-def submit(pool, arguments, on=None, more=""):
-    commands = "".join(f"{name} = {value}\n" for name, value in probe.SUBMIT.items())
-    text = f"use template : Sockets({arguments})\n{commands}environment = THREADS=$(Threads)\n{more}\n"
-    return pool.submit(f"{text}should_transfer_files = yes\nqueue\n", on=on)
+def submit(pool, arguments, on=None, **commands):
+    return pool.submit(probe.using(f"Sockets({arguments})", environment="THREADS=$(Threads)", **commands), on=on)
 
 
 @pytest.mark.parametrize(
@@ -17,7 +15,7 @@ def submit(pool, arguments, on=None, more=""):
     [("2, 1, 96", "big", 24, 48), ("2,1,96", "small", 16, 32), (" 4 , 30 , 40 ", None, 40, 80)],
 )
 def test_the_request_follows_the_machine(pool, arguments, host, threads, slot_cpus):
-    (job,) = pool.started(submit(pool, arguments, on=host, more="requirements = TARGET.Memory > 0"))
+    (job,) = pool.started(submit(pool, arguments, on=host, requirements="TARGET.Memory > 0"))
     (ad,) = pool.finish(job)
 
     assert (job.env["THREADS"], ad["CpusProvisioned"]) == (str(threads), slot_cpus)

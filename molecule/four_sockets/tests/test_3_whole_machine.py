@@ -4,8 +4,7 @@ from lab import node, probe
 from lab.node import per_host
 from lab.pool import COMPLETED, IDLE
 
-WHOLE = "use template : WholeMachine\n" + "".join(f"{name} = {value}\n" for name, value in probe.SUBMIT.items())
-WHOLE += "should_transfer_files = yes\nqueue\n"
+WHOLE = probe.using("WholeMachine")
 SMALL = {"executable": "/bin/sleep", "arguments": "$RANDOM_INTEGER(4, 9)", "transfer_executable": False}
 
 

@@ -5,9 +5,6 @@ from pathlib import Path
 from lab import probe
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "submit"
-ONE_SOCKET = "use template : Sockets(1, 1, 96)\n" + "".join(
-    f"{name} = {value}\n" for name, value in probe.SUBMIT.items()
-)
 
 
 def test_the_examples(pool, guest):
@@ -24,7 +21,7 @@ def test_the_examples(pool, guest):
 
 
 def test_a_socket_aware_job_on_a_node_with_room_and_on_a_fragmented_one(pool):
-    text = f"{ONE_SOCKET}should_transfer_files = yes\nqueue\n"
+    text = probe.using("Sockets(1, 1, 96)")
     single = pool.probe()
     (job,) = pool.started(pool.submit(text))
     assert job.cpus in (set(range(8)), set(range(8, 16)))

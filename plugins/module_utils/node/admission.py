@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..condor import processes
 from ..placement.request import Request, Shares
 from ..topology.model import Cpus
-from . import confine, gpus, log, memory
+from . import confine, gpus, log, memory, moving
 from .book import Book
 from .claims import Claim
 from .job import Job
@@ -71,4 +71,5 @@ def _place(book: Book, claim: Claim, job: Job, within: Cpus, near: Cpus) -> Shar
     if claim.count >= ledger.capacity:
         return ledger.shares_on(within, ledger.capacity)
     near = near or gpus.local_cpus(job.machine_ad, book.topology)
-    return ledger.place(Request(claim.count, within, near, job.placement == "spread", job.max_sockets))
+    request = Request(claim.count, within, near, job.placement == "spread", job.max_sockets)
+    return moving.make_room(book, request) if book.policy.make_room else ledger.place(request)

@@ -13,8 +13,8 @@ from .claims import Claim, ClaimFiles
 
 
 class Book:
-    def __init__(self, files: ClaimFiles, topology: Topology, policy: Policy) -> None:
-        self._files = files
+    def __init__(self, files: ClaimFiles, topology: Topology, policy: Policy, sysroot: str) -> None:
+        self.files, self.sysroot = files, sysroot
         self._claims = {claim.starter: claim for claim in files.load()}
         self.reset(topology, policy)
 
@@ -39,12 +39,12 @@ class Book:
     def enter(self, claim: Claim) -> None:
         self._claims[claim.starter] = claim
         self.ledger.hold(claim.starter, claim.shares)
-        self._files.save(claim)
+        self.files.save(claim)
 
     def strike(self, claim: Claim) -> None:
         del self._claims[claim.starter]
         self.ledger.release(claim.starter)
-        self._files.delete(claim)
+        self.files.delete(claim)
 
     def strike_exited(self) -> None:
         """Quick enough for every request, but fooled by a reused pid."""

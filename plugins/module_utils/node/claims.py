@@ -13,6 +13,7 @@ from .. import cpulist
 from . import log
 
 FORMAT = 1
+_MOVES = "moves"
 
 
 @dataclass
@@ -37,6 +38,8 @@ class Claim:
     memory_nodes: list[int] = field(default_factory=list)  # where it is bound, if it is
     max_sockets: int = 0
     movable: bool = False
+    moves: int = 0
+    memory_must_follow: bool = False
 
     def __str__(self) -> str:
         holding = f"CPUs {cpulist.render(self.cpus)} by {self.method}" if self.cpus else "unpinned"
@@ -50,32 +53,53 @@ class ClaimFiles:
         self._directory = directory
 
     def load(self) -> Iterator[Claim]:
-        for path in sorted(Path(self._directory).glob("*")):
-            try:
-                yield _parse(path.read_text())
-            except (OSError, ValueError, TypeError, RecursionError) as error:
-                log.warning(f"dropping the damaged claim {path}: {error}")
-                with suppress(OSError):
-                    path.unlink()
+        for path in sorted(Path(self._directory).glob("*.json")):
+            yield from _read(path)
 
     def save(self, claim: Claim) -> None:
-        path = self._path(claim)
-        try:
-            os.makedirs(self._directory, mode=0o700, exist_ok=True)
-            with open(f"{path}.new", "wb", buffering=0) as file:
-                file.write(json.dumps({"format": FORMAT, **vars(claim)}).encode())
-            os.replace(f"{path}.new", path)
-        except OSError as error:
-            log.warning(f"cannot save the claim of {claim.slot}, which stays in memory: {error}")
+        if not self._write(f"{claim.starter}.json", [claim]):
             self.delete(claim)  # an outdated claim would be worse than none
 
     def delete(self, claim: Claim) -> None:
-        for path in (self._path(claim), f"{self._path(claim)}.new"):
-            with suppress(OSError):
-                os.unlink(path)
+        self._remove(f"{claim.starter}.json")
 
-    def _path(self, claim: Claim) -> str:
-        return f"{self._directory}/{claim.starter}.json"
+    def begin_moves(self, moved: list[Claim]) -> bool:
+        """Moves depend on each other, so they are saved together before any is made."""
+        return self._write(_MOVES, moved)
+
+    def unfinished_moves(self) -> list[Claim]:
+        path = Path(self._directory, _MOVES)
+        return _read(path) if path.exists() else []
+
+    def end_moves(self) -> None:
+        self._remove(_MOVES)
+
+    def _write(self, name: str, claims: list[Claim]) -> bool:
+        draft = f"{self._directory}/.draft"
+        try:
+            os.makedirs(self._directory, mode=0o700, exist_ok=True)
+            with open(draft, "wb") as file:
+                file.write("".join(json.dumps({"format": FORMAT, **vars(claim)}) + "\n" for claim in claims).encode())
+            os.replace(draft, f"{self._directory}/{name}")
+        except OSError as error:
+            log.warning(f"cannot save {name}; claims stay in memory: {error}")
+            self._remove(".draft")
+            return False
+        return True
+
+    def _remove(self, name: str) -> None:
+        with suppress(OSError):
+            os.unlink(f"{self._directory}/{name}")
+
+
+def _read(path: Path) -> list[Claim]:
+    try:
+        return [_parse(line) for line in path.read_text().rstrip("\n").split("\n")]
+    except (OSError, ValueError, TypeError, RecursionError) as error:
+        log.warning(f"dropping the damaged claim {path}: {error}")
+        with suppress(OSError):
+            path.unlink()
+        return []
 
 
 def _parse(text: str) -> Claim:
@@ -89,4 +113,6 @@ def _parse(text: str) -> Claim:
             isinstance(value, list) and any(type(each) is not member for each in value)
         ):
             raise ValueError(f"{name} is {value!r}")
+    if not 0 < claim.starter < 1 << 31 or not 0 < claim.pid < 1 << 31:
+        raise ValueError("it names no process")
     return claim

@@ -14,7 +14,7 @@ from ..topology.model import Topology
 
 class Inputs:
     def __init__(self, policy_file: str, holdover_file: str, sysroot: str, startd_pid: int | None = None) -> None:
-        self._policy_file, self._holdover_file, self._sysroot = policy_file, holdover_file, sysroot
+        self._policy_file, self._holdover_file, self.sysroot = policy_file, holdover_file, sysroot
         self._startd_pid = startd_pid
         self._seen: object = None
         self.startd: Process | None = None
@@ -23,7 +23,7 @@ class Inputs:
         """Since the last call."""
         if not (self.startd and self.startd.alive):
             self.startd = processes.read(self._startd_pid) if self._startd_pid else processes.find_startd()
-        online = processes.contents(os.path.join(self._sysroot, "sys/devices/system/cpu/online"))
+        online = processes.contents(os.path.join(self.sysroot, "sys/devices/system/cpu/online"))
         before, self._seen = (
             self._seen,
             (self.startd, online, _version(self._policy_file), _version(self._holdover_file)),
@@ -35,7 +35,7 @@ class Inputs:
         if self.startd and os.path.exists(self._holdover_file):
             holdover = Policy.loads(Path(self._holdover_file).read_text())
             policy = holdover if holdover.startd_pid == self.startd.pid else policy
-        return sysfs.read(self._sysroot), policy
+        return sysfs.read(self.sysroot), policy
 
     def forget(self) -> None:
         """Count as changed, after a read that failed."""

@@ -15,11 +15,12 @@ from contextlib import contextmanager, suppress
 from .. import paths
 from ..condor import processes
 from ..topology.model import TopologyError
-from . import admission, confine, instructions, log, snapshot, sweep
+from . import admission, confine, instructions, log, moving, snapshot, sweep
 from .book import Book
 from .claims import ClaimFiles
 from .inputs import Inputs
 from .job import Job, SlotSizes
+from .migration import Migrations
 from .protocol import Refusal
 from .server import Caller, Server
 
@@ -34,7 +35,10 @@ class PinningService:
         self._unready_until = 0.0
         self._program = os.stat(sys.argv[0]).st_mtime_ns  # tells a run whether the installed program is the one running
         inputs.changed()
-        self._book = Book(files, *inputs.read())
+        self._book = Book(files, *inputs.read(), inputs.sysroot)
+        self._migrations = Migrations()
+        with self._surviving():
+            moving.carry_out(self._book, files.unfinished_moves())
 
     def answer(self, request: str, caller: Caller) -> list[str]:
         with self._surviving():
@@ -84,6 +88,7 @@ class PinningService:
                 book.enter(claim)
             else:
                 admission.pin(book, claim, job)
+                self._migrations.advance(book)
             has_cpuset = bool(claim.cgroups)
         elif claim and claim.cpus:
             has_cpuset = confine.by_cgroup(book, claim, job)
@@ -112,6 +117,7 @@ class PinningService:
         if self._inputs.startd:
             sweep.find_unclaimed(self._book, self._inputs.startd, self._sizes)
         sweep.replace_offline(self._book)
+        self._migrations.advance(self._book)
 
     @contextmanager
     def _surviving(self) -> Iterator[None]:

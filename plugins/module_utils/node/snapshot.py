@@ -43,5 +43,6 @@ def _job(book: Book, claim: Claim) -> dict[str, Any]:
         "shares": claim.shares,
         "numa_nodes": book.topology.nodes_of(claim.cpus),
         "memory_nodes": claim.memory_nodes,
+        "moves": claim.moves,
         "overloaded": book.ledger.overloaded(claim.shares),
     }

@@ -64,6 +64,7 @@ def _row(letter: str, job: dict[str, Any]) -> tuple[str, ...]:
     remarks = {
         job["reason"]: True,
         job["origin"]: job["origin"] == "adopted",
+        f"moved {job['moves']}x": job["moves"],
         "overloaded": job["overloaded"],
         "size taken on the job's word": job["slot_cpus_source"] == "unverified ad",
         f"memory bound to node {cpulist.render(job['memory_nodes'])}": job["memory_nodes"],

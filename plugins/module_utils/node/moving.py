@@ -1,0 +1,98 @@
+"""`make_room` on a live node: which jobs may move, and moving them so that a crash cannot leave a CPU given twice."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+from .. import cpulist
+from ..condor import processes
+from ..placement.request import Request, Shares, Tenant
+from . import log
+from .book import Book
+from .cgroup import Cgroup
+from .claims import Claim
+
+SETTLING_SECONDS = 3  # a program that pins itself mostly does so as it starts
+INSPECTION_SECONDS = 1.0  # the new job waits for this
+MAX_POLICIES_READ = 16  # processes of a job
+
+
+def make_room(book: Book, request: Request) -> Shares:
+    """The new job's shares, which the jobs that were there have left."""
+    claims: dict[Hashable, Claim] = {claim.starter: claim for claim in book}
+    deadline = time.monotonic() + INSPECTION_SECONDS
+    shares, moves = book.ledger.make_room(
+        request, lambda job: _tenant(book, claims[job]) if time.monotonic() < deadline else None, _free_mb(book)
+    )
+    moved = [_relocated(book, claims[job], new) for job, new in moves.items()]
+    if moved and not book.files.begin_moves(moved):
+        return book.ledger.place(request)
+    for claim in moved:
+        log.info(f"moving {claim}, from CPUs {cpulist.render(claims[claim.starter].cpus)}, to make room")
+    carry_out(book, moved)
+    return shares
+
+
+def carry_out(book: Book, moved: list[Claim]) -> None:
+    """May be repeated, as it is when the service starts and finds moves unfinished."""
+    for claim in moved:
+        for cgroup in map(Cgroup, claim.cgroups):
+            with suppress(FileNotFoundError):  # the job has just ended
+                cgroup.confine(claim.cpus)
+            _forget_masks(cgroup.threads, claim, book.topology.online)
+        book.enter(claim)
+    if moved:
+        book.files.end_moves()
+
+
+def _tenant(book: Book, claim: Claim) -> Tenant | None:
+    process = processes.read(claim.pid)
+    if claim.method != "cpuset" or not claim.movable or not process or processes.age(process) < SETTLING_SECONDS:
+        return None
+    cgroups = list(map(Cgroup, claim.cgroups))
+    members = [member for cgroup in cgroups for pid in cgroup.processes if (member := processes.read(pid))]
+    is_pilot = any(member.name in ("condor_startd", "condor_starter") for member in members)
+    masks = {processes.affinity(thread) for cgroup in cgroups for thread in cgroup.threads}
+    if is_pilot or not masks <= {frozenset(claim.cpus), None}:
+        return None
+    within = book.cpus & (processes.affinity(claim.starter) or book.cpus)
+    for domain in book.policy.slot_cpus.values():
+        within = within.intersection(domain) if claim.cpus[0] in domain else within
+    if claim.memory_nodes or any(_binds_memory(member.pid) for member in members[:MAX_POLICIES_READ]):
+        within &= frozenset().union(*(book.topology.nodes[node] for node in book.topology.nodes_of(claim.cpus)))
+    memory = sum(size for cgroup in cgroups for size in cgroup.memory_by_node.values())
+    return Tenant(memory >> 20, claim.moves, within)
+
+
+def _binds_memory(pid: int) -> bool:
+    """Whether it has a memory policy, as from numactl. The first mapping shows it; the rest would be slow to read."""
+    return processes.contents(f"/proc/{pid}/numa_maps", 32).split()[1:2] not in ([], ["default"], ["local"])
+
+
+def _relocated(book: Book, claim: Claim, shares: Shares) -> Claim:
+    cpus = sorted(book.ledger.cpus_of(shares))
+    changes_node = book.topology.nodes_of(cpus) != book.topology.nodes_of(claim.cpus)
+    follows = claim.memory_must_follow or changes_node
+    return replace(claim, shares=list(shares), cpus=cpus, moves=claim.moves + 1, memory_must_follow=follows)
+
+
+def _forget_masks(threads: Iterable[int], claim: Claim, everything: Iterable[int]) -> None:
+    """A thread that once asked for exactly its old CPUs would keep only those that are among the new."""
+    for thread in threads:
+        if processes.affinity(thread) != frozenset(claim.cpus):
+            with suppress(OSError):
+                os.sched_setaffinity(thread, everything)
+
+
+def _free_mb(book: Book) -> dict[int, int]:
+    """Idle page cache counts as free: on a busy node it takes all the rest."""
+    free = {}
+    for node in book.topology.nodes:
+        meminfo = processes.contents(os.path.join(book.sysroot, f"sys/devices/system/node/node{node}/meminfo"))
+        free[node] = sum(map(int, re.findall(r"(?:MemFree|Inactive\(file\)): +(\d+)", meminfo))) >> 10
+    return free
