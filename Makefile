@@ -54,6 +54,7 @@ test-%: ## One scenario from create to destroy, in a lab of its own
 
 system:
 	@lab/install.sh $(PACKAGES)
+	@lab/install.sh chromium
 
 lab: system ## Start SCENARIO's hosts and leave them up; LAB=name gives a separate copy
 	$(IN_LAB) molecule create --scenario-name $(SCENARIO)

@@ -1,0 +1,2 @@
+---
+execute_node_slots: per_numa

@@ -1,0 +1,6 @@
+---
+htcondor_execute:
+  hosts:
+    node1:
+    node2:
+    node3:

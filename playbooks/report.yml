@@ -1,0 +1,55 @@
+---
+- name: Check the inventory
+  ansible.builtin.import_playbook: require_nodes.yml
+
+- name: Report on the fleet, and change nothing
+  hosts: "{{ corepin_hosts | default('htcondor_execute') }}"
+  gather_facts: false
+  ignore_unreachable: true
+  tasks:
+    - name: Ask the pinning service for its jobs
+      ansible.builtin.command: /usr/local/bin/corepin status --json
+      register: __corepin_status
+      check_mode: false
+      changed_when: false
+      failed_when: false
+
+    - name: Plan, and keep a refusal for the report
+      when: __corepin_status is reachable
+      block:
+        - name: Plan
+          ansible.builtin.import_role:
+            name: corepin.htcondor.execute_node
+            tasks_from: preflight
+      rescue:
+        - name: Keep the refusal
+          ansible.builtin.set_fact:
+            __execute_node_survey:
+              msg: "{{ ansible_failed_result.msg | default('failed') }}"
+          when: __execute_node_survey | default({}) is reachable
+
+    - name: Work out the findings
+      ansible.builtin.set_fact:
+        __corepin_record: >-
+          {{ __execute_node_survey
+             | corepin.htcondor.node_record(__corepin_status, ansible_facts.cpu_topology | default(none))
+             | to_json }}
+
+    # The lookup marks the result as text. Without one, ansible-core before 2.19 takes it for a template.
+    - name: Make the report  # noqa: run-once[task]
+      ansible.builtin.set_fact:
+        __corepin_output: >-
+          {{ dict(query('ansible.builtin.items', ansible_play_hosts)
+                  | zip(ansible_play_hosts | map('extract', hostvars, '__corepin_record')))
+             | corepin.htcondor.fleet_report(now(utc=true, fmt='%FT%TZ')) }}
+      run_once: true
+
+    - name: Write it
+      ansible.builtin.import_tasks: tasks/deliver.yml
+
+    - name: Fail where there is drift
+      ansible.builtin.fail:
+        msg: "{{ (__corepin_record | from_json).findings | selectattr('drift') | map(attribute='message') | join('; ') }}"
+      when:
+        - corepin_fail_on_drift | default(false) | bool
+        - inventory_hostname in __corepin_output.drifted

@@ -1,0 +1,105 @@
+"""What needs attention on one node."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from ...module_utils import cpulist, paths
+from ...module_utils.node.admission import EXEMPT, OPTED_OUT
+from ..changes import pending
+
+Finding = dict[str, Any]
+
+
+class Kind(NamedTuple):
+    title: str
+    advice: str
+    drift: bool  # the node is not known to match its plan
+
+
+# The most urgent first.
+KINDS = {
+    "unreachable": Kind("Unreachable", "Nothing is known about these nodes.", True),
+    "refused": Kind("No plan", "corepin.htcondor.site would stop here too.", True),
+    "restart_failed": Kind("Restart failed", "See journalctl --unit corepin-restart.", True),
+    "service": Kind("Pinning service", "See journalctl --unit corepin.", True),
+    "overlap": Kind("Overlapping jobs", "These CPUs carry more than the oversubscription allows.", False),
+    "unpinned": Kind("Unpinned jobs", "They may run on the CPUs of other jobs.", False),
+    "drift": Kind("Drift", "Run corepin.htcondor.site.", True),
+    "restart_owed": Kind("Restart owed", "Run corepin.htcondor.site with execute_node_restart set.", True),
+    "stopped": Kind("HTCondor stopped", "The collection leaves a stopped HTCondor stopped.", False),
+}
+
+
+def finding(kind: str, message: object, jobs: Iterable[str] = ()) -> Finding:
+    return {"kind": kind, "drift": KINDS[kind].drift, "message": " ".join(str(message).split()), "jobs": list(jobs)}
+
+
+def of_survey(node: Mapping[str, Any]) -> Iterator[Finding]:
+    """Where the plan, the files and the live ad disagree."""
+    startd, restart = node["startd"], node["restart"]
+    if files := _differing_files(node):
+        yield finding("drift", f"Files differ from the plan: {', '.join(files)}")
+    if startd["reconfig_owed"]:
+        now, planned = startd["affinity"] or "stock", mode(node)
+        modes = f": mode {now} -> {planned}" if now != planned else ""
+        yield finding("drift", f"The live ad differs from the plan{modes}")
+    if startd["restart_owed"]:
+        progress = " (under way)" if restart["turn"] == "restarting" else ""
+        yield finding("restart_owed", "; ".join(startd["restart_owed"]) + progress)
+    # The outcome stays on the node until the next restart, but matters only until the startd follows the plan.
+    is_settled = startd["running"] and not startd["restart_owed"] and not startd["reconfig_owed"]
+    if restart["last"].get("outcome") == "failed" and not is_settled:
+        yield finding("restart_failed", restart["last"].get("message"))
+    elif not startd["running"] and restart["turn"] != "restarting":
+        yield finding("stopped", "No startd runs")
+
+
+def of_service(node: Mapping[str, Any] | None, complaint: str) -> Iterator[Finding]:
+    """`complaint` is why `corepin status` gave no answer. A service that is not installed yet is drift."""
+    if node and not (node["service"]["wanted"] and paths.COMMAND in node["installed"]):
+        return
+    if complaint:
+        yield finding("service", complaint)
+    elif node and not node["service"]["ready"]:
+        yield finding("service", "It is out of date, does not start at boot, or has just failed a claim")
+
+
+def of_jobs(snapshot: Mapping[str, Any]) -> Iterator[Finding]:
+    by_reason = defaultdict(list)
+    for job in snapshot["jobs"]:
+        if state(job) == "unpinned":
+            by_reason[job["reason"]].append(job["job"])
+    for reason, ids in by_reason.items():
+        yield finding("unpinned", reason or "no reason is recorded", ids)
+    if cpus := crowded_cpus(snapshot):
+        ids = [job["job"] for job in snapshot["jobs"] if job["pinned"] and not cpus.isdisjoint(job["cpus"])]
+        yield finding("overlap", f"On CPU{'s' * (len(cpus) > 1)} {cpulist.render(cpus)}", ids)
+
+
+def crowded_cpus(snapshot: Mapping[str, Any]) -> set[int]:
+    """Those that several jobs hold, beyond the oversubscription. A job that was found may hold more than its shares."""
+    pinned = [job for job in snapshot["jobs"] if job["pinned"]]
+    holders = Counter(cpu for job in pinned for cpu in job["cpus"])
+    shares = Counter(cpu for job in pinned for cpu in job["shares"])
+    limit = snapshot["oversubscription"]
+    return {cpu for cpu, count in holders.items() if count > 1 and max(count, shares[cpu]) > limit}
+
+
+def state(job: Mapping[str, Any]) -> str:
+    if job["pinned"]:
+        return "pinned"
+    return "exempt" if job["reason"] in (EXEMPT, OPTED_OUT) else "unpinned"
+
+
+def mode(node: Mapping[str, Any]) -> str:
+    return str(node["affinity"]) if node["state"] == "present" else "stock"
+
+
+def _differing_files(node: Mapping[str, Any]) -> list[str]:
+    changes, service = pending(node), node["service"]
+    parts = ("configs", "policies", "service", "wrapper") if service["wanted"] else ("configs",)
+    surplus = [] if service["wanted"] else service["leftovers"] + [paths.WRAPPER] * changes["retire"]
+    return sorted({*(file["path"] for part in parts for file in changes[part]), *node["obsolete"], *surplus})

@@ -1,0 +1,63 @@
+"""The report on all nodes: the files that the `report` playbook writes, and the lines that it prints."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from . import page
+from .findings import KINDS
+from .record import JOB_STATES
+
+FORMAT = 1
+NAMES_SHOWN = 5
+
+
+def report(records: Mapping[str, str], generated: str) -> dict[str, Any]:
+    """`records` holds each host's record as JSON, which Ansible passes on without looking inside."""
+    nodes = [{"name": host, **json.loads(records[host])} for host in sorted(records, key=_naturally)]
+    head = {"format": FORMAT, "generated": generated, "summary": _summary(nodes)}
+    data = {
+        **head,
+        "findings": [{"node": node["name"], **finding} for node in nodes for finding in node["findings"]],
+        "nodes": [{key: value for key, value in node.items() if key not in ("findings", "map")} for node in nodes],
+    }
+    return {
+        "files": {
+            "corepin-report.html": page.render(head, nodes),
+            "corepin-report.json": json.dumps(data, indent=2) + "\n",
+        },
+        "lines": list(_lines(data)),
+        "drifted": [node["name"] for node in nodes if _has_drifted(node)],
+    }
+
+
+def _summary(nodes: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    hardware = [node["hardware"] for node in nodes if node["hardware"]]
+    return {
+        "nodes": len(nodes),
+        "nodes_with_findings": sum(bool(node["findings"]) for node in nodes),
+        "nodes_with_drift": sum(map(_has_drifted, nodes)),
+        **{name: sum(counts[name] for counts in hardware) for name in ("sockets", "physical_cores", "logical_cpus")},
+        "slot_cpus": sum(node["slot_cpus"] or 0 for node in nodes),
+        "jobs": {state: sum(node["jobs"][state] for node in nodes) for state in JOB_STATES},
+    }
+
+
+def _lines(data: Mapping[str, Any]) -> Iterator[str]:
+    yield "Nodes that need attention: {nodes_with_findings} of {nodes}".format_map(data["summary"])
+    for name, kind in KINDS.items():
+        if hosts := list(dict.fromkeys(finding["node"] for finding in data["findings"] if finding["kind"] == name)):
+            more = len(hosts) - NAMES_SHOWN
+            yield f"{kind.title}: {', '.join(hosts[:NAMES_SHOWN])}" + (f" and {more} more" if more > 0 else "")
+
+
+def _has_drifted(node: Mapping[str, Any]) -> bool:
+    return any(finding["drift"] for finding in node["findings"])
+
+
+def _naturally(name: str) -> str:
+    """Sorts node2 before node10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name)

@@ -1,0 +1,96 @@
+"""All that the report says of one node. Each host makes its own, so the controller only has to collect them."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from ...module_utils import cpulist
+from ...module_utils.node.snapshot import FORMAT as SNAPSHOT_FORMAT
+from ...module_utils.topology.model import Topology
+from ..export import COUNTS, shape
+from . import drawing, findings
+from .findings import finding
+
+JOB_STATES = ("pinned", "unpinned", "exempt", "unknown")
+_UNKNOWN: dict[str, Any] = {
+    **dict.fromkeys(("hardware", "mode", "slot_cpus", "planned_slot_cpus", "map")),
+    "jobs": dict.fromkeys(JOB_STATES, 0),
+    "notes": [],
+}
+
+
+def record(survey: Mapping[str, Any], status: Mapping[str, Any], topology: Mapping[str, Any] | None) -> dict[str, Any]:
+    """`survey` and `status` are the results of `execute_node_plan` and `corepin status --json`, failures included."""
+    for result in (status, survey):
+        if result.get("unreachable"):
+            return {**_UNKNOWN, "findings": [finding("unreachable", result.get("msg"))]}
+    node = survey.get("node")
+    snapshot, complaint = _answer(status)
+    topology = snapshot["topology"] if snapshot else topology
+    return {
+        **_UNKNOWN,
+        **(_planned(node) if node else {}),
+        "hardware": topology and {"shape": shape(topology), **{name: topology[name] for name in COUNTS}},
+        "jobs": _job_counts(node, snapshot),
+        "map": topology and _map(topology, node, snapshot),
+        "findings": [
+            *(findings.of_survey(node) if node else [finding("refused", survey.get("msg"))]),
+            *findings.of_service(node, complaint),
+            *(findings.of_jobs(snapshot) if snapshot else []),
+        ],
+    }
+
+
+def _answer(status: Mapping[str, Any]) -> tuple[dict[str, Any] | None, str]:
+    """The service's snapshot, or why there is none. A node without the command has neither."""
+    if status.get("rc") != 0:
+        return None, status.get("stderr", "")
+    try:
+        snapshot = json.loads(status["stdout"])
+    except ValueError:
+        snapshot = None
+    if isinstance(snapshot, dict) and snapshot.get("format") == SNAPSHOT_FORMAT:
+        return snapshot, ""
+    return None, f"Its status is not of format {SNAPSHOT_FORMAT}"
+
+
+def _planned(node: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        "mode": findings.mode(node),
+        "slot_cpus": node["startd"]["num_cpus"],
+        "planned_slot_cpus": node["num_cpus"],
+        "notes": node["notes"],
+    }
+
+
+def _job_counts(node: Mapping[str, Any] | None, snapshot: Mapping[str, Any] | None) -> dict[str, int]:
+    if snapshot:
+        counts = Counter(map(findings.state, snapshot["jobs"]))
+    else:
+        counts = Counter(unknown=node["restart"]["jobs"] if node else 0)
+    return {state: counts[state] for state in JOB_STATES}
+
+
+def _map(
+    topology: Mapping[str, Any], node: Mapping[str, Any] | None, snapshot: Mapping[str, Any] | None
+) -> dict[str, Any]:
+    """What only the page needs."""
+    machine = Topology.from_facts(topology)
+    sizing = snapshot or node
+    return {
+        "drawing": drawing.boxes(machine),
+        "reserved": sorted(machine.online.difference(sizing["job_cpus"])) if sizing else [],
+        "crowded": sorted(findings.crowded_cpus(snapshot)) if snapshot else [],
+        "load": snapshot and [snapshot["capacity"] - snapshot["free"], snapshot["capacity"]],
+        "jobs": snapshot and [_job(job) for job in snapshot["jobs"]],
+    }
+
+
+def _job(job: Mapping[str, Any]) -> list[Any]:
+    """A row, since names would double the size of the page. `jobsOf` in page.js reads it."""
+    cpus, nodes = (cpulist.render(job[name]) if job["pinned"] else "" for name in ("cpus", "numa_nodes"))
+    held_by = job["method"] if job["pinned"] else findings.state(job)
+    return [job["job"], job["user"], job["slot"], job["slot_cpus"], cpus, nodes, held_by, job["reason"]]

@@ -1,0 +1,129 @@
+"""The report's page, in Chromium."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests import fleet
+from tests.fleet import job, node, status, survey
+
+MARKUP = '</script><!--<img src=x onerror="document.title=1"><b id=injected>&amp; $data \u2028 é'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens the report of some nodes. The page may fetch nothing and log nothing."""
+    page, path, events = browser.new_page(), tmp_path / "report.html", []
+    page.on("request", lambda request: events.append(request.url))
+    page.on("console", lambda message: events.append(message.text))
+    page.on("pageerror", lambda error: events.append(error.message))
+
+    def show(nodes):
+        path.write_text(fleet.report(nodes)["files"]["corepin-report.html"])
+        page.goto(path.as_uri())
+        return page
+
+    yield show
+    page.close()
+    assert events == [path.as_uri()]
+
+
+def cpus(page, selector):
+    """The numbers of these cells."""
+    titles = page.locator(f".node .core {selector}").evaluate_all("cells => cells.map(cell => cell.title)")
+    return sorted(int(title.split()[1]) for title in titles)
+
+
+def test_a_thousand_nodes_open_on_what_needs_attention(show):
+    page = show(fleet.sample(1000))
+
+    expect(page.locator("#summary b").first).to_have_text("1,000")
+    expect(page.locator("#attention h3")).to_have_text(
+        ["Unreachable 1", "Overlapping jobs 1", "Unpinned jobs 1", "Drift 1", "Restart owed 3"]
+    )
+    expect(page.locator("#attention")).to_be_in_viewport(ratio=1)
+    expect(page.locator("#overview a")).to_have_count(1000)
+    expect(page.locator(".node")).to_have_count(48)
+    page.click("#more")
+    expect(page.locator(".node")).to_have_count(96)
+
+    page.select_option("#show", "restart_owed")
+    expect(page.locator(".node h3")).to_have_text(["node003", "node008", "node013"])
+    page.click("#attention a:text('node1000')")
+    expect(page.locator(".node")).to_contain_text(["No route to host"])
+    page.click("#back")
+    expect(page.locator(".node")).to_have_count(3)
+
+
+def test_512_threads_fit_a_desktop_and_a_phone(show):
+    page = show({"huge": node(answer=fleet.busy(fleet.HUGE, 1), machine=fleet.HUGE)})
+
+    assert cpus(page, ".cpu") == list(range(512))
+    for label, count in {"Socket": 2, "NUMA": 8, "L3": 32}.items():
+        expect(page.locator(".box > small", has_text=label)).to_have_count(count)
+    for width in (1280, 380):
+        page.set_viewport_size({"width": width, "height": 720})
+        boxes = page.locator(".core .cpu").evaluate_all("cells => cells.map(cell => cell.getBoundingClientRect())")
+        assert all(box["width"] >= 12 and box["left"] > 0 and box["right"] < width for box in boxes)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_jobs_are_coloured_on_their_cpus(show):
+    jobs = [job("1.0", [1, 9]), job("2.0", [2, 3]), job("3.0", [3, 4], user="bob")]
+    page = show({"a": node(answer=status(*jobs, excluded_cpus=[0, 8]))})
+
+    def colours():
+        cells = [page.locator(f".core .cpu[title^='CPU {cpu}\\a ']") for cpu in (1, 9, 2, 4)]
+        seen = [cell.evaluate("cell => getComputedStyle(cell).backgroundImage") for cell in cells]
+        return [seen.index(colour) for colour in seen]
+
+    assert (cpus(page, "[style]"), cpus(page, ".reserved"), cpus(page, ".crowded")) == ([1, 2, 3, 4, 9], [0, 8], [3])
+    assert colours() == [0, 0, 2, 3]
+    page.select_option("#colour", "user")
+    assert colours() == [0, 0, 0, 3]
+    page.hover("tr:has-text('2.0')")
+    assert cpus(page, ":not(.dim)") == [2, 3]
+
+
+def test_search_finds_nodes_users_and_jobs(show):
+    page = show(
+        {
+            "a": node(answer=status(job("12.0", [1]), job("13.0", [2], user="Bob"))),
+            "plain": node(survey(affinity="native", restart={"jobs": 2}), fleet.NO_COMMAND),
+        }
+    )
+
+    expect(page.locator("#attention")).to_contain_text("Nothing.")
+    for text, lit in {"bob": [2], "12.": [1]}.items():
+        page.fill("#search", text)
+        assert cpus(page, ":not(.dim)") == lit
+    page.fill("#search", "pla")
+    expect(page.locator(".node")).to_contain_text(["2 jobs, on CPUs that no service reports"])
+    assert cpus(page, ".unknown") == list(range(16))
+
+
+def test_a_fleet_that_is_all_unreachable(show):
+    page = show({f"n{number}": node(answer=fleet.UNREACHABLE) for number in range(20)})
+
+    page.click("text=and 14 more")
+    expect(page.locator("#attention a")).to_have_count(20)
+    assert not any(word in page.inner_text("body") for word in ("undefined", "null", "NaN"))
+
+
+def test_text_from_nodes_and_jobs_stays_text(show):
+    jobs = [job(MARKUP, [0], user=MARKUP, slot=MARKUP), job(MARKUP, reason=MARKUP)]
+    page = show({MARKUP: node(survey(notes=[MARKUP]), status(*jobs))})
+    page.click("#attention a")
+
+    expect(page.locator("#back")).to_be_visible()
+    expect(page.locator(".node td", has_text=MARKUP)).to_have_count(5)
+    assert page.text_content(".node h3") == MARKUP
+    assert page.get_attribute(".core [style]", "title") == f"CPU 0\n{MARKUP} of {MARKUP}"
+    expect(page.locator("img, #injected")).to_have_count(0)

@@ -1,0 +1,116 @@
+"""Made-up nodes for the report. `python -m tests.fleet [COUNT] > page.html` writes the page of a sample fleet."""
+
+import json
+import random
+import sys
+from types import SimpleNamespace
+
+from plugins.module_utils import paths
+from plugins.module_utils.node import snapshot
+from plugins.module_utils.node.book import Book
+from plugins.module_utils.node.claims import Claim
+from plugins.module_utils.placement.request import Request
+from plugins.module_utils.policy import Policy
+from plugins.module_utils.rollout.installation import fingerprint
+from plugins.plugin_utils import changes
+from plugins.plugin_utils.report import fleet, record
+from tests.machines import Machine
+
+SMALL = Machine(sockets=2)
+HUGE = Machine(sockets=2, nodes=4, l3s=16, cores=128)
+CONFIG = "/etc/condor/config.d/zz-corepin.conf"
+NO_COMMAND = {"rc": 2, "msg": "No such file or directory", "stdout": "", "stderr": ""}
+SILENT = {"rc": 1, "stdout": "", "stderr": "corepin: the service does not answer on /run/corepin/socket: timed out"}
+UNREACHABLE = {"unreachable": True, "msg": "Failed to connect to the host via ssh: No route to host"}
+
+
+def survey(machine=SMALL, affinity="wrapper", **differences):
+    """The survey of a node that matches its plan. A dict among `differences` is merged into that part."""
+    cpus, pins = sorted(machine.topology.online), affinity == "wrapper"
+    service = {"wanted": pins, "ready": pins, "retiring": False, "leftovers": []}
+    node = {
+        **{"state": "present", "affinity": affinity, "job_cpus": cpus, "num_cpus": len(cpus), "notes": []},
+        "files": {"config": [[CONFIG, "config"]], "policy": [[paths.POLICY, "policy"]]},
+        "installed": {},
+        "obsolete": [],
+        "service": {**service, "python": "/usr/bin/python3", "site_wrapper": "", "refuse": False},
+        "startd": {
+            "running": True,
+            "num_cpus": len(cpus),
+            "affinity": affinity,
+            "reconfig_owed": False,
+            "restart_owed": [],
+        },
+        "restart": {"turn": "none", "jobs": 0, "last": {}},
+    }
+    lacking = changes.pending(node)
+    for part in ("configs", "policies", "service", "wrapper") if pins else ("configs",):
+        node["installed"] |= {file["path"]: fingerprint(file["mode"], file["text"].encode()) for file in lacking[part]}
+    for name, value in differences.items():
+        node[name] = {**node[name], **value} if isinstance(value, dict) else value
+    return {"node": node}
+
+
+def job(id, cpus=(), shares=None, **fields):
+    """A claim, which is unpinned without `cpus`."""
+    shares = list(cpus if shares is None else shares)
+    holding = {"cpus": list(cpus), "shares": shares, "count": len(shares) or 1, "method": "cpuset" if cpus else "none"}
+    return {"job": id, "user": "alice", "slot": "slot1_1", **holding, **fields}
+
+
+def status(*jobs, machine=SMALL, **policy):
+    """The result of `corepin status --json` on a node with these jobs."""
+    claims = [Claim(starter, 0, 0, **fields) for starter, fields in enumerate(jobs)]
+    book = Book(SimpleNamespace(load=lambda: claims), machine.topology, Policy(**policy), "/")
+    return {"rc": 0, "stdout": json.dumps(snapshot.of(book)), "stderr": ""}
+
+
+def node(planned=None, answer=None, machine=SMALL):
+    return record.record(planned or survey(machine), answer or status(machine=machine), machine.topology.to_facts())
+
+
+def report(nodes):
+    return fleet.report({name: json.dumps(each) for name, each in nodes.items()}, "2026-03-02T08:15:00Z")
+
+
+def busy(machine, seed, *extra, sizes=(1, 2, 4, 4, 8, 8, 16), **policy):
+    """The status of a node that the real placement has mostly filled."""
+    dice, jobs = random.Random(seed), []
+    ledger = Book(SimpleNamespace(load=list), machine.topology, Policy(**policy), "/").ledger
+    spare = ledger.capacity * dice.choice([0, 0.1, 0.2, 0.5])
+    while (size := dice.choice(sizes)) <= ledger.room - spare:
+        shares = ledger.place(Request(size))
+        ledger.hold(len(jobs), shares)
+        names = {"user": dice.choice(["alice", "bob", "chen", "dara"]), "slot": f"slot1_{len(jobs) + 1}"}
+        jobs.append(job(f"{dice.randrange(4100, 4900)}.{len(jobs)}", sorted(ledger.cpus_of(shares)), shares, **names))
+    return status(*jobs, *extra, machine=machine, **policy)
+
+
+def sample(count):
+    """A mixed fleet with a little trouble."""
+    machines = [
+        Machine(sockets=2, cores=20),
+        Machine(l3s=4, cores=32),
+        Machine(sockets=2, nodes=2, cores=16),
+        Machine(sockets=2, cores=20),
+        Machine(sockets=4, cores=8),
+    ]
+    kinds = [node(answer=busy(each, seed), machine=each) for seed, each in enumerate(machines * 3)]
+    nodes = {f"node{number:03}": kinds[(number - 1) % len(kinds)] for number in range(1, count)}
+    first, second, third = machines[:3]
+    stray = job("4711.0", reason="it started without the wrapper's claim")
+    owed = node(survey(third, num_cpus=128, startd={"restart_owed": ["slot CPUs 64 -> 128"]}), busy(third, 2), third)
+    return nodes | {
+        "node001": node(answer=busy(first, 1, excluded_cpus=[0, 20, 40, 60]), machine=first),
+        "node002": node(answer=busy(second, 3, stray), machine=second),
+        **dict.fromkeys(["node003", "node008", "node013"], owed),
+        "node004": node(answer=busy(HUGE, 5, sizes=(4, 8, 16, 16, 32, 64)), machine=HUGE),
+        "node017": node(survey(second, installed={CONFIG: "edited"}), busy(second, 4), second),
+        "node021": node(answer=busy(first, 6, job("4712.0", [0, 40])), machine=first),
+        "node026": node(survey(first, "native", restart={"jobs": 9}), NO_COMMAND, first),
+        f"node{count:03}": node(answer=UNREACHABLE),
+    }
+
+
+if __name__ == "__main__":
+    print(report(sample(int(sys.argv[1]) if sys.argv[1:] else 240))["files"]["corepin-report.html"])
