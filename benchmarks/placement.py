@@ -1,21 +1,24 @@
-"""Time `Ledger.place` on a 768-CPU machine and on one ten times its size: `python3 -m benchmarks.placement`."""
+"""Time placement on a 768-CPU machine and on one ten times its size: `python3 -m benchmarks.placement`."""
 
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from itertools import count, islice
 from statistics import median, quantiles
 from time import process_time
 
 from plugins.module_utils.placement.ledger import Ledger
-from plugins.module_utils.placement.request import Request
+from plugins.module_utils.placement.request import Request, Tenant
 from plugins.module_utils.topology.model import Cpus, Topology
 
 CPUS = 768
 SCALE = 10
-PLACEMENTS = 1000
+DECISIONS = 1000
+LARGE_DECISIONS = 200  # enough for a median
 JOB_SIZES = {1: 50, 2: 10, 4: 12, 8: 24, 16: 4}  # CPUs, and their weight in the mix
-CASES = ((1, 0.3), (1, 0.8), (1, 1.0), (4, 1.0))  # oversubscription and load
+CASES = ((1, 0.8, False), (1, 1.0, False), (4, 1.0, False), (1, 1.0, True))  # oversubscription, load, make room
 
 
 def machine(cpus: int) -> Topology:
@@ -32,39 +35,47 @@ def machine(cpus: int) -> Topology:
     return Topology(online, online, groups(192), groups(1), dict(enumerate(groups(48))), groups(16))
 
 
-def placement_times(cpus: int, oversubscription: int, load: float) -> Iterator[float]:
-    """Milliseconds of CPU time for each placement, once jobs that end at random keep the machine at this load."""
+def decision_times(cpus: int, oversubscription: int, load: float, make_room: bool) -> Iterator[float]:
+    """Milliseconds of CPU time for each decision, while jobs that end at random keep the machine at this load."""
     rng = random.Random(1)
     topology = machine(cpus)
     ledger = Ledger(topology, topology.online, oversubscription)
     kept_free = int(ledger.capacity * (1 - load))
-    running: list[object] = []
-    loaded = False
-    while True:
-        [shares] = rng.choices(list(JOB_SIZES), list(JOB_SIZES.values()))
-        while ledger.room - shares < kept_free:
-            ledger.release(running.pop(rng.randrange(len(running))))
-            loaded = True
+    sizes = (rng.choices(list(JOB_SIZES), list(JOB_SIZES.values()))[0] for _ in count())
+    jobs = enumerate(sizes)
+    moves: Counter[Hashable] = Counter()
+
+    # Filling in order is much quicker than placing, and as tidy.
+    shares = (unit for unit in ledger.layout.units for _ in range(oversubscription))
+    while ledger.room - max(JOB_SIZES) >= kept_free:
+        job, size = next(jobs)
+        ledger.hold(job, islice(shares, size))
+
+    for job, size in jobs:
+        while ledger.room - size < kept_free:
+            ledger.release(rng.choice(list(ledger.jobs)))
         started = process_time()
-        placed = ledger.place(Request(shares))
+        if make_room:
+            placed, moved = ledger.make_room(Request(size), lambda other: Tenant(moves=moves[other]))
+        else:
+            placed, moved = ledger.place(Request(size)), {}
         elapsed = process_time() - started
-        running.append(object())
-        ledger.hold(running[-1], placed)
-        if loaded:
-            yield 1000 * elapsed
+        moves.update(moved.keys())
+        for other, held in {job: placed, **moved}.items():
+            ledger.hold(other, held)
+        yield 1000 * elapsed
 
 
 def main() -> None:
-    print(f"| Oversubscription | Load | {CPUS} CPUs, median | 99th percentile | {CPUS * SCALE} CPUs, median | Ratio |")
+    print(
+        f"| Oversubscription | Load | Make room | {CPUS} CPUs, median | 99th percentile | {CPUS * SCALE} CPUs, median |"
+    )
     print("|---|---|---|---|---|---|")
-    for oversubscription, load in CASES:
-        # The machines take turns, so that noise from other processes hits both alike.
-        times = (placement_times(cpus, oversubscription, load) for cpus in (CPUS, CPUS * SCALE))
-        _, small, large = zip(*zip(range(PLACEMENTS), *times))
-        print(
-            f"| {oversubscription} | {load} | {median(small):.2f} ms | {quantiles(small, n=100)[-1]:.2f} ms "
-            f"| {median(large):.2f} ms | {median(large) / median(small):.1f} |"
-        )
+    for case in CASES:
+        small = list(islice(decision_times(CPUS, *case), DECISIONS))
+        large = list(islice(decision_times(CPUS * SCALE, *case), LARGE_DECISIONS))
+        times = (f"{ms:.2f} ms" for ms in (median(small), quantiles(small, n=100)[-1], median(large)))
+        print(f"| {case[0]} | {case[1]:.0%} | {'yes' if case[2] else 'no'} | {' | '.join(times)} |")
 
 
 if __name__ == "__main__":

@@ -2,20 +2,14 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
+from .targets import Target
 from .tenants import Mover
 
-
-class Seat(NamedTuple):
-    """One core of a target."""
-
-    units: tuple[int, ...]
-    free: int
-    load: int  # of all jobs, on all threads of the core
-    movers: list[Mover]  # once for each share
+if TYPE_CHECKING:
+    from .ledger import Ledger
 
 
 class Clearing(NamedTuple):
@@ -24,50 +18,64 @@ class Clearing(NamedTuple):
 
 
 class Seats:
-    """A job may use `count` of these. With `whole`, it uses only those that no other job is left on."""
+    """The cores of a target, by index. With `whole`, a core counts only once no other job is on it."""
 
-    def __init__(self, seats: Sequence[Seat], count: int, whole: bool) -> None:
-        self._seats, self._count, self._whole = seats, count, whole
-        self.movers = dict.fromkeys(mover for seat in seats for mover in seat.movers)
+    def __init__(self, ledger: Ledger, target: Target, movers: Sequence[Mover], whole: bool) -> None:
+        self.movers = movers
+        self._cores, self._count = target.cores, target.span.cores
+        load, size = ledger.load, ledger.oversubscription
+        self._free = [sum([size - load[unit] for unit in core if load[unit] < size]) for core in self._cores]
+        self._empty_at = [  # the room at which a core is rid of all jobs
+            free + sum(load[unit] for unit in ledger.layout.core[core[0]])
+            for core, free in zip(self._cores, self._free)
+            if whole
+        ]
+        index = {unit: seat for seat, core in enumerate(self._cores) for unit in core}
+        self._taken = {mover: [index[unit] for unit in mover.shares if unit in index] for mover in movers}
 
-    def room(self, leavers: Collection[Mover]) -> int:
+    def room(self, leavers: Iterable[Mover]) -> int:
         return sum(sorted(self._rooms(leavers), reverse=True)[: self._count])
 
     def clearings(self, shares: int, prices: Mapping[Mover, float]) -> Iterator[Clearing]:
         """A few cheap ways to free the shares. Large jobs free more, but are harder to house, so each size is tried."""
-        for size in sorted({mover.size for mover in self.movers}):
-            allowed = {mover: prices[mover] for mover in self.movers if mover.size <= size}
-            if self.room(allowed) >= shares:
-                leavers = self._needed(self._enough(shares, allowed), shares, prices)
-                roomiest = sorted(zip(self._rooms(leavers), self._seats), key=lambda pair: -pair[0])[: self._count]
-                yield Clearing(tuple(leavers), frozenset(unit for _, seat in roomiest for unit in seat.units))
+        allowed = prices
+        while self.room(allowed) >= shares:
+            leavers = self._needed(self._enough(shares, allowed), shares, prices)
+            roomiest = sorted(zip(self._rooms(leavers), self._cores), key=lambda pair: -pair[0])[: self._count]
+            yield Clearing(leavers, frozenset(unit for _, core in roomiest for unit in core))
+            if not leavers:
+                return
+            largest = max(mover.size for mover in leavers)
+            allowed = {mover: price for mover, price in allowed.items() if mover.size < largest}
 
-    def _rooms(self, leavers: Collection[Mover]) -> list[int]:
-        freed = [sum([mover in leavers for mover in seat.movers]) if seat.movers else 0 for seat in self._seats]
-        return [0 if self._whole and gone < seat.load else seat.free + gone for seat, gone in zip(self._seats, freed)]
+    def _rooms(self, leavers: Iterable[Mover]) -> list[int]:
+        rooms = self._free.copy()
+        for mover in leavers:
+            for seat in self._taken[mover]:
+                rooms[seat] += 1
+        return [room * (room == empty) for room, empty in zip(rooms, self._empty_at)] or rooms
 
     def _enough(self, shares: int, prices: Mapping[Mover, float]) -> list[Mover]:
         """Empty the cheapest of the roomiest cores. A job's price is split over the shares that it frees here."""
-        here = Counter(mover for seat in self._seats for mover in seat.movers)
-
-        def order(pair: tuple[int, Seat]) -> tuple[int, float, list[tuple[int, ...]]]:
-            room, seat = pair
-            movers = [mover for mover in seat.movers if mover in prices]
-            return -room, sum(prices[mover] / here[mover] for mover in movers), [mover.shares for mover in movers]
-
-        leavers: dict[Mover, None] = {}
-        for room, seat in sorted(zip(self._rooms(prices), self._seats), key=order):
+        movers = list(prices)
+        costs = [0.0] * len(self._cores)
+        sitting: list[list[int]] = [[] for _ in self._cores]  # as a tie-break, keeps the cores of one job together
+        for number, mover in enumerate(movers):
+            for seat in self._taken[mover]:
+                costs[seat] += prices[mover] / len(self._taken[mover])
+                sitting[seat].append(number)
+        leaving: set[int] = set()
+        for room, _, numbers in sorted(zip(self._rooms(movers), costs, sitting), key=lambda row: (-row[0], row[1:])):
             if shares <= 0:
                 break
-            leavers.update((mover, None) for mover in seat.movers if mover in prices)
+            leaving.update(numbers)
             shares -= room
-        return list(leavers)
+        return [movers[number] for number in sorted(leaving)]
 
-    def _needed(self, leavers: Sequence[Mover], shares: int, prices: Mapping[Mover, float]) -> dict[Mover, None]:
+    def _needed(self, leavers: list[Mover], shares: int, prices: Mapping[Mover, float]) -> tuple[Mover, ...]:
         """Let every job stay that can, the dearest first."""
-        needed = dict.fromkeys(leavers)
         for mover in sorted(leavers, key=lambda mover: -prices[mover]):
-            del needed[mover]
-            if self.room(needed) < shares:
-                needed[mover] = None
-        return needed
+            others = [other for other in leavers if other is not mover]
+            if self.room(others) >= shares:
+                leavers = others
+        return tuple(leavers)

@@ -2,29 +2,28 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from math import inf
 from typing import TYPE_CHECKING, NamedTuple
 
-from .clearing import Clearing, Seat, Seats
-from .free import Region, room
+from .clearing import Seats
+from .free import room
+from .outlook import Outlook
 from .request import Request, Shares
 from .span import Span
-from .targets import AIMS, Prospect, Target
+from .targets import AIMS, Prospect
 from .tenants import Mover, Tenants
 
 if TYPE_CHECKING:
     from .ledger import Ledger
 
 MAX_TARGETS = 4  # that are weighed for one job
-MAX_STEPS = 40  # of one search, besides one for each share of the new job
-STEPS_TO_IMPROVE = 10  # on a plan that works
 
-# Added to the estimate for a job that leaves.
-DISPLACES_OTHERS = 3
-LIKELY_STUCK = 1000
+# A step houses one job, or weighs one target, or some of the jobs on it.
+STEPS = 12  # after which a search settles for the best plan that it has
+RESERVE_STEPS = 20  # for a search without any plan by then, and one more for each share of the new job
+JOBS_PER_STEP = 10
 
 NEW_JOB = object()
 
@@ -60,19 +59,14 @@ class Plan(NamedTuple):
             {**self.moved, mover: mover.price(across=bool(receivers))},
         )
 
-    def can_leave_home(self, mover: Mover, free: Region) -> bool:
-        abroad = (block for block in free if block.site.node not in mover.home)
-        return any(
-            mover.fits([block.site.node], self.free_mb) and not mover.units.isdisjoint(block.units) for block in abroad
-        )
-
 
 class Search:
     """Depth first, in the order of the estimates, and for a bounded number of steps."""
 
     def __init__(self, tenants: Tenants, size: int) -> None:
         self._tenants = tenants
-        self._steps = MAX_STEPS + size
+        self._reserve = RESERVE_STEPS + size
+        self._steps: float = STEPS + self._reserve
         self._best_price = inf
 
     def cheapest(self, starts: Iterator[Plan], acceptable: Callable[[Plan], bool]) -> Plan | None:
@@ -87,37 +81,26 @@ class Search:
                 self._steps -= 1
                 stack.append(self._house_largest(plan))
             elif acceptable(plan):
+                self._steps -= 0 if best else self._reserve
                 best, self._best_price = plan, plan.price
-                self._steps = min(self._steps, STEPS_TO_IMPROVE)
         return best
 
-    def seats(self, ledger: Ledger, prospect: Prospect, target: Target, whole: bool = False) -> Seats:
-        def seat(units: tuple[int, ...]) -> Seat:
-            jobs = (job for unit in units for job in prospect.occupants.get(unit, ()))
-            return Seat(
-                units,
-                free=sum([max(ledger.oversubscription - ledger.load[unit], 0) for unit in units]),
-                load=sum([ledger.load[unit] for unit in ledger.layout.core[units[0]]]),
-                movers=[mover for mover in map(self._tenants.mover, jobs) if mover],
-            )
-
-        return Seats([seat(units) for units in target.cores], target.span.cores, whole)
-
     def cleared(self, plan: Plan, options: Iterable[Seats], size: int) -> Iterator[tuple[Plan, frozenset[int]]]:
-        """Plans that free this many shares in one of the options, the most promising first, and the units freed."""
-        free = plan.ledger.free()
-        found = {}
+        """Plans that free this many shares in one of the options, and the units freed."""
+        outlook = Outlook(plan.ledger, plan.free_mb, size)
         for seats in islice((seats for seats in options if seats.room(seats.movers) >= size), MAX_TARGETS):
-            prices = {mover: _guess(plan, free, mover, size) for mover in seats.movers}
-            for clearing in seats.clearings(size, prices):
-                found[frozenset(clearing.leavers)] = _estimates(plan, free, clearing, size), clearing.units
-        for leavers, units in sorted(found.values(), key=lambda pair: sum(pair[0].values())):
-            if plan.price + sum(leavers.values()) < self._best_price:
-                yield plan.without(leavers), units
+            self._steps -= 1 + len(seats.movers) / JOBS_PER_STEP
+            clearings = seats.clearings(size, {mover: outlook.price_alone(mover) for mover in seats.movers})
+            priced = [(outlook.prices(clearing), clearing.units) for clearing in clearings]
+            for leavers, units in sorted(priced, key=lambda pair: sum(pair[0].values())):
+                if plan.price + sum(leavers.values()) < self._best_price:
+                    yield plan.without(leavers), units
+            if self._steps <= 0:
+                return
 
     def _house_largest(self, plan: Plan) -> Iterator[Plan]:
         """On its own nodes if they have the room, or else on any that have the memory."""
-        mover = max(plan.waiting, key=lambda mover: (mover.size, mover.tenant.memory_mb))
+        mover = max(plan.waiting, key=Mover.bulk)
         ledger = plan.ledger
         open_nodes = mover.home.union(node for node in plan.free_mb if mover.fits([node], plan.free_mb))
         for nodes in dict.fromkeys((mover.home, open_nodes)):
@@ -130,44 +113,11 @@ class Search:
                 yield from self._displace(plan, mover, units)
 
     def _displace(self, plan: Plan, mover: Mover, units: frozenset[int]) -> Iterator[Plan]:
-        self._steps -= 2
         prospect = Prospect(plan.ledger, units, mover.size, self._tenants.candidates(plan.ledger, mover.size))
         targets = (target for target in prospect.targets(AIMS[0]) if target.span.nowhere_wider_than(mover.span))
-        options = (self.seats(plan.ledger, prospect, target) for target in targets)
+        options = (
+            Seats(plan.ledger, target, self._tenants.movers(prospect.occupants(target)), False) for target in targets
+        )
         for cleared, freed in self.cleared(plan, options, mover.size):
             if housed := cleared.housing(mover, cleared.ledger.place_among(freed, Request(mover.size))):
                 yield housed
-
-
-def _guess(plan: Plan, free: Region, mover: Mover, size: int) -> float:
-    """The price of a job that gives way to one of this size, before it is known which others do."""
-    if room([block for block in free if block.site.node in mover.home]) >= size:
-        return mover.price(across=False)
-    return mover.price(across=True) + LIKELY_STUCK * (not plan.can_leave_home(mover, free))
-
-
-def _estimates(plan: Plan, free: Region, clearing: Clearing, size: int) -> dict[Mover, float]:
-    """The price of each job that leaves, from a count of the room that each node would have."""
-    site = plan.ledger.layout.site
-    rooms: Counter[int] = Counter(site[unit].node for mover in clearing.leavers for unit in mover.shares)
-    for block in free:
-        rooms[block.site.node] += block.room
-    for node in sorted({site[unit].node for unit in clearing.units}):
-        taken = min(size, rooms[node])
-        rooms[node] -= taken
-        size -= taken
-    prices = {}
-    for mover in sorted(clearing.leavers, key=lambda mover: (-mover.size, -mover.tenant.memory_mb)):
-        node = _roomiest(rooms, sorted(mover.home))
-        if rooms[node] >= mover.size:
-            prices[mover] = mover.price(across=False)
-        else:
-            node = _roomiest(rooms, sorted(rooms))
-            prices[mover] = mover.price(across=True) + DISPLACES_OTHERS * (rooms[node] < mover.size)
-            prices[mover] += LIKELY_STUCK * (not plan.can_leave_home(mover, free))
-        rooms[node] = max(rooms[node] - mover.size, 0)
-    return prices
-
-
-def _roomiest(rooms: Counter[int], nodes: Sequence[int]) -> int:
-    return max(nodes, key=rooms.__getitem__)

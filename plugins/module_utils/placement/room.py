@@ -12,7 +12,7 @@ from .clearing import Seats
 from .moves import MAX_TARGETS, NEW_JOB, Plan, Search
 from .request import Request, Shares, Tenant
 from .span import Span
-from .targets import AIMS, SOCKET_AIM, Aim, Prospect
+from .targets import AIMS, SOCKET_AIM, Aim, Prospect, Target
 from .tenants import Tenants
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ class Newcomer:
         search, prospect = Search(self._tenants, self._size), self._prospect(units)
         max_sockets = self._request.max_sockets
         options = (
-            search.seats(self._ledger, prospect, target, whole=bool(max_sockets))
+            self._seats(prospect, target)
             for target in prospect.targets(aim)
             if target.span.sockets <= (max_sockets or inf)
             and Rank(False, 0, target.span.nodes, self._distance(target.units), target.span) < self._to_beat
@@ -86,11 +86,10 @@ class Newcomer:
     def _all_that_sockets_give(self, max_sockets: int) -> Iterator[Plan | None]:
         """Jobs that stay may spoil some cores of every socket; the others are still worth having."""
         prospect = self._prospect(self._units)
-        if not prospect.occupants:
+        if not prospect.gains:
             return
-        seats_of = Search(self._tenants, self._size).seats
         targets = islice(prospect.sockets(max_sockets), MAX_TARGETS)
-        options = [seats_of(self._ledger, prospect, target, whole=True) for target in targets]
+        options = [self._seats(prospect, target) for target in targets]
         for seats in sorted(options, key=lambda seats: -seats.room(seats.movers)):
             search, size = Search(self._tenants, self._size), min(seats.room(seats.movers), self._size)
             if self._size - size < self._to_beat.astray:
@@ -107,6 +106,10 @@ class Newcomer:
     def _acceptable(self, plan: Plan) -> bool:
         own = Counter(plan.ledger.held(NEW_JOB))
         return not self._stays_alone or all(plan.ledger.load[unit] == count for unit, count in own.items())
+
+    def _seats(self, prospect: Prospect, target: Target) -> Seats:
+        movers = self._tenants.movers(prospect.occupants(target))
+        return Seats(self._ledger, target, movers, whole=bool(self._request.max_sockets))
 
     def _prospect(self, units: frozenset[int]) -> Prospect:
         return Prospect(self._ledger, units, self._size, self._tenants.candidates(self._ledger, self._size))

@@ -5,10 +5,11 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from .domains import KIND, L3, NODE, SOCKET, Level, fewest, joined, roomiest_first
+from .free import room
 from .layout import Site
 from .request import Shares
 from .span import Span
@@ -50,30 +51,31 @@ class Prospect:
     """The room among these units for a job of this size, if all the candidates left."""
 
     def __init__(self, ledger: Ledger, units: frozenset[int], size: int, candidates: Mapping[Hashable, Shares]) -> None:
-        self._ledger, self._units, self._size = ledger, units, size
-        self.occupants: dict[int, list[Hashable]] = {}  # of each unit, once for each share
-        for job, shares in candidates.items():
-            for unit in shares:
-                if unit in units:
-                    self.occupants.setdefault(unit, []).append(job)
+        self._ledger, self._units, self._size, self._candidates = ledger, units, size, candidates
         free = Counter({block.site: block.room for block in ledger.free(units)})
-        room = free.copy()
-        for unit, jobs in self.occupants.items():
-            room[ledger.layout.site[unit]] += len(jobs)
-        self._lots = [Lot(site, free[site], room[site]) for site in sorted(room, key=lambda site: (-free[site], site))]
-        self._holds_job = sum(room.values()) >= size
+        leaving = filter(units.__contains__, chain.from_iterable(candidates.values()))
+        rooms = free + Counter(map(ledger.layout.site.__getitem__, leaving))
+        self._lots = [
+            Lot(site, free[site], rooms[site]) for site in sorted(rooms, key=lambda site: (-free[site], site))
+        ]
+        self.gains = sum(rooms.values()) > sum(free.values())
 
     def targets(self, aim: Aim) -> Iterator[Target]:
         """Those with most free room first."""
-        if not self._holds_job:
-            return
-        # The roomiest nodes may sit on different sockets, so the fewest sockets are searched as well.
-        regions = [*fewest([self._lots], SOCKET, self._size), self._lots]
-        for level in aim.levels:
-            regions = fewest(regions, level, self._size)
-        distinct = dict.fromkeys(tuple(sorted(region)) for region in regions)
-        for region in sorted(distinct, key=lambda region: -sum(lot.free for lot in region)):
-            yield self._target(region, aim.tight)
+        # The usual case needs no search: a job inside one lot is in one domain at every level.
+        regions: Sequence[Sequence[Lot]] = [[lot] for lot in self._lots if L3 in aim.levels and lot.room >= self._size]
+        if not regions and room(self._lots) >= self._size:
+            # The roomiest nodes may sit on different sockets, so the fewest sockets are searched as well.
+            regions = [*fewest([self._lots], SOCKET, self._size), self._lots]
+            for level in aim.levels:
+                regions = fewest(regions, level, self._size)
+            distinct = dict.fromkeys(tuple(sorted(region)) for region in regions)
+            regions = sorted(distinct, key=lambda region: -sum(lot.free for lot in region))
+        return (self._target(region, aim.tight) for region in regions)
+
+    def occupants(self, target: Target) -> list[Hashable]:
+        units = target.units
+        return [job for job, shares in self._candidates.items() if not units.isdisjoint(shares)]
 
     def sockets(self, count: int) -> Iterator[Target]:
         """Ways to take that many sockets, roomiest first, whether or not they hold the job."""

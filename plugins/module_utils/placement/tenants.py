@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
+from .layout import Layout
 from .request import Shares, Tenant
 from .span import Span
 
 if TYPE_CHECKING:
     from .ledger import Ledger
 
-MAX_MOVES = 5  # of one job, in its whole run
+MAX_MOVES = 3  # of one job, in its whole run
 
 # Prices, in moves inside a NUMA node.
 ACROSS_NODES = 2
@@ -22,16 +24,19 @@ PER_EARLIER_MOVE = 0.1
 class Mover:
     """A job that may move. Nodes are indexes of the layout."""
 
-    def __init__(self, ledger: Ledger, job: Hashable, tenant: Tenant) -> None:
-        layout = ledger.layout
-        self.job, self.tenant = job, tenant
-        self.shares = ledger.held(job)
-        self.size = len(self.shares)
-        self.span = Span.of(layout, self.shares)
-        self.home = layout.nodes_of(self.shares)
-        self.units = layout.as_fast_as[max(layout.site[unit].kind for unit in self.shares)]  # where it may go
-        if tenant.within is not None:
-            self.units &= layout.wholly_inside(tenant.within)
+    def __init__(self, layout: Layout, job: Hashable, shares: Shares, tenant: Tenant, allowed: frozenset[int]) -> None:
+        self._layout, self.job, self.shares, self.tenant = layout, job, shares, tenant
+        self.size = len(shares)
+        self.home = layout.nodes_of(shares)
+        self.units = allowed  # where it may go
+
+    @cached_property
+    def span(self) -> Span:
+        return Span.of(self._layout, self.shares)
+
+    def bulk(self) -> tuple[int, int]:
+        """The bulkiest job is housed first, and so has the best chance to stay on its node."""
+        return self.size, self.tenant.memory_mb
 
     def price(self, across: bool) -> float:
         move = ACROSS_NODES + PER_MB_ACROSS * self.tenant.memory_mb if across else 1
@@ -51,15 +56,27 @@ class Tenants:
     def __init__(self, ledger: Ledger, ask: Callable[[Hashable], Tenant | None]) -> None:
         self._ledger, self._ask = ledger, ask
         self._movers: dict[Hashable, Mover | None] = {}
+        self._allowed = cache(self._allowed_units)  # many jobs have the same limits
 
     def candidates(self, ledger: Ledger, size: int) -> dict[Hashable, Shares]:
         """The jobs below this size that are not yet known to stay."""
         return {job: held for job, held in ledger.jobs.items() if 0 < len(held) < size and self._movers.get(job, True)}
 
-    def mover(self, job: Hashable) -> Mover | None:
-        if job not in self._movers:
-            # A job on an overloaded unit would leave no room behind.
-            tenant = None if self._ledger.overloaded(self._ledger.held(job)) else self._ask(job)
-            mover = Mover(self._ledger, job, tenant) if tenant and tenant.moves < MAX_MOVES else None
-            self._movers[job] = mover if mover and mover.units else None
-        return self._movers[job]
+    def movers(self, jobs: Collection[Hashable]) -> list[Mover]:
+        """Those of these jobs that may move, in the order of their CPUs."""
+        self._movers.update({job: self._mover(job) for job in jobs if job not in self._movers})
+        return sorted(filter(None, map(self._movers.get, jobs)), key=lambda mover: mover.shares)
+
+    def _mover(self, job: Hashable) -> Mover | None:
+        layout, shares = self._ledger.layout, self._ledger.held(job)
+        # A job on an overloaded unit would leave no room behind.
+        tenant = None if self._ledger.overloaded(shares) else self._ask(job)
+        if tenant is None or tenant.moves >= MAX_MOVES:
+            return None
+        allowed = self._allowed(tenant.within, max([layout.site[unit].kind for unit in shares]))
+        return Mover(layout, job, shares, tenant, allowed) if allowed else None
+
+    def _allowed_units(self, within: frozenset[int] | None, slowest_kind: int) -> frozenset[int]:
+        layout = self._ledger.layout
+        units = layout.as_fast_as[slowest_kind]
+        return units if within is None else units & layout.wholly_inside(within)
