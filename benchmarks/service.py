@@ -26,7 +26,9 @@ def resident_mb(pid: int) -> float:
 def report_idle(pid: int, state: str) -> None:
     before = cpu_seconds(pid)
     time.sleep(IDLE_SECONDS)
-    print(f"idle, {state}: {(cpu_seconds(pid) - before) / IDLE_SECONDS:.3%} of a CPU, {resident_mb(pid):.1f} MB resident")
+    print(
+        f"idle, {state}: {(cpu_seconds(pid) - before) / IDLE_SECONDS:.3%} of a CPU, {resident_mb(pid):.1f} MB resident"
+    )
 
 
 def main() -> None:

@@ -1,32 +1,44 @@
 #!/bin/bash
-# Usage: build.sh container|guest
+# Usage: [IMAGE=debian-13] [HTCONDOR=25.0] build.sh container|guest
 #
 # Build one of the lab's images unless it is cached, and print where it is: an image name for the container, a
 # directory for the guest. Images are named after a hash of their recipe, so a changed recipe builds anew.
+#
+# IMAGE is debian-13, debian-12 (which has no HTCondor), or another distribution and its version, such as almalinux-9.
+# Those others need the internet, and get the series HTCONDOR.
 set -euo pipefail
 shopt -s inherit_errexit
 cd "$(dirname "$0")"
 
 cache=${COREPIN_CACHE:-$HOME/.cache/corepin}
 key=$cache/id_ed25519
+system=${IMAGE:-debian-13}
+[[ $system == debian-* ]] && flavour=$system || flavour=$system-${HTCONDOR:=25.0}
 
 as_root() { if ((EUID)); then sudo "$@"; else "$@"; fi; }
 podman() { as_root env podman --runtime runc --log-level error "$@"; }
 digest() { find "$@" -type f ! -name "*.pyc" | LC_ALL=C sort | xargs cat | sha256sum | cut -c 1-12; }
 
 # Debian from its packages, so that no container registry is needed.
+debian() {
+    as_root mmdebstrap --quiet --variant=apt --include="$(paste -sd,)" "$1" "$scratch/base.tar"
+    podman import --quiet "$scratch/base.tar" "$2"
+}
+
 base() {
-    local image=localhost/corepin-base:$(digest packages.txt)
-    if ! podman image exists "$image"; then
-        as_root mmdebstrap --quiet --variant=apt --include="$(paste -sd, packages.txt)" trixie "$scratch/base.tar"
-        podman import --quiet "$scratch/base.tar" "$image"
-    fi >&2
+    local image=localhost/corepin-base-$flavour:$(digest packages.txt upstream)
+    podman image exists "$image" || case $system in
+        debian-13) debian trixie "$image" < packages.txt ;;
+        debian-12) grep -vx condor packages.txt | debian bookworm "$image" ;;
+        *) podman build --quiet --build-arg DISTRIBUTION="${system/-/:}" --build-arg HTCONDOR="$HTCONDOR" \
+            --tag "$image" upstream ;;
+    esac >&2
     echo "$image"
 }
 
 # One stage of the Containerfile.
 stage() {
-    local base image=localhost/corepin-$1:$(digest . "$key.pub")
+    local base image=localhost/corepin-$1-$flavour:$(digest . "$key.pub")
     if ! podman image exists "$image"; then
         echo "Building $image"
         base=$(base)

@@ -7,6 +7,8 @@
     - name: Build the image, unless it is cached
       ansible.builtin.command:
         argv: ["{{ lab_checkout }}/lab/image/build.sh", "{{ lab_is_guest | ternary('guest', 'container') }}"]
+      environment:
+        IMAGE: "{{ lookup('ansible.builtin.env', 'IMAGE') or lab_system | default('') }}"
       register: lab_image
       changed_when: "'Building' in lab_image.stderr"
 
@@ -30,3 +32,4 @@
         argv: ["{{ ansible_playbook_python }}", -m, lab.ready]
         chdir: "{{ lab_checkout }}"
       changed_when: false
+      when: groups.htcondor_central_manager is defined

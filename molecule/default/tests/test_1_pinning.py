@@ -15,21 +15,21 @@ def test_the_jobs_of_two_users_get_their_own_cpus(pool):
         assert job.env["COREPIN_CPUS"] == cpulist.render(job.cpus)
         assert job.env["_CONDOR_SLOT"].startswith("slot1_")
         entry = node.listed(job)
-        assert (entry["user"], entry["cpus"], entry["method"]) == (job.user, sorted(job.cpus), "mask")
-    assert "no cgroup controllers are delegated" in jobs[0].host.run("corepin status").stdout
+        assert (entry["user"], entry["cpus"], entry["pinned"]) == (job.user, sorted(job.cpus), True)
     assert [ad["ExitCode"] for ad in pool.finish(*jobs)] == [0] * 4
     pool.wait(lambda: not any(node.status(host)["jobs"] for host in pool.nodes), "the claims to end")
 
 
 def test_hwloc_was_installed_and_the_service_starts_at_boot(pool):
     for host in pool.nodes:
-        assert host.infra.package("hwloc-nox").is_installed
+        assert host.infra.exists("lstopo-no-graphics")
         assert host.infra.service("corepin.socket").is_enabled
         assert host.infra.service("corepin.service").is_running
 
 
 def test_a_job_that_widens_its_mask_is_shown(pool):
     job = pool.probe()
+    assert "no cgroup controllers are delegated" in job.host.run("corepin status").stdout
     job.run(f"taskset -p -c 0-1023 {job.pid}")
 
     assert (node.listed(job)["pinned"], node.listed(job)["reason"]) == (False, "it has left its mask")
@@ -63,4 +63,4 @@ def test_history_records_what_a_one_second_job_got(pool):
     for ad in ads:
         assert len(cpulist.parse(ad["ChirpPinnedCpus"])) == 1
         assert (ad["ChirpPinnedCores"], ad["ChirpPinnedSockets"], ad["ChirpPinnedNumaNodes"]) == (1, 1, 1)
-        assert ad["ChirpPinStatus"] == "mask"
+        assert ad["ChirpPinStatus"] in ("mask", "cpuset")

@@ -21,7 +21,7 @@ def test_killing_and_upgrading_the_service_under_a_job(pool):
 
 def test_a_killed_starter_leaks_no_cpu(pool):
     host = pool["node1"]
-    job = pool.probe(on=host, job_lease_duration=0)  # or the shadow would try to reconnect for 40 minutes
+    job = pool.probe(on=host, job_lease_duration=20)  # or the shadow would try to reconnect for 40 minutes
     starter = node.listed(job)["starter"]
     host.run(f"rm -r /srv/probes/{job.id}; kill -KILL {starter}")
     (again,) = pool.started([job.id])
@@ -65,7 +65,7 @@ def test_a_node_that_refuses_jobs_stops_taking_them(pool):
         pool.wait(lambda: ready() is False, "the node to close")
         pool.reaches(id, IDLE)
         assert pool.slots(host)[0]["Start"] is not True
-        login = pool.access_point.run(f"condor_ssh_to_job {beside.id} echo in", user="alice")
+        login = pool.ssh_to_job(beside, "echo in")
         assert login.stdout == "in\n"
     (job,) = pool.started([id])
 

@@ -6,7 +6,8 @@ SITE_WRAPPER = '#!/bin/sh\nSEEN_BY_SITE=$COREPIN_CPUS exec "$@"\n'
 SITE_CONFIG = """
 USER_JOB_WRAPPER = /opt/site-wrapper
 Rack = 7
-STARTD_ATTRS = Rack
+HasDocker = True
+STARTD_ATTRS = Rack HasDocker
 NUM_CPUS = 3 * $(DETECTED_CPUS)
 """
 
@@ -17,11 +18,13 @@ def test_the_sites_wrapper_attributes_and_capacity_are_kept(pool):
     with node.site_file(host, "99-site.conf", SITE_CONFIG):
         host.run(f"rm {node.CONFIG}")
         pool.restart_startd(host)
-        assert "needs a restart to change" not in pool.play(limit=host).output
+        output = pool.play(limit=host).output
         job = pool.probe(on=host, cpus=3)
         ad = pool.slots(host)[0]
 
     assert (ad["TotalCpus"], ad["Rack"], ad["CpuAffinityMode"]) == (3 * ad["DetectedCpus"], 7, "wrapper")
+    assert "needs a restart to change" not in output
+    assert "docker-universe jobs bypass the wrapper" in output
     assert len(job.cpus) == 1
     assert job.env["SEEN_BY_SITE"] == job.env["COREPIN_CPUS"]
 

@@ -1,5 +1,6 @@
-"""The collection does its main job when it is installed outside the checkout."""
+"""The collection does its main job when it is installed outside the checkout, and on the oldest ansible-core."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -23,9 +24,12 @@ def test_install_and_pin(pool, source, tmp_path, monkeypatch):
         galaxy("build", CHECKOUT)
         galaxy("install", *tmp_path.glob("*.tar.gz"))
     else:
+        oldest = subprocess.check_output([CHECKOUT / "lab/venv.sh", "3.11", CHECKOUT / "requirements-oldest.txt"])
+        monkeypatch.setenv("PATH", f"{oldest.decode().strip()}/bin", prepend=os.pathsep)
+        assert b"core 2.16" in subprocess.check_output(["ansible-playbook", "--version"], stdin=subprocess.DEVNULL)
         galaxy("install", f"git+file://{CHECKOUT}")
     host = pool["node2"]
-    host.run(f"rm -f {node.CONFIG} {paths.WRAPPER} {paths.COMMAND}")
+    host.run(f"rm -f {node.CONFIG} {paths.WRAPPER} {paths.COMMAND} {paths.POLICY}")
 
     preview = pool.play(limit=host, check=True, diff=True) if source == "tarball" else None
     assert not preview or f"+USER_JOB_WRAPPER = {paths.WRAPPER}" in preview.output

@@ -52,7 +52,7 @@ def test_a_claim_is_reused_only_at_the_same_size(pool):
         ("Sockets(two, 1, 8)", "S, the most sockets, is 'two'"),
         ("Sockets(2, 0, 8)", "MIN, the fewest threads, is '0'"),
         ("Sockets(2, 1, 8.5)", "MAX, the most threads, is '8.5'"),
-        ("Sockets(2, , 8)", "MIN, the fewest threads, is ''"),
+        ("Sockets(2,,8)", "takes three arguments"),
         ("Sockets(2, 96, 8)", "MIN (96) is more than MAX (8)"),
         ("Sockets(2, 96)", "takes three arguments"),
         ("Sockets", "takes three arguments"),

@@ -35,7 +35,7 @@ def test_jobs_get_whole_cores_in_one_node_and_cannot_leave(pool, guest):
         f" echo +cpuset > cgroup.subtree_control; echo 0-15 > child/cpuset.cpus; taskset -c 0-15 {OWN_MASK}"
     )
     assert mask(child) == job.cpus
-    login = pool.access_point.run(f"condor_ssh_to_job {jobs[1].id} 'taskset -c 0-15 {OWN_MASK}'", user="bob")
+    login = pool.ssh_to_job(jobs[1], f"taskset -c 0-15 {OWN_MASK}")
     assert mask(login) == jobs[1].cpus
 
 

@@ -6,6 +6,7 @@ import pwd
 import re
 import time
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 from ..condor import processes
 from ..condor.classad import Ad
@@ -49,12 +50,9 @@ class Job:
 
     @property
     def user(self) -> str:
-        try:
-            return pwd.getpwuid(self.uid).pw_name
-        except KeyError:
-            return str(self.uid)
+        return _account(self.uid)
 
-    @property
+    @cached_property
     def slot(self) -> str:
         """From the starter's command line where it stands there, since the job cannot write that."""
         words = processes.arguments(self.starter.pid)
@@ -124,6 +122,14 @@ class SlotSizes:
             self._from_startd = {ad.string("Name").partition("@")[0]: ad.integer("Cpus") or 0 for ad in ads}
             self._starters_then = running
         return self._from_startd.get(job.slot)
+
+
+@cache  # the directory service may be slow
+def _account(uid: int) -> str:
+    try:
+        return pwd.getpwuid(uid).pw_name
+    except KeyError:
+        return str(uid)
 
 
 def _printable(text: str) -> str:

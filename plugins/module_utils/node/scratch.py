@@ -36,11 +36,13 @@ def read_ad(execute_dirs: Iterable[str], starter: int, name: str) -> AdFile:
 
 def _read(top: str, folder: str, name: str) -> AdFile:
     with ExitStack() as opened:
-        handle = None
-        for step, kind in ((top, os.O_DIRECTORY), (folder, os.O_DIRECTORY), (name, 0)):
-            handle = os.open(step, _NO_SURPRISES | kind, dir_fd=handle)
+
+        def step(part: str, kind: int = 0, inside: int | None = None) -> int:
+            handle = os.open(part, _NO_SURPRISES | kind, dir_fd=inside)
             opened.callback(os.close, handle)
-        assert handle is not None
+            return handle
+
+        handle = step(name, inside=step(folder, os.O_DIRECTORY, step(top, os.O_DIRECTORY)))
         file = os.fstat(handle)
         if not stat.S_ISREG(file.st_mode) or file.st_nlink != 1 or file.st_size > MAX_AD_BYTES:
             return AdFile(Ad(), trusted=False)

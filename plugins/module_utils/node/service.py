@@ -37,11 +37,11 @@ class PinningService:
         inputs.changed()
         self._book = Book(files, *inputs.read(), inputs.sysroot)
         self._migrations = Migrations()
-        with self._surviving():
+        with _surviving():
             moving.carry_out(self._book, files.unfinished_moves())
 
     def answer(self, request: str, caller: Caller) -> list[str]:
-        with self._surviving():
+        with _surviving():
             self._refresh()
             if request == "status":
                 self._sweep()
@@ -53,20 +53,23 @@ class PinningService:
                     else "fail a claim failed just now"
                 ]
             return self._claim(caller, joining=request == "join")
+        if request == "claim":
+            self._unready_until = time.monotonic() + UNREADY_SECONDS
         raise Refusal("the service failed; its journal has the cause")
 
     def is_starting_job(self, caller: Caller) -> bool:
         process = processes.read(caller.pid)
         starter = process and processes.read(process.parent)
         startd = self._inputs.startd
-        if not starter or not startd or starter.parent != startd.pid:
+        if not process or not starter or not startd or starter.parent != startd.pid:
             return False
         claim = self._book.get(starter)
-        return not claim or claim.origin != "wrapper"
+        is_new = processes.age(process) < sweep.GRACE_SECONDS  # as a login or a checkpoint restart is
+        return not claim or claim.origin != "wrapper" or (is_new and process.pid != claim.pid)
 
     def tick(self) -> None:
         _tell_systemd(b"WATCHDOG=1")
-        with self._surviving():
+        with _surviving():
             self._refresh()
             self._sweep()
 
@@ -119,14 +122,14 @@ class PinningService:
         sweep.replace_offline(self._book)
         self._migrations.advance(self._book)
 
-    @contextmanager
-    def _surviving(self) -> Iterator[None]:
-        """One job's trouble must not take the service from the others."""
-        try:
-            yield
-        except Exception:
-            log.warning(traceback.format_exc())
-            self._unready_until = time.monotonic() + UNREADY_SECONDS
+
+@contextmanager
+def _surviving() -> Iterator[None]:
+    """One job's trouble must not take the service from the others."""
+    try:
+        yield
+    except Exception:
+        log.warning(traceback.format_exc())
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

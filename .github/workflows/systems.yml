@@ -1,0 +1,46 @@
+---
+# What `make test` cannot run without the internet: other distributions, HTCondor's own packages and ansible-test.
+name: Systems
+
+"on":
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  molecule:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 40
+    strategy:
+      fail-fast: false
+      matrix:
+        image: [almalinux-8, almalinux-9, almalinux-10, ubuntu-22.04, ubuntu-24.04]
+        htcondor: ["24.0", "25.0"]
+    steps:
+      - uses: actions/checkout@v4
+      - name: Pin real jobs
+        run: make test-default
+        env:
+          IMAGE: ${{ matrix.image }}
+          HTCONDOR: ${{ matrix.htcondor }}
+          # The other tests count on two CPUs and on masks.
+          PYTEST_ADDOPTS: -k "(test_1_pinning and not widens) or test_8_remove or tarball"
+
+  sanity:
+    runs-on: ubuntu-24.04
+    defaults:
+      run:
+        working-directory: ansible_collections/corepin/htcondor
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          path: ansible_collections/corepin/htcondor
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+      - run: pip install --constraint requirements.txt ansible-core
+      # ruff takes the place of pylint, whose rules for modules forbid what the node's programs must do.
+      - run: ansible-test sanity --docker --skip-test pylint plugins/ meta/
