@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 SOURCES = Path(__file__).parent.parent / "module_utils"
-NODE_SOURCES = ("*.py", "condor/*.py", "node/*.py", "placement/*.py", "topology/*.py")
+NODE_SOURCES = ("*.py", "condor/*.py", "node/*.py", "placement/*.py", "replay/*.py", "topology/*.py")
 
 _NOTICE = "# Written by the Ansible collection corepin.htcondor, which undoes any edit.\n"
 _IMPORTER = '''

@@ -8,7 +8,8 @@ from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from plugins.module_utils.placement.ledger import Ledger
-from plugins.module_utils.placement.request import Request
+from plugins.module_utils.placement.request import Request, Tenant
+from plugins.module_utils.placement.tenants import MAX_MOVES
 from plugins.module_utils.topology.model import Topology
 from tests.machines import Machine
 
@@ -162,3 +163,105 @@ def test_a_placement_depends_on_what_is_held_and_not_on_the_past(node, data):
     for job in range(6):
         used.release(job)
     assert used.place(request) == used.place(request) == node.ledger().place(request)
+
+
+@dataclass
+class Crowd:
+    """A nearly full ledger, what is known of its jobs and its memory, and a request of any sort."""
+
+    topology: Topology
+    ledger: Ledger
+    tenants: dict
+    free_mb: dict
+    request: Request
+
+    def span(self, shares):
+        topology = self.topology
+        levels = (topology.numa_domains, topology.sockets, topology.l3s, topology.cores)
+        return [spanned(groups, shares) for groups in levels]
+
+    def slowest_kind(self, shares):
+        return max((kind for kind, cpus in enumerate(self.topology.kinds) if not cpus.isdisjoint(shares)), default=0)
+
+
+@st.composite
+def crowds(draw):
+    hybrid = Machine(sockets=2, cores=3, efficient_cores=4).topology
+    topology = draw(topologies() | st.just(hybrid))
+    rng = draw(st.randoms(use_true_random=True))
+    cpus = [cpu for cpu in sorted(topology.online) if rng.random() < 0.97]
+    ledger = Ledger(topology, cpus, rng.choice([1, 1, 2, 4]), whole_cores=rng.random() < 0.2)
+    assume(ledger.capacity > 3)
+
+    def sometimes(value, otherwise=None):
+        return value if rng.random() < 0.2 else otherwise
+
+    def some_cpus():
+        return rng.choice([*topology.numa_domains, *topology.sockets, frozenset(rng.sample(cpus, len(cpus) // 2))])
+
+    tenants = {}
+    while ledger.room:
+        job, size = len(tenants), min(rng.choice([1, 1, 1, 2, 3, 4, 8]), ledger.room)
+        ledger.hold(job, ledger.place(Request(size, spread=sometimes(True, False))))
+        tenant = Tenant(rng.choice([0, 100, 900]), sometimes(rng.randint(1, MAX_MOVES), 0), sometimes(some_cpus()))
+        tenants[job] = tenant if rng.random() < 0.9 else None
+    size = rng.randint(2, min(ledger.capacity // 2, 12))
+    while ledger.room < size:
+        ledger.release(rng.choice(list(ledger.jobs)))
+    if sometimes(True):
+        ledger.hold("overload", [rng.choice(cpus)])
+        tenants["overload"] = Tenant()
+    free_mb = {node: rng.choice([0, 1000, 9999, 9999]) for node in topology.nodes}
+    wishes = (
+        sometimes(some_cpus()),
+        sometimes(some_cpus(), frozenset()),
+        rng.random() < 0.1,
+        sometimes(rng.randint(1, 2)),
+    )
+    return Crowd(topology, ledger, tenants, free_mb, Request(size, *wishes))
+
+
+@settings(seeded, max_examples=300)
+@given(crowds())
+def test_making_room_harms_nobody(crowd):
+    ledger, request, asked = crowd.ledger, crowd.request, []
+    before, load, plain = dict(ledger.jobs), dict(ledger.load), ledger.place(request)
+    shares, moves = ledger.make_room(request, lambda job: asked.append(job) or crowd.tenants[job], crowd.free_mb)
+    assert (ledger.jobs, ledger.load, ledger.place(request)) == (before, load, plain)
+    assert len(asked) == len(set(asked))
+    assert len(shares) == request.shares
+    assert ledger.usable(request.within) >= set(shares)
+
+    arriving = Counter()
+    for job, new in moves.items():
+        old, tenant = before[job], crowd.tenants[job]
+        assert new != old
+        assert len(new) == len(old) < request.shares
+        assert tenant.moves < MAX_MOVES
+        assert tenant.within is None or ledger.cpus_of(new) <= tenant.within
+        assert all(now <= then for now, then in zip(crowd.span(new), crowd.span(old)))
+        assert crowd.slowest_kind(new) <= crowd.slowest_kind(old)
+        for node in set(crowd.topology.nodes_of(new)).difference(crowd.topology.nodes_of(old)):
+            arriving[node] += tenant.memory_mb
+    assert all(size <= crowd.free_mb[node] for node, size in arriving.items())
+
+    fitted = ledger.free(ledger.usable(request.within))
+    if sum(block.room for block in fitted) >= request.shares and not request.max_sockets:
+        assert crowd.span(shares)[0] <= crowd.span(plain)[0]
+    for job, held in {"new": shares, **moves}.items():
+        ledger.hold(job, held)
+    if shares != plain or moves:
+        assert not any(map(ledger.overloaded, (shares, *moves.values())))
+    if crowd.span(plain)[0] == 1 and not any(load[unit] for unit in plain):
+        assert all(ledger.load[unit] == own for unit, own in Counter(shares).items())
+
+
+@seeded
+@given(nodes(factors=[1]), st.data())
+def test_among_one_cpu_jobs_a_job_is_placed_as_well_as_on_an_empty_machine(node, data):
+    request, ledger = Request(min(fitting(data, node), 16)), Ledger(node.topology, node.load)
+    domains, ideal = node.topology.numa_domains, ledger.place(request)
+    for cpu in (cpu for cpu, load in node.load.items() if load):
+        ledger.hold(cpu, [cpu])
+    shares, _ = ledger.make_room(request, lambda _: Tenant())
+    assert spanned(domains, shares) == spanned(domains, ideal)

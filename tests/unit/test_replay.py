@@ -1,14 +1,15 @@
-import argparse
 import io
 import json
+import select
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from plugins.module_utils.node import replay
 from plugins.module_utils.placement.ledger import Ledger
+from plugins.module_utils.replay import trace as traces
+from plugins.module_utils.replay.simulation import Ours
 from tests.machines import CAPTURE_DIR, CAPTURES, Machine
 
 TRACE = b'{"start": "a", "cpus": 2}\n{"start": "b", "cpus": 4}\n{"end": "a"}\n'
@@ -26,7 +27,7 @@ COMMAND = [
 
 def answers(trace):
     topology = Machine().topology
-    return list(replay.replay(Ledger(topology, topology.allowed), io.BytesIO(trace)))
+    return list(traces.replay(Ours(Ledger(topology, topology.allowed), make_room=False), io.BytesIO(trace)))
 
 
 @pytest.mark.parametrize(
@@ -75,32 +76,41 @@ def test_a_bad_line_is_named(line, message):
         answers(TRACE + b"\n" + line)
 
 
-def test_each_answer_is_flushed_before_the_next_line_is_read(tmp_path, monkeypatch):
+def command(tmp_path, machine, *options):
+    return [*COMMAND, "--sysroot", str(machine.write(tmp_path)), *options]
+
+
+def test_each_answer_comes_before_the_next_line_is_read(tmp_path):
     """On all allowed CPUs, isolated ones too."""
-    output = io.BytesIO()
+    words = command(tmp_path, Machine(allowed="2-3", isolated="3"), "--oversubscription=2")
+    with subprocess.Popen(words, cwd=CHECKOUT, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        for line, answer in (b'{"start": "a", "cpus": 4}\n', b'{"a": [2, 2, 3, 3]}\n'), (b'{"end": "a"}\n', b"{}\n"):
+            process.stdin.write(line)
+            assert select.select([process.stdout], [], [], 60)[0]
+            assert process.stdout.readline() == answer
 
-    def lines():
-        yield b'{"start": "a", "cpus": 4}'
-        assert output.getvalue() == b'{"a": [2, 2, 3, 3]}\n'
-        yield b'{"end": "a"}'
 
-    parser = argparse.ArgumentParser()
-    replay.add_arguments(parser)
-    sysroot = Machine(allowed="2-3", isolated="3").write(tmp_path)
-    monkeypatch.setattr(sys, "stdin", argparse.Namespace(buffer=lines()))
-    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(output))
-    assert replay.run(parser.parse_args(["--sysroot", str(sysroot), "--oversubscription", "2"])) == 0
-    assert output.getvalue().endswith(b"\n{}\n")
+def test_an_answer_names_the_jobs_that_made_room(tmp_path):
+    events = [*({"start": job, "cpus": 1} for job in "abcd"), {"end": "a"}, {"end": "c"}, {"start": "e", "cpus": 2}]
+    words = command(tmp_path, Machine(sockets=2, cores=2, threads=1), "--make-room")
+    output = subprocess.check_output(words, cwd=CHECKOUT, input="\n".join(map(json.dumps, events)), text=True)
+    assert json.loads(output.splitlines()[-1]) == {"e": [0, 1], "b": [2]}
 
 
 @pytest.mark.skipif(not (CAPTURES and JUDGE.exists()), reason="the judge and its machines are not beside the checkout")
-@pytest.mark.parametrize("machine, oversubscription", [("nri-server", 1), ("hwloc-offline-cpu0-node0", 4)])
-def test_the_judge_accepts_real_machines(machine, oversubscription):
-    options = [f"--oversubscription={oversubscription}", "--load=0.8", "--jobs=300", CAPTURE_DIR / f"{machine}.json"]
-    judged = subprocess.run(
-        [sys.executable, JUDGE, *options, "--", *COMMAND], cwd=CHECKOUT, capture_output=True, text=True
-    )
+@pytest.mark.parametrize(
+    "machine, options, nodes, cores",
+    [
+        ("nri-server", ["--load=0.8"], 97, 85),
+        ("hwloc-offline-cpu0-node0", ["--load=0.8", "--oversubscription=4"], 97, 85),
+        ("nri-server", ["--make-room"], 99, 99),
+    ],
+)
+def test_the_judge_accepts_real_machines(machine, options, nodes, cores):
+    words = [sys.executable, JUDGE, *options, "--jobs=300", CAPTURE_DIR / f"{machine}.json", "--", *COMMAND]
+    judged = subprocess.run(words, cwd=CHECKOUT, capture_output=True, text=True)
     assert judged.returncode == 0, judged.stdout + judged.stderr
     figures = json.loads(judged.stdout)["corepin"]
-    assert figures["fewest_numa_pct"] >= 97
-    assert figures["fewest_core_pct"] >= 85
+    assert figures["fewest_numa_pct"] >= nodes
+    assert figures["fewest_core_pct"] >= cores
+    assert figures["moves_per_start"] <= 0.4

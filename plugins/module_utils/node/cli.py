@@ -13,7 +13,7 @@ from .protocol import Refusal
 # Name: the module that has its `add_arguments` and `run`, and its help. Only the chosen one is imported.
 COMMANDS = {
     "status": ("status", "show which job holds which CPUs"),
-    "replay": ("replay", "run the placement on a trace of jobs"),
+    "replay": ("replay", "run the placement on a trace of jobs, or on a node's history"),
     "check": ("check", "tell whether the service is ready to pin a job"),
     "restart": ("restart", "restart the startd once its jobs have ended; the role runs this"),
     "serve": ("service", "be the pinning service; systemd runs this"),

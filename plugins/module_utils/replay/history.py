@@ -1,0 +1,108 @@
+"""One node's runs, from job ads. An ad tells of its job's last run only."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from math import ceil
+from typing import NamedTuple
+
+from ..placement.request import Tenant
+from .ads import Ad
+
+LAST_DATE = 10**11  # in seconds; any later one must be in milliseconds
+RUNNING = 2
+PARALLEL_UNIVERSE = 11
+ON_THE_ACCESS_POINT = (7, 12)  # the scheduler and local universes
+
+NO_SIZE = "with no number in CpusProvisioned or RequestCpus"
+NO_END = "with no end time"
+REPEATED = "listed twice"
+EARLIER = "earlier runs of restarted jobs"
+
+
+class Run(NamedTuple):
+    start: float
+    end: float
+    cpus: int
+    tenant: Tenant | None
+
+
+class History:
+    """The runs on one host, and how many are left out for each reason."""
+
+    def __init__(self, host: str) -> None:
+        self.host = host
+        self.runs: list[Run] = []
+        self.left_out: Counter[str] = Counter()
+        self._seen: set[tuple[str, float]] = set()
+
+    def add(self, ad: Ad, start: float) -> None:
+        job, end, cpus = str(ad.get("globaljobid", "")), _end(ad, start), _cpus(ad)
+        if job and (job, start) in self._seen:
+            self.left_out[REPEATED] += 1
+            return
+        self._seen.add((job, start))
+        self.left_out[EARLIER] += int(max(_number(ad, "NumJobStarts") - 1, 0))
+        if end and cpus:
+            self.runs.append(Run(start, end, cpus, _tenant(ad)))
+        else:
+            self.left_out[NO_SIZE if end else NO_END] += 1
+
+
+def of_node(ads: Iterable[Ad], name: str | None) -> History:
+    """The name may lack the domain, and may be None where all jobs ran on one host."""
+    jobs_by_host: Counter[str] = Counter()
+    histories: dict[str, History] = {}
+    for ad in ads:
+        start = _number(ad, "JobCurrentStartDate") or _number(ad, "JobStartDate")
+        if start > LAST_DATE:
+            raise ValueError(f"the start date {start} is not in seconds; give the dates as condor_history prints them")
+        if start and ad.get("jobuniverse") not in ON_THE_ACCESS_POINT:
+            host = _host(ad)
+            jobs_by_host[host] += 1
+            if name is None or f"{host}.".startswith(f"{name.lower()}."):
+                histories.setdefault(host, History(host)).add(ad, start)
+    if not jobs_by_host:
+        raise ValueError("no job in the history has run on a node; if it lacks JobCurrentStartDate, add that attribute")
+    if len(histories) > 1:
+        histories.pop("", None)  # grid jobs name no host
+    if len(histories) != 1:
+        problem = "the history has jobs of several hosts" if histories else f"no job in the history ran on {name}"
+        busiest = ", ".join(f"{host} ({jobs})" for host, jobs in jobs_by_host.most_common(5) if host)
+        mend = f"name one with --host; most jobs ran on {busiest}" if busiest else "it lacks LastRemoteHost"
+        raise ValueError(f"{problem}; {mend}")
+    [history] = histories.values()
+    return history
+
+
+def _number(ad: Ad, attribute: str) -> float:
+    """0 for what is missing or no positive number. An expression comes as a string, and cannot be evaluated here."""
+    value = ad.get(attribute.lower())
+    return value if isinstance(value, (int, float)) and 0 < value < 2**63 else 0
+
+
+def _host(ad: Ad) -> str:
+    return str(ad.get("remotehost") or ad.get("lastremotehost") or "").rpartition("@")[2].lower()
+
+
+def _cpus(ad: Ad) -> int:
+    """The slot's size, which may exceed the request."""
+    return ceil(_number(ad, "CpusProvisioned") or _number(ad, "RequestCpus"))
+
+
+def _end(ad: Ad, start: float) -> float:
+    """A job that did not complete may have left the node long before it left the queue, so the first sign counts."""
+    if _number(ad, "CompletionDate") >= start:
+        return _number(ad, "CompletionDate")
+    dates = (_number(ad, name) for name in ("LastVacateTime", "EnteredCurrentStatus"))
+    durations = (_number(ad, name) for name in ("LastRemoteWallClockTime", "RemoteWallClockTime"))
+    signs = () if ad.get("jobstatus") == RUNNING else (*dates, *(start + seconds for seconds in durations))
+    return min((time for time in signs if time > start), default=0)
+
+
+def _tenant(ad: Ad) -> Tenant | None:
+    stays = str(ad.get("cpuplacement")).lower() in ("fixed", "spread") or _number(ad, "CpuMaxSockets")
+    if stays or ad.get("jobuniverse") == PARALLEL_UNIVERSE:
+        return None
+    return Tenant(memory_mb=int(_number(ad, "ResidentSetSize")) // 1024)

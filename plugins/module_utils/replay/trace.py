@@ -1,0 +1,61 @@
+"""A trace of job starts and ends, one JSON object on each line."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator
+
+from ..placement.request import Tenant
+from .simulation import Answer, Ours
+
+_FORMAT = 'write {"start": "NAME", "cpus": N} or {"end": "NAME"}'
+
+
+def replay(node: Ours, lines: Iterable[bytes]) -> Iterator[Answer]:
+    """One answer for each line that is not blank."""
+    for number, line in enumerate(lines, 1):
+        try:
+            text = line.decode("utf-8-sig").strip()
+            if text:
+                yield _apply(node, json.loads(text))
+        except json.JSONDecodeError as error:
+            raise ValueError(f"line {number}: not JSON ({error.msg} at column {error.colno}); {_FORMAT}") from None
+        except UnicodeDecodeError:
+            raise ValueError(f"line {number}: not UTF-8; save the trace in that encoding") from None
+        except (ValueError, RecursionError) as error:
+            raise ValueError(f"line {number}: {error}") from None
+
+
+def _apply(node: Ours, event: object) -> Answer:
+    if not isinstance(event, dict):
+        raise ValueError(f"not a JSON object; {_FORMAT}")
+    if event.keys() == {"start", "cpus"}:
+        return _start(node, _name(event["start"]), event["cpus"])
+    if event.keys() == {"end"}:
+        return _end(node, _name(event["end"]))
+    raise ValueError(f"the keys {json.dumps(list(event))} are neither a start nor an end; {_FORMAT}")
+
+
+def _name(job: object) -> str:
+    if not isinstance(job, str):
+        raise ValueError(f"the job name {json.dumps(job)} is not a string; put it in double quotes")
+    return job
+
+
+def _start(node: Ours, job: str, cpus: object) -> Answer:
+    if node.ledger.held(job):
+        raise ValueError(f"job {json.dumps(job)} is already running; end it first, or use another name")
+    if isinstance(cpus, float) and cpus.is_integer():
+        cpus = int(cpus)
+    if isinstance(cpus, bool) or not isinstance(cpus, int) or cpus < 1:
+        raise ValueError(f'"cpus" is {json.dumps(cpus)}; write a whole number from 1 up, without quotes')
+    if cpus > node.ledger.capacity:
+        raise ValueError(f'"cpus" is {cpus}, but the machine holds {node.ledger.capacity}; check --oversubscription')
+    return node.start(job, cpus, Tenant())
+
+
+def _end(node: Ours, job: str) -> Answer:
+    if not node.ledger.held(job):
+        raise ValueError(f"job {json.dumps(job)} is not running; start it first")
+    node.end(job)
+    return {}

@@ -1,0 +1,133 @@
+import argparse
+import json
+
+import pytest
+
+from plugins.module_utils.node import replay
+from plugins.module_utils.placement.request import Tenant
+from plugins.module_utils.replay import ads, history
+from tests.machines import Machine
+
+EXPRESSION = "/Expr(ifThenElse(TARGET.Cpus > 8,8,1))/"
+
+
+def ad(start=100, end=200, cpus=1, host="slot1_2@node1.example.org", **more):
+    attributes = {"JobCurrentStartDate": start, "CompletionDate": end, "RequestCpus": cpus, "LastRemoteHost": host}
+    return {name: value for name, value in {"JobStatus": 4, **attributes, **more}.items() if value is not None}
+
+
+def as_json(jobs):
+    """Laid out as condor_history does it."""
+    return ("[\n" + "\n,\n".join(json.dumps(job, indent=2) for job in jobs) + "\n]\n").replace("/", "\\/").encode()
+
+
+def of_node(*jobs, host=None):
+    return history.of_node(ads.read([as_json(jobs)]), host)
+
+
+# Two nodes of two CPUs fill up. One job of each ends, and a job of two CPUs starts in that second.
+JOBS = [ad(100, 200), ad(101, 3700), ad(102, 200), ad(103, 3700), ad(200, 3700, EXPRESSION, CpusProvisioned=2)]
+REPORT = """\
+Machine:  4 slot CPUs, NUMA nodes: 2
+History:  node1.example.org, 5 jobs (1 multi-CPU) in 1.0 hours, 100% full on average
+
+                           HTCondor    corepin  make_room
+In the fewest NUMA nodes       0.0%       0.0%     100.0%
+In the fewest L3 domains       0.0%       0.0%     100.0%
+In the fewest cores          100.0%     100.0%     100.0%
+Moves per start                0.00       0.00       0.20
+  to another NUMA node         0.00       0.00       0.20
+"""
+
+
+@pytest.fixture
+def report(tmp_path, capsys):
+    def run(text, *options, threads=1):
+        (tmp_path / "history").write_bytes(text)
+        sysroot = Machine(sockets=2, cores=2, threads=threads).write(tmp_path)
+        parser = argparse.ArgumentParser()
+        replay.add_arguments(parser)
+        replay.run(parser.parse_args([str(tmp_path / "history"), "--sysroot", str(sysroot), *options]))
+        return capsys.readouterr().out
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param(as_json(JOBS[::-1]), id="-json"),
+        pytest.param("".join(json.dumps(job) + "\n" for job in JOBS).encode(), id="-jsonl"),
+        pytest.param(json.dumps(JOBS).encode(), id="one line"),
+        pytest.param(as_json(JOBS[:2]) + as_json(JOBS[2:]), id="two access points"),
+        pytest.param(b"\xef\xbb\xbf\r\n" + as_json(JOBS).replace(b"\n", b"\r\n"), id="BOM, blank line and CRLF"),
+        pytest.param(as_json(JOBS).replace(b"Expr", b"\xe9\t"), id="any bytes in a string"),
+        pytest.param(as_json(JOBS).replace(b"RequestCpus", b"requestcpus"), id="lower case"),
+        pytest.param(as_json([*JOBS, ad(None, 0, host=None), ad(host=None), ad(JobUniverse=7)]), id="not on a node"),
+    ],
+)
+def test_the_rules_side_by_side(report, text):
+    assert report(text) == REPORT
+
+
+def test_ads_may_span_pieces(report, monkeypatch):
+    monkeypatch.setattr(ads, "PIECE_BYTES", 30)
+    assert report(as_json(JOBS)) == REPORT
+
+
+def test_a_node_that_counts_cores(report):
+    assert "Machine:  4 slot CPUs" in report(as_json(JOBS), "--whole-cores", threads=2)
+
+
+def test_what_is_left_out_is_counted(report):
+    twice = ad(4000, 4000, GlobalJobId="ap#1.0#1", NumJobStarts=3)
+    assert report(as_json([*JOBS, twice, twice, ad(cpus=EXPRESSION), ad(end=0), ad(300, 400)])).splitlines()[2] == (
+        "Left out: 2 earlier runs of restarted jobs; 1 listed twice; "
+        "1 that found no room (check --sysroot and --oversubscription); "
+        "1 with no end time; 1 with no number in CpusProvisioned or RequestCpus"
+    )
+
+
+@pytest.mark.parametrize(
+    "attributes, end",
+    [
+        pytest.param({"EnteredCurrentStatus": 150}, 150, id="removed while running"),
+        pytest.param({"EnteredCurrentStatus": 900, "LastVacateTime": 130}, 130, id="evicted, then removed"),
+        pytest.param({"EnteredCurrentStatus": 150, "LastVacateTime": 50}, 150, id="evicted from an earlier run"),
+        pytest.param({"EnteredCurrentStatus": 900, "RemoteWallClockTime": 40.0}, 140, id="held, then removed"),
+        pytest.param({"RemoteWallClockTime": 500.0, "LastRemoteWallClockTime": 20.0}, 120, id="several runs"),
+    ],
+)
+def test_the_end_of_a_job_that_did_not_complete(attributes, end):
+    assert [run.end for run in of_node(ad(end=0, JobStatus=3, **attributes)).runs] == [end]
+
+
+def test_the_slot_counts_and_not_the_request():
+    assert [run.cpus for run in of_node(ad(cpus=1, CpusProvisioned=8), ad(cpus=1.5)).runs] == [8, 2]
+
+
+def test_which_jobs_may_move():
+    jobs = ad(ResidentSetSize=2048), ad(CpuPlacement="Fixed"), ad(CpuMaxSockets=1), ad(JobUniverse=11)
+    assert [run.tenant for run in of_node(*jobs).runs] == [Tenant(memory_mb=2), None, None, None]
+
+
+@pytest.mark.parametrize("host", ["node1", "NODE1.example.org"])
+def test_a_host_is_chosen_by_its_short_or_full_name(host):
+    assert len(of_node(ad(), ad(host="slot1@node10.example.org"), host=host).runs) == 1
+
+
+@pytest.mark.parametrize(
+    "text, options, message",
+    [
+        (as_json([ad(), ad(), ad(host="b")]), [], r"several hosts; name one with --host.* node1.example.org \(2\), b"),
+        (as_json(JOBS), ["--host=node2"], "no job in the history ran on node2"),
+        (b"[\n]\n", [], "no job in the history has run on a node"),
+        (as_json([ad(cpus=5)]), [], "no job is left to replay: 1 that found no room"),
+        (as_json([ad(start=1700000000000)]), [], "is not in seconds"),
+        (as_json(JOBS[:2])[:-20], [], "line 15: not a job ad in JSON"),
+        (b"[\n7\n]", [], "line 2: not a job ad in JSON"),
+    ],
+)
+def test_refusals(report, text, options, message):
+    with pytest.raises(ValueError, match=message):
+        report(text, *options)
