@@ -17,16 +17,16 @@
 
     - name: Group by shape
       ansible.builtin.group_by:
-        key: cpu_{{ __corepin_read.ansible_facts.cpu_topology | corepin.htcondor.hardware_shape }}
+        key: cpu_{{ ansible_facts.cpu_topology | corepin.htcondor.hardware_shape }}
       changed_when: false
-      when: __corepin_read.ansible_facts.cpu_topology is defined
+      when: (inventory_hostname | corepin.htcondor.verbatim(hostvars, '__corepin_read')).ansible_facts.cpu_topology is defined
 
     # The lookup marks the result as text. Without one, ansible-core before 2.19 takes it for a template.
     - name: Make the exports  # noqa: run-once[task]
       ansible.builtin.set_fact:
         __corepin_output: >-
           {{ dict(query('ansible.builtin.items', ansible_play_hosts)
-                  | zip(ansible_play_hosts | map('extract', hostvars, '__corepin_read')))
+                  | zip(ansible_play_hosts | map('corepin.htcondor.verbatim', hostvars, '__corepin_read')))
              | corepin.htcondor.facts_export(now(utc=true, fmt='%FT%TZ')) }}
       run_once: true
 

@@ -15,7 +15,7 @@
       failed_when: false
 
     - name: Plan, and keep a refusal for the report
-      when: __corepin_status is reachable
+      when: inventory_hostname | corepin.htcondor.verbatim(hostvars, '__corepin_status') is reachable
       block:
         - name: Plan
           ansible.builtin.import_role:
@@ -26,13 +26,14 @@
           ansible.builtin.set_fact:
             __execute_node_survey:
               msg: "{{ ansible_failed_result.msg | default('failed') }}"
-          when: __execute_node_survey | default({}) is reachable
+          when: inventory_hostname | corepin.htcondor.verbatim(hostvars, '__execute_node_survey') is reachable
 
     - name: Work out the findings
       ansible.builtin.set_fact:
         __corepin_record: >-
-          {{ __execute_node_survey
-             | corepin.htcondor.node_record(__corepin_status, ansible_facts.cpu_topology | default(none))
+          {{ inventory_hostname | corepin.htcondor.verbatim(hostvars, '__execute_node_survey')
+             | corepin.htcondor.node_record(inventory_hostname | corepin.htcondor.verbatim(hostvars, '__corepin_status'),
+                                            ansible_facts.cpu_topology | default(none))
              | to_json }}
 
     # The lookup marks the result as text. Without one, ansible-core before 2.19 takes it for a template.
@@ -40,7 +41,7 @@
       ansible.builtin.set_fact:
         __corepin_output: >-
           {{ dict(query('ansible.builtin.items', ansible_play_hosts)
-                  | zip(ansible_play_hosts | map('extract', hostvars, '__corepin_record')))
+                  | zip(ansible_play_hosts | map('corepin.htcondor.verbatim', hostvars, '__corepin_record')))
              | corepin.htcondor.fleet_report(now(utc=true, fmt='%FT%TZ')) }}
       run_once: true
 
@@ -49,7 +50,7 @@
 
     - name: Fail where there is drift
       ansible.builtin.fail:
-        msg: "{{ (__corepin_record | from_json).findings | selectattr('drift') | map(attribute='message') | join('; ') }}"
+        msg: "{{ __corepin_output.drift[inventory_hostname] }}"
       when:
         - corepin_fail_on_drift | default(false) | bool
-        - inventory_hostname in __corepin_output.drifted
+        - inventory_hostname in __corepin_output.drift

@@ -13,6 +13,7 @@
         path: "{{ __corepin_directory }}"
         state: directory
       changed_when: false
+      when: __corepin_directory is not directory
 
     - name: Write the files  # noqa: risky-file-permissions
       ansible.builtin.copy:

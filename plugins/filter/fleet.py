@@ -4,9 +4,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 from ..plugin_utils import export
 from ..plugin_utils.report import fleet, record
+
+
+def verbatim(host: str, hostvars: Any, name: str) -> object:
+    """Before 2.19, ansible-core takes the error of an unreachable host for a template, the host's own words too."""
+    return hostvars.raw_get(host).get(name, {})
 
 
 class FilterModule:
@@ -16,4 +22,5 @@ class FilterModule:
             "facts_export": export.export,
             "node_record": record.record,
             "fleet_report": fleet.report,
+            "verbatim": verbatim,
         }

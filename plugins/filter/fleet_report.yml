@@ -24,5 +24,5 @@ EXAMPLES: |
 
 RETURN:
   _value:
-    description: C(files), each name with its text, the C(lines) to print, and the hosts that have C(drifted).
+    description: C(files), each name with its text, the C(lines) to print, and the C(drift) of each host that has any.
     type: dict

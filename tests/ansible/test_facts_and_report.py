@@ -13,8 +13,8 @@ import pytest
 from tests.machines import BUILT
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "inventory"
-# What the unreachable node says. A spreadsheet, Ansible or a browser might each make more of it.
-BANNER = "=1+1 {{ 6 * 7 }} </script>"
+# What the unreachable node says. Ansible or a browser might make more of it.
+BANNER = "{% {{ 6 * 7 }} </script>"
 
 
 @pytest.fixture

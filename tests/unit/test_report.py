@@ -139,7 +139,7 @@ def test_the_json():
         **{"name": "n2", "mode": "wrapper", "slot_cpus": 16, "planned_slot_cpus": 16, "jobs": jobs, "notes": []},
         "hardware": {"shape": "2s_2n_8c_16t", "numa_nodes": 2, "threads_per_core": 2, **counts},
     }
-    assert output["drifted"] == ["n3", "n10"]
+    assert output["drift"] == {"n3": ["No plan: no topology"], "n10": [f"Unreachable: {UNREACHABLE['msg']}"]}
     assert output["lines"][1:] == ["Unreachable: n10", "No plan: n3", "Unpinned jobs: n2"]
 
 

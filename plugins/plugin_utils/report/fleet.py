@@ -30,7 +30,7 @@ def report(records: Mapping[str, str], generated: str) -> dict[str, Any]:
             "corepin-report.json": json.dumps(data, indent=2) + "\n",
         },
         "lines": list(_lines(data)),
-        "drifted": [node["name"] for node in nodes if _has_drifted(node)],
+        "drift": {node["name"]: messages for node in nodes if (messages := _drift(node))},
     }
 
 
@@ -39,7 +39,7 @@ def _summary(nodes: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     return {
         "nodes": len(nodes),
         "nodes_with_findings": sum(bool(node["findings"]) for node in nodes),
-        "nodes_with_drift": sum(map(_has_drifted, nodes)),
+        "nodes_with_drift": sum(bool(_drift(node)) for node in nodes),
         **{name: sum(counts[name] for counts in hardware) for name in ("sockets", "physical_cores", "logical_cpus")},
         "slot_cpus": sum(node["slot_cpus"] or 0 for node in nodes),
         "jobs": {state: sum(node["jobs"][state] for node in nodes) for state in JOB_STATES},
@@ -54,8 +54,8 @@ def _lines(data: Mapping[str, Any]) -> Iterator[str]:
             yield f"{kind.title}: {', '.join(hosts[:NAMES_SHOWN])}" + (f" and {more} more" if more > 0 else "")
 
 
-def _has_drifted(node: Mapping[str, Any]) -> bool:
-    return any(finding["drift"] for finding in node["findings"])
+def _drift(node: Mapping[str, Any]) -> list[str]:
+    return [f"{KINDS[found['kind']].title}: {found['message']}" for found in node["findings"] if found["drift"]]
 
 
 def _naturally(name: str) -> str:
