@@ -11,19 +11,21 @@ unexport SCENARIO
 
 PACKAGES := e2fsprogs hwloc-nox iptables mmdebstrap netavark openssh-client podman procps qemu-system-x86 runc
 RUN := lab/run
+AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
+WITH_DOC_TOOLS = venv=$$(lab/venv.sh 3.13 requirements-docs.txt) && PATH=$$venv/bin:$$PATH
 IN_LAB = SCENARIO=$(SCENARIO) LAB=$(LAB) lab/run
 
-.PHONY: help test quick ruff mypy ansible-lint unit unit-node integration system \
+.PHONY: help test quick ruff mypy ansible-lint unit unit-node integration oldest-ansible docs-lint docs changelog system \
 	lab converge verify ssh lab-down shell demo dist bench
 
 help:
 	@awk -F ':.*## ' '/^[^\t]*:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
 
-# The guest keeps one core busy for most of the run, so it starts first and the rest takes turns beside it.
+# The longest start first. The labs wait for jobs much of the time, so three targets share two cores well.
 test: system ## Everything: linters, unit tests and all scenarios
-	@$(MAKE) --jobs=2 --keep-going --output-sync=target \
-		test-numa_guest ruff mypy unit unit-node integration ansible-lint \
-		$(addprefix test-,$(filter-out numa_guest,$(SCENARIOS)))
+	@$(MAKE) --jobs=3 --keep-going --output-sync=target \
+		test-numa_guest test-default ruff mypy unit unit-node integration ansible-lint oldest-ansible docs-lint \
+		$(addprefix test-,$(filter-out numa_guest default,$(SCENARIOS)))
 	@echo "All passed in $$(ps -o etime= -p $$PPID | tr -d ' ')."
 
 quick: ruff mypy unit ## The inner loop: ruff, mypy and unit tests
@@ -41,11 +43,24 @@ ansible-lint: ## Ansible's linter, on its production profile
 unit:
 	$(RUN) pytest -q tests/unit -k "$(K)"
 
-unit-node: ## Unit tests on Python 3.9, the oldest that a node may have
-	venv=$$(lab/venv.sh 3.9 requirements-node.txt) && "$$venv/bin/pytest" -q tests/unit -k "$(K)"
+unit-node: ## The node's code and programs on Python 3.9, the oldest that a node may have
+	venv=$$(lab/venv.sh 3.9 requirements-node.txt) && $(AS_ROOT) "$$venv/bin/pytest" -q tests/unit tests/node -k "$(K)"
 
-integration: system ## Tests that run Ansible on this machine
-	$(RUN) pytest -q tests --ignore tests/unit -k "$(K)"
+integration: system ## Tests that run Ansible, PowerShell or HTCondor's parser on this machine
+	$(RUN) pytest -q tests --ignore tests/unit --ignore tests/node -k "$(K)"
+
+oldest-ansible: system ## The plugins' tests on ansible-core 2.16
+	venv=$$(lab/venv.sh 3.11 requirements-oldest.txt) && $(RUN) sh -c \
+		"PATH=$$venv/bin:\$$PATH pytest -q tests/ansible --ignore tests/ansible/test_report_page.py -k '$(K)'"
+
+docs-lint: dist ## The tarball's plugin documentation and changelog
+	$(WITH_DOC_TOOLS) lab/check_tarball.sh dist/corepin-htcondor-*.tar.gz
+
+docs: ## Write docs/reference.md from the argument specs
+	$(RUN) python -m tools.reference
+
+changelog: ## Fold the changelog fragments into a release
+	$(WITH_DOC_TOOLS) antsibull-changelog release
 
 # With a prerequisite, this would lose its place in the queue of `make test`.
 test-%: ## One scenario from create to destroy, in a lab of its own
@@ -81,5 +96,5 @@ dist: ## The node's programs and the collection's tarball, in dist/
 	$(RUN) python -m tools.dist
 	$(RUN) ansible-galaxy collection build --force --output-path dist
 
-bench: ## The benchmarks
-	$(RUN) python -m benchmarks $(ARGS)
+bench: system ## The benchmarks
+	@SCENARIO=default LAB=$(LAB)-bench lab/run lab/throwaway.sh python -m benchmarks $(ARGS)

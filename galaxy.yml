@@ -8,12 +8,13 @@ authors:
   - The corepin contributors
 license:
   - GPL-3.0-or-later
-tags: [linux, infrastructure, system, htcondor, hpc, numa, affinity]
+tags: [linux, windows, infrastructure, system, htcondor, hpc, numa, affinity]
 dependencies: {}
 repository: ""
 build_ignore:
   - ".*"
   - "*.tar.gz"
+  - "*/.*"
   - "*/__pycache__"
   - Makefile
   - benchmarks

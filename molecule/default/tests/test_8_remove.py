@@ -16,9 +16,9 @@ def test_the_plan_changes_nothing(pool):
     before = [node.files(host) for host in pool.nodes]
     result = pool.play("plan", execute_node_oversubscription=5, execute_node_affinity="none")
 
-    (row,) = (line for line in result.output.splitlines() if "node1, node2" in line)
-    assert f"-> {5 * pool.slots()[0]['DetectedCpus']} " in row
-    assert "wrapper -> none  restart" in row
+    rows = [line for line in result.output.splitlines() if "wrapper -> none  restart" in line]
+    assert all(f"-> {5 * pool.slots()[0]['DetectedCpus']} " in row for row in rows)
+    assert all(host.name in "".join(rows) for host in pool.nodes)
     assert not any(result.changed.values())
     assert [node.files(host) for host in pool.nodes] == before
 
