@@ -56,4 +56,6 @@
     - name: Drain nodes for whole-machine jobs
       ansible.builtin.include_role:
         name: corepin.htcondor.defrag
-      when: defrag_machines_per_hour is defined or defrag_state is defined
+      when:
+        - defrag_machines_per_hour is defined or defrag_state is defined
+        - ansible_facts.cpu_topology.source | default('') != 'windows'

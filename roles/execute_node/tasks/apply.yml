@@ -13,11 +13,13 @@
   when: __execute_node.service.wanted
 
 - name: Configure HTCondor
-  ansible.builtin.import_tasks: configure.yml
-  become: true
+  ansible.builtin.include_tasks:
+    file: "{{ 'windows/configure.yml' if __execute_node_windows | bool else 'configure.yml' }}"
+    apply:
+      become: true
 
 - name: Remove the wrapper and its service
   ansible.builtin.include_role:
     name: corepin.htcondor.pinning_wrapper
     tasks_from: remove
-  when: not __execute_node.service.wanted
+  when: not __execute_node.service.wanted and not __execute_node_windows | bool

@@ -6,6 +6,7 @@ argument_specs:
       - Sets C(ansible_facts.cpu_topology) with M(corepin.htcondor.cpu_topology_facts).
       - Installs hwloc where it is missing, which is the only step that needs root.
       - In check mode it reports that install as a change, and reads sysfs.
+      - On Windows it runs M(corepin.htcondor.win_cpu_topology_facts), installs nothing and ignores the options.
     author: The corepin contributors
     options:
       topology_source:

@@ -1,0 +1,42 @@
+---
+DOCUMENTATION:
+  module: win_condor_config
+  short_description: Install a config file on a Windows node, and have the startd read it
+  version_added: 0.1.0
+  author: The corepin contributors (!UNKNOWN)
+  description:
+    - Writes or removes the file, runs C(condor_reconfig), and waits until the startd's ad shows the new configuration.
+      If it does not, the previous file is put back.
+    - A stopped startd is left stopped.
+    - This module serves the collection's roles, and may change between releases.
+  options:
+    path:
+      description: The file. A missing directory is made.
+      type: str
+      required: true
+    text:
+      description: What it holds, as checked by M(corepin.htcondor.win_condor_info). Empty removes the file.
+      type: str
+      required: true
+    config_digest:
+      description: The C(CorepinConfig) attribute to wait for. Empty waits until there is none.
+      type: str
+      required: true
+    timeout:
+      description: Seconds to wait.
+      type: float
+      default: 60
+  attributes:
+    check_mode:
+      description: Can run in check mode.
+      support: full
+    diff_mode:
+      description: Returns details on what has changed.
+      support: full
+
+EXAMPLES: |
+  - name: Take our file back
+    corepin.htcondor.win_condor_config:
+      path: C:\Condor\config\zz-corepin.conf
+      text: ""
+      config_digest: ""

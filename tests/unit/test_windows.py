@@ -1,0 +1,135 @@
+"""What the controller decides for a Windows node. tests/windows has HTCondor's real parser in the loop."""
+
+import re
+
+import pytest
+
+from plugins.plugin_utils import changes, preview, turns
+from plugins.plugin_utils.windows.config import EXPRESSIONS
+from plugins.plugin_utils.windows.survey import HOLDOVER, survey
+from tests.machines import Machine
+
+PATH = r"C:\Condor\config\zz-corepin.conf"
+SMALL = Machine(sockets=2, cores=16, siblings="adjacent")
+LARGE = Machine(sockets=2, cores=17, siblings="adjacent")
+TWO_SMALL_GROUPS = Machine(sockets=2, cores=32, siblings="adjacent", offline="8-63,72-127")
+
+
+def reply(question, cpus, text=None, pid=7, running=None, version="24.0.1"):
+    def trial(text):
+        stock = (
+            f"CONDOR_VERSION = {version}\nDETECTED_CORES = {cpus}\nDETECTED_CPUS = {cpus}\nDETECTED_MEMORY = 16384\n"
+        )
+        dump = [f"{line}\n # at: <Detected>\n" for line in stock.splitlines()]
+        dump += [f"{line}\n # at: {PATH}, line 1\n" for line in text.splitlines()]
+        return {"text": text, "dump": "".join(dump), "integers": {}}
+
+    ads = f"SlotID = 1\nPartitionableSlot = true\nTotalSlotCpus = {running or cpus}\nTotalCpus = {running or cpus}\n"
+    trials = list(map(trial, question["trials"]))
+    return {"path": PATH, "text": text, "trials": trials, "startd": {"pid": pid, "ads": ads}, "jobs": 0}
+
+
+def surveyed(machine, options, **node):
+    facts = machine.topology.to_facts()
+    outcome = survey(facts, options, None)
+    for _ in range(2):
+        if "question" in outcome:
+            outcome = survey(facts, options, reply(outcome["question"], facts["logical_cpus"], **node))
+    assert "question" not in outcome
+    return outcome
+
+
+def text_of(outcome):
+    return dict(outcome["node"]["files"]["config"])[PATH]
+
+
+@pytest.mark.parametrize("unset", [{}, {"affinity": None}, {"affinity": " "}])
+def test_the_default_is_native_up_to_64_cpus(unset):
+    outcome = surveyed(SMALL, unset)
+    assert (outcome["node"]["affinity"], outcome["node"]["notes"]) == ("native", [])
+    assert {"ASSIGN_CPU_AFFINITY = True", "NUM_CPUS = 64", "CpuSockets = 2"} <= set(text_of(outcome).splitlines())
+
+
+@pytest.mark.parametrize("machine", [LARGE, TWO_SMALL_GROUPS])
+def test_the_default_is_none_with_several_groups(machine):
+    node = surveyed(machine, {})["node"]
+    assert (node["affinity"], node["num_cpus"]) == ("none", len(machine.topology.online))
+    assert re.match("jobs are not pinned: .* above 64 CPUs", *node["notes"])
+    assert surveyed(machine, {"affinity": "None"})["node"]["notes"] == []
+
+
+@pytest.mark.parametrize(
+    ("machine", "options", "message"),
+    [
+        (SMALL, {"affinity": "Wrapper"}, "affinity = 'wrapper': .* need Linux; choose native, static or none"),
+        (LARGE, {"affinity": "wrapper"}, "affinity = 'wrapper': .* need Linux; choose none"),
+        (LARGE, {"affinity": "native"}, "affinity = 'native': .* above 64 CPUs.*; choose none"),
+        (LARGE, {"affinity": "static"}, "affinity = 'static': .* above 64 CPUs.*; choose none"),
+        (SMALL, {"cgroup_base": "jobs"}, "cgroup_base = 'jobs': Windows has no cgroups"),
+        (SMALL, {"cgroup_swap": "no"}, "cgroup_swap = 'no': Windows has no cgroups"),
+        (SMALL, {"cgroup_memory_hard_limit": 1}, "cgroup_memory_hard_limit = 1: Windows has no cgroups"),
+        (SMALL, {"cpu_quota": True}, "cpu_quota = True: Windows has no cgroups"),
+        (SMALL, {"memory_binding": "bind"}, "memory_binding = 'bind': Windows has no cgroups"),
+        (SMALL, {"restart": "drain"}, "restart = 'drain': .* needs systemd"),
+        (SMALL, {"oversubscription": "2\ninclude : x"}, "oversubscription = .*: write a number"),
+        (SMALL, {"reserved_cores": 1}, "affinity = 'native': .*; choose static$"),
+    ],
+)
+def test_refusals(machine, options, message):
+    outcome = surveyed(machine, options)
+    assert outcome.keys() == {"msg"}
+    assert re.match(f"execute_node_{message}", outcome["msg"])
+
+
+def test_an_old_htcondor_is_refused():
+    assert "Upgrade it" in surveyed(SMALL, {}, version="10.0.9")["msg"]
+
+
+def test_options_that_ask_for_no_cgroup_are_accepted():
+    assert "node" in surveyed(SMALL, {"cpu_quota": "no", "cgroup_base": "none", "memory_binding": "local"})
+
+
+def test_options_for_linux_do_not_stop_a_removal():
+    node = surveyed(SMALL, {"state": "absent", "affinity": "wrapper", "restart": "drain"}, text="A = 1\n")["node"]
+    assert (node["obsolete"], node["files"]["config"]) == ([PATH], [])
+
+
+def test_the_planners_warnings_hold():
+    notes = surveyed(SMALL, {"count_hyperthreads": False, "oversubscription": 8}, running=256)["node"]["notes"]
+    assert notes[0].endswith("leaves cores of this node idle; choose static")
+    assert notes[1].startswith("16384 MB of memory fill only 128 of the 256")
+
+
+def test_only_a_file_that_differs_is_pending():
+    text = text_of(surveyed(SMALL, {}))
+    assert changes.pending(surveyed(SMALL, {}, text=text)["node"])["configs"] == []
+    assert changes.pending(surveyed(SMALL, {}, text=text + "A = 1\n")["node"])["configs"][0]["text"] == text
+
+
+def test_an_owed_restart_is_shown_and_takes_no_turn():
+    outcome = surveyed(SMALL, {"oversubscription": 2})
+    assert re.search(r"64 -> 128 +stock -> native +restart", preview.table({"w": outcome})[1])
+    assert turns.next_turns({"w": outcome["node"]["restart"], "l": {"turn": "due", "jobs": 0, "limit": 1}}) == ["l"]
+
+
+def test_cpu_lists_keep_to_the_running_slots_until_the_restart():
+    options = {"affinity": "static", "slots": "static", "whole_machine": "off", "oversubscription": 1}
+    text = text_of(surveyed(SMALL, options))
+    assert f"COREPIN_7_SLOT1_CPU_AFFINITY = {','.join(map(str, range(64)))}\n" in text
+    assert text_of(surveyed(SMALL, options, text=text)) == text
+
+
+def test_the_holdover_goes_after_the_restart():
+    before = text_of(surveyed(SMALL, {"oversubscription": 2}))
+    after = text_of(surveyed(SMALL, {"oversubscription": 2}, text=before, pid=8, running=128))
+    assert before.startswith(after + HOLDOVER)
+
+
+def test_a_configuration_that_never_settles_ends_the_questions():
+    facts = SMALL.topology.to_facts()
+    assert survey(facts, {}, reply({"trials": ["", *"ABCDEFG"]}, 64)).keys() == {"msg"}
+
+
+def test_only_expressions_are_evaluated_on_the_node():
+    dump = "NUM_CPUS = 8\nNUM_SLOTS = \nSTARTD.NUM_CPUS = 2 * 8\nSLOT_TYPE_1_BACKFILL = True\nnum_slots_type_2 @=end\n"
+    assert re.findall(EXPRESSIONS, dump) == ["NUM_CPUS", "num_slots_type_2"]
