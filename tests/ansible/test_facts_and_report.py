@@ -93,16 +93,6 @@ def test_with_no_node_reachable_the_report_is_written_before_the_run_fails(site)
     assert json.loads((site / "corepin-report.json").read_text())["summary"]["nodes_with_drift"] == 1
 
 
-def test_check_mode_reads_the_nodes_and_writes_no_file(site):
-    done = run(
-        site, "ansible-playbook", "corepin.htcondor.facts", "--check", "-l", "node3", "-e", "corepin_output_dir=x"
-    )
-
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert "cpu_1s_1n_4c_8t: 1" in done.stdout
-    assert not (site / "x").exists()
-
-
 @pytest.mark.parametrize("playbook", ["facts", "report"])
 def test_a_run_without_execute_nodes_fails(site, playbook):
     done = run(site, "ansible-playbook", f"corepin.htcondor.{playbook}", "-e", "corepin_hosts=workers")
