@@ -90,6 +90,11 @@ def test_a_job_that_gives_way_displaces_a_smaller_one():
     assert outcome(ledger, 4, dict.fromkeys(["5-6", "8-10"])) == ("0-3", {"0-1": "4,7", "4": "11"})
 
 
+def test_a_job_goes_to_a_slower_core_only_to_keep_the_new_one_in_a_node():
+    ledger = ledger_of(replace(FLAT, kinds=(parse("0-3"), parse("4-7"))), "0 4-5")
+    assert outcome(ledger, 4, {"4-5": None}) == ("0-3", {"0": "6"})
+
+
 def test_a_job_is_never_split_to_make_room():
     assert outcome(ledger_of(THREE_NODES, "0-1 4-6 8-10"), 4, dict.fromkeys(["4-6", "8-10"])) == ("2-3,7,11", {})
 
@@ -112,6 +117,10 @@ def test_a_socket_aware_job_gets_all_cores_but_those_of_jobs_that_stay():
 
 def test_room_is_made_inside_the_mask():
     assert outcome(ledger_of(FLAT, "0 1 4"), 4, within=parse("0-3"))[0] == "0-3"
+
+
+def test_nobody_moves_for_a_job_that_would_still_overload_its_mask():
+    assert outcome(ledger_of(FLAT, "0 1"), 4, {"1": None}, within=parse("0-3"), max_sockets=1)[1] == {}
 
 
 def test_room_is_made_near_the_gpu():

@@ -12,7 +12,7 @@ from .free import room
 from .outlook import Outlook
 from .request import Request, Shares
 from .span import Span
-from .targets import AIMS, Prospect
+from .targets import Prospect, aims
 from .tenants import Mover, Tenants
 
 if TYPE_CHECKING:
@@ -44,11 +44,11 @@ class Plan(NamedTuple):
         ledger = self.ledger.without(mover.job for mover in leavers)
         return self._replace(ledger=ledger, waiting={**self.waiting, **leavers})
 
-    def housing(self, mover: Mover, shares: Shares) -> Plan | None:
+    def housing(self, mover: Mover, shares: Shares, widest: Span) -> Plan | None:
         """None where the job would be worse off, or its memory would not fit."""
         layout = self.ledger.layout
         receivers = mover.receivers(layout.nodes_of(shares))
-        if not (Span.of(layout, shares).nowhere_wider_than(mover.span) and mover.fits(receivers, self.free_mb)):
+        if not (Span.of(layout, shares).nowhere_wider_than(widest) and mover.fits(receivers, self.free_mb)):
             return None
         ledger = self.ledger.without(())
         ledger.hold(mover.job, shares)
@@ -101,23 +101,25 @@ class Search:
     def _house_largest(self, plan: Plan) -> Iterator[Plan]:
         """On its own nodes if they have the room, or else on any that have the memory."""
         mover = max(plan.waiting, key=Mover.bulk)
-        ledger = plan.ledger
+        ledger, widest = plan.ledger, self._tenants.widest(mover)
         open_nodes = mover.home.union(node for node in plan.free_mb if mover.fits([node], plan.free_mb))
         for nodes in dict.fromkeys((mover.home, open_nodes)):
             units = mover.units & ledger.layout.units_of(nodes)
             has_room = room(ledger.free(units)) >= mover.size
-            if has_room and (housed := plan.housing(mover, ledger.place_among(units, Request(mover.size)))):
+            if has_room and (housed := plan.housing(mover, ledger.place_among(units, Request(mover.size)), widest)):
                 yield housed
                 return
             if mover.size > 1 and (has_room or nodes == open_nodes):
-                yield from self._displace(plan, mover, units)
+                yield from self._displace(plan, mover, units, widest)
 
-    def _displace(self, plan: Plan, mover: Mover, units: frozenset[int]) -> Iterator[Plan]:
+    def _displace(self, plan: Plan, mover: Mover, units: frozenset[int], widest: Span) -> Iterator[Plan]:
         prospect = Prospect(plan.ledger, units, mover.size, self._tenants.candidates(plan.ledger, mover.size))
-        targets = (target for target in prospect.targets(AIMS[0]) if target.span.nowhere_wider_than(mover.span))
+        tightest, *_ = aims(self._tenants.mind_kinds)
+        targets = (target for target in prospect.targets(tightest) if target.span.nowhere_wider_than(widest))
         options = (
-            Seats(plan.ledger, target, self._tenants.movers(prospect.occupants(target)), False) for target in targets
+            Seats(plan.ledger, target, self._tenants.movers(prospect.occupants(target)), whole=False)
+            for target in targets
         )
         for cleared, freed in self.cleared(plan, options, mover.size):
-            if housed := cleared.housing(mover, cleared.ledger.place_among(freed, Request(mover.size))):
+            if housed := cleared.housing(mover, cleared.ledger.place_among(freed, Request(mover.size)), widest):
                 yield housed

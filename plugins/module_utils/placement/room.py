@@ -12,7 +12,7 @@ from .clearing import Seats
 from .moves import MAX_TARGETS, NEW_JOB, Plan, Search
 from .request import Request, Shares, Tenant
 from .span import Span
-from .targets import AIMS, SOCKET_AIM, Aim, Prospect, Target
+from .targets import SOCKET_AIM, Aim, Prospect, Target, aims
 from .tenants import Tenants
 
 if TYPE_CHECKING:
@@ -37,7 +37,9 @@ def make_room(
     if request.shares == 1 or wants_no_locality or ledger.room < request.shares:
         return shares, {}
     start = Plan(ledger, _by_layout_node(ledger, free_mb), waiting={}, moved={})
-    plan = Newcomer(start, request, shares, Tenants(ledger, tenant)).better_plan()
+    # On a hybrid chip, only a job that would span NUMA nodes outranks the others' claim to their kind of core.
+    mind_kinds = len(ledger.layout.as_fast_as) == 1 or len(ledger.layout.nodes_of(shares)) == 1
+    plan = Newcomer(start, request, shares, Tenants(ledger, tenant, mind_kinds)).better_plan()
     if not plan:
         return shares, {}
     moves = {mover.job: held for mover in plan.moved if (held := plan.ledger.held(mover.job)) != mover.shares}
@@ -67,7 +69,7 @@ class Newcomer:
         """From the highest aim down."""
         max_sockets = self._request.max_sockets
         for units in self._circles:
-            for aim in (SOCKET_AIM,) if max_sockets else AIMS:
+            for aim in (SOCKET_AIM,) if max_sockets else aims(self._tenants.mind_kinds):
                 yield self._aim_at(aim, units)
         if max_sockets and self._to_beat.astray:
             yield from self._all_that_sockets_give(max_sockets)
@@ -99,7 +101,8 @@ class Newcomer:
         """Plans in which the job has its better place, and those that left it still wait."""
         for plan, freed in search.cleared(self._start, options, size):
             shares = plan.ledger.place_among(freed if size == self._size else self._units, self._request)
-            if self._rank(plan.ledger, shares) < self._to_beat:
+            rank = self._rank(plan.ledger, shares)
+            if rank < self._to_beat and not rank.overloaded:
                 plan.ledger.hold(NEW_JOB, shares)
                 yield plan
 

@@ -25,9 +25,13 @@ class Aim(NamedTuple):
     tight: bool
 
 
-# Each is tried where those before it are out of reach.
-AIMS = (Aim((NODE, SOCKET, KIND, L3), True), Aim((NODE, SOCKET, KIND, L3), False), Aim((NODE,), False))
-SOCKET_AIM = Aim((SOCKET, NODE, KIND, L3), True)
+def aims(mind_kinds: bool) -> tuple[Aim, ...]:
+    """Each is tried where those before it are out of reach."""
+    levels = (NODE, SOCKET, KIND, L3) if mind_kinds else (NODE, SOCKET, L3)
+    return Aim(levels, tight=True), Aim(levels, tight=False), Aim((NODE,), tight=False)
+
+
+SOCKET_AIM = Aim((SOCKET, NODE, KIND, L3), tight=True)
 
 
 class Lot(NamedTuple):
@@ -63,7 +67,9 @@ class Prospect:
     def targets(self, aim: Aim) -> Iterator[Target]:
         """Those with most free room first."""
         # The usual case needs no search: a job inside one lot is in one domain at every level.
-        regions: Sequence[Sequence[Lot]] = [[lot] for lot in self._lots if L3 in aim.levels and lot.room >= self._size]
+        regions: Sequence[Sequence[Lot]] = [
+            [lot] for lot in self._lots if KIND in aim.levels and lot.room >= self._size
+        ]
         if not regions and room(self._lots) >= self._size:
             # The roomiest nodes may sit on different sockets, so the fewest sockets are searched as well.
             regions = [*fewest([self._lots], SOCKET, self._size), self._lots]

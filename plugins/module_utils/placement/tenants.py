@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
-from functools import cache, cached_property
+from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING
 
-from .layout import Layout
 from .request import Shares, Tenant
 from .span import Span
 
@@ -21,18 +21,19 @@ PER_MB_ACROSS = 1 / 2048
 PER_EARLIER_MOVE = 0.1
 
 
+@dataclass(frozen=True, eq=False)
 class Mover:
     """A job that may move. Nodes are indexes of the layout."""
 
-    def __init__(self, layout: Layout, job: Hashable, shares: Shares, tenant: Tenant, allowed: frozenset[int]) -> None:
-        self._layout, self.job, self.shares, self.tenant = layout, job, shares, tenant
-        self.size = len(shares)
-        self.home = layout.nodes_of(shares)
-        self.units = allowed  # where it may go
+    job: Hashable
+    shares: Shares
+    tenant: Tenant
+    home: frozenset[int]  # its nodes
+    units: frozenset[int]  # where it may go
 
-    @cached_property
-    def span(self) -> Span:
-        return Span.of(self._layout, self.shares)
+    @property
+    def size(self) -> int:
+        return len(self.shares)
 
     def bulk(self) -> tuple[int, int]:
         """The bulkiest job is housed first, and so has the best chance to stay on its node."""
@@ -51,10 +52,13 @@ class Mover:
 
 
 class Tenants:
-    """Asks about a job only when its answer is needed, and only once."""
+    """Asks about a job only when its answer is needed, and only once.
 
-    def __init__(self, ledger: Ledger, ask: Callable[[Hashable], Tenant | None]) -> None:
-        self._ledger, self._ask = ledger, ask
+    With `mind_kinds`, no job goes to slower cores of a hybrid chip, or to more kinds of core.
+    """
+
+    def __init__(self, ledger: Ledger, ask: Callable[[Hashable], Tenant | None], mind_kinds: bool) -> None:
+        self._ledger, self._ask, self.mind_kinds = ledger, ask, mind_kinds
         self._movers: dict[Hashable, Mover | None] = {}
         self._allowed = cache(self._allowed_units)  # many jobs have the same limits
 
@@ -67,6 +71,11 @@ class Tenants:
         self._movers.update({job: self._mover(job) for job in jobs if job not in self._movers})
         return sorted(filter(None, map(self._movers.get, jobs)), key=lambda mover: mover.shares)
 
+    def widest(self, mover: Mover) -> Span:
+        """The span that it must not exceed."""
+        span = Span.of(self._ledger.layout, mover.shares)
+        return span if self.mind_kinds else span._replace(kinds=mover.size)
+
     def _mover(self, job: Hashable) -> Mover | None:
         layout, shares = self._ledger.layout, self._ledger.held(job)
         # A job on an overloaded unit would leave no room behind.
@@ -74,9 +83,9 @@ class Tenants:
         if tenant is None or tenant.moves >= MAX_MOVES:
             return None
         allowed = self._allowed(tenant.within, max([layout.site[unit].kind for unit in shares]))
-        return Mover(layout, job, shares, tenant, allowed) if allowed else None
+        return Mover(job, shares, tenant, layout.nodes_of(shares), allowed) if allowed else None
 
     def _allowed_units(self, within: frozenset[int] | None, slowest_kind: int) -> frozenset[int]:
         layout = self._ledger.layout
-        units = layout.as_fast_as[slowest_kind]
+        units = layout.as_fast_as[slowest_kind] if self.mind_kinds else layout.all_units
         return units if within is None else units & layout.wholly_inside(within)
