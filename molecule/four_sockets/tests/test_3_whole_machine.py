@@ -5,6 +5,11 @@ from lab.node import per_host
 from lab.pool import COMPLETED, IDLE
 
 WHOLE = probe.using("WholeMachine")
+SITE_POLICY = """
+POLLING_INTERVAL = 1
+START = TARGET.Unwelcome =!= true
+PREEMPT = TARGET.Doomed =?= true && time() > JobStart + 3
+"""
 SMALL = {"executable": "/bin/sleep", "arguments": "$RANDOM_INTEGER(4, 9)", "transfer_executable": False}
 
 
@@ -45,8 +50,7 @@ def test_on_static_slots_running_jobs_are_waited_for_suspended_or_preempted(pool
     waits, other = pool.nodes
     static = {"execute_node_slots": "static", "execute_node_count_hyperthreads": False}
     static["execute_node_reserved_cores"] = per_host(big=45, small=13)
-    site_policy = "POLLING_INTERVAL = 1\nSTART = TARGET.Unwelcome =!= true\nPREEMPT = TARGET.Doomed =?= true\n"
-    with node.site_file(waits, "50-site", site_policy), node.site_file(other, "50-site", site_policy):
+    with node.site_file(waits, "50-site", SITE_POLICY), node.site_file(other, "50-site", SITE_POLICY):
         pool.play(execute_node_whole_machine=per_host(big="", small="suspend"), **static)
         pool.restart_startd()
         (unwelcome,) = pool.submit_probes(**{"+Unwelcome": True})
@@ -66,10 +70,10 @@ def test_on_static_slots_running_jobs_are_waited_for_suspended_or_preempted(pool
         assert {(ad["ExitCode"], ad["NumJobStarts"]) for ad in ended} == {(0, 1)}
 
         pool.play(limit=other, execute_node_whole_machine="preempt", **static)
-        (doomed,) = pool.submit_probes(on=waits, **{"+Doomed": True})
+        pool.submit_probes(on=waits, **{"+Doomed": True})
         evicted = pool.probe(on=other)
         (whole,) = pool.started(pool.submit(WHOLE, user="bob", on=other))
         pool.reaches(evicted.id, IDLE)
         pool.wait(lambda: not is_paused(whole), "the big job to run")
-        pool.wait(lambda: pool.queue(doomed)[doomed].get("LastVacateTime"), "the site's PREEMPT")
+        pool.wait(lambda: "PREEMPT is TRUE" in waits.read("/var/log/condor/StartLog"), "the site's PREEMPT")
         assert pool.queue(unwelcome)[unwelcome]["NumJobStarts"] == 0

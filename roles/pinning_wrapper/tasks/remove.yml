@@ -28,6 +28,8 @@
     path: "{{ item }}"
     state: absent
   loop: "{{ __pinning_wrapper.service.leftovers }}"
+  # Without a service, that directory only ever holds a holdover, which a restart leaves behind.
+  changed_when: item != __pinning_wrapper_paths.run
   become: true
 
 - name: Have systemd forget the units
