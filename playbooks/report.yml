@@ -6,16 +6,23 @@
   hosts: "{{ corepin_hosts | default('htcondor_execute') }}"
   gather_facts: false
   ignore_unreachable: true
+  vars:
+    __corepin_windows: "{{ ansible_connection | default(none) | corepin.htcondor.is_windows(ansible_shell_type | default(none)) }}"
   tasks:
     - name: Ask the pinning service for its jobs
       ansible.builtin.command: /usr/local/bin/corepin status --json
-      register: __corepin_status
+      register: __corepin_answer
       check_mode: false
       changed_when: false
       failed_when: false
+      when: not __corepin_windows | bool
+
+    - name: Learn whether a Windows node answers, since it has no service
+      ansible.builtin.include_tasks: tasks/ask_windows.yml
+      when: __corepin_windows | bool
 
     - name: Plan, and keep a refusal for the report
-      when: inventory_hostname | corepin.htcondor.verbatim(hostvars, '__corepin_status') is reachable
+      when: inventory_hostname | corepin.htcondor.verbatim(hostvars, '__corepin_answer') is reachable
       block:
         - name: Plan
           ansible.builtin.import_role:
@@ -32,7 +39,7 @@
       ansible.builtin.set_fact:
         __corepin_record: >-
           {{ inventory_hostname | corepin.htcondor.verbatim(hostvars, '__execute_node_survey')
-             | corepin.htcondor.node_record(inventory_hostname | corepin.htcondor.verbatim(hostvars, '__corepin_status'),
+             | corepin.htcondor.node_record(inventory_hostname | corepin.htcondor.verbatim(hostvars, '__corepin_answer'),
                                             ansible_facts.cpu_topology | default(none))
              | to_json }}
 

@@ -51,7 +51,7 @@ def _row(host: str, node: Mapping[str, Any]) -> dict[str, Any]:
     if topology := node["cpu_topology"]:
         row |= {name: topology[name] for name in (*COUNTS, "source")}
         row |= {name: len(topology[name]) for name in ("allowed_cpus", "isolated_cpus", "gpus")}
-        row |= {"l3_caches": len(topology["l3_cpus"]), "memory_mb": sum(topology["numa_memory_mb"].values())}
+        row |= {"l3_caches": len(topology["l3_cpus"]), "memory_mb": sum(topology["numa_memory_mb"].values()) or None}
     return row
 
 
