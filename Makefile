@@ -47,6 +47,7 @@ unit-node: ## The node's code and programs on Python 3.9, the oldest that a node
 	venv=$$(lab/venv.sh 3.9 requirements-node.txt) && $(AS_ROOT) "$$venv/bin/pytest" -q tests/unit tests/node -k "$(K)"
 
 integration: system ## Tests that run Ansible, PowerShell or HTCondor's parser on this machine
+	@lab/install.sh chromium unzip
 	$(RUN) pytest -q tests --ignore tests/unit --ignore tests/node -k "$(K)"
 
 oldest-ansible: system ## The plugins' tests on ansible-core 2.16
@@ -69,7 +70,6 @@ test-%: ## One scenario from create to destroy, in a lab of its own
 
 system:
 	@lab/install.sh $(PACKAGES)
-	@lab/install.sh chromium
 
 lab: system ## Start SCENARIO's hosts and leave them up; LAB=name gives a separate copy
 	$(IN_LAB) molecule create --scenario-name $(SCENARIO)

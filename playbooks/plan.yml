@@ -22,7 +22,7 @@
       ansible.builtin.debug:
         msg: "{{ dict(ansible_play_hosts_all | zip(__corepin_surveys)) | corepin.htcondor.plan_table }}"
       vars:
-        __corepin_surveys: "{{ ansible_play_hosts_all | map('extract', hostvars, '__execute_node_survey') | map('default', none) | list }}"
+        __corepin_surveys: "{{ ansible_play_hosts_all | map('corepin.htcondor.verbatim', hostvars, '__execute_node_survey') | list }}"
       run_once: true
 
     - name: Fail where a run would

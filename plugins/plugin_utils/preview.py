@@ -13,7 +13,7 @@ HEADER = ("NODES", "HARDWARE", "SLOT CPUS", "MODE", "NEEDS", "NOTES")
 
 
 def table(surveys: Mapping[str, Mapping[str, Any] | None]) -> list[str]:
-    """`surveys` holds each host's result of `execute_node_plan`, its failure, or None if unreachable."""
+    """`surveys` holds each host's result of `execute_node_plan`, its failure, or nothing if unreachable."""
     notes: dict[str, int] = {}
     folded = defaultdict(list)
     for host, result in sorted(surveys.items()):

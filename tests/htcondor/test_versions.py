@@ -1,6 +1,7 @@
 """What we render, read by the condor_config_val of other HTCondor releases. No daemon runs."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -55,6 +56,7 @@ def install(**options):
 @pytest.mark.parametrize("options", CASES, ids=lambda options: options["affinity"])
 def test_every_mode_is_read_as_it_was_meant(directory, options):
     (directory / "50-site").write_text("STARTD_ATTRS = Rack\nuse feature : PartitionableSlot(3)\n")
+    shutil.copy(ROOT / "roles/access_point/files/submit.conf", directory)  # a node may be an access point too
     plan = install(**options)
     config = Config()
 

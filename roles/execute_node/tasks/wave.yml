@@ -3,7 +3,7 @@
   ansible.builtin.set_fact:
     __execute_node_wave: >-
       {{ dict(__execute_node_fleet | zip(__execute_node_fleet | map('extract', hostvars, '__execute_node_turn') | map('default', none)))
-         | corepin.htcondor.next_restarts(__execute_node_others.results) }}
+         | corepin.htcondor.next_restarts((inventory_hostname | corepin.htcondor.verbatim(hostvars, '__execute_node_others')).results) }}
   run_once: true
 
 - name: Restart these
