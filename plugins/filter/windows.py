@@ -11,7 +11,7 @@ from ansible.utils.display import Display
 from ..plugin_utils.windows.survey import survey
 
 
-def is_windows(connection: str, shell_type: str | None = None) -> bool:
+def is_windows(connection: str | None, shell_type: str | None = None) -> bool:
     transport, shell = (str(plugin).rpartition(".")[2] for plugin in (connection, shell_type))
     return transport in ("winrm", "psrp") or shell in ("powershell", "cmd")
 

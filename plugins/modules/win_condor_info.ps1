@@ -31,7 +31,7 @@ function Initialize-Trial([string[]]$Directories, [string]$Directory) {
     $main = ((Invoke-CondorTool condor_config_val '-config').Trim() -split "`n")[0].Trim()
     $mirrored = $Directories | ForEach-Object { if ($_ -eq $Directory) { $mirror } else { $_ } }
     [IO.File]::WriteAllLines([IO.Path]::Combine($module.Tmpdir, 'root'), [string[]]@(
-            "CONFIG_ROOT = $([IO.Path]::GetDirectoryName($main))"
+            "CONFIG_ROOT = $([IO.Path]::GetDirectoryName($main).TrimEnd('\'))"
             "include : $main"
             "LOCAL_CONFIG_DIR = $($mirrored -join ', ')"
             'LOCAL_CONFIG_DIR_EXCLUDE_REGEXP = ^' + [regex]::Escape($name) + '\z|$(LOCAL_CONFIG_DIR_EXCLUDE_REGEXP:^\z)'

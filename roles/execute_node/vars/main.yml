@@ -6,7 +6,7 @@ __execute_node_options: >-
           | zip(query('ansible.builtin.vars', *__execute_node_names))) }}
 
 __execute_node_windows: "{{ ansible_connection | default(none) | corepin.htcondor.is_windows(ansible_shell_type | default(none)) }}"
-__execute_node: "{{ __execute_node_survey.node }}"
+__execute_node: "{{ __execute_node_survey.node }}"  # noqa: var-naming[no-role-prefix]
 __execute_node_changes: "{{ __execute_node | corepin.htcondor.pending_changes }}"
 __execute_node_lacks_hwloc: >-
   {{ __execute_node.state == 'present' and ansible_facts.cpu_topology.source == 'sysfs'
