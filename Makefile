@@ -47,7 +47,7 @@ unit-node: ## The node's code and programs on Python 3.9, the oldest that a node
 	venv=$$(lab/venv.sh 3.9 requirements-node.txt) && $(AS_ROOT) "$$venv/bin/pytest" -q tests/unit tests/node -k "$(K)"
 
 integration: system ## Tests that run Ansible, PowerShell or HTCondor's parser on this machine
-	@lab/install.sh chromium unzip
+	@lab/install.sh chromium
 	$(RUN) pytest -q tests --ignore tests/unit --ignore tests/node -k "$(K)"
 
 oldest-ansible: system ## The plugins' tests on ansible-core 2.16

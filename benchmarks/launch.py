@@ -11,6 +11,7 @@ from plugins.module_utils.rollout.machine import system_python
 
 ROUNDS = 300
 JOB = "/bin/true"
+BARE = "#!{python} -IS\nimport {module}, sys\n{module}.execv(sys.argv[1], sys.argv[1:])\n"
 # About the size of real ones.
 FILLER = "".join(f'Attribute{number} = "some value"\n' for number in range(180))
 
@@ -31,8 +32,8 @@ def main() -> None:
         environment = {"_CONDOR_CHIRP_CONFIG": str(node.directory / "chirp"), "PATH": "/usr/bin"}
         commands = {
             "taskset from a shell": '#!/bin/sh\nexec taskset -c 0 "$@"\n',
-            "bare python3 -IS": f"#!{python} -IS\nimport os, sys\nos.execv(sys.argv[1], sys.argv[1:])\n",
-            "the same, without importing os": f"#!{python} -IS\nimport posix, sys\nposix.execv(sys.argv[1], sys.argv[1:])\n",
+            "bare python3 -IS": BARE.format(python=python, module="os"),
+            "the same, without importing os": BARE.format(python=python, module="posix"),
         }
         programs = {name: install(node.directory / str(n), text) for n, (name, text) in enumerate(commands.items())}
         programs["corepin-wrapper"] = node.wrapper

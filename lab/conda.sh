@@ -14,7 +14,8 @@ flock 9
 if [[ ! -e $prefix/complete ]]; then
     echo "Installing $*"
     rm -rf "$prefix"
-    micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@"
+    micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" \
+        || { echo "micromamba could not install $*." >&2; exit 1; }
     touch "$prefix/complete"
 fi >&2
 

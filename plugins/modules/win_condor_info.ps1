@@ -41,7 +41,8 @@ function Initialize-Trial([string[]]$Directories, [string]$Directory) {
 function Invoke-Trial([string]$Text) {
     [IO.File]::WriteAllText([IO.Path]::Combine($module.Tmpdir, $standIn), $Text)
     $where = '-subsystem', 'STARTD', '-root-config', 'root'
-    $dump = Invoke-CondorTool condor_config_val ($where + '-dump', '-verbose', '-expand') $module.Tmpdir
+    $notScripts = '^(?!.*(TEMPLATE|TRANSFORM|ROUTE))'  # those may fail to expand here
+    $dump = Invoke-CondorTool condor_config_val ($where + '-dump', '-verbose', '-expand', $notScripts) $module.Tmpdir
     $integers = @{}
     foreach ($match in [regex]::Matches($dump, $module.Params.expressions)) {
         $macro = '$INT(' + $match.Groups[1].Value.ToUpperInvariant() + ')'

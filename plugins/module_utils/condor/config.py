@@ -15,7 +15,7 @@ from . import tools
 
 _ENTRY = re.compile(r"^([\w.]+) (?:= ?(.*)|@=(\w+)\n((?:.*\n)*?)@\3)\s*\n # at: (.*)$", re.MULTILINE)
 # Submit templates and transforms are scripts, which can fail to expand outside the program that runs them.
-NOT_SCRIPTS = "^(?!.*(TEMPLATE|TRANSFORM|ROUTE))"
+_NOT_SCRIPTS = "^(?!.*(TEMPLATE|TRANSFORM|ROUTE))"
 _STAND_IN = f"{paths.CONFIG_NAME}-trial"
 
 
@@ -28,7 +28,7 @@ class Config:
     def __init__(self, root: str | None = None, real_paths: Iterable[tuple[str, str]] = ()) -> None:
         self._where = ["-subsystem", "STARTD", *(["-root-config", root] if root else [])]
         self._real_paths = list(real_paths)
-        dump = self._ask("-dump", "-verbose", "-expand", NOT_SCRIPTS)
+        dump = self._ask("-dump", "-verbose", "-expand", _NOT_SCRIPTS)
         self.knobs = {
             name.upper(): Knob((line or lines).strip(), origin) for name, line, _, lines, origin in _ENTRY.findall(dump)
         }
@@ -74,6 +74,7 @@ class Config:
                 str(mirror) if Path(each) == Path(directory) else each for each in self.words("LOCAL_CONFIG_DIR")
             ]
             root.write_text(
+                f"CONFIG_ROOT = {self.get('CONFIG_ROOT')}\n"
                 f"include : {self._ask('-config').split()[0]}\n"
                 f"LOCAL_CONFIG_DIR = {', '.join(directories)}\n"
                 "LOCAL_CONFIG_DIR_EXCLUDE_REGEXP = "

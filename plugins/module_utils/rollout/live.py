@@ -14,7 +14,7 @@ from ..plan.config_file import DIGEST_ATTRIBUTE
 from ..plan.slots import Slot
 
 PATIENCE_SECONDS = 30  # a startd that has just started does not answer at once
-_ATTRIBUTES = [
+ATTRIBUTES = [
     *("Name", "SlotID", "DynamicSlot", "PartitionableSlot", "BackfillSlot", "TotalSlotCpus", "TotalCpus"),
     *("HasDocker", "Draining", "CpuAffinityMode", DIGEST_ATTRIBUTE),
 ]
@@ -47,7 +47,7 @@ def read(address_file: str, patience: float = PATIENCE_SECONDS) -> Startd | None
     deadline = time.monotonic() + patience
     while process := processes.find_startd():
         try:
-            return _from_ads(process, startd.slot_ads(address_file, _ATTRIBUTES))
+            return from_ads(process, startd.slot_ads(address_file, ATTRIBUTES))
         except CondorError as error:
             if time.monotonic() > deadline:
                 raise CondorError(f"The startd runs, but its slots cannot be read: {error}") from None
@@ -55,7 +55,7 @@ def read(address_file: str, patience: float = PATIENCE_SECONDS) -> Startd | None
     return None
 
 
-def _from_ads(process: Process, ads: Sequence[Ad]) -> Startd:
+def from_ads(process: Process, ads: Sequence[Ad]) -> Startd:
     tops = [ad for ad in ads if ad.integer("SlotID") and not ad.is_true("DynamicSlot")]
     if not tops:
         raise CondorError("it advertises none")

@@ -82,7 +82,9 @@ class _Survey:
             "installed": installation.fingerprints(self.own_file),
             "previous": self.previous,
             "missing_directories": installation.missing_directories(),
-            "obsolete": existing(*(() if self.present else [self.own_file, paths.RESTART_OUTCOME]), *(() if holds else HOLDOVERS)),
+            "obsolete": existing(
+                *(() if self.present else [self.own_file, paths.RESTART_OUTCOME]), *(() if holds else HOLDOVERS)
+            ),
             "service": self._service(bool(holds)),
             "startd": self._startd(),
             "restart": self._restart(),

@@ -28,7 +28,9 @@ KINDS = {
     "overlap": Kind("Overlapping jobs", "These CPUs carry more than the oversubscription allows.", False),
     "unpinned": Kind("Unpinned jobs", "They may run on the CPUs of other jobs.", False),
     "drift": Kind("Drift", "Run corepin.htcondor.site.", True),
-    "restart_owed": Kind("Restart owed", "Run corepin.htcondor.site with execute_node_restart set.", True),
+    "restart_owed": Kind(
+        "Restart owed", "Run corepin.htcondor.site with execute_node_restart set; on Windows, use condor_restart.", True
+    ),
     "stopped": Kind("HTCondor stopped", "The collection leaves a stopped HTCondor stopped.", False),
 }
 

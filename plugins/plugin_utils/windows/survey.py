@@ -49,7 +49,7 @@ def survey(facts: Mapping[str, Any], given: Mapping[str, object], reply: Mapping
 def _question(trials: Sequence[str]) -> dict[str, Any]:
     if len(trials) > MAX_TRIALS:
         return {"msg": "The site's configuration gives other slots each time that it is read."}
-    question = {"name": paths.CONFIG_NAME, "trials": trials, "expressions": EXPRESSIONS, "attributes": live._ATTRIBUTES}
+    question = {"name": paths.CONFIG_NAME, "trials": trials, "expressions": EXPRESSIONS, "attributes": live.ATTRIBUTES}
     return {"question": question, "msg": "The node stopped answering."}
 
 
@@ -111,7 +111,7 @@ def _node(
 def _startd(found: Mapping[str, Any] | None) -> live.Startd | None:
     if not found:
         return None
-    return live._from_ads(Process(found["pid"], 0, "condor_startd", 0, 0), list(classad.split(found["ads"])))
+    return live.from_ads(Process(found["pid"], 0, "condor_startd", 0, 0), list(classad.split(found["ads"])))
 
 
 def _holdover(topology: Topology, options: Options, plan: Plan, startd: live.Startd, previous: str) -> str:

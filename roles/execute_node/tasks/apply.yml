@@ -10,7 +10,7 @@
   ansible.builtin.include_role:
     name: corepin.htcondor.pinning_wrapper
     tasks_from: install
-  when: __execute_node.service.wanted
+  when: __execute_node_plan.service.wanted
 
 - name: Configure HTCondor
   ansible.builtin.include_tasks:
@@ -22,4 +22,4 @@
   ansible.builtin.include_role:
     name: corepin.htcondor.pinning_wrapper
     tasks_from: remove
-  when: not __execute_node.service.wanted and not __execute_node_windows | bool
+  when: not __execute_node_plan.service.wanted and not __execute_node_windows | bool

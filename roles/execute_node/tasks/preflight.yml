@@ -23,6 +23,6 @@
   ansible.builtin.set_fact:
     __execute_node_pending: "{{ __execute_node_changes.any or __execute_node_lacks_hwloc | bool }}"
     __execute_node_turn:
-      turn: "{{ __execute_node.restart.turn }}"
-      jobs: "{{ __execute_node.restart.jobs }}"
-      limit: "{{ __execute_node.restart.limit }}"
+      turn: "{{ __execute_node_plan.restart.turn }}"
+      jobs: "{{ __execute_node_plan.restart.jobs }}"
+      limit: "{{ __execute_node_plan.restart.limit }}"

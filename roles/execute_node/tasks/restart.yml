@@ -6,7 +6,7 @@
 - name: Report a restart that is still owed
   ansible.builtin.debug:
     msg: >-
-      The startd needs a restart to change: {{ __execute_node.startd.restart_owed | join('; ') }}.
+      The startd needs a restart to change: {{ __execute_node_plan.startd.restart_owed | join('; ') }}.
       {{ __execute_node_advice[__execute_node_turn.turn] }}
   vars:
     __execute_node_advice:
@@ -14,5 +14,5 @@
       due: It waits for its turn, since execute_node_max_unavailable nodes are out of service. Run again later.
       restarting: It takes no new jobs, and restarts when the running ones have ended.
   when:
-    - __execute_node.startd.restart_owed | length > 0
+    - __execute_node_plan.startd.restart_owed | length > 0
     - __execute_node_turn.turn in __execute_node_advice

@@ -2,7 +2,7 @@
 # Only the nodes that are due get here. The others count too, even those outside --limit or this batch.
 - name: Ask the other execute nodes whether they are restarting  # noqa: run-once[task]
   ansible.builtin.stat:
-    path: "{{ __execute_node.paths.restarting }}"
+    path: "{{ __execute_node_plan.paths.restarting }}"
     get_checksum: false
     get_mime: false
     get_attributes: false

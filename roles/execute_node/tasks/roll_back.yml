@@ -5,16 +5,16 @@
     dest: "{{ item.key }}"
     content: "{{ item.value | string }}"
     mode: "0644"
-  loop: "{{ __execute_node.previous | dict2items | selectattr('value') }}"
+  loop: "{{ __execute_node_plan.previous | dict2items | selectattr('value') }}"
   loop_control:
     label: "{{ item.key }}"
   become: true
 
 - name: Remove a configuration where it had none
   ansible.builtin.file:
-    path: "{{ __execute_node.paths.config }}"
+    path: "{{ __execute_node_plan.paths.config }}"
     state: absent
-  when: not __execute_node.previous[__execute_node.paths.config]
+  when: not __execute_node_plan.previous[__execute_node_plan.paths.config]
   become: true
 
 - name: Stop the roll-out

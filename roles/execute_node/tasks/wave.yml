@@ -18,9 +18,9 @@
 
     - name: Restart the startd once its jobs have ended
       corepin.htcondor.startd_restart:
-        python: "{{ __execute_node.service.python }}"
-        arguments: "{{ __execute_node.restart.arguments }}"
-        wait: "{{ __execute_node.restart.wait }}"
+        python: "{{ __execute_node_plan.service.python }}"
+        arguments: "{{ __execute_node_plan.restart.arguments }}"
+        wait: "{{ __execute_node_plan.restart.wait }}"
       register: __execute_node_restart
 
     - name: Note how far it got

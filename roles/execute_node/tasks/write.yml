@@ -5,7 +5,7 @@
     path: "{{ item }}"
     state: directory
     mode: "0755"
-  loop: "{{ __execute_node_files | map(attribute='path') | map('dirname') | unique | select('in', __execute_node.missing_directories) }}"
+  loop: "{{ __execute_node_files | map(attribute='path') | map('dirname') | unique | select('in', __execute_node_plan.missing_directories) }}"
   become: true
 
 - name: Write the files

@@ -6,10 +6,10 @@ __execute_node_options: >-
           | zip(query('ansible.builtin.vars', *__execute_node_names))) }}
 
 __execute_node_windows: "{{ ansible_connection | default(none) | corepin.htcondor.is_windows(ansible_shell_type | default(none)) }}"
-__execute_node: "{{ __execute_node_survey.node }}"  # noqa: var-naming[no-role-prefix]
-__execute_node_changes: "{{ __execute_node | corepin.htcondor.pending_changes }}"
+__execute_node_plan: "{{ __execute_node_survey.node }}"
+__execute_node_changes: "{{ __execute_node_plan | corepin.htcondor.pending_changes }}"
 __execute_node_lacks_hwloc: >-
-  {{ __execute_node.state == 'present' and ansible_facts.cpu_topology.source == 'sysfs'
+  {{ __execute_node_plan.state == 'present' and ansible_facts.cpu_topology.source == 'sysfs'
      and topology_install_hwloc | default(true) | bool and topology_source | default('auto') != 'sysfs' }}
 
 __execute_node_fleet: "{{ groups.htcondor_execute | default([]) | union(ansible_play_hosts_all) }}"

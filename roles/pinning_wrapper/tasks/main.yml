@@ -7,4 +7,4 @@
 # Removal is left to execute_node, which first takes the wrapper out of HTCondor's configuration.
 - name: Install the wrapper and its service
   ansible.builtin.include_tasks: install.yml
-  when: __pinning_wrapper.service.wanted
+  when: __pinning_wrapper_plan.service.wanted

@@ -27,7 +27,7 @@
   ansible.builtin.file:
     path: "{{ item }}"
     state: absent
-  loop: "{{ __pinning_wrapper.service.leftovers }}"
+  loop: "{{ __pinning_wrapper_plan.service.leftovers }}"
   # Without a service, that directory only ever holds a holdover, which a restart leaves behind.
   changed_when: item != __pinning_wrapper_paths.run
   become: true

@@ -9,7 +9,7 @@
 
 - name: Start the service anew
   become: true
-  when: not __pinning_wrapper.service.ready or __pinning_wrapper_changes.service | length > 0
+  when: not __pinning_wrapper_plan.service.ready or __pinning_wrapper_changes.service | length > 0
   block:
     # Claims are saved, and a job that starts in the gap tries again.
     - name: Restart the socket and the service
@@ -19,7 +19,7 @@
         enabled: true
         daemon_reload: "{{ item == 'corepin.socket' }}"
       loop: [corepin.socket, corepin.service]
-      when: not ansible_check_mode or __pinning_wrapper_paths.service_unit in __pinning_wrapper.installed
+      when: not ansible_check_mode or __pinning_wrapper_paths.service_unit in __pinning_wrapper_plan.installed
 
     - name: Wait until the service answers
       ansible.builtin.command: "{{ __pinning_wrapper_paths.command }} check --wait 60"

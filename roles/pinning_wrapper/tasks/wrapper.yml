@@ -9,7 +9,7 @@
       ansible.builtin.systemd_service:
         name: corepin-retire.service
         state: stopped
-      when: __pinning_wrapper.service.retiring
+      when: __pinning_wrapper_plan.service.retiring
 
     - name: Put a trial copy beside it
       ansible.builtin.include_role:
