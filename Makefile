@@ -44,7 +44,8 @@ unit:
 	$(RUN) pytest -q tests/unit -k "$(K)"
 
 unit-node: ## The node's code and programs on Python 3.9, the oldest that a node may have
-	venv=$$(lab/venv.sh 3.9 requirements-node.txt) && $(AS_ROOT) "$$venv/bin/pytest" -q tests/unit tests/node -k "$(K)"
+	venv=$$(lab/venv.sh 3.9 requirements-node.txt) && "$$venv/bin/pytest" -q tests/unit -k "$(K)" \
+		&& $(AS_ROOT) "$$venv/bin/pytest" -q tests/node -k "$(K)"
 
 integration: system ## Tests that run Ansible, PowerShell or HTCondor's parser on this machine
 	@lab/install.sh chromium

@@ -45,7 +45,12 @@
       when: __execute_node_survey.node.startd.restart_owed | default([]) | length > 0
 
 - name: Serve jobs that need a shape
-  hosts: "{{ groups.htcondor_submit | default([]) + groups.htcondor_central_manager | default([]) + [corepin_hosts | default('htcondor_execute')] }}"
+  hosts: "{{ __corepin_shared_hosts + [corepin_hosts | default('htcondor_execute')] }}"
+  vars:
+    # Taking the collection off some nodes must leave the rest of the pool its templates and its defrag daemon.
+    __corepin_shared_hosts: >-
+      {{ [] if corepin_hosts is defined and __corepin_removing is defined
+         else groups.htcondor_submit | default([]) + groups.htcondor_central_manager | default([]) }}
   gather_facts: false
   tasks:
     - name: Install the submit templates

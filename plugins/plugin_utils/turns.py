@@ -19,7 +19,7 @@ def next_turns(surveyed: Mapping[str, Mapping[str, Any] | None], probes: Iterabl
     """
     nodes = {name: node for name, node in surveyed.items() if node}
     due = sorted((int(node["jobs"]), name) for name, node in nodes.items() if node["turn"] == "due")
-    out = sum(node["turn"] in ("restarting", "failed") for node in nodes.values())
+    out = sum(node["turn"] in ("restarting", "draining", "failed") for node in nodes.values())
     out += sum(probe.get("stat", {}).get("exists", False) for probe in probes)
     allowed = min((places(str(nodes[name]["limit"]), len(surveyed)) for _, name in due), default=0)
     return [name for _, name in due[: max(0, allowed - out)]]

@@ -11,6 +11,7 @@ from lab import wait
 from lab.mock_node import NOBODY, install
 from plugins.module_utils import cpulist
 from plugins.module_utils.rollout.machine import system_python
+from tests.machines import Machine
 
 FLOOD = """
 import socket, sys
@@ -24,6 +25,22 @@ for _ in range(2_000_000):
             pass
         if not refused and connection.recv(99).startswith(b"fail too many"):
             refused = print("refused", flush=True) is None
+"""
+
+
+ALL_AT_ONCE = """
+import select, socket, sys, time
+for _ in range(50):
+    connections = [socket.socket(socket.AF_UNIX) for _ in range(250)]
+    for connection in connections:
+        connection.connect(sys.argv[1])
+    time.sleep(0.1)
+    admitted = [each for each in connections if not select.select([each], [], [], 0)[0]]
+    for connection in admitted:
+        connection.send(b"status 1\\n")
+    if any(connection.recv(99).startswith(b"fail too many") for connection in admitted):
+        sys.exit(0)
+sys.exit(1)
 """
 
 
@@ -79,6 +96,13 @@ def test_a_flood_is_refused_while_jobs_are_still_pinned(node):
             assert node.starter().launch("/bin/sh", "-c", "echo $COREPIN_THREADS") == "1", "the flooder's own job too"
         finally:
             flood.kill()
+
+
+def test_connections_opened_beforehand_do_not_get_round_the_allowance(make_node):
+    node = make_node(Machine(sockets=4, cores=96))  # whose status is dear
+    node.status()
+
+    subprocess.run([system_python(), "-IS", "-c", ALL_AT_ONCE, node.socket], user=NOBODY, cwd="/", check=True)
 
 
 @pytest.mark.parametrize("trick", ["symlink", "hard link", "fifo", "huge", "linked folder"])

@@ -1,9 +1,9 @@
 """The service under kills, damage and change. No CPU is given twice or lost."""
 
-import os
 import random
 import shutil
 import signal
+import time
 from collections import Counter
 from dataclasses import replace
 
@@ -116,6 +116,18 @@ def test_a_job_whose_cpu_goes_offline_gets_another_near_the_rest(node):
     assert lost not in cpus(node.starter(13).ask()) | set(job["cpus"])
 
 
+def test_a_core_stays_held_when_its_first_thread_goes_offline(make_node):
+    node = make_node(whole_cores=True)
+    starter = node.starter(2)
+    held = cpus(starter.ask())
+    shutil.rmtree(node.sysroot)
+    replace(node.machine, offline=min(held)).write(node.sysroot)
+    starter.ask("join")
+
+    assert cpus(node.starter(6).ask()).isdisjoint(held)
+    assert node.status()["free"] == 0
+
+
 def test_256_jobs_that_start_at_once_do_not_overlap(make_node):
     node = make_node(Machine(sockets=2, cores=64))
     starters = [node.starter() for _ in range(256)]
@@ -125,7 +137,6 @@ def test_256_jobs_that_start_at_once_do_not_overlap(make_node):
     assert sorted(cpu for starter in starters for cpu in cpus(starter.result())) == list(range(256))
 
 
-@pytest.mark.soak
 def test_a_soak_of_10000_claims_with_random_kills_ends_with_nothing_held(make_node):
     node, chance = make_node(oversubscription=2), random.Random(1)
     sizes, given = {}, {}
@@ -138,8 +149,8 @@ def test_a_soak_of_10000_claims_with_random_kills_ends_with_nothing_held(make_no
         starter = node.starter(size)
         starter.send(mock_node.ask_from_child, node.socket, "claim")
         fault = chance.random()
-        for _ in range(chance.randrange(2000) if fault < 0.03 else 0):
-            os.sched_yield()  # so that a kill lands anywhere in the claim
+        if fault < 0.03:
+            time.sleep(chance.uniform(0, 0.004))  # so that a kill lands anywhere in the claim
         if fault < 0.003:
             node.kill_service()
             node.start_service()

@@ -36,7 +36,7 @@ def enabled_in(root):
         (f"{JOB}/made/by/the/job/{NAME}", JOB),
         (f"{JOB}.slice/{NAME}.scope", f"{JOB}.slice"),
         (f"{JOB}.slice/sibling.scope", f"{JOB}.slice"),
-        (f"{JOB}/sshd.slice/sshd.scope", JOB),
+        (f"{JOB}/sshd.slice/sshd.scope", JOB),  # made by the job, since there is no slice beside it
     ],
 )
 def test_the_cgroup_with_the_limits_is_confined(tmp_path, process, limits):
@@ -47,6 +47,13 @@ def test_the_cgroup_with_the_limits_is_confined(tmp_path, process, limits):
         (root + limits, "2-3,8")
     ]
     assert enabled_in(tmp_path) == [UNIT, f"{UNIT}/htcondor"]
+
+
+def test_a_login_beside_the_jobs_slice(tmp_path):
+    tree(tmp_path, f"{JOB}.slice")
+    root = tree(tmp_path, f"{JOB}/sshd.slice/sshd.scope")
+
+    assert Cgroup.of_job(f"{JOB}/sshd.slice/sshd.scope", LEAF, EXECUTE, root).directory == f"{root}{JOB}/sshd.slice"
 
 
 def test_a_base_under_the_root_as_in_23_0(tmp_path):

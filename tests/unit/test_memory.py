@@ -36,3 +36,7 @@ def test_a_bound_job_is_squeezed_by_one_that_may_fill_its_node():
 
     assert memory.squeezed([first, elsewhere], FOUR_NODES) == []
     assert memory.squeezed([first, elsewhere, claim([4], 500, bound=[2, 3])], FOUR_NODES) == [first]
+
+
+def test_an_unpinned_job_may_fill_any_node():
+    assert memory.nodes_for(claim([4], 500), [claim([], 500)], FOUR_NODES) == [2, 3]

@@ -172,6 +172,7 @@ def test_a_core_with_a_reserved_thread_is_not_counted_whole():
         (Site(16, 16, count_hyperthreads=False), {}, 16, True, 1),
         (Site(32, 16, count_hyperthreads=False), {}, 32, True, 2),
         (Site(128, 32), {"reserved_cores": 1}, 120, False, 4),
+        (Site(16, 32), {"reserved_cores": 1}, 15, True, 1),
         (Site(20, 32), {"reserved_cores": 1}, 20, False, 1),
         (Site(16, 16, count_hyperthreads=False), {"oversubscription": 2}, 32, True, 2),
         (Site(16, 16, count_hyperthreads=False), {"count_hyperthreads": True}, 32, False, 1),

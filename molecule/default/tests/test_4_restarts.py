@@ -35,6 +35,9 @@ def test_nodes_restart_in_turn_once_each_and_evict_no_job(pool):
 
     assert "restarts when the running ones have ended" in pool.play(**variables).output
     pool.wait(lambda: pool.slots(second)[0].get("Draining"), "the drain")
+    second.run("systemctl stop corepin-restart")
+    pool.wait(lambda: not pool.slots(second)[0].get("Draining"), "the drain to be called off")
+    pool.play(limit=second, **variables)
     ended += pool.finish(plain, other)
     pool.wait(lambda: live(second) == 2 and not second.infra.file(paths.RESTARTING).exists, "the second restart")
 
@@ -74,16 +77,14 @@ def test_a_startd_that_rejects_a_reconfig_gets_its_files_back_and_stops_the_batc
 def test_a_startd_that_rejects_its_new_slots_gets_its_files_back(pool):
     host = pool["node1"]
     before = host.read(node.CONFIG)
+    too_many = {"execute_node_slots": "static", "execute_node_oversubscription": 8, "execute_node_restart": "peaceful"}
     with node.site_file(host, "50-little-memory", "MEMORY = 4\n"):
-        result = pool.play(
-            limit=host,
-            may_fail=True,
-            execute_node_slots="static",
-            execute_node_oversubscription=8,
-            execute_node_restart="peaceful",
-        )
+        result = pool.play(limit=host, may_fail=True, **too_many)
         assert host.read(node.CONFIG) == before
+        assert not host.infra.file(paths.HOLDOVER_CONFIG).exists
     pool.wait(lambda: live(host) == 1, "the startd to come back")
 
     assert result.rc
     assert "rejects the new configuration, and it has the previous one back" in result.output
+    assert "rejected these settings" in pool.play(limit=host, may_fail=True, **too_many).output
+    host.run(f"rm {paths.RESTART_OUTCOME}")

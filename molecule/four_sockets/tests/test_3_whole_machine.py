@@ -42,8 +42,14 @@ def test_defrag_lets_a_whole_machine_job_past_a_stream_of_small_ones(pool):
     )
     pool.wait(lambda: any(ad["JobCurrentStartDate"] > drained for ad in finished_small()), "small jobs again")
     assert {ad["NumJobStarts"] for ad in finished_small()} == {1}
+
+    # Switching it off in mid-drain evicts nothing either.
+    pool.access_point.run("condor_rm -all")
+    long_job = pool.probe(on="small")
+    pool.wait(lambda: pool.slots("small")[0].get("Draining"), "a drain")
     pool.play(limit="manager,small", defrag_state="absent")
-    pool["small"].run("condor_drain -cancel small", check=False)
+    pool.wait(lambda: not pool.slots("small")[0].get("Draining"), "the drain to be called off")
+    assert [(ad["ExitCode"], ad["NumJobStarts"]) for ad in pool.finish(long_job)] == [(0, 1)]
 
 
 def test_on_static_slots_running_jobs_are_waited_for_suspended_or_preempted(pool):

@@ -14,6 +14,7 @@ echo $(usage) $(date +%s%6N); timeout 8 sh -c 'while :; do :; done'; echo $(usag
 def restart_htcondor(pool, guest):
     with pool.fresh_ads():
         guest.run("systemctl daemon-reload && systemctl restart condor")
+        pool.wait(lambda: not guest.run("condor_status && condor_q", check=False).rc, "the collector and the schedd")
 
 
 def test_quota_memory_binding_and_exempt_users(pool, guest):

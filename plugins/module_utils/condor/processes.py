@@ -6,6 +6,7 @@ import os
 import pwd
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
@@ -28,17 +29,17 @@ class Process(NamedTuple):
 
 def contents(path: str, limit: int = 65536) -> str:
     """The start of a kernel file, or nothing where it cannot be read."""
-    try:
-        with open(path, "rb", buffering=0) as file:
-            return os.fsdecode(file.read(limit))
-    except OSError:
-        return ""
+    data = b""
+    with suppress(OSError), open(path, "rb", buffering=0) as file:
+        while len(data) < limit and (page := file.read(limit - len(data))):
+            data += page
+    return os.fsdecode(data)
 
 
 def read(pid: int) -> Process | None:
     head, _, tail = contents(f"/proc/{pid}/stat").rpartition(")")
     stat = tail.split()
-    if not stat or stat[0] == "Z":
+    if not stat or (stat[0] == "Z" and int(stat[17]) <= 1):  # its other threads may outlive the first
         return None
     return Process(pid, int(stat[19]), head.partition("(")[2], int(stat[1]), int(stat[36]))
 

@@ -31,6 +31,7 @@ def unpinned(job: Job, count: tuple[int, str], origin: str, reason: str = "") ->
         max_sockets=job.max_sockets or 0,
         movable=job.placement not in ("fixed", "spread")
         and not job.max_sockets
+        and not job.machine_ad.string("AssignedGPUs")
         and job.ad.integer("JobUniverse") != PARALLEL_UNIVERSE,
     )
 

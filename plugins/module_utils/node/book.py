@@ -27,18 +27,15 @@ class Book:
 
     def reset(self, topology: Topology, policy: Policy) -> None:
         """Running jobs keep their CPUs."""
-        self.topology, self.policy = topology, policy
-        self.cpus = (topology.online - topology.isolated).difference(policy.excluded_cpus)
-        self.ledger = Ledger(topology, self.cpus, policy.oversubscription, policy.whole_cores)
+        cpus = (topology.online - topology.isolated).difference(policy.excluded_cpus)
+        self.ledger = Ledger(topology, cpus, policy.oversubscription, policy.whole_cores)  # first: it may refuse
+        self.topology, self.policy, self.cpus = topology, policy, cpus
         for claim in self:
-            same_units = self.ledger.cpus_of(claim.shares) == self.cpus.intersection(claim.cpus)
-            self.ledger.hold(
-                claim.starter, claim.shares if same_units else self.ledger.shares_on(claim.cpus, claim.count)
-            )
+            self._hold(claim)
 
     def enter(self, claim: Claim) -> None:
         self._claims[claim.starter] = claim
-        self.ledger.hold(claim.starter, claim.shares)
+        self._hold(claim)
         self.files.save(claim)
 
     def strike(self, claim: Claim) -> None:
@@ -61,3 +58,9 @@ class Book:
             superseded = claim.origin != "wrapper" and not processes.read(claim.pid)
             if superseded or not starter or starter.started != claim.started:
                 self.strike(claim)
+
+    def _hold(self, claim: Claim) -> None:
+        """Its shares may name units that have changed since, with the policy or when a thread went offline."""
+        self.ledger.release(claim.starter)
+        same_units = self.ledger.cpus_of(claim.shares) == self.cpus.intersection(claim.cpus)
+        self.ledger.hold(claim.starter, claim.shares if same_units else self.ledger.shares_on(claim.cpus, claim.count))

@@ -40,6 +40,9 @@ class Cgroup:
         depth = next((index for index, name in enumerate(names, 1) if any(mark in name for mark in marks)), 0)
         if not depth or starter_path.split("/")[:depth] == names[:depth]:
             raise NoCgroup("HTCondor gave the job no cgroup of its own")
+        # Newer HTCondor runs logins in NAME/sshd.slice, beside NAME.slice, and never removes NAME itself.
+        if names[depth : depth + 1] == ["sshd.slice"] and os.path.isdir(f"{root}{'/'.join(names[:depth])}.slice"):
+            depth += 1
         cgroup = cls(root + "/".join(names[:depth]))
         if "memory" not in cgroup._words("cgroup.controllers"):
             raise NoCgroup("no cgroup controllers are delegated to HTCondor")

@@ -32,7 +32,7 @@ def by_cgroup(book: Book, claim: Claim, job: Job) -> bool:
 def running_job(claim: Claim) -> None:
     """Put a job that is under way on its claim's CPUs."""
     for directory in claim.cgroups:
-        with suppress(FileNotFoundError):  # a login's cgroup goes when it ends
+        with suppress(OSError):  # a login's cgroup goes when it ends
             Cgroup(directory).confine(claim.cpus)
     starter = processes.read(claim.starter)
     if claim.method == "mask" and starter:

@@ -50,7 +50,10 @@ class Job:
 
     @property
     def user(self) -> str:
-        return _account(self.uid)
+        try:
+            return _account(self.uid)
+        except KeyError:
+            return str(self.uid)
 
     @cached_property
     def slot(self) -> str:
@@ -126,10 +129,7 @@ class SlotSizes:
 
 @cache  # the directory service may be slow
 def _account(uid: int) -> str:
-    try:
-        return pwd.getpwuid(uid).pw_name
-    except KeyError:
-        return str(uid)
+    return pwd.getpwuid(uid).pw_name
 
 
 def _printable(text: str) -> str:

@@ -37,8 +37,12 @@ def squeezed(claims: Collection[Claim], topology: Topology) -> list[Claim]:
 
 
 def _suffice(nodes: Collection[int], more_mb: int, claims: Iterable[Claim], topology: Topology) -> bool:
-    """A job may put all its memory on any node that it runs on or is bound to."""
+    """A job may put all its memory on any node that it runs on or is bound to, and an unpinned one runs on all."""
     cpus = frozenset().union(*(topology.nodes.get(node, ()) for node in nodes))
-    rivals = (claim for claim in claims if not cpus.isdisjoint(claim.cpus) or set(nodes) & set(claim.memory_nodes))
+    rivals = (
+        claim
+        for claim in claims
+        if not claim.cpus or not cpus.isdisjoint(claim.cpus) or set(nodes) & set(claim.memory_nodes)
+    )
     promised = more_mb + sum(claim.memory_mb for claim in rivals)
     return promised <= USABLE * sum(topology.memory_mb.get(node, 0) for node in nodes)

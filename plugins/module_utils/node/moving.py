@@ -42,7 +42,7 @@ def carry_out(book: Book, moved: list[Claim]) -> None:
     """May be repeated, as it is when the service starts and finds moves unfinished."""
     for claim in moved:
         for cgroup in map(Cgroup, claim.cgroups):
-            with suppress(FileNotFoundError):  # the job has just ended
+            with suppress(OSError):  # the job has just ended
                 cgroup.confine(claim.cpus)
             _forget_masks(cgroup.threads, claim, book.topology.online)
         book.enter(claim)

@@ -13,7 +13,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from .. import paths
@@ -39,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", required=True, help="our file in HTCondor's config directory")
     parser.add_argument("--address-file", required=True, help="STARTD_ADDRESS_FILE")
     parser.add_argument("--execute", action="append", default=[], help="an EXECUTE directory")
+    parser.add_argument("--digest", default="", help="of the new configuration, recorded if the startd rejects it")
     parser.add_argument("--deadline", type=float, default=math.inf, help="seconds after which jobs are evicted")
 
 
@@ -51,15 +52,16 @@ def run(args: argparse.Namespace) -> int:
     fallback = Path(paths.FALLBACK)
     earlier = json.loads(fallback.read_text())["files"] if fallback.exists() else {}
     try:
-        with _closed(old, args.config):
-            _end(old, args)
+        with _closed(old, args.config), ExitStack() as undo:
+            _end(old, args, undo)
         if _answers(master, args.address_file):
             return _conclude("restarted", "the startd has restarted")
         if not master.alive:
             return _conclude("stopped", "HTCondor was stopped meanwhile")
-        _restore(earlier)
+        _restore({**earlier, paths.HOLDOVER_CONFIG: None, paths.HOLDOVER_POLICY: None})
         outcome = "it has the previous one back" if earlier else "there is no previous one to give back"
-        raise Failure(f"the startd rejects the new configuration, and {outcome}; its StartLog tells why")
+        message = f"the startd rejects the new configuration, and {outcome}; its StartLog tells why"
+        return _conclude("failed", message, rejected=args.digest)
     except (Failure, tools.CondorError) as error:
         return _conclude("failed", str(error))
 
@@ -80,7 +82,7 @@ def _closed(old: Process, config: str) -> Iterator[None]:
             os.kill(current.pid, signal.SIGHUP)
 
 
-def _end(old: Process, args: argparse.Namespace) -> None:
+def _end(old: Process, args: argparse.Namespace, undo: ExitStack) -> None:
     deadline = time.monotonic() + args.deadline
 
     def is_closed() -> bool:
@@ -97,7 +99,10 @@ def _end(old: Process, args: argparse.Namespace) -> None:
         raise Failure("the startd does not close to new jobs")
     if _wait(none_would_be_evicted, deadline - time.monotonic()) and old.alive:
         if args.how == "drain":
-            tools.run("condor_drain", "-graceful", "-restart-on-completion", startd.address(args.address_file))
+            address = startd.address(args.address_file)
+            tools.run("condor_drain", "-graceful", "-restart-on-completion", address)
+            # If we are stopped, the drain must end first: on the reopened node it would evict every job.
+            undo.callback(lambda: old.alive and tools.run("condor_drain", "-cancel", address))
         else:
             tools.run("condor_restart", "-peaceful", "-daemon", "startd")
     if not _wait(lambda: not processes.starters(old), deadline - time.monotonic()):
@@ -143,7 +148,8 @@ def _wait(condition: Callable[[], bool], seconds: float) -> bool:
     return True
 
 
-def _conclude(outcome: str, message: str) -> int:
+def _conclude(outcome: str, message: str, rejected: str = "") -> int:
     log.info(message, priority=3 if outcome == "failed" else 6)
-    Path(paths.RESTART_OUTCOME).write_text(json.dumps({"format": FORMAT, "outcome": outcome, "message": message}))
+    stored = {"format": FORMAT, "outcome": outcome, "message": message, "rejected": rejected}
+    Path(paths.RESTART_OUTCOME).write_text(json.dumps(stored))
     return int(outcome == "failed")

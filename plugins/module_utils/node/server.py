@@ -19,6 +19,7 @@ MAX_WAITING = 300  # connections of one user
 BURST_SECONDS = 0.25  # of the service's CPU time that a user may take at once
 STEADY_SHARE = 0.05  # and in the long run
 TICK_SECONDS = 5.0
+TOO_MANY = "too many requests from this user"
 
 
 class Caller(NamedTuple):
@@ -92,10 +93,11 @@ class Server:
         connection.setblocking(False)
         pid, uid, _ = struct.unpack("iII", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
         caller = Caller(pid, uid)
-        greedy = self._allowances.exhausted(uid) or self._waiting[uid] >= MAX_WAITING
+        waiting = self._waiting[uid]
+        is_greedy = self._allowances.exhausted(uid) or waiting >= MAX_WAITING
         # Flooding must not be a way to have one's own next job run unpinned.
-        if greedy and (self._waiting[uid] >= 2 * MAX_WAITING or not self._service.is_starting_job(caller)):
-            _refuse(connection, "too many requests from this user")
+        if is_greedy and (waiting >= 2 * MAX_WAITING or not self._service.is_starting_job(caller)):
+            _refuse(connection, TOO_MANY)
             connection.close()
             return
         self._open[connection] = _Exchange(caller, time.monotonic() + PATIENCE_SECONDS)
@@ -128,6 +130,10 @@ class Server:
             raise ConnectionAbortedError
         exchange.received += data
         request = protocol.parse_request(exchange.received)
+        # Again, since a user may open many connections while they cost nothing, and then use them all.
+        is_greedy = request and self._allowances.exhausted(exchange.caller.uid)
+        if is_greedy and not (request in ("claim", "join") and self._service.is_starting_job(exchange.caller)):
+            raise protocol.Refusal(TOO_MANY)
         if request:
             connection.send(b"")  # fails if the caller gave up waiting: its job runs by now, and gets no claim
             exchange.unsent = protocol.reply(self._service.answer(request, exchange.caller))

@@ -38,7 +38,11 @@ class PinningService:
         self._book = Book(files, *inputs.read(), inputs.sysroot)
         self._migrations = Migrations()
         with _surviving():
-            moving.carry_out(self._book, files.unfinished_moves())
+            self._book.strike_ended()  # their cgroups' names may be other jobs' by now
+            running = {(claim.starter, claim.started) for claim in self._book}
+            moved = [claim for claim in files.unfinished_moves() if (claim.starter, claim.started) in running]
+            moving.carry_out(self._book, moved)
+            files.end_moves()
 
     def answer(self, request: str, caller: Caller) -> list[str]:
         with _surviving():
@@ -65,7 +69,7 @@ class PinningService:
             return False
         claim = self._book.get(starter)
         is_new = processes.age(process) < sweep.GRACE_SECONDS  # as a login or a checkpoint restart is
-        return not claim or claim.origin != "wrapper" or (is_new and process.pid != claim.pid)
+        return not claim or (is_new and (claim.origin != "wrapper" or process.pid != claim.pid))
 
     def tick(self) -> None:
         _tell_systemd(b"WATCHDOG=1")
@@ -89,6 +93,7 @@ class PinningService:
             claim = admission.unpinned(job, count, "wrapper", admission.excuse(book, job))
             if claim.reason:
                 book.enter(claim)
+                confine.unbind_squeezed(book)
             else:
                 admission.pin(book, claim, job)
                 self._migrations.advance(book)
@@ -120,6 +125,7 @@ class PinningService:
         if self._inputs.startd:
             sweep.find_unclaimed(self._book, self._inputs.startd, self._sizes)
         sweep.replace_offline(self._book)
+        confine.unbind_squeezed(self._book)
         self._migrations.advance(self._book)
 
 

@@ -33,8 +33,8 @@ def size(topology: Topology, options: Options, site: Site, warnings: list[str]) 
     cpus = (topology.allowed & topology.online) - topology.isolated
     if not cpus:
         raise PlanError("state", "present", "every CPU that HTCondor may use is isolated; allow it others")
-    cpus -= _reserved(topology, cpus, options, warnings)
     whole_cores = not _counts_threads(topology, cpus, options, site)
+    cpus -= _reserved(topology, cpus, options, warnings)
     units = _units(topology, cpus, whole_cores)
     if not units:
         raise PlanError("count_hyperthreads", False, "no whole core is left for jobs; count threads, or reserve fewer")

@@ -43,4 +43,4 @@ def under_way() -> bool:
 def last_outcome() -> dict[str, str]:
     path = Path(paths.RESTART_OUTCOME)
     stored = json.loads(path.read_text() or "{}") if path.exists() else {}
-    return {name: stored[name] for name in ("outcome", "message") if name in stored}
+    return {name: stored[name] for name in ("outcome", "message", "rejected") if name in stored}

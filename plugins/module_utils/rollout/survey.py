@@ -30,6 +30,7 @@ def survey(topology: Topology, options: Options) -> dict[str, Any]:
         plan = site.plan(topology, options, theirs, installed)
     found = _Survey(topology, options, plan, startd, theirs, installed.own_file)
     if found.present:
+        validation.require_untried(plan)
         validation.require_effect(plan, found.config, installed)
     return found.result()
 
@@ -144,13 +145,16 @@ class _Survey:
 
     def _restart(self) -> dict[str, Any]:
         options, startd = self.options, self.startd
-        if restart.under_way() or (startd and startd.draining):
+        if restart.under_way():
             turn = "restarting"
+        elif startd and startd.draining:
+            turn = "draining"
         elif not startd and restart.last_outcome().get("outcome") == "failed":
             turn = "failed"
         else:
             turn = "due" if self.owed and options.restart != "never" else "none"
         arguments = [options.restart, f"--config={self.own_file}"]
+        arguments += [f"--digest={config_file.digest(self.plan.settings)}"] if self.present else []
         arguments.append(f"--address-file={self.theirs.get('STARTD_ADDRESS_FILE')}")
         arguments += [f"--execute={directory}" for directory in site.execute_dirs(self.theirs)]
         arguments += [f"--deadline={options.restart_deadline}"] if options.restart_deadline else []

@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from .. import paths
 from ..condor.config import Config
 from ..condor.tools import CondorError
+from ..plan import config_file
 from ..plan.planner import Plan, Settings
+from . import restart
 
 OLDEST_HTCONDOR = 23
 
@@ -17,6 +19,15 @@ def require_version(config: Config) -> None:
     version = config.get("CONDOR_VERSION")
     if int(version.partition(".")[0] or OLDEST_HTCONDOR) < OLDEST_HTCONDOR:
         raise CondorError(f"This node has HTCondor {version}. Upgrade it to {OLDEST_HTCONDOR}.0 or later first.")
+
+
+def require_untried(plan: Plan) -> None:
+    """Or every run would drain the node again, only to see it rolled back."""
+    if restart.last_outcome().get("rejected") == config_file.digest(plan.settings):
+        raise CondorError(
+            "The startd rejected these settings when it last restarted; its StartLog tells why. "
+            f"Change them or, once the cause is mended, delete {paths.RESTART_OUTCOME}."
+        )
 
 
 def require_effect(plan: Plan, text: str, installed: Config) -> None:

@@ -6,10 +6,11 @@
     quiet: true
   loop: [defrag_machines_per_hour, defrag_max_draining, defrag_max_whole_machines, defrag_interval, defrag_hold]
 
-- name: Configure draining
-  ansible.builtin.include_role:
-    name: corepin.htcondor.config_file
-  vars:
-    config_file_name: zz-corepin-defrag.conf
-    config_file_text: "{{ lookup('ansible.builtin.template', 'defrag.conf.j2') if defrag_state == 'present' else '' }}"
-    config_file_reload: true
+# The daemon goes first, so that it starts no drain on a node that is about to lose its policy.
+- name: Configure the defrag daemon
+  ansible.builtin.include_tasks: configure.yml
+  when: not defrag_drainable | bool
+
+- name: Configure the nodes that it drains
+  ansible.builtin.include_tasks: configure.yml
+  when: defrag_drainable | bool

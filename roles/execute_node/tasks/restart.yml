@@ -12,6 +12,7 @@
     __execute_node_advice:
       none: Until then, jobs run in the slots that it has. Set execute_node_restart to peaceful or drain.
       due: It waits for its turn, since execute_node_max_unavailable nodes are out of service. Run again later.
+      draining: It is being drained for another reason. Run again when that has ended.
       restarting: It takes no new jobs, and restarts when the running ones have ended.
   when:
     - __execute_node_plan.startd.restart_owed | length > 0

@@ -17,6 +17,13 @@
   when: not __execute_node_plan.previous[__execute_node_plan.paths.config]
   become: true
 
+- name: Remove the holdover, which has the new plan's values
+  ansible.builtin.file:
+    path: "{{ __execute_node_plan.paths[item] }}"
+    state: absent
+  loop: [holdover_config, holdover_policy]
+  become: true
+
 - name: Stop the roll-out
   ansible.builtin.fail:
     msg: "{{ __execute_node_reconfig.msg }} The node has its previous configuration back."

@@ -12,4 +12,6 @@ __execute_node_lacks_hwloc: >-
   {{ __execute_node_plan.state == 'present' and ansible_facts.cpu_topology.source == 'sysfs'
      and topology_install_hwloc | default(true) | bool and topology_source | default('auto') != 'sysfs' }}
 
-__execute_node_fleet: "{{ groups.htcondor_execute | default([]) | union(ansible_play_hosts_all) }}"
+__execute_node_fleet: >-
+  {{ groups.htcondor_execute | default([]) | union(ansible_play_hosts_all)
+     | union(query('ansible.builtin.inventory_hostnames', corepin_hosts | default('!all'))) }}

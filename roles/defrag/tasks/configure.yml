@@ -1,0 +1,25 @@
+---
+- name: Call off a drain, which would evict its jobs without our policy
+  ansible.builtin.script: cancel-drain.sh
+  register: __defrag_cancelled
+  changed_when: "'cancelled' in __defrag_cancelled.stdout"
+  become: true
+  when: defrag_state == 'absent' or not defrag_drainable | bool
+
+- name: Write the configuration
+  ansible.builtin.include_role:
+    name: corepin.htcondor.config_file
+  vars:
+    config_file_name: zz-corepin-defrag.conf
+    config_file_text: "{{ lookup('ansible.builtin.template', 'defrag.conf.j2') if defrag_state == 'present' else '' }}"
+    config_file_reload: true
+
+# Where a later file replaces the retirement time, the daemon leaves the node alone.
+- name: Check that no later file replaces the policy
+  ansible.builtin.command: condor_config_val -subsystem STARTD -verbose {{ item.key }}
+  loop: "{{ {'MAXJOBRETIREMENTTIME': 'Defrag', 'START': 'WholeMachineHold'} | dict2items }}"
+  register: __defrag_knob
+  changed_when: false
+  failed_when: item.value not in __defrag_knob.stdout
+  become: true
+  when: defrag_state == 'present' and defrag_drainable | bool and not ansible_check_mode
