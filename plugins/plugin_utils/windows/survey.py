@@ -98,7 +98,7 @@ def _node(
             "restart_owed": owed,
         },
         "restart": {
-            "turn": "restarting" if startd and startd.draining else "manual",
+            "turn": "draining" if startd and startd.draining else "manual",
             "jobs": reply["jobs"],
             "limit": options.max_unavailable,
             "wait": options.restart_wait,
