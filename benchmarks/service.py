@@ -35,7 +35,7 @@ def main() -> None:
     machine = Machine(sockets=2, nodes=4, l3s=24, cores=192)
     with tempfile.TemporaryDirectory() as directory, MockNode(directory, machine, system_python()) as node:
         os.chmod(directory, 0o755)
-        os.setpriority(os.PRIO_PROCESS, node.service.pid, -10)  # as its unit does
+        os.setpriority(os.PRIO_PROCESS, node.service.pid, -20)  # as its unit does
         node.status()
         report_idle(node.service.pid, "no jobs")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import pwd
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -73,9 +73,9 @@ def find_startd() -> Process | None:
     return min(own, key=_birth, default=None)
 
 
-def starters(startd: Process) -> list[Process]:
+def starters(startd: Process, besides: Container[int] = ()) -> list[Process]:
     """Those that run jobs. At a reconfig, the startd runs one with -classad only to learn what it can do."""
-    named = (child for child in children(startd.pid) if child.name == "condor_starter")
+    named = (child for child in children(startd.pid, besides) if child.name == "condor_starter")
     return [starter for starter in named if "-classad" not in arguments(starter.pid)]
 
 
@@ -95,10 +95,12 @@ def launched_by(starter: Process) -> list[Process]:
     return [child for child in children(starter.pid) if child.name != starter.name or _is_users(child)]
 
 
-def children(pid: int) -> list[Process]:
-    listed = (contents(f"/proc/{pid}/task/{thread}/children") for thread in _threads(pid))
-    found = (read(int(child)) for text in listed for child in text.split())
-    return sorted(filter(None, found), key=_birth)
+def child_pids(pid: int) -> set[int]:
+    return {int(child) for thread in _threads(pid) for child in contents(f"/proc/{pid}/task/{thread}/children").split()}
+
+
+def children(pid: int, besides: Container[int] = ()) -> list[Process]:
+    return sorted(filter(None, (read(child) for child in child_pids(pid) if child not in besides)), key=_birth)
 
 
 def threads_below(starter: Process) -> Iterator[int]:

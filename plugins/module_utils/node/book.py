@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from ..condor import processes
 from ..placement.ledger import Ledger
@@ -51,8 +51,11 @@ class Book:
             except ProcessLookupError:
                 self.strike(claim)
 
-    def strike_ended(self) -> None:
+    def strike_ended(self, still_running: Container[int] = ()) -> None:
+        """Starters that are known to run are not looked up, which keeps a full node's sweep cheap."""
         for claim in self:
+            if claim.origin == "wrapper" and claim.starter in still_running:
+                continue
             starter = processes.read(claim.starter)
             # What was found running may have been only a hook or a file transfer.
             superseded = claim.origin != "wrapper" and not processes.read(claim.pid)

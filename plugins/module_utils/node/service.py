@@ -121,9 +121,10 @@ class PinningService:
                 self._book.strike(claim)  # the new policy may adopt it
 
     def _sweep(self) -> None:
-        self._book.strike_ended()
-        if self._inputs.startd:
-            sweep.find_unclaimed(self._book, self._inputs.startd, self._sizes)
+        startd = self._inputs.startd
+        self._book.strike_ended(processes.child_pids(startd.pid) if startd else ())
+        if startd:
+            sweep.find_unclaimed(self._book, startd, self._sizes)
         sweep.replace_offline(self._book)
         confine.unbind_squeezed(self._book)
         self._migrations.advance(self._book)

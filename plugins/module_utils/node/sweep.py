@@ -15,8 +15,8 @@ GRACE_SECONDS = 3  # a younger process may be a wrapper that has yet to ask
 
 def find_unclaimed(book: Book, startd: Process, sizes: SlotSizes) -> None:
     adoptable = []
-    for starter in processes.starters(startd):
-        launched = [] if book.get(starter) else processes.launched_by(starter)
+    for starter in processes.starters(startd, besides={claim.starter for claim in book}):
+        launched = processes.launched_by(starter)
         uid = processes.real_uid(launched[0].pid) if launched else None
         if uid is None:
             continue
