@@ -1,7 +1,9 @@
 ---
 # Ansible would call a play without hosts a success.
 - name: Check that there are execute nodes
-  hosts: all,localhost
+  # The filter adds nothing to the pattern. It loads the collection's filters once, before Ansible forks its workers,
+  # each of which would otherwise compile them all for every task and host.
+  hosts: all,localhost{{ [] | corepin.htcondor.format_cpulist }}
   run_once: true
   gather_facts: false
   tasks:
