@@ -12,7 +12,7 @@ from plugins.module_utils.rollout.machine import system_python
 from tests.machines import Machine
 
 STARTS = 256
-IDLE_SECONDS = 30
+IDLE_SECONDS = 20
 
 
 def cpu_seconds(pid: int) -> float:
