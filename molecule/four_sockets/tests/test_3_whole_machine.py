@@ -78,7 +78,7 @@ def test_on_static_slots_running_jobs_are_waited_for_suspended_or_preempted(pool
         pool.play(limit=other, execute_node_whole_machine="preempt", **static)
         pool.submit_probes(on=waits, **{"+Doomed": True})
         evicted = pool.probe(on=other)
-        (whole,) = pool.started(pool.submit(WHOLE, user="bob", on=other))
+        whole = pool.probe(user="bob", on=other, **{"+RequiresWholeMachine": True})  # the attribute alone will do
         pool.reaches(evicted.id, IDLE)
         pool.wait(lambda: not is_paused(whole), "the big job to run")
         pool.wait(lambda: "PREEMPT is TRUE" in waits.read("/var/log/condor/StartLog"), "the site's PREEMPT")

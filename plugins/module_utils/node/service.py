@@ -51,11 +51,8 @@ class PinningService:
                 self._sweep()
                 return [json.dumps(snapshot.of(self._book))]
             if request == "check":
-                return [
-                    f"ready {self._program}"
-                    if time.monotonic() > self._unready_until
-                    else "fail a claim failed just now"
-                ]
+                is_ready = time.monotonic() > self._unready_until
+                return [f"ready {self._program}" if is_ready else "fail a claim failed just now"]
             return self._claim(caller, joining=request == "join")
         if request == "claim":
             self._unready_until = time.monotonic() + UNREADY_SECONDS

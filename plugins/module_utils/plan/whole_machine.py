@@ -14,6 +14,7 @@ from .site import SlotType
 from .slots import Slot
 
 _IS_BIG = "SlotID =?= WholeMachineSlot"
+_WANTS_BIG = "TARGET.RequiresWholeMachine =?= true"
 _BIG_WAITS = f"{_IS_BIG} && SmallSlotsClaimed"
 _SMALL_YIELDS = f"!({_IS_BIG}) && WholeMachineClaimed"
 
@@ -49,7 +50,8 @@ def attributes(slots: Sequence[Slot]) -> dict[str, str | int]:
 def policy(chosen: str) -> dict[str, str | int]:
     """Each expression extends the site's. All are without effect where the attributes are undefined."""
     pauses = f"(({_SMALL_YIELDS if chosen == 'suspend' else _BIG_WAITS}) =?= true)"
-    admits = f"ifThenElse({_IS_BIG}, TARGET.RequiresWholeMachine =?= true, WholeMachineClaimed =!= true)"
+    small_admits = f"WholeMachineSlot =?= undefined || !({_WANTS_BIG} || WholeMachineClaimed)"
+    admits = f"ifThenElse({_IS_BIG}, {_WANTS_BIG}, {small_admits})"
     settings: dict[str, str | int] = {
         "STARTD_SLOT_ATTRS": "$(STARTD_SLOT_ATTRS) State",
         "START": f"($(START)) && {admits}",
