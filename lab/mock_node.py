@@ -68,6 +68,7 @@ class MockNode:
             self.service = subprocess.Popen(
                 ["sh", "-c", 'LISTEN_FDS=1 exec "$@" 3<&0', "sh", *command], stdin=self._listener, stderr=log
             )
+        protocol.ask(self.socket, "check", timeout=60)
 
     def kill_service(self):
         self.service.kill()
@@ -143,6 +144,7 @@ def ask_from_child(service, request):
     reader, writer = os.pipe()
     child = os.fork()
     if not child:
+        wrapper.PATIENCE = 60  # whether answers come in time is for the benchmark to show
         with suppress(OSError):
             os.write(writer, b"\n".join(wrapper.ask(service, request.encode())))
         os._exit(0)

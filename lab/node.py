@@ -63,3 +63,19 @@ def service_stopped(host):
         yield
     finally:
         host.run("systemctl start corepin.socket corepin.service")
+
+
+@contextmanager
+def patient(host, program, constant):
+    """Stretches one of an installed program's time limits, since an emulated node is some 30 times slower."""
+    stretch(host, program, constant)
+    try:
+        yield
+    finally:
+        stretch(host, program, constant, by="")
+
+
+def stretch(host, program, constant, by="30 * "):
+    host.run(
+        f"grep -q '{constant} = ' {program} && sed -i -E 's/\\b{constant} = (30 \\* )?/{constant} = {by}/' {program}"
+    )

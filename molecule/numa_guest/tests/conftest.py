@@ -1,7 +1,12 @@
 import pytest
 
+from lab import node
+from plugins.module_utils import paths
 
-@pytest.fixture
+
+@pytest.fixture(autouse=True)
 def guest(pool):
     """2 sockets of 4 cores with 2 threads. Node 0 is CPUs 0-7, and a core's threads are adjacent."""
-    return pool["guest"]
+    host = pool["guest"]
+    with node.patient(host, paths.WRAPPER, "PATIENCE"):
+        yield host

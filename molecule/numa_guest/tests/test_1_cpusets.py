@@ -4,6 +4,7 @@ from lab import node
 from plugins.module_utils import cpulist, paths
 
 NODES = [set(range(8)), set(range(8, 16))]
+KILL_THE_SERVICE = "systemctl kill --signal KILL corepin.service && corepin check --wait 120"
 OWN_MASK = "grep Cpus_allowed_list /proc/self/status | cut -f 2"
 
 
@@ -43,9 +44,9 @@ def test_claims_come_back_from_the_cpusets_when_run_is_full(pool, guest):
     first = pool.probe(cpus=8)
     guest.run(f"for claim in {paths.CLAIMS}/*; do echo junk > $claim; done; cat /dev/zero > /run/filler", check=False)
     try:
-        guest.run("systemctl kill --signal KILL corepin.service")
+        guest.run(KILL_THE_SERVICE)
         second = pool.probe(cpus=4, user="bob")
-        guest.run("systemctl kill --signal KILL corepin.service")
+        guest.run(KILL_THE_SERVICE)
         third = pool.probe(cpus=4)
     finally:
         guest.run("rm /run/filler")

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from lab import node, probe
+from plugins.module_utils import paths
 
 NODES = [frozenset(range(8)), frozenset(range(8, 16))]
 
@@ -22,8 +23,11 @@ def heap_pages(guest, job):
 
 @pytest.fixture
 def making_room(guest):
-    with node.policy(guest, make_room=True):
+    restart = "systemctl restart corepin.service && corepin check --wait 120"
+    with node.policy(guest, make_room=True), node.patient(guest, paths.COMMAND, "INSPECTION_SECONDS"):
+        guest.run(restart)
         yield
+    guest.run(restart)
 
 
 def test_a_large_job_gets_one_node_and_memory_follows_the_moved(pool, guest, making_room):

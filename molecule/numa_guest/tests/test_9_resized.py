@@ -3,12 +3,19 @@
 import pytest
 
 from lab import node
+from plugins.module_utils import paths
 
 UNIT_OVERRIDE = "/etc/systemd/system/condor.service.d/test.conf"
 BUSY = """
 usage() { sed -n 's/usage_usec //p' /sys/fs/cgroup$(cut -d : -f 3 /proc/self/cgroup)/cpu.stat; }
 echo $(usage) $(date +%s%6N); timeout 8 sh -c 'while :; do :; done'; echo $(usage) $(date +%s%6N)
 """
+
+
+def play(pool, guest, **variables):
+    node.stretch(guest, paths.WRAPPER, "PATIENCE", by="")  # or the run would install it anew
+    pool.play(**variables)
+    node.stretch(guest, paths.WRAPPER, "PATIENCE")
 
 
 def restart_htcondor(pool, guest):
@@ -18,7 +25,9 @@ def restart_htcondor(pool, guest):
 
 
 def test_quota_memory_binding_and_exempt_users(pool, guest):
-    pool.play(
+    play(
+        pool,
+        guest,
         execute_node_oversubscription=4,
         execute_node_cpu_quota=True,
         execute_node_memory_binding="bind",
@@ -40,7 +49,7 @@ def test_quota_memory_binding_and_exempt_users(pool, guest):
 def test_allowed_cpus_reserved_cpus_and_whole_cores(pool, guest):
     guest.write(UNIT_OVERRIDE, "[Service]\nAllowedCPUs=4-15\n")
     guest.run("systemctl daemon-reload")
-    pool.play(execute_node_count_hyperthreads=False, execute_node_reserved_cpus="4-5")
+    play(pool, guest, execute_node_count_hyperthreads=False, execute_node_reserved_cpus="4-5")
     restart_htcondor(pool, guest)
     jobs = pool.started([id for size in (1, 2, 2) for id in pool.submit_probes(cpus=size)])
 
