@@ -65,8 +65,9 @@ class PinningService:
         if not process or not starter or not startd or starter.parent != startd.pid:
             return False
         claim = self._book.get(starter)
+        # On a starved node, the sweep may find a wrapper before it has asked.
         is_new = processes.age(process) < sweep.GRACE_SECONDS  # as a login or a checkpoint restart is
-        return not claim or (is_new and (claim.origin != "wrapper" or process.pid != claim.pid))
+        return not claim or claim.origin != "wrapper" or (is_new and process.pid != claim.pid)
 
     def tick(self) -> None:
         _tell_systemd(b"WATCHDOG=1")
