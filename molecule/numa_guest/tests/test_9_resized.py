@@ -1,7 +1,5 @@
 """Other capacities. Each needs a restart, and none is undone."""
 
-import pytest
-
 from lab import node
 from plugins.module_utils import paths
 
@@ -36,7 +34,8 @@ def test_quota_memory_binding_and_exempt_users(pool, guest):
     restart_htcondor(pool, guest)
     small = pool.probe()
     used_before, began, used_after, ended = map(int, small.run(BUSY).stdout.split())
-    assert (used_after - used_before) / (ended - began) == pytest.approx(0.25, abs=0.05)
+    assert guest.read(f"/sys/fs/cgroup{small.cgroup}/cpu.max") == "25000 100000\n"
+    assert 0.1 < (used_after - used_before) / (ended - began) < 0.3, "a starved emulator gives less, never more"
     assert small.mems == {min(small.cpus) // 8}
     assert small.run("taskset -c 0-15 nproc").stdout == "1\n", "cpusets hold after HTCondor has restarted"
 
