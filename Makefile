@@ -15,7 +15,7 @@ AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 WITH_DOC_TOOLS = venv=$$(lab/venv.sh 3.13 requirements-docs.txt) && PATH=$$venv/bin:$$PATH
 IN_LAB = SCENARIO=$(SCENARIO) LAB=$(LAB) lab/run
 
-.PHONY: help test quick ruff mypy ansible-lint unit unit-node integration oldest-ansible docs-lint docs changelog system \
+.PHONY: help test quick ruff mypy ansible-lint unit unit-node integration oldest-ansible docs-lint release docs changelog system \
 	lab converge verify ssh lab-down shell demo dist bench
 
 help:
@@ -55,10 +55,13 @@ oldest-ansible: system ## The plugins' tests on ansible-core 2.16
 	venv=$$(lab/venv.sh 3.11 requirements-oldest.txt) && $(RUN) sh -c \
 		"PATH=$$venv/bin:\$$PATH pytest -q tests/ansible --ignore tests/ansible/test_report_page.py -k '$(K)'"
 
-docs-lint: dist ## The tarball's plugin documentation and changelog
-	$(WITH_DOC_TOOLS) lab/check_tarball.sh dist/corepin-htcondor-*.tar.gz
+docs-lint: ## A trial release, under a stand-in address
+	$(WITH_DOC_TOOLS) tools/release.sh https://example.org/corepin build
 
-docs: ## Write docs/reference.md from the argument specs
+release: ## The tarball for Galaxy, checked, in dist/; REPOSITORY=the project's public address
+	$(WITH_DOC_TOOLS) tools/release.sh "$$REPOSITORY" dist
+
+docs: ## Write each role's README from its argument spec
 	$(RUN) python -m tools.reference
 
 changelog: ## Fold the changelog fragments into a release

@@ -10,7 +10,7 @@ license:
   - GPL-3.0-or-later
 tags: [linux, windows, infrastructure, system, htcondor, hpc, numa, affinity]
 dependencies: {}
-repository: ""
+repository: ""  # `make release` fills it in
 build_ignore:
   - ".*"
   - "*.tar.gz"

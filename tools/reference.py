@@ -1,4 +1,4 @@
-"""Writes docs/reference.md from the roles' argument specs."""
+"""Writes each role's README, which Galaxy requires, from its argument spec."""
 
 import re
 from collections.abc import Iterator
@@ -6,9 +6,7 @@ from pathlib import Path
 
 import yaml
 
-ROOT = Path(__file__).parent.parent
-PAGE = ROOT / "docs" / "reference.md"
-ROLES = ("execute_node", "topology", "pinning_wrapper", "access_point", "defrag")
+ROLES = Path(__file__).parent.parent / "roles"
 
 
 def markdown(description: str | list[str]) -> str:
@@ -16,21 +14,21 @@ def markdown(description: str | list[str]) -> str:
     return re.sub(r"\b[CMOPV]\(([^)]*)\)", r"`\1`", text)
 
 
-def lines() -> Iterator[str]:
-    yield "# Role reference\n\nGenerated from each role's `meta/argument_specs.yml` by `make docs`."
-    for role in ROLES:
-        spec = yaml.safe_load((ROOT / "roles" / role / "meta" / "argument_specs.yml").read_text())["argument_specs"]
-        yield f"\n## {role}\n\n{spec['main']['short_description']}. {markdown(spec['main']['description'])}"
-        if spec["main"]["options"]:
-            yield "\n| Variable | Default | Meaning |\n|---|---|---|"
-        for name, option in spec["main"]["options"].items():
-            default = f"`{str(option['default']).lower()}`" if "default" in option else ""
-            yield f"| `{name}` | {default} | {markdown(option['description'])} |"
+def lines(role: Path) -> Iterator[str]:
+    spec = yaml.safe_load((role / "meta" / "argument_specs.yml").read_text())["argument_specs"]["main"]
+    yield "<!-- `make docs` writes this page from meta/argument_specs.yml. -->"
+    yield f"# corepin.htcondor.{role.name}\n\n{spec['short_description']}.\n\n{markdown(spec['description'])}"
+    if spec["options"]:
+        yield "\n| Variable | Default | Meaning |\n|---|---|---|"
+    for name, option in spec["options"].items():
+        default = f"`{str(option['default']).lower()}`" if "default" in option else ""
+        yield f"| `{name}` | {default} | {markdown(option['description'])} |"
 
 
-def page() -> str:
-    return "\n".join(lines()) + "\n"
+def pages() -> dict[Path, str]:
+    return {role / "README.md": "\n".join(lines(role)) + "\n" for role in ROLES.iterdir()}
 
 
 if __name__ == "__main__":
-    PAGE.write_text(page())
+    for path, text in pages().items():
+        path.write_text(text)

@@ -29,20 +29,9 @@ options:
     description: Seconds to wait for the source.
     type: float
     default: 30
-attributes:
-  check_mode:
-    description: Runs in check mode, with the same result.
-    support: full
-  diff_mode:
-    description: Reports differences. There are none, since nothing changes.
-    support: N/A
-    details: This module only reads.
-  facts:
-    description: Returns C(ansible_facts), which update the host's facts.
-    support: full
-  idempotent:
-    description: A second run changes nothing.
-    support: full
+extends_documentation_fragment:
+  - corepin.htcondor.attributes.read_only
+  - corepin.htcondor.attributes.facts
 requirements:
   - hwloc 2.2 or later, for O(source=hwloc)
 seealso:

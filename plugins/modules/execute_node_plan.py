@@ -22,14 +22,7 @@ options:
     description: The C(execute_node_*) variables, without their prefix.
     type: dict
     default: {}
-attributes:
-  check_mode:
-    description: Can run in check mode.
-    support: full
-  diff_mode:
-    description: Returns details on what has changed.
-    support: N/A
-    details: It changes nothing.
+extends_documentation_fragment: corepin.htcondor.attributes.read_only
 """
 
 EXAMPLES = r"""

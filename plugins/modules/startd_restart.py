@@ -25,13 +25,7 @@ options:
     description: Seconds to wait for running jobs.
     type: float
     default: 60
-attributes:
-  check_mode:
-    description: Can run in check mode.
-    support: full
-  diff_mode:
-    description: Returns details on what has changed.
-    support: none
+extends_documentation_fragment: corepin.htcondor.attributes
 """
 
 EXAMPLES = r"""

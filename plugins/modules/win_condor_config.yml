@@ -26,12 +26,9 @@ DOCUMENTATION:
       description: Seconds to wait.
       type: float
       default: 60
+  extends_documentation_fragment: corepin.htcondor.attributes
   attributes:
-    check_mode:
-      description: Can run in check mode.
-      support: full
     diff_mode:
-      description: Returns details on what has changed.
       support: full
 
 EXAMPLES: |

@@ -31,14 +31,7 @@ DOCUMENTATION:
       description: Seconds to wait for a startd that does not answer.
       type: float
       default: 30
-  attributes:
-    check_mode:
-      description: Can run in check mode.
-      support: full
-    diff_mode:
-      description: Returns details on what has changed.
-      support: N/A
-      details: It changes nothing.
+  extends_documentation_fragment: corepin.htcondor.attributes.read_only
 
 EXAMPLES: |
   - name: Ask what the survey needs to know

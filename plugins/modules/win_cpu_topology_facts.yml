@@ -7,20 +7,9 @@ DOCUMENTATION:
   description:
     - Sets the fact C(cpu_topology) from C(GetLogicalProcessorInformationEx), over all processor groups.
     - Changes nothing and needs no administrator.
-  attributes:
-    check_mode:
-      description: Runs in check mode, with the same result.
-      support: full
-    diff_mode:
-      description: Reports differences. There are none, since nothing changes.
-      support: N/A
-      details: This module only reads.
-    facts:
-      description: Returns C(ansible_facts), which update the host's facts.
-      support: full
-    idempotent:
-      description: A second run changes nothing.
-      support: full
+  extends_documentation_fragment:
+    - corepin.htcondor.attributes.read_only
+    - corepin.htcondor.attributes.facts
   requirements:
     - 64-bit Windows PowerShell 5.1 or later
   notes:

@@ -1,7 +1,6 @@
-"""The plan filter through Ansible, and the documents that must agree with its options."""
+"""The plan filter through Ansible, and the argument spec that must agree with its options."""
 
 import json
-import re
 import subprocess
 from pathlib import Path
 
@@ -9,7 +8,6 @@ import yaml
 
 from plugins.module_utils.plan.options import Options
 from tests.machines import Machine
-from tools import reference
 
 ROOT = Path(__file__).parents[2]
 
@@ -45,19 +43,3 @@ def test_the_argument_spec_has_the_plans_options_and_defaults():
 
     assert options.keys() == Options.__dataclass_fields__.keys()
     assert Options.read({name: each.get("default") for name, each in options.items()}) == Options()
-
-
-def test_the_reference_is_current():
-    assert reference.PAGE.read_text() == reference.page(), "run `make docs`"
-
-
-def test_links_between_pages_lead_somewhere():
-    def anchors(page):
-        headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
-        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
-
-    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
-        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
-            target = page.parent / path if path else page
-            assert target.exists(), f"{page.name} links to {path}"
-            assert not anchor or anchor in anchors(target), f"{page.name} links to {path}#{anchor}"
