@@ -13,19 +13,20 @@ PACKAGES := e2fsprogs hwloc-nox iptables mmdebstrap netavark openssh-client podm
 RUN := lab/run
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 WITH_DOC_TOOLS = venv=$$(lab/venv.sh 3.13 requirements-docs.txt) && PATH=$$venv/bin:$$PATH
+NODE_PYTHON = venv=$$(lab/venv.sh 3.9 requirements-node.txt)
 IN_LAB = SCENARIO=$(SCENARIO) LAB=$(LAB) lab/run
 
-.PHONY: help test quick ruff mypy ansible-lint unit unit-node integration oldest-ansible docs-lint release docs changelog system \
-	lab converge verify ssh lab-down shell demo dist bench
+.PHONY: help test quick ruff mypy ansible-lint unit unit-node node-programs integration oldest-ansible docs-lint \
+	release docs changelog system micromamba lab converge verify ssh lab-down shell demo dist bench
 
 help:
 	@awk -F ':.*## ' '/^[^\t]*:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
 
-# The longest start first. The labs wait for jobs much of the time, so three targets share two cores well.
-test: system ## Everything: linters, unit tests and all scenarios
-	@$(MAKE) --jobs=3 --keep-going --output-sync=target \
-		test-numa_guest test-default ruff mypy unit unit-node integration ansible-lint oldest-ansible docs-lint \
-		$(addprefix test-,$(filter-out numa_guest default,$(SCENARIOS)))
+# The longest start first. They wait for jobs much of the time, so it takes four to keep two CPUs busy.
+test: system micromamba ## Everything: linters, unit tests and all scenarios
+	@$(MAKE) --jobs=4 --keep-going --output-sync=target --assume-old=system --assume-old=micromamba \
+		test-numa_guest test-default node-programs test-four_sockets ruff mypy unit unit-node integration \
+		$(addprefix test-,$(SCENARIOS)) oldest-ansible ansible-lint docs-lint
 	@echo "All passed in $$(ps -o etime= -p $$PPID | tr -d ' ')."
 
 quick: ruff mypy unit ## The inner loop: ruff, mypy and unit tests
@@ -43,11 +44,13 @@ ansible-lint: ## Ansible's linter, on its production profile
 unit:
 	$(RUN) pytest -q tests/unit -k "$(K)"
 
-unit-node: ## The node's code and programs on Python 3.9, the oldest that a node may have
-	venv=$$(lab/venv.sh 3.9 requirements-node.txt) && "$$venv/bin/pytest" -q tests/unit -k "$(K)" \
-		&& $(AS_ROOT) "$$venv/bin/pytest" -q tests/node -k "$(K)"
+unit-node: ## The unit tests on Python 3.9, the oldest that a node may have
+	$(NODE_PYTHON) && "$$venv/bin/pytest" -q tests/unit -k "$(K)"
 
-integration: system ## Tests that run Ansible, PowerShell or HTCondor's parser on this machine
+node-programs: ## The assembled service and wrapper, on Python 3.9
+	$(NODE_PYTHON) && $(AS_ROOT) "$$venv/bin/pytest" -q tests/node -k "$(K)"
+
+integration: system micromamba ## Tests that run Ansible, PowerShell or HTCondor's parser on this machine
 	@lab/install.sh chromium
 	$(RUN) pytest -q tests --ignore tests/unit --ignore tests/node -k "$(K)"
 
@@ -67,13 +70,15 @@ docs: ## Write each role's README from its argument spec
 changelog: ## Fold the changelog fragments into a release
 	$(WITH_DOC_TOOLS) antsibull-changelog release
 
-# With a prerequisite, this would lose its place in the queue of `make test`.
-test-%: ## One scenario from create to destroy, in a lab of its own
-	@lab/install.sh $(PACKAGES)
+test-%: system ## One scenario from create to destroy, in a lab of its own
 	SCENARIO=$* LAB=$(LAB)-test lab/run lab/throwaway.sh molecule test --scenario-name $*
 
 system:
 	@lab/install.sh $(PACKAGES)
+
+micromamba:
+	@command -v micromamba > /dev/null \
+		|| { echo "Install micromamba first: the tests take PowerShell and other HTCondor releases from conda-forge."; exit 1; }
 
 lab: system ## Start SCENARIO's hosts and leave them up; LAB=name gives a separate copy
 	$(IN_LAB) molecule create --scenario-name $(SCENARIO)

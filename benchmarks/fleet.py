@@ -10,6 +10,8 @@ from typing import NamedTuple
 SIZES = (20, 200)
 SITE = ["ansible-playbook", "corepin.htcondor.site"]
 SETUP = ["ansible", "htcondor_execute", "--module-name", "setup"]
+# Without the lab's cache of compiled modules.
+AS_A_REAL_NODE = ["ansible", "all", "--module-name", "file", "--args", "path=/root/.local state=absent"]
 
 
 class Cost(NamedTuple):
@@ -36,7 +38,7 @@ def measure(command: list[str], hosts: int) -> Cost:
 
 
 def main() -> None:
-    for command in (["molecule", "create"], SITE):
+    for command in (["molecule", "create"], AS_A_REAL_NODE, SITE):
         subprocess.run(command, check=True, stdin=subprocess.DEVNULL, capture_output=True)
     calls = measure([*SITE, "-vvv"], hosts=1).output.count("SSH: EXEC ssh")
     print(f"ssh calls to a host that needs no change: {calls}")

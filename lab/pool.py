@@ -36,9 +36,9 @@ class Pool:
     def __getitem__(self, name):
         return self.hosts[name]
 
-    def wait(self, condition, what, timeout=None):
+    def wait(self, condition, what, fail_if_hopeless=lambda: None):
         """Returns the first true value of `condition()`, or fails and shows the state of the pool."""
-        return wait.until(condition, what, timeout or self.patience, self.explain)
+        return wait.until(condition, what, self.patience, self.explain, fail_if_hopeless)
 
     def explain(self):
         overview = self.access_point.run(
@@ -50,7 +50,7 @@ class Pool:
 
     # Ansible
 
-    def play(self, name="site", *, limit=None, check=False, diff=False, may_fail=False, **variables):
+    def play(self, name="site", *, limit="htcondor_execute", check=False, diff=False, may_fail=False, **variables):
         """Runs a playbook with `variables` as extra vars. `check` is Ansible's check mode."""
         result = playbook.play(name, variables, limit=limit, check=check, diff=diff, timeout=3 * self.patience)
         if result.rc and not may_fail:
@@ -76,7 +76,7 @@ class Pool:
         """Queues probes and returns their ids. `commands` are further submit commands."""
         return self.submit({**probe.SUBMIT, "request_cpus": cpus, **commands}, user=user, count=count, on=on)
 
-    def started(self, ids, timeout=None):
+    def started(self, ids):
         """Waits until these probes have reported, and returns them in the same order."""
         found = {}
 
@@ -84,9 +84,9 @@ class Pool:
             for node in self.nodes:
                 if missing := [id for id in ids if id not in found]:
                     found.update(probe.collect(node, missing))
-            return len(found) == len(ids) or self._fail_if_stopped(set(ids) - set(found))
+            return len(found) == len(ids)
 
-        self.wait(all_reported, f"jobs {', '.join(ids)} to start", timeout)
+        self.wait(all_reported, f"jobs {', '.join(ids)} to start", lambda: self._fail_if_stopped(ids - found.keys()))
         return [found[id] for id in ids]
 
     def probes(self, count, **options):
@@ -114,24 +114,22 @@ class Pool:
             job.release()
         return self.finished([job.id for job in probes])
 
-    def finished(self, ids, timeout=None):
+    def finished(self, ids):
         """Waits until these jobs have left the queue, and returns their ads in the same order."""
 
         def all_gone():
-            queued = self.queue(*ids, attributes="JobStatus,HoldReason")
-            _fail_if_held(queued)
-            return not queued and len(ads := self.history(*ids)) == len(ids) and [ads[id] for id in ids]
+            return len(ads := self.history(*ids)) == len(ids) and [ads[id] for id in ids]
 
-        return self.wait(all_gone, f"jobs {', '.join(ids)} to finish", timeout)
+        return self.wait(all_gone, f"jobs {', '.join(ids)} to finish", lambda: self._fail_if_held(ids))
 
-    def reaches(self, id, status, timeout=None):
+    def reaches(self, id, status):
         """Waits until a queued job has this status, such as HELD, and returns its ad."""
 
         def ad_with_status():
             ad = self.queue(id).get(id)
             return ad if ad and ad["JobStatus"] == status else None
 
-        return self.wait(ad_with_status, f"job {id} to reach status {status}", timeout)
+        return self.wait(ad_with_status, f"job {id} to reach status {status}")
 
     def queue(self, *ids, attributes=None):
         """The ads of these queued jobs, or of all, by id."""
@@ -152,11 +150,17 @@ class Pool:
 
         self.wait(idle, "an empty pool")
 
+    def _fail_if_held(self, ids):
+        """Returns the ids of those that are queued."""
+        queued = self.queue(*ids, attributes="JobStatus,HoldReason")
+        for id, ad in queued.items():
+            if ad["JobStatus"] == HELD:
+                raise AssertionError(f"Job {id} is held: {ad['HoldReason']}")
+        return queued.keys()
+
     def _fail_if_stopped(self, ids):
         """Jobs that are held or gone will never report."""
-        queued = self.queue(*ids, attributes="JobStatus,HoldReason")
-        _fail_if_held(queued)
-        if gone := ids - set(queued):
+        if gone := ids - self._fail_if_held(ids):
             raise AssertionError(f"Jobs {', '.join(sorted(gone))} ended without a report.\n{self.explain()}")
 
     # Slots
@@ -194,9 +198,3 @@ def _ads(host, command):
 
 def _by_id(ads):
     return {f"{ad['ClusterId']}.{ad['ProcId']}": ad for ad in ads}
-
-
-def _fail_if_held(ads):
-    for id, ad in ads.items():
-        if ad["JobStatus"] == HELD:
-            raise AssertionError(f"Job {id} is held: {ad['HoldReason']}")

@@ -93,7 +93,7 @@ def test_with_no_node_reachable_the_report_is_written_before_the_run_fails(site)
     assert json.loads((site / "corepin-report.json").read_text())["summary"]["nodes_with_drift"] == 1
 
 
-@pytest.mark.parametrize("playbook", ["facts", "report"])
+@pytest.mark.parametrize("playbook", ["site", "facts", "report"])
 def test_a_run_without_execute_nodes_fails(site, playbook):
     done = run(site, "ansible-playbook", f"corepin.htcondor.{playbook}", "-e", "corepin_hosts=workers")
 

@@ -35,6 +35,7 @@ def test_refusals_name_the_cause_and_change_nothing(pool):
     with node.site_file(overruled, "/etc/condor/condor_config.local", "# ours\nASSIGN_CPU_AFFINITY = True\n"):
         before = [node.files(host) for host in pool.hosts.values()]
         result = pool.play(
+            limit="all",
             may_fail=True,
             corepin_hosts="all",
             execute_node_cgroup_memory_policy=node.per_host(manager="hard", node1="hard", node2="soft"),
@@ -48,10 +49,3 @@ def test_refusals_name_the_cause_and_change_nothing(pool):
     assert "HTCondor is not installed" in result.output
     assert after == before
     assert not pool.manager.infra.package("hwloc-nox").is_installed
-
-
-def test_a_run_without_execute_nodes_fails(pool):
-    result = pool.play(may_fail=True, corepin_hosts="workers")
-
-    assert result.rc
-    assert "No host matches workers" in result.output

@@ -32,9 +32,9 @@ def test_removal_leaves_running_and_starting_jobs_alone(pool):
         # This job's starter has read the old configuration, and needs the wrapper only after the removal.
         slow_start = pool.submit_probes(on=busy, **{"+PreCmd": '"/opt/wait"'})
         pool.wait(lambda: busy.infra.file("/srv/probes/waiting").exists, "the starter")
-        pool.play("remove")
+        pool.play("remove", limit="all")
         assert (traces(busy), traces(idle), traces(pool.manager)) == ([paths.WRAPPER], [], [])
-        assert not any(pool.play("remove").changed.values())
+        assert not any(pool.play("remove", limit="all").changed.values())
         busy.run("touch /srv/probes/go")
         (late,) = pool.started(slow_start)
         ended = pool.finish(running, late)

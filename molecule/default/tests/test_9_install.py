@@ -1,4 +1,4 @@
-"""The collection does its main job when it is installed outside the checkout, and on the oldest ansible-core."""
+"""The collection does its main job when it is installed outside the checkout."""
 
 import os
 import subprocess
@@ -16,23 +16,34 @@ def galaxy(*arguments):
     subprocess.run(["ansible-galaxy", "collection", *arguments], check=True, stdin=subprocess.DEVNULL)
 
 
-@pytest.mark.parametrize("source", ["tarball", "git"])
-def test_install_and_pin(pool, source, tmp_path, monkeypatch):
+@pytest.fixture
+def host(pool, tmp_path, monkeypatch):
+    """A node that has lost our files, and a controller without the collection."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("ANSIBLE_COLLECTIONS_PATH", str(tmp_path / "collections"))
-    if source == "tarball":
-        galaxy("build", CHECKOUT)
-        galaxy("install", *tmp_path.glob("*.tar.gz"))
-    else:
-        oldest = subprocess.check_output([CHECKOUT / "lab/venv.sh", "3.11", CHECKOUT / "requirements-oldest.txt"])
-        monkeypatch.setenv("PATH", f"{oldest.decode().strip()}/bin", prepend=os.pathsep)
-        assert b"core 2.16" in subprocess.check_output(["ansible-playbook", "--version"], stdin=subprocess.DEVNULL)
-        galaxy("install", f"git+file://{CHECKOUT}")
-    host = pool["node2"]
-    host.run(f"rm -f {node.CONFIG} {paths.WRAPPER} {paths.COMMAND} {paths.POLICY}")
+    pool["node2"].run(f"rm -f {node.CONFIG} {paths.WRAPPER} {paths.COMMAND} {paths.POLICY}")
+    return pool["node2"]
 
-    preview = pool.play(limit=host, check=True, diff=True) if source == "tarball" else None
-    assert not preview or f"+USER_JOB_WRAPPER = {paths.WRAPPER}" in preview.output
+
+def test_from_the_tarball_as_an_admin_with_sudo(pool, host, tmp_path, monkeypatch):
+    galaxy("build", CHECKOUT)
+    galaxy("install", *tmp_path.glob("*.tar.gz"))
+    monkeypatch.setenv("ANSIBLE_REMOTE_USER", "carol")
+    monkeypatch.setenv("ANSIBLE_SSH_COMMON_ARGS", f"-o ControlPath={tmp_path}/ssh -o ControlPersist=10s")
+    monkeypatch.delenv("ANSIBLE_PIPELINING")
+
+    assert f"+USER_JOB_WRAPPER = {paths.WRAPPER}" in pool.play(limit=host, check=True, diff=True).output
     assert not host.infra.file(node.CONFIG).exists
+    assert str(tmp_path) in pool.play(limit=host).output
+    assert host.infra.file("/home/carol/.ansible").exists
+    assert len(pool.probe(on=host).cpus) == 1
+
+
+def test_from_a_git_url_on_the_oldest_ansible(pool, host, tmp_path, monkeypatch):
+    oldest = subprocess.check_output([CHECKOUT / "lab/venv.sh", "3.11", CHECKOUT / "requirements-oldest.txt"])
+    monkeypatch.setenv("PATH", f"{oldest.decode().strip()}/bin", prepend=os.pathsep)
+    assert b"core 2.16" in subprocess.check_output(["ansible-playbook", "--version"], stdin=subprocess.DEVNULL)
+    galaxy("install", f"git+file://{CHECKOUT}")
+
     assert str(tmp_path) in pool.play(limit=host).output
     assert len(pool.probe(on=host).cpus) == 1

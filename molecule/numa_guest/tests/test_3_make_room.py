@@ -21,8 +21,9 @@ def heap_pages(guest, job):
     return {int(number): int(pages) for number, pages in re.findall(r" N(\d)=(\d+)", heap)}
 
 
-@pytest.fixture
-def making_room(guest):
+@pytest.fixture(scope="module", autouse=True)
+def making_room(lab_pool):
+    guest = lab_pool["guest"]
     restart = "systemctl restart corepin.service && corepin check --wait 120"
     with node.policy(guest, make_room=True), node.patient(guest, paths.COMMAND, "INSPECTION_SECONDS"):
         guest.run(restart)
@@ -30,7 +31,7 @@ def making_room(guest):
     guest.run(restart)
 
 
-def test_a_large_job_gets_one_node_and_memory_follows_the_moved(pool, guest, making_room):
+def test_a_large_job_gets_one_node_and_memory_follows_the_moved(pool, guest):
     small = {min(job.cpus): job for job in pool.probes(16)}
     assert sorted(small) == list(range(16))
     for cpu in (0, 3, 5, 6, 9, 10, 12, 15):
@@ -48,7 +49,7 @@ def test_a_large_job_gets_one_node_and_memory_follows_the_moved(pool, guest, mak
     assert {(ad["ExitCode"], ad["NumJobStarts"]) for ad in pool.finish(large, *small.values())} == {(0, 1)}
 
 
-def test_fixed_and_self_pinned_jobs_stay_and_a_socket_aware_job_gets_its_socket(pool, guest, making_room):
+def test_fixed_and_self_pinned_jobs_stay_and_a_socket_aware_job_gets_its_socket(pool, guest):
     filler = pool.probe(cpus=6)
     first = pool.probe(cpus=2, **{"+CpuPlacement": '"fixed"'})
     second = pool.probe(cpus=2)

@@ -1,29 +1,41 @@
 """Other capacities. Each needs a restart, and none is undone."""
 
+from contextlib import contextmanager
+from pathlib import Path
+
 from lab import node
 from plugins.module_utils import paths
 
-UNIT_OVERRIDE = "/etc/systemd/system/condor.service.d/test.conf"
+ROLE_ALONE = Path(__file__).parents[2] / "shared" / "execute_node.yml"
 BUSY = """
 usage() { sed -n 's/usage_usec //p' /sys/fs/cgroup$(cut -d : -f 3 /proc/self/cgroup)/cpu.stat; }
 echo $(usage) $(date +%s%6N); timeout 8 sh -c 'while :; do :; done'; echo $(usage) $(date +%s%6N)
 """
 
 
-def play(pool, guest, **variables):
-    node.stretch(guest, paths.WRAPPER, "PATIENCE", by="")  # or the run would install it anew
-    pool.play(**variables)
-    node.stretch(guest, paths.WRAPPER, "PATIENCE")
-
-
-def restart_htcondor(pool, guest):
+@contextmanager
+def htcondor_stopped(pool, guest):
     with pool.fresh_ads():
-        guest.run("systemctl daemon-reload && systemctl restart condor")
+        guest.run("systemctl stop condor")
+        yield
+        guest.run("systemctl start condor")
         pool.wait(lambda: not guest.run("condor_status && condor_q", check=False).rc, "the collector and the schedd")
 
 
+def resize(pool, guest, **variables):
+    node.stretch(guest, paths.WRAPPER, "PATIENCE", by="")  # or the run would install it anew
+    with htcondor_stopped(pool, guest):
+        pool.play(ROLE_ALONE, **variables)
+    node.stretch(guest, paths.WRAPPER, "PATIENCE")
+
+
+def override_unit(guest, line):
+    guest.write("/etc/systemd/system/condor.service.d/test.conf", f"[Service]\n{line}\n")
+    guest.run("systemctl daemon-reload")
+
+
 def test_quota_memory_binding_and_exempt_users(pool, guest):
-    play(
+    resize(
         pool,
         guest,
         execute_node_oversubscription=4,
@@ -31,7 +43,6 @@ def test_quota_memory_binding_and_exempt_users(pool, guest):
         execute_node_memory_binding="bind",
         execute_node_exempt_users="bob",
     )
-    restart_htcondor(pool, guest)
     small = pool.probe()
     used_before, began, used_after, ended = map(int, small.run(BUSY).stdout.split())
     assert guest.read(f"/sys/fs/cgroup{small.cgroup}/cpu.max") == "25000 100000\n"
@@ -46,10 +57,8 @@ def test_quota_memory_binding_and_exempt_users(pool, guest):
 
 
 def test_allowed_cpus_reserved_cpus_and_whole_cores(pool, guest):
-    guest.write(UNIT_OVERRIDE, "[Service]\nAllowedCPUs=4-15\n")
-    guest.run("systemctl daemon-reload")
-    play(pool, guest, execute_node_count_hyperthreads=False, execute_node_reserved_cpus="4-5")
-    restart_htcondor(pool, guest)
+    override_unit(guest, "AllowedCPUs=4-15")
+    resize(pool, guest, execute_node_count_hyperthreads=False, execute_node_reserved_cpus="4-5")
     jobs = pool.started([id for size in (1, 2, 2) for id in pool.submit_probes(cpus=size)])
 
     assert pool.slots()[0]["TotalCpus"] == 5
@@ -58,8 +67,8 @@ def test_allowed_cpus_reserved_cpus_and_whole_cores(pool, guest):
 
 
 def test_without_delegation_the_mask_is_used(pool, guest):
-    guest.write(UNIT_OVERRIDE, "[Service]\nDelegate=no\n")
-    restart_htcondor(pool, guest)
+    with htcondor_stopped(pool, guest):
+        override_unit(guest, "Delegate=no")
     job = pool.probe()
 
     assert len(job.cpus) == 2
