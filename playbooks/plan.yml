@@ -7,16 +7,7 @@
   gather_facts: false
   tasks:
     - name: Plan, and keep a refusal for the table
-      block:
-        - name: Plan
-          ansible.builtin.import_role:
-            name: corepin.htcondor.execute_node
-            tasks_from: preflight
-      rescue:
-        - name: Keep the refusal
-          ansible.builtin.set_fact:
-            __execute_node_survey:
-              msg: "{{ ansible_failed_result.msg | default('failed') }}"
+      ansible.builtin.import_tasks: tasks/try_to_plan.yml
 
     - name: Show the plan  # noqa: run-once[task]
       ansible.builtin.debug:

@@ -22,18 +22,8 @@
       when: __corepin_windows | bool
 
     - name: Plan, and keep a refusal for the report
+      ansible.builtin.import_tasks: tasks/try_to_plan.yml
       when: inventory_hostname | corepin.htcondor.verbatim(hostvars, '__corepin_answer') is reachable
-      block:
-        - name: Plan
-          ansible.builtin.import_role:
-            name: corepin.htcondor.execute_node
-            tasks_from: preflight
-      rescue:
-        - name: Keep the refusal
-          ansible.builtin.set_fact:
-            __execute_node_survey:
-              msg: "{{ ansible_failed_result.msg | default('failed') }}"
-          when: inventory_hostname | corepin.htcondor.verbatim(hostvars, '__execute_node_survey') is reachable
 
     - name: Work out the findings
       ansible.builtin.set_fact:

@@ -13,8 +13,6 @@ from .layout import Layout, Site
 from .request import Request, Shares, Tenant
 from .room import make_room
 
-__all__ = ["Ledger", "Shares"]
-
 
 class Ledger:
     """`cpus` are those that jobs may use. Each unit holds `oversubscription` shares.
