@@ -5,11 +5,13 @@ SHELL := bash
 MAKEFLAGS += --no-print-directory
 
 SCENARIOS := $(patsubst molecule/%/molecule.yml,%,$(wildcard molecule/*/molecule.yml))
+LONG_SCENARIOS := numa_guest default four_sockets
 SCENARIO ?= default
 LAB ?= dev
-unexport SCENARIO
+unexport SCENARIO PYTHONDONTWRITEBYTECODE
 
-PACKAGES := e2fsprogs hwloc-nox iptables mmdebstrap netavark openssh-client podman procps qemu-system-x86 runc
+PACKAGES := e2fsprogs hwloc-nox iptables mmdebstrap netavark netcat-openbsd openssh-client podman procps \
+	qemu-system-x86 runc
 RUN := lab/run
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 WITH_DOC_TOOLS = venv=$$(lab/venv.sh 3.13 requirements-docs.txt) && PATH=$$venv/bin:$$PATH
@@ -25,8 +27,8 @@ help:
 # The longest start first. They wait for jobs much of the time, so it takes four to keep two CPUs busy.
 test: system micromamba ## Everything: linters, unit tests and all scenarios
 	@$(MAKE) --jobs=4 --keep-going --output-sync=target --assume-old=system --assume-old=micromamba \
-		test-numa_guest test-default node-programs test-four_sockets ruff mypy unit unit-node integration \
-		$(addprefix test-,$(SCENARIOS)) oldest-ansible ansible-lint docs-lint
+		$(addprefix test-,$(LONG_SCENARIOS)) ruff mypy unit unit-node node-programs integration \
+		$(addprefix test-,$(filter-out $(LONG_SCENARIOS),$(SCENARIOS))) oldest-ansible ansible-lint docs-lint
 	@echo "All passed in $$(ps -o etime= -p $$PPID | tr -d ' ')."
 
 quick: ruff mypy unit ## The inner loop: ruff, mypy and unit tests
@@ -47,8 +49,8 @@ unit:
 unit-node: ## The unit tests on Python 3.9, the oldest that a node may have
 	$(NODE_PYTHON) && "$$venv/bin/pytest" -q tests/unit -k "$(K)"
 
-node-programs: ## The assembled service and wrapper, on Python 3.9
-	$(NODE_PYTHON) && $(AS_ROOT) "$$venv/bin/pytest" -q tests/node -k "$(K)"
+node-programs: system ## The assembled service and wrapper, on Python 3.9
+	$(NODE_PYTHON) && $(AS_ROOT) "$$venv/bin/pytest" -q -p no:hypothesispytest tests/node -k "$(K)"
 
 integration: system micromamba ## Tests that run Ansible, PowerShell or HTCondor's parser on this machine
 	@lab/install.sh chromium

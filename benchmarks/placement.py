@@ -1,4 +1,4 @@
-"""Time placement on a 768-CPU machine and on one ten times its size: `python3 -m benchmarks.placement`."""
+"""Time placement on a 768-CPU machine and on one ten times its size."""
 
 from __future__ import annotations
 
@@ -76,7 +76,3 @@ def main() -> None:
         large = list(islice(decision_times(CPUS * SCALE, *case), LARGE_DECISIONS))
         times = (f"{ms:.2f} ms" for ms in (median(small), quantiles(small, n=100)[-1], median(large)))
         print(f"| {case[0]} | {case[1]:.0%} | {'yes' if case[2] else 'no'} | {' | '.join(times)} |")
-
-
-if __name__ == "__main__":
-    main()

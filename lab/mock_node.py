@@ -6,11 +6,13 @@ On a made-up machine the kernel cannot set masks, so those two calls are stubbed
 import json
 import multiprocessing
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from itertools import takewhile
 from pathlib import Path
 
 from plugins.module_utils.node import protocol, wrapper
@@ -21,6 +23,19 @@ from plugins.plugin_utils import programs
 PYTHON = os.path.realpath(sys.executable)
 NOBODY = 65534
 FORK = multiprocessing.get_context("fork")
+FLOOD = """
+import socket, sys
+refused = False
+for _ in range(2_000_000):
+    with socket.socket(socket.AF_UNIX) as connection:
+        try:
+            connection.connect(sys.argv[1])
+            connection.send(b"status 1\\n")
+        except OSError:
+            pass
+        if not refused and connection.recv(99).startswith(b"fail too many"):
+            refused = print("refused", flush=True) is None
+"""
 
 
 class MockNode:
@@ -81,8 +96,21 @@ class MockNode:
     def status(self):
         return json.loads(protocol.ask(self.socket, "status", timeout=60))
 
-    def starter(self, cpus=1, machine_ad="", job_ad=""):
-        starter = Starter(self)
+    @contextmanager
+    def flooded(self):
+        """The user `nobody` asks as fast as it can. The block begins once the service refuses it."""
+        command = [system_python(), "-IS", "-c", FLOOD, self.socket]
+        with subprocess.Popen(command, user=NOBODY, cwd="/", stdout=subprocess.PIPE, text=True) as flood:
+            try:
+                assert flood.stdout.readline() == "refused\n"
+                yield
+            finally:
+                flood.kill()
+
+    def starter(self, cpus=1, machine_ad="", job_ad="", light=False):
+        starter = LightStarter(self) if light else Starter(self)
+        starter.scratch = self.directory / "execute" / f"dir_{starter.pid}"
+        self.starters.append(starter)
         name = f'Name = "slot1_{starter.pid}@mock"\nCpus = {cpus}\nMemory = 128\n'
         starter.scratch.mkdir(parents=True, exist_ok=True)
         (starter.scratch / ".machine.ad").write_text(machine_ad + name)
@@ -101,8 +129,6 @@ class Starter:
             _be_starter(theirs)
         theirs.close()
         self.result()
-        self.scratch = node.directory / "execute" / f"dir_{self.pid}"
-        node.starters.append(self)
 
     def send(self, function, *arguments):
         self._pipe.send((function, arguments))
@@ -127,6 +153,27 @@ class Starter:
         os.waitpid(self.pid, 0)
         self._pipe.close()
         self.node.starters.remove(self)
+        shutil.rmtree(self.scratch)
+
+
+class LightStarter(Starter):
+    """A shell that can only `ask`, once, through nc. It costs a fraction of a fork of this process."""
+
+    def __init__(self, node):
+        self.node = node
+        self._pipe, theirs = socket.socketpair()
+        script = 'printf condor_starter > /proc/$$/comm; read go; echo claim 1 | nc -U "$0"; read forever'
+        wiring = [(os.POSIX_SPAWN_DUP2, theirs.fileno(), target) for target in (0, 1)]
+        with theirs:
+            self.pid = os.posix_spawn(
+                "/bin/sh", ["sh", "-c", script, node.socket], {}, file_actions=wiring, setpgroup=0
+            )
+
+    def ask(self):
+        self._pipe.settimeout(60)
+        self._pipe.send(b"go\n")
+        with self._pipe.makefile() as reply:
+            return _instructions(takewhile(str.strip, reply))
 
 
 def install(path, text):
@@ -150,8 +197,13 @@ def ask_from_child(service, request):
         os._exit(0)
     os.close(writer)
     with open(reader) as reply:
-        lines = [line.split(" ", 2) for line in reply.read().splitlines()]
+        instructions = _instructions(reply)
     os.waitpid(child, 0)
+    return instructions
+
+
+def _instructions(reply):
+    lines = (line.rstrip("\n").split(" ", 2) for line in reply)
     return {" ".join(words[:2]): "".join(words[2:]) for words in lines if words[0] not in ("", "mask")}
 
 

@@ -13,21 +13,6 @@ from plugins.module_utils import cpulist
 from plugins.module_utils.rollout.machine import system_python
 from tests.machines import Machine
 
-FLOOD = """
-import socket, sys
-refused = False
-for _ in range(2_000_000):
-    with socket.socket(socket.AF_UNIX) as connection:
-        try:
-            connection.connect(sys.argv[1])
-            connection.send(b"status 1\\n")
-        except OSError:
-            pass
-        if not refused and connection.recv(99).startswith(b"fail too many"):
-            refused = print("refused", flush=True) is None
-"""
-
-
 ALL_AT_ONCE = """
 import select, socket, sys, time
 for _ in range(50):
@@ -88,14 +73,9 @@ def test_slow_callers_are_dropped_and_hold_nobody_up(node):
 
 
 def test_a_flood_is_refused_while_jobs_are_still_pinned(node):
-    command = [system_python(), "-IS", "-c", FLOOD, node.socket]
-    with subprocess.Popen(command, user=NOBODY, cwd="/", stdout=subprocess.PIPE, text=True) as flood:
-        try:
-            assert flood.stdout.readline() == "refused\n"
-            assert [size(node.starter(2)) for _ in range(4)] == [2] * 4
-            assert node.starter().launch("/bin/sh", "-c", "echo $COREPIN_THREADS") == "1", "the flooder's own job too"
-        finally:
-            flood.kill()
+    with node.flooded():
+        assert [size(node.starter(2)) for _ in range(4)] == [2] * 4
+        assert node.starter().launch("/bin/sh", "-c", "echo $COREPIN_THREADS") == "1", "the flooder's own job too"
 
 
 def test_connections_opened_beforehand_do_not_get_round_the_allowance(make_node):

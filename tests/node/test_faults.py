@@ -146,10 +146,10 @@ def test_a_soak_of_10000_claims_with_random_kills_ends_with_nothing_held(make_no
             ending = chance.choice(list(sizes))
             ending.end()
             del sizes[ending], given[ending.pid]
-        starter = node.starter(size)
-        starter.send(mock_node.ask_from_child, node.socket, "claim")
         fault = chance.random()
+        starter = node.starter(size, light=fault >= 0.03)
         if fault < 0.03:
+            starter.send(mock_node.ask_from_child, node.socket, "claim")
             time.sleep(chance.uniform(0, 0.004))  # so that a kill lands anywhere in the claim
         if fault < 0.003:
             node.kill_service()
@@ -158,7 +158,8 @@ def test_a_soak_of_10000_claims_with_random_kills_ends_with_nothing_held(make_no
         elif fault < 0.03:
             starter.end()  # and its wrapper with it
             continue
-        sizes[starter], given[starter.pid] = size, sorted(cpus(starter.result() or starter.ask()))
+        reply = (fault < 0.003 and starter.result()) or starter.ask()
+        sizes[starter], given[starter.pid] = size, sorted(cpus(reply))
         if fault < 0.003 or fault > 0.98:
             assert holdings(node) == given
             assert max(Counter(share for job in node.status()["jobs"] for share in job["shares"]).values()) <= 2
