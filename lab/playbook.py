@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 from dataclasses import dataclass, field
+from pathlib import Path
 
 RECAP = re.compile(r"^(\S+)\s+: ok=\d+\s+changed=(\d+)", re.MULTILINE)
 
@@ -26,7 +27,7 @@ def play(playbook, variables, *, limit, check, diff, timeout):
     command += ["--diff"] if diff else []
     # Without Molecule's settings, the output is the same however the tests were started.
     environment = {**os.environ, "ANSIBLE_FORCE_COLOR": "false", "ANSIBLE_NOCOLOR": "true"}
-    environment.pop("ANSIBLE_CONFIG", None)
+    environment["ANSIBLE_CONFIG"] = str(Path(__file__).with_name("ansible.cfg"))
     done = subprocess.run(
         command,
         env=environment,

@@ -10,6 +10,7 @@ ansible:
     defaults:
       callback_result_format: yaml
       display_skipped_hosts: false
+      internal_poll_interval: 0.02
   executor:
     args:
       ansible_playbook:

@@ -42,7 +42,8 @@ def test_jobs_get_whole_cores_in_one_node_and_cannot_leave(pool, guest):
 
 def test_claims_come_back_from_the_cpusets_when_run_is_full(pool, guest):
     first = pool.probe(cpus=8)
-    guest.run(f"for claim in {paths.CLAIMS}/*; do echo junk > $claim; done; cat /dev/zero > /run/filler", check=False)
+    guest.run(f"for claim in {paths.CLAIMS}/*; do echo junk > $claim; done")
+    assert "No space" in guest.run("mount -o remount,size=64M /run; cat /dev/zero > /run/filler", check=False).stderr
     try:
         guest.run(KILL_THE_SERVICE)
         second = pool.probe(cpus=4, user="bob")
