@@ -31,10 +31,10 @@ def files(host):
 
 
 @contextmanager
-def site_file(host, name, text):
-    """A config file of the site's, for the time of the block."""
+def site_file(host, name, text, mode="644"):
+    """A file of the site's, in the config directory unless `name` is a path, for the time of the block."""
     path = name if name.startswith("/") else f"{CONFIG_DIR}/{name}"
-    host.write(path, text)
+    host.write(path, text, mode=mode)
     try:
         yield path
     finally:

@@ -3,6 +3,9 @@
 from lab import node
 from plugins.module_utils import paths
 
+# So that the restart is called off while its own condor_drain still runs.
+SLOW_DRAIN = '#!/bin/sh\nPATH=/usr/bin:/usr/sbin\ncondor_drain "$@" || exit\n[ "$1" = -cancel ] || exec sleep 15\n'
+
 
 def live(host):
     """The startd's slot CPUs for each CPU, or None while it does not answer."""
@@ -33,9 +36,10 @@ def test_nodes_restart_in_turn_once_each_and_evict_no_job(pool):
     ended = pool.finish(nice)
     pool.wait(lambda: live(first) == 2 and not first.infra.file(paths.RESTARTING).exists, "the first restart")
 
-    assert "restarts when the running ones have ended" in pool.play(**variables).output
-    pool.wait(lambda: pool.slots(second)[0].get("Draining"), "the drain")
-    second.run("systemctl stop corepin-restart")
+    with node.site_file(second, "/usr/local/sbin/condor_drain", SLOW_DRAIN, mode="755"):
+        assert "restarts when the running ones have ended" in pool.play(**variables).output
+        pool.wait(lambda: pool.slots(second)[0].get("Draining"), "the drain")
+        second.run("systemctl stop corepin-restart")
     pool.wait(lambda: not pool.slots(second)[0].get("Draining"), "the drain to be called off")
     pool.play(limit=second, **variables)
     ended += pool.finish(plain, other)

@@ -99,10 +99,7 @@ def _end(old: Process, args: argparse.Namespace, undo: ExitStack) -> None:
         raise Failure("the startd does not close to new jobs")
     if _wait(none_would_be_evicted, deadline - time.monotonic()) and old.alive:
         if args.how == "drain":
-            address = startd.address(args.address_file)
-            tools.run("condor_drain", "-graceful", "-restart-on-completion", address)
-            # If we are stopped, the drain must end first: on the reopened node it would evict every job.
-            undo.callback(lambda: old.alive and tools.run("condor_drain", "-cancel", address))
+            _drain(old, startd.address(args.address_file), undo)
         else:
             tools.run("condor_restart", "-peaceful", "-daemon", "startd")
     if not _wait(lambda: not processes.starters(old), deadline - time.monotonic()):
@@ -110,6 +107,16 @@ def _end(old: Process, args: argparse.Namespace, undo: ExitStack) -> None:
         tools.run("condor_restart", "-fast", "-daemon", "startd")
     if not _wait(lambda: not old.alive, EXIT_SECONDS):
         raise Failure("the startd does not exit; root needs ADMINISTRATOR access to HTCondor on this node")
+
+
+def _drain(old: Process, address: str, undo: ExitStack) -> None:
+    """Whenever we are stopped, the drain must end first: on the reopened node it would evict every job."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+    try:
+        tools.run("condor_drain", "-graceful", "-restart-on-completion", address)
+        undo.callback(lambda: old.alive and tools.run("condor_drain", "-cancel", address))
+    finally:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
 
 
 def _answers(master: Process, address_file: str) -> bool:

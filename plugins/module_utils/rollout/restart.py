@@ -18,7 +18,8 @@ EMPTY_NODE_SECONDS = 900  # longer than `corepin restart` takes once the jobs ha
 def begin(python: str, arguments: Sequence[str]) -> None:
     Path(paths.RESTART_OUTCOME).unlink(missing_ok=True)
     unit = ["--unit", os.path.basename(paths.RESTARTING), "--description", "Restart the HTCondor startd"]
-    clean_up = ["--collect", "--property", f"ExecStopPost=/bin/rm -f {paths.RESTARTER}"]
+    # A stop must signal only the program, or it could kill the condor_drain with which that calls off its drain.
+    clean_up = ["--collect", "--property=KillMode=mixed", f"--property=ExecStopPost=/bin/rm -f {paths.RESTARTER}"]
     # Through the interpreter, since /run may forbid execution.
     command = [python, "-IS", paths.RESTARTER, "restart", *arguments]
     subprocess.run(["systemd-run", *unit, *clean_up, *command], check=True, capture_output=True, text=True)
