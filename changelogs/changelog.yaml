@@ -85,3 +85,16 @@ releases:
           name: windows_survey
           namespace: null
     release_date: '2026-12-25'
+  0.1.1:
+    changes:
+      bugfixes:
+        - A master that paused for over 20 s before it started the startd was taken
+          for a startd that rejects its configuration.
+        - Stopping ``corepin-restart`` could leave its drain running, which then evicted
+          the node's jobs.
+      minor_changes:
+        - Each role has a README with its variables, in place of ``docs/reference.md``.
+      release_summary: Safer restarts, and a tarball that Galaxy accepts.
+    fragments:
+      - restarts-and-galaxy.yml
+    release_date: '2026-12-25'

@@ -51,16 +51,20 @@ def test_nodes_restart_in_turn_once_each_and_evict_no_job(pool):
     assert not any(pool.play(**variables).changed.values())
 
 
-def test_a_deadline_evicts_and_a_stopped_htcondor_stays_stopped(pool):
+def test_a_deadline_evicts_a_slow_master_is_awaited_and_a_stopped_htcondor_stays_stopped(pool):
     busy, stopped = pool.nodes
     job = pool.probe(on=busy)
     stopped.run("systemctl stop condor")
     try:
-        pool.play(execute_node_restart="peaceful", execute_node_restart_deadline="2s")
+        with node.site_file(busy, "50-slow", "MASTER_BACKOFF_CONSTANT = 25\nMASTER_BACKOFF_CEILING = 25\n"):
+            busy.run("condor_reconfig")
+            pool.play(execute_node_restart="peaceful", execute_node_restart_deadline="2s")
         assert not stopped.infra.service("condor").is_running
     finally:
+        busy.run("condor_reconfig")
         stopped.run("systemctl start condor")
 
+    assert "condor_startd in 25 seconds" in busy.read("/var/log/condor/MasterLog")
     assert live(busy) == 1
     assert busy.run(f"kill -0 {job.pid}", check=False).rc
     pool.wait(lambda: live(stopped) == 1, "the stopped node to start with its new size")

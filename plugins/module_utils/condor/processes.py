@@ -48,6 +48,11 @@ def age(process: Process) -> float:
     return time.clock_gettime(time.CLOCK_BOOTTIME) - process.started / os.sysconf("SC_CLK_TCK")
 
 
+def reaped(process: Process) -> list[str]:
+    """Changes whenever a child of the process has ended, however briefly it lived: the page faults of all such."""
+    return contents(f"/proc/{process.pid}/stat").rpartition(")")[2].split()[8:9]
+
+
 def real_uid(pid: int) -> int | None:
     uids = _status(pid, "Uid")
     return int(uids[0]) if uids else None

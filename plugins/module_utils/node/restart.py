@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
     try:
         with _closed(old, args.config), ExitStack() as undo:
             _end(old, args, undo)
-        if _answers(master, args.address_file):
+        if _answers(master, old, args.address_file):
             return _conclude("restarted", "the startd has restarted")
         if not master.alive:
             return _conclude("stopped", "HTCondor was stopped meanwhile")
@@ -119,10 +119,14 @@ def _drain(old: Process, address: str, undo: ExitStack) -> None:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
 
 
-def _answers(master: Process, address_file: str) -> bool:
+def _answers(master: Process, old: Process, address_file: str) -> bool:
     """A startd that rejects its configuration exits at once, and the master tries again and again."""
+    _wait(lambda: old.pid not in processes.child_pids(master.pid), EXIT_SECONDS)
+    reaped = processes.reaped(master)
     began = settled = time.monotonic()
     while master.alive and time.monotonic() < min(began + START_SECONDS, settled + REJECTED_SECONDS):
+        if processes.reaped(master) == reaped:  # none has exited: the master may pause for minutes before it tries
+            settled = time.monotonic()
         if new := processes.find_startd():
             with suppress(tools.CondorError):
                 if startd.slot_ads(address_file, ["Name"]):
