@@ -92,6 +92,8 @@ releases:
           for a startd that rejects its configuration.
         - Stopping ``corepin-restart`` could leave its drain running, which then evicted
           the node's jobs.
+        - The template ``Sockets`` drew a warning from ``condor_submit`` where the
+          job did not use ``$(Threads)``.
       minor_changes:
         - Each role has a README with its variables, in place of ``docs/reference.md``.
       release_summary: Safer restarts, and a tarball that Galaxy accepts.

@@ -46,6 +46,12 @@ def test_a_claim_is_reused_only_at_the_same_size(pool):
     assert ads[0]["LastPublicClaimId"] == ads[1]["LastPublicClaimId"]
 
 
+def test_a_job_that_needs_no_thread_count_gets_no_warning(lab_pool):
+    text = probe.using("Sockets(2, 1, 8)")
+
+    assert not lab_pool.access_point.run("condor_submit -dry-run /dev/null -", user="alice", stdin=text).stderr
+
+
 @pytest.mark.parametrize(
     ("template", "message"),
     [
