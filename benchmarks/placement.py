@@ -9,8 +9,9 @@ from itertools import count, islice
 from statistics import median, quantiles
 from time import process_time
 
-from plugins.module_utils.placement.ledger import Ledger
-from plugins.module_utils.placement.request import Request, Tenant
+from plugins.module_utils.placement.allocator import CpuAllocator
+from plugins.module_utils.placement.make_room.movable import MoveLimits
+from plugins.module_utils.placement.request import Request
 from plugins.module_utils.topology.model import Cpus, Topology
 
 CPUS = 768
@@ -39,30 +40,30 @@ def decision_times(cpus: int, oversubscription: int, load: float, make_room: boo
     """Milliseconds of CPU time for each decision, while jobs that end at random keep the machine at this load."""
     rng = random.Random(1)
     topology = machine(cpus)
-    ledger = Ledger(topology, topology.online, oversubscription)
-    kept_free = int(ledger.capacity * (1 - load))
+    allocator = CpuAllocator(topology, topology.online, oversubscription)
+    kept_free = int(allocator.capacity * (1 - load))
     sizes = (rng.choices(list(JOB_SIZES), list(JOB_SIZES.values()))[0] for _ in count())
     jobs = enumerate(sizes)
     moves: Counter[Hashable] = Counter()
 
     # Filling in order is much quicker than placing, and as tidy.
-    shares = (unit for unit in ledger.layout.units for _ in range(oversubscription))
-    while ledger.room - max(JOB_SIZES) >= kept_free:
+    shares = (unit for unit in allocator.layout.units for _ in range(oversubscription))
+    while allocator.room - max(JOB_SIZES) >= kept_free:
         job, size = next(jobs)
-        ledger.hold(job, islice(shares, size))
+        allocator.hold(job, islice(shares, size))
 
     for job, size in jobs:
-        while ledger.room - size < kept_free:
-            ledger.release(rng.choice(list(ledger.jobs)))
+        while allocator.room - size < kept_free:
+            allocator.release(rng.choice(list(allocator.jobs)))
         started = process_time()
         if make_room:
-            placed, moved = ledger.make_room(Request(size), lambda other: Tenant(moves=moves[other]))
+            placed, moved = make_room(allocator, Request(size), lambda other: MoveLimits(moves=moves[other]))
         else:
-            placed, moved = ledger.place(Request(size)), {}
+            placed, moved = allocator.place(Request(size)), {}
         elapsed = process_time() - started
         moves.update(moved.keys())
         for other, held in {job: placed, **moved}.items():
-            ledger.hold(other, held)
+            allocator.hold(other, held)
         yield 1000 * elapsed
 
 

@@ -76,13 +76,15 @@ def report(nodes):
 def busy(machine, seed, *extra, sizes=(1, 2, 4, 4, 8, 8, 16), **policy):
     """The status of a node that the real placement has mostly filled."""
     dice, jobs = random.Random(seed), []
-    ledger = Book(SimpleNamespace(load=list), machine.topology, Policy(**policy), "/").ledger
-    spare = ledger.capacity * dice.choice([0, 0.1, 0.2, 0.5])
-    while (size := dice.choice(sizes)) <= ledger.room - spare:
-        shares = ledger.place(Request(size))
-        ledger.hold(len(jobs), shares)
+    allocator = Book(SimpleNamespace(load=list), machine.topology, Policy(**policy), "/").allocator
+    spare = allocator.capacity * dice.choice([0, 0.1, 0.2, 0.5])
+    while (size := dice.choice(sizes)) <= allocator.room - spare:
+        shares = allocator.place(Request(size))
+        allocator.hold(len(jobs), shares)
         names = {"user": dice.choice(["alice", "bob", "chen", "dara"]), "slot": f"slot1_{len(jobs) + 1}"}
-        jobs.append(job(f"{dice.randrange(4100, 4900)}.{len(jobs)}", sorted(ledger.cpus_of(shares)), shares, **names))
+        jobs.append(
+            job(f"{dice.randrange(4100, 4900)}.{len(jobs)}", sorted(allocator.cpus_of(shares)), shares, **names)
+        )
     return status(*jobs, *extra, machine=machine, **policy)
 
 

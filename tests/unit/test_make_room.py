@@ -5,9 +5,10 @@ from dataclasses import replace
 import pytest
 
 from plugins.module_utils.cpulist import parse, render
-from plugins.module_utils.placement.ledger import Ledger
-from plugins.module_utils.placement.request import Request, Tenant
-from plugins.module_utils.placement.tenants import MAX_MOVES
+from plugins.module_utils.placement.allocator import CpuAllocator
+from plugins.module_utils.placement.make_room.decision import make_room
+from plugins.module_utils.placement.make_room.movable import MAX_MOVES, MoveLimits
+from plugins.module_utils.placement.request import Request
 from tests.machines import Machine
 
 FLAT = Machine(sockets=2, cores=4, threads=1).topology  # nodes 0-3 and 4-7
@@ -17,17 +18,19 @@ CHIPLETS = Machine(sockets=2, l3s=2, cores=4, threads=1).topology  # nodes of 4,
 HYBRID = Machine(cores=2, efficient_cores=4, siblings="adjacent").topology  # 0-3 on two fast cores; 4-7
 
 
-def ledger_of(topology, jobs, **options):
-    ledger = Ledger(topology, topology.allowed, **options)
+def allocator_of(topology, jobs, **options):
+    allocator = CpuAllocator(topology, topology.allowed, **options)
     for job in jobs.split():
-        ledger.hold(job, tuple(parse(job)) * ledger.oversubscription)
-    return ledger
+        allocator.hold(job, tuple(parse(job)) * allocator.oversubscription)
+    return allocator
 
 
-def outcome(ledger, size, tenants=None, free_mb=None, **wishes):
+def outcome(allocator, size, move_limits=None, free_mb=None, **wishes):
     """The new job's CPUs, and those of each moved job."""
-    shares, moves = ledger.make_room(Request(size, **wishes), lambda job: (tenants or {}).get(job, Tenant()), free_mb)
-    return render(ledger.cpus_of(shares)), {job: render(ledger.cpus_of(held)) for job, held in moves.items()}
+    shares, moves = make_room(
+        allocator, Request(size, **wishes), lambda job: (move_limits or {}).get(job, MoveLimits()), free_mb
+    )
+    return render(allocator.cpus_of(shares)), {job: render(allocator.cpus_of(held)) for job, held in moves.items()}
 
 
 CASES = {
@@ -42,103 +45,109 @@ CASES = {
 
 @pytest.mark.parametrize("topology, jobs, size, cpus, moves", CASES.values(), ids=CASES.keys())
 def test_moves(topology, jobs, size, cpus, moves):
-    assert outcome(ledger_of(topology, jobs), size) == (cpus, moves)
+    assert outcome(allocator_of(topology, jobs), size) == (cpus, moves)
 
 
 @pytest.mark.parametrize(
-    "tenant",
-    [None, Tenant(moves=MAX_MOVES), Tenant(moves=1), Tenant(memory_mb=500), Tenant(within=parse("0-3"))],
+    "limits",
+    [
+        None,
+        MoveLimits(moves=MAX_MOVES),
+        MoveLimits(moves=1),
+        MoveLimits(memory_mb=500),
+        MoveLimits(within=parse("0-3")),
+    ],
     ids=["fixed", "at its bound", "moved before", "more memory", "bound to its node"],
 )
-def test_the_other_job_goes(tenant):
-    ledger = ledger_of(FLAT, "0 1-2 4 5-6")
+def test_the_other_job_goes(limits):
+    allocator = allocator_of(FLAT, "0 1-2 4 5-6")
     stay = {"1-2": None, "5-6": None}
-    assert outcome(ledger, 2, stay)[1] == {"0": "7"}
-    assert outcome(ledger, 2, {**stay, "0": tenant})[1] == {"4": "3"}
+    assert outcome(allocator, 2, stay)[1] == {"0": "7"}
+    assert outcome(allocator, 2, {**stay, "0": limits})[1] == {"4": "3"}
 
 
 def test_two_small_jobs_go_before_one_with_much_memory():
-    ledger = ledger_of(FLAT, "0 1 4-5")
-    assert outcome(ledger, 4, {"4-5": Tenant(memory_mb=64000)}) == ("0-3", {"0": "6", "1": "7"})
+    allocator = allocator_of(FLAT, "0 1 4-5")
+    assert outcome(allocator, 4, {"4-5": MoveLimits(memory_mb=64000)}) == ("0-3", {"0": "6", "1": "7"})
 
 
 def test_a_job_with_much_memory_keeps_its_node_while_a_light_one_leaves():
-    ledger = ledger_of(CHIPLETS, "0 1 2 4 5 6")
-    tenants = {"0": Tenant(memory_mb=10), "1": Tenant(memory_mb=900), **dict.fromkeys("2456")}
-    assert outcome(ledger, 2, tenants) == ("0-1", {"1": "3", "0": "7"})
+    allocator = allocator_of(CHIPLETS, "0 1 2 4 5 6")
+    move_limits = {"0": MoveLimits(memory_mb=10), "1": MoveLimits(memory_mb=900), **dict.fromkeys("2456")}
+    assert outcome(allocator, 2, move_limits) == ("0-1", {"1": "3", "0": "7"})
 
 
 @pytest.mark.parametrize(
     "free_mb, cpus", [({2: 0, 5: 1200}, "0-3"), ({2: 1200, 5: 1199}, "4-7"), ({2: 1199}, "2-3,6-7")]
 )
 def test_all_the_memory_that_follows_must_fit(free_mb, cpus):
-    ledger = ledger_of(Machine(sockets=2, cores=4, threads=1, node_ids=[2, 5]).topology, "0 1 4 5")
-    assert outcome(ledger, 4, dict.fromkeys("0145", Tenant(memory_mb=600)), free_mb)[0] == cpus
+    allocator = allocator_of(Machine(sockets=2, cores=4, threads=1, node_ids=[2, 5]).topology, "0 1 4 5")
+    assert outcome(allocator, 4, dict.fromkeys("0145", MoveLimits(memory_mb=600)), free_mb)[0] == cpus
 
 
 def test_a_move_inside_a_node_needs_no_free_memory():
-    assert outcome(ledger_of(CHIPLETS, "0 2 4-7"), 2, {"0": Tenant(600)}, {0: 0, 1: 0}) == ("0-1", {"0": "3"})
+    assert outcome(allocator_of(CHIPLETS, "0 2 4-7"), 2, {"0": MoveLimits(600)}, {0: 0, 1: 0}) == ("0-1", {"0": "3"})
 
 
 def test_a_job_may_move_to_cpus_that_overlap_its_own():
-    ledger = ledger_of(Machine(l3s=2, cores=8, threads=1).topology, "3-4 6")
-    assert outcome(ledger, 4, {"6": None}) == ("0-3", {"3-4": "4-5"})
+    allocator = allocator_of(Machine(l3s=2, cores=8, threads=1).topology, "3-4 6")
+    assert outcome(allocator, 4, {"6": None}) == ("0-3", {"3-4": "4-5"})
 
 
 def test_a_job_that_gives_way_displaces_a_smaller_one():
-    ledger = ledger_of(THREE_NODES, "0-1 4 5-6 8-10")
-    assert outcome(ledger, 4, dict.fromkeys(["5-6", "8-10"])) == ("0-3", {"0-1": "4,7", "4": "11"})
+    allocator = allocator_of(THREE_NODES, "0-1 4 5-6 8-10")
+    assert outcome(allocator, 4, dict.fromkeys(["5-6", "8-10"])) == ("0-3", {"0-1": "4,7", "4": "11"})
 
 
 def test_a_job_goes_to_a_slower_core_only_to_keep_the_new_one_in_a_node():
-    ledger = ledger_of(replace(FLAT, kinds=(parse("0-3"), parse("4-7"))), "0 4-5")
-    assert outcome(ledger, 4, {"4-5": None}) == ("0-3", {"0": "6"})
+    allocator = allocator_of(replace(FLAT, kinds=(parse("0-3"), parse("4-7"))), "0 4-5")
+    assert outcome(allocator, 4, {"4-5": None}) == ("0-3", {"0": "6"})
 
 
 def test_a_job_is_never_split_to_make_room():
-    assert outcome(ledger_of(THREE_NODES, "0-1 4-6 8-10"), 4, dict.fromkeys(["4-6", "8-10"])) == ("2-3,7,11", {})
+    assert outcome(allocator_of(THREE_NODES, "0-1 4-6 8-10"), 4, dict.fromkeys(["4-6", "8-10"])) == ("2-3,7,11", {})
 
 
 def test_a_socket_aware_job_gets_a_whole_socket():
-    ledger = ledger_of(SMT, "0 2 4 8 10 12 14")
-    cpus, moves = outcome(ledger, 8, max_sockets=1)
+    allocator = allocator_of(SMT, "0 2 4 8 10 12 14")
+    cpus, moves = outcome(allocator, 8, max_sockets=1)
     assert (cpus, set(moves)) == ("0-7", {"0", "2", "4"})
 
 
 def test_a_socket_aware_job_gets_two_whole_sockets_of_four():
-    ledger = ledger_of(Machine(sockets=4, cores=2, siblings="adjacent").topology, "0 2 4 8 10 12")
-    assert outcome(ledger, 8, max_sockets=2)[0] == "4-7,12-15"
+    allocator = allocator_of(Machine(sockets=4, cores=2, siblings="adjacent").topology, "0 2 4 8 10 12")
+    assert outcome(allocator, 8, max_sockets=2)[0] == "4-7,12-15"
 
 
 def test_a_socket_aware_job_gets_all_cores_but_those_of_jobs_that_stay():
-    cpus, _ = outcome(ledger_of(SMT, "0 2 4 6 8 10 12"), 8, dict.fromkeys(["0", "2", "8"]), max_sockets=1)
+    cpus, _ = outcome(allocator_of(SMT, "0 2 4 6 8 10 12"), 8, dict.fromkeys(["0", "2", "8"]), max_sockets=1)
     assert parse(cpus) >= parse("10-15")
 
 
 def test_room_is_made_inside_the_mask():
-    assert outcome(ledger_of(FLAT, "0 1 4"), 4, within=parse("0-3"))[0] == "0-3"
+    assert outcome(allocator_of(FLAT, "0 1 4"), 4, within=parse("0-3"))[0] == "0-3"
 
 
 def test_nobody_moves_for_a_job_that_would_still_overload_its_mask():
-    assert outcome(ledger_of(FLAT, "0 1"), 4, {"1": None}, within=parse("0-3"), max_sockets=1)[1] == {}
+    assert outcome(allocator_of(FLAT, "0 1"), 4, {"1": None}, within=parse("0-3"), max_sockets=1)[1] == {}
 
 
 def test_room_is_made_near_the_gpu():
-    assert outcome(ledger_of(FLAT, "0 1 2"), 2, near=parse("0-3")) == ("0,3", {"0": "4"})
+    assert outcome(allocator_of(FLAT, "0 1 2"), 2, near=parse("0-3")) == ("0,3", {"0": "4"})
 
 
 def test_units_of_several_shares_and_of_whole_cores():
-    assert outcome(ledger_of(FLAT, "0 1 2 4", oversubscription=4), 16) == ("4-7", {"4": "3"})
-    assert outcome(ledger_of(SMT, "0 2 4 8", whole_cores=True), 4) == ("8-15", {"8": "6-7"})
+    assert outcome(allocator_of(FLAT, "0 1 2 4", oversubscription=4), 16) == ("4-7", {"4": "3"})
+    assert outcome(allocator_of(SMT, "0 2 4 8", whole_cores=True), 4) == ("8-15", {"8": "6-7"})
 
 
 def test_jobs_on_an_overloaded_cpu_stay():
-    assert outcome(ledger_of(FLAT, "0 0-0 4 5 6"), 4)[1].keys() == {"4", "5", "6"}
+    assert outcome(allocator_of(FLAT, "0 0-0 4 5 6"), 4)[1].keys() == {"4", "5", "6"}
 
 
 def test_no_memory_is_sent_to_cpus_in_no_node():
-    ledger = ledger_of(replace(FLAT, nodes={0: parse("0-3")}), "0 4 5 6")
-    assert outcome(ledger, 4, dict.fromkeys("0456", Tenant(1)), {0: 99})[0] == "4-7"
+    allocator = allocator_of(replace(FLAT, nodes={0: parse("0-3")}), "0 4 5 6")
+    assert outcome(allocator, 4, dict.fromkeys("0456", MoveLimits(1)), {0: 99})[0] == "4-7"
 
 
 @pytest.mark.parametrize(
@@ -147,5 +156,5 @@ def test_no_memory_is_sent_to_cpus_in_no_node():
     ids=["it fits", "one CPU", "spread", "the machine is too full"],
 )
 def test_no_job_is_asked_about_where_moves_cannot_help(jobs, request_):
-    ledger = ledger_of(FLAT, jobs)
-    assert ledger.make_room(request_, pytest.fail) == (ledger.place(request_), {})
+    allocator = allocator_of(FLAT, jobs)
+    assert make_room(allocator, request_, pytest.fail) == (allocator.place(request_), {})

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from plugins.module_utils.cpulist import parse, render
-from plugins.module_utils.placement.ledger import Ledger
+from plugins.module_utils.placement.allocator import CpuAllocator
 from plugins.module_utils.placement.request import Request
 from tests.machines import Machine
 
@@ -21,17 +21,17 @@ STRAYS = replace(FLAT, nodes={1: parse("8-15")})
 CORE_OVER_TWO_NODES = replace(DESKTOP, nodes={0: parse("0-3"), 1: parse("4-7")})
 
 
-def ledger_of(topology, busy="", cpus=None, **options):
-    """A ledger in which another job fills the `busy` CPUs."""
-    ledger = Ledger(topology, topology.allowed if cpus is None else parse(cpus), **options)
-    ledger.hold("other", tuple(parse(busy)) * ledger.oversubscription)
-    return ledger
+def allocator_of(topology, busy="", cpus=None, **options):
+    """An allocator in which another job fills the `busy` CPUs."""
+    allocator = CpuAllocator(topology, topology.allowed if cpus is None else parse(cpus), **options)
+    allocator.hold("other", tuple(parse(busy)) * allocator.oversubscription)
+    return allocator
 
 
-def placed(ledger, shares, **request):
-    result = ledger.place(Request(shares, **request))
+def placed(allocator, shares, **request):
+    result = allocator.place(Request(shares, **request))
     assert len(result) == shares
-    return render(ledger.cpus_of(result))
+    return render(allocator.cpus_of(result))
 
 
 def table(names, cases):
@@ -75,7 +75,7 @@ def table(names, cases):
     },
 )
 def test_compact(topology, busy, shares, expected):
-    assert placed(ledger_of(topology, busy), shares) == expected
+    assert placed(allocator_of(topology, busy), shares) == expected
 
 
 @table(
@@ -90,15 +90,15 @@ def test_compact(topology, busy, shares, expected):
     },
 )
 def test_oversubscribed(held, shares, expected):
-    ledger = ledger_of(DESKTOP, oversubscription=4)
-    ledger.hold("other", held)
-    assert ledger.place(Request(shares)) == expected
+    allocator = allocator_of(DESKTOP, oversubscription=4)
+    allocator.hold("other", held)
+    assert allocator.place(Request(shares)) == expected
 
 
 def test_idle_units_outrank_one_l3():
-    ledger = ledger_of(CHIPLETS, oversubscription=2)
-    ledger.hold("other", CHIPLETS.online - {0, 7})
-    assert ledger.place(Request(4)) == (0, 0, 7, 7)
+    allocator = allocator_of(CHIPLETS, oversubscription=2)
+    allocator.hold("other", CHIPLETS.online - {0, 7})
+    assert allocator.place(Request(4)) == (0, 0, 7, 7)
 
 
 @table(
@@ -112,13 +112,13 @@ def test_idle_units_outrank_one_l3():
     },
 )
 def test_inherited_mask(mask, busy, shares, expected):
-    ledger = ledger_of(Machine(sockets=2, cores=16, threads=1).topology, busy)
-    assert placed(ledger, shares, within=parse(mask)) == expected
+    allocator = allocator_of(Machine(sockets=2, cores=16, threads=1).topology, busy)
+    assert placed(allocator, shares, within=parse(mask)) == expected
 
 
 @pytest.mark.parametrize("mask, expected", [("1-2,6", "2,6"), ("2-3", "2,6")])
 def test_whole_cores_in_a_mask_come_before_parts_of_cores(mask, expected):
-    assert placed(ledger_of(DESKTOP, whole_cores=True), 1, within=parse(mask)) == expected
+    assert placed(allocator_of(DESKTOP, whole_cores=True), 1, within=parse(mask)) == expected
 
 
 @table(
@@ -134,7 +134,7 @@ def test_whole_cores_in_a_mask_come_before_parts_of_cores(mask, expected):
     },
 )
 def test_near(topology, busy, near, shares, expected):
-    assert placed(ledger_of(topology, busy), shares, near=parse(near)) == expected
+    assert placed(allocator_of(topology, busy), shares, near=parse(near)) == expected
 
 
 @table(
@@ -147,7 +147,7 @@ def test_near(topology, busy, near, shares, expected):
     },
 )
 def test_spread(busy, shares, per_node):
-    cpus = parse(placed(ledger_of(SUB_NUMA, busy), shares, spread=True))
+    cpus = parse(placed(allocator_of(SUB_NUMA, busy), shares, spread=True))
     assert [len(cpus & node) for node in SUB_NUMA.numa_domains] == per_node
 
 
@@ -163,56 +163,61 @@ def test_spread(busy, shares, per_node):
     },
 )
 def test_max_sockets(busy, shares, max_sockets, expected, cores):
-    ledger = ledger_of(FOUR_SOCKETS, busy)
-    assert placed(ledger, shares, max_sockets=max_sockets) == expected
-    assert ledger.whole_cores(parse(expected), max_sockets) == cores
+    allocator = allocator_of(FOUR_SOCKETS, busy)
+    assert placed(allocator, shares, max_sockets=max_sockets) == expected
+    assert allocator.whole_cores(parse(expected), max_sockets) == cores
 
 
 def test_a_socket_aware_job_counts_only_cores_that_it_fills():
-    ledger = ledger_of(DESKTOP, oversubscription=2)
+    allocator = allocator_of(DESKTOP, oversubscription=2)
     shares = (0, 0, 4, 4, 1, 5, 2, 2)
-    assert (ledger.whole_cores(shares), ledger.whole_cores(shares, max_sockets=1)) == (2, 1)
+    assert (allocator.whole_cores(shares), allocator.whole_cores(shares, max_sockets=1)) == (2, 1)
 
 
 def test_a_core_is_whole_with_all_its_usable_threads():
-    assert ledger_of(DESKTOP, cpus="0-3,5-7").whole_cores((0, 1)) == 1
+    assert allocator_of(DESKTOP, cpus="0-3,5-7").whole_cores((0, 1)) == 1
 
 
 def test_whole_core_units_leave_out_a_core_with_a_reserved_thread():
-    ledger = ledger_of(DESKTOP, cpus="0-3,5-7", whole_cores=True)
-    shares = ledger.place(Request(2))
-    assert (ledger.capacity, shares, render(ledger.cpus_of(shares))) == (3, (1, 2), "1-2,5-6")
+    allocator = allocator_of(DESKTOP, cpus="0-3,5-7", whole_cores=True)
+    shares = allocator.place(Request(2))
+    assert (allocator.capacity, shares, render(allocator.cpus_of(shares))) == (3, (1, 2), "1-2,5-6")
 
 
 def test_a_full_machine_gives_the_least_loaded_cpus():
-    ledger = ledger_of(FLAT, busy="0-14")
-    ledger.hold("backfill", range(8))
-    shares = ledger.place(Request(3))
+    allocator = allocator_of(FLAT, busy="0-14")
+    allocator.hold("backfill", range(8))
+    shares = allocator.place(Request(3))
     assert shares == (8, 9, 15)
-    assert not ledger.overloaded(shares)
-    ledger.hold("job", shares)
-    assert (ledger.overloaded(shares), ledger.overloaded((15,)), ledger.room) == (True, False, 0)
+    assert not allocator.overloaded(shares)
+    allocator.hold("job", shares)
+    assert (allocator.overloaded(shares), allocator.overloaded((15,)), allocator.room) == (True, False, 0)
 
 
 def test_a_machine_without_job_cpus_gives_nothing():
-    assert ledger_of(DESKTOP, cpus="").place(Request(1)) == ()
+    assert allocator_of(DESKTOP, cpus="").place(Request(1)) == ()
 
 
 def test_holding_again_replaces_the_claim():
-    ledger = ledger_of(FLAT)
-    ledger.hold("job", range(8))
-    ledger.hold("job", (3,))
-    assert (ledger.held("job"), ledger.room) == ((3,), 15)
-    ledger.release("job")
-    ledger.release("job")
-    assert (ledger.held("job"), ledger.room) == ((), 16)
+    allocator = allocator_of(FLAT)
+    allocator.hold("job", range(8))
+    allocator.hold("job", (3,))
+    assert (allocator.held("job"), allocator.room) == ((3,), 15)
+    allocator.release("job")
+    allocator.release("job")
+    assert (allocator.held("job"), allocator.room) == ((), 16)
 
 
 def test_offline_cpus_are_neither_booked_nor_given_out():
-    ledger = ledger_of(Machine(offline="0").topology, cpus="0-7")
-    ledger.hold("job", (0, 1))
-    assert (ledger.capacity, ledger.room, ledger.cpus_of((0, 1)), ledger.overloaded((0, 1))) == (7, 6, {1}, False)
-    assert placed(ledger, 6) == "2-7"
+    allocator = allocator_of(Machine(offline="0").topology, cpus="0-7")
+    allocator.hold("job", (0, 1))
+    assert (allocator.capacity, allocator.room, allocator.cpus_of((0, 1)), allocator.overloaded((0, 1))) == (
+        7,
+        6,
+        {1},
+        False,
+    )
+    assert placed(allocator, 6) == "2-7"
 
 
 @table(
@@ -226,13 +231,13 @@ def test_offline_cpus_are_neither_booked_nor_given_out():
     },
 )
 def test_shares_on(held, cpus, count, expected):
-    ledger = ledger_of(DESKTOP, oversubscription=4)
-    ledger.hold("other", held)
-    assert ledger.shares_on(parse(cpus), count) == expected
+    allocator = allocator_of(DESKTOP, oversubscription=4)
+    allocator.hold("other", held)
+    assert allocator.shares_on(parse(cpus), count) == expected
 
 
 def test_shares_on_names_a_core_by_its_lowest_cpu():
-    assert ledger_of(DESKTOP, whole_cores=True).shares_on(parse("1-2,5-6"), 2) == (1, 2)
+    assert allocator_of(DESKTOP, whole_cores=True).shares_on(parse("1-2,5-6"), 2) == (1, 2)
 
 
 @pytest.mark.parametrize(
@@ -240,7 +245,7 @@ def test_shares_on_names_a_core_by_its_lowest_cpu():
     [
         (lambda: Request(0), "at least 1 share, not 0"),
         (lambda: Request(1, max_sockets=0), "at least 1 socket, not 0"),
-        (lambda: ledger_of(DESKTOP, oversubscription=0), "oversubscription must be at least 1, not 0"),
+        (lambda: allocator_of(DESKTOP, oversubscription=0), "oversubscription must be at least 1, not 0"),
     ],
 )
 def test_refusals(build, message):

@@ -7,9 +7,10 @@ from itertools import combinations
 from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
-from plugins.module_utils.placement.ledger import Ledger
-from plugins.module_utils.placement.request import Request, Tenant
-from plugins.module_utils.placement.tenants import MAX_MOVES
+from plugins.module_utils.placement.allocator import CpuAllocator
+from plugins.module_utils.placement.make_room.decision import make_room
+from plugins.module_utils.placement.make_room.movable import MAX_MOVES, MoveLimits
+from plugins.module_utils.placement.request import Request
 from plugins.module_utils.topology.model import Topology
 from tests.machines import Machine
 
@@ -24,10 +25,10 @@ class Node:
     factor: int
     load: dict
 
-    def ledger(self):
-        ledger = Ledger(self.topology, self.load, self.factor)
-        ledger.hold("others", Counter(self.load).elements())
-        return ledger
+    def allocator(self):
+        allocator = CpuAllocator(self.topology, self.load, self.factor)
+        allocator.hold("others", Counter(self.load).elements())
+        return allocator
 
     def room(self, cpus):
         return sum(self.factor - self.load[cpu] for cpu in cpus if cpu in self.load)
@@ -86,13 +87,13 @@ def test_every_request_gets_its_shares_and_overloads_only_when_room_is_short(nod
         max_sockets=data.draw(st.none() | st.integers(1, 3)),
     )
     usable = node.load.keys() & (request.within or ()) or node.load.keys()
-    ledger = node.ledger()
-    shares = ledger.place(request)
+    allocator = node.allocator()
+    shares = allocator.place(request)
     assert len(shares) == request.shares
     assert list(shares) == sorted(shares)
     assert usable >= set(shares)
-    ledger.hold("job", shares)
-    assert ledger.overloaded(shares) == (request.shares > node.room(usable))
+    allocator.hold("job", shares)
+    assert allocator.overloaded(shares) == (request.shares > node.room(usable))
 
 
 @seeded
@@ -100,7 +101,7 @@ def test_every_request_gets_its_shares_and_overloads_only_when_room_is_short(nod
 def test_a_job_spans_the_fewest_nodes_and_keeps_to_idle_cpus_where_one_node_has_them(node, data):
     count, domains = fitting(data, node), node.topology.numa_domains
     near = data.draw(st.sampled_from([frozenset(), *domains]))
-    shares = node.ledger().place(Request(count, near=near))
+    shares = node.allocator().place(Request(count, near=near))
     assert spanned(domains, shares) == fewest_holding(map(node.room, domains), count)
     idle = {cpu for cpu, load in node.load.items() if not load}
     if any(node.room(domain & idle) >= count for domain in domains):
@@ -121,21 +122,21 @@ def test_no_other_choice_is_better_in_the_order_of_weight(node, data):
         domains = [spanned(groups, cpus) for groups in (topology.numa_domains, topology.sockets, topology.l3s)]
         return *domains, len(set(cpus) - on_idle_cores), spanned(topology.cores, cpus)
 
-    assert weight(node.ledger().place(Request(count))) == min(map(weight, combinations(kept, count)))
+    assert weight(node.allocator().place(Request(count))) == min(map(weight, combinations(kept, count)))
 
 
 @seeded
 @given(nodes())
 def test_one_cpu_gets_an_idle_core_on_a_quiet_machine(node):
     assume(2 * len(node.idle_cores()) > spanned(node.topology.cores, node.load))
-    [cpu] = node.ledger().place(Request(1))
+    [cpu] = node.allocator().place(Request(1))
     assert any(cpu in core for core in node.idle_cores())
 
 
 @seeded
 @given(nodes(), st.data())
 def test_a_spread_job_is_uneven_only_where_a_node_is_full(node, data):
-    shares = node.ledger().place(Request(fitting(data, node), spread=True))
+    shares = node.allocator().place(Request(fitting(data, node), spread=True))
     parts = {domain: sum(cpu in domain for cpu in shares) for domain in node.topology.numa_domains}
     assert all(part >= max(parts.values()) - 1 or part == node.room(domain) for domain, part in parts.items())
 
@@ -144,7 +145,7 @@ def test_a_spread_job_is_uneven_only_where_a_node_is_full(node, data):
 @given(nodes(), st.integers(1, 3), st.data())
 def test_a_socket_aware_job_gets_all_that_the_best_sockets_have_in_idle_cores(node, max_sockets, data):
     count, idle = fitting(data, node), frozenset().union(*node.idle_cores())
-    shares = node.ledger().place(Request(count, max_sockets=max_sockets))
+    shares = node.allocator().place(Request(count, max_sockets=max_sockets))
 
     def on_best_sockets(amount):
         return sum(sorted((amount(socket & idle) for socket in node.topology.sockets), reverse=True)[:max_sockets])
@@ -156,22 +157,22 @@ def test_a_socket_aware_job_gets_all_that_the_best_sockets_have_in_idle_cores(no
 @given(nodes(), st.data())
 def test_a_placement_depends_on_what_is_held_and_not_on_the_past(node, data):
     request = Request(fitting(data, node))
-    used = Ledger(node.topology, node.load, node.factor)
+    used = CpuAllocator(node.topology, node.load, node.factor)
     for job, count in enumerate(data.draw(st.lists(st.integers(1, 9), max_size=6))):
         used.hold(job, used.place(Request(count)))
     used.hold("others", Counter(node.load).elements())
     for job in range(6):
         used.release(job)
-    assert used.place(request) == used.place(request) == node.ledger().place(request)
+    assert used.place(request) == used.place(request) == node.allocator().place(request)
 
 
 @dataclass
 class Crowd:
-    """A nearly full ledger, what is known of its jobs and its memory, and a request of any sort."""
+    """A nearly full allocator, what is known of its jobs and its memory, and a request of any sort."""
 
     topology: Topology
-    ledger: Ledger
-    tenants: dict
+    allocator: CpuAllocator
+    move_limits: dict
     free_mb: dict
     request: Request
 
@@ -190,8 +191,8 @@ def crowds(draw):
     topology = draw(topologies() | st.just(hybrid))
     rng = draw(st.randoms(use_true_random=True))
     cpus = [cpu for cpu in sorted(topology.online) if rng.random() < 0.97]
-    ledger = Ledger(topology, cpus, rng.choice([1, 1, 2, 4]), whole_cores=rng.random() < 0.2)
-    assume(ledger.capacity > 3)
+    allocator = CpuAllocator(topology, cpus, rng.choice([1, 1, 2, 4]), whole_cores=rng.random() < 0.2)
+    assume(allocator.capacity > 3)
 
     def sometimes(value, otherwise=None):
         return value if rng.random() < 0.2 else otherwise
@@ -199,18 +200,18 @@ def crowds(draw):
     def some_cpus():
         return rng.choice([*topology.numa_domains, *topology.sockets, frozenset(rng.sample(cpus, len(cpus) // 2))])
 
-    tenants = {}
-    while ledger.room:
-        job, size = len(tenants), min(rng.choice([1, 1, 1, 2, 3, 4, 8]), ledger.room)
-        ledger.hold(job, ledger.place(Request(size, spread=sometimes(True, False))))
-        tenant = Tenant(rng.choice([0, 100, 900]), sometimes(rng.randint(1, MAX_MOVES), 0), sometimes(some_cpus()))
-        tenants[job] = tenant if rng.random() < 0.9 else None
-    size = rng.randint(2, min(ledger.capacity // 2, 12))
-    while ledger.room < size:
-        ledger.release(rng.choice(list(ledger.jobs)))
+    move_limits = {}
+    while allocator.room:
+        job, size = len(move_limits), min(rng.choice([1, 1, 1, 2, 3, 4, 8]), allocator.room)
+        allocator.hold(job, allocator.place(Request(size, spread=sometimes(True, False))))
+        limits = MoveLimits(rng.choice([0, 100, 900]), sometimes(rng.randint(1, MAX_MOVES), 0), sometimes(some_cpus()))
+        move_limits[job] = limits if rng.random() < 0.9 else None
+    size = rng.randint(2, min(allocator.capacity // 2, 12))
+    while allocator.room < size:
+        allocator.release(rng.choice(list(allocator.jobs)))
     if sometimes(True):
-        ledger.hold("overload", [rng.choice(cpus)])
-        tenants["overload"] = Tenant()
+        allocator.hold("overload", [rng.choice(cpus)])
+        move_limits["overload"] = MoveLimits()
     free_mb = {node: rng.choice([0, 1000, 9999, 9999]) for node in topology.nodes}
     wishes = (
         sometimes(some_cpus()),
@@ -218,50 +219,52 @@ def crowds(draw):
         rng.random() < 0.1,
         sometimes(rng.randint(1, 2)),
     )
-    return Crowd(topology, ledger, tenants, free_mb, Request(size, *wishes))
+    return Crowd(topology, allocator, move_limits, free_mb, Request(size, *wishes))
 
 
 @settings(seeded, max_examples=300)
 @given(crowds())
 def test_making_room_harms_nobody(crowd):
-    ledger, request, asked = crowd.ledger, crowd.request, []
-    before, load, plain = dict(ledger.jobs), dict(ledger.load), ledger.place(request)
-    shares, moves = ledger.make_room(request, lambda job: asked.append(job) or crowd.tenants[job], crowd.free_mb)
-    assert (ledger.jobs, ledger.load, ledger.place(request)) == (before, load, plain)
+    allocator, request, asked = crowd.allocator, crowd.request, []
+    before, load, plain = dict(allocator.jobs), dict(allocator.load), allocator.place(request)
+    shares, moves = make_room(
+        allocator, request, lambda job: asked.append(job) or crowd.move_limits[job], crowd.free_mb
+    )
+    assert (allocator.jobs, allocator.load, allocator.place(request)) == (before, load, plain)
     assert len(asked) == len(set(asked))
     assert len(shares) == request.shares
-    assert ledger.usable(request.within) >= set(shares)
+    assert allocator.usable(request.within) >= set(shares)
 
     arriving = Counter()
     for job, new in moves.items():
-        old, tenant = before[job], crowd.tenants[job]
+        old, limits = before[job], crowd.move_limits[job]
         assert new != old
         assert len(new) == len(old) < request.shares
-        assert tenant.moves < MAX_MOVES
-        assert tenant.within is None or ledger.cpus_of(new) <= tenant.within
+        assert limits.moves < MAX_MOVES
+        assert limits.within is None or allocator.cpus_of(new) <= limits.within
         assert all(now <= then for now, then in zip(crowd.span(new), crowd.span(old)))
         assert crowd.slowest_kind(new) <= crowd.slowest_kind(old) or crowd.span(plain)[0] > 1
         for node in set(crowd.topology.nodes_of(new)).difference(crowd.topology.nodes_of(old)):
-            arriving[node] += tenant.memory_mb
+            arriving[node] += limits.memory_mb
     assert all(size <= crowd.free_mb[node] for node, size in arriving.items())
 
-    fitted = ledger.free(ledger.usable(request.within))
+    fitted = allocator.free(allocator.usable(request.within))
     if sum(block.room for block in fitted) >= request.shares and not request.max_sockets:
         assert crowd.span(shares)[0] <= crowd.span(plain)[0]
     for job, held in {"new": shares, **moves}.items():
-        ledger.hold(job, held)
+        allocator.hold(job, held)
     if shares != plain or moves:
-        assert not any(map(ledger.overloaded, (shares, *moves.values())))
+        assert not any(map(allocator.overloaded, (shares, *moves.values())))
     if crowd.span(plain)[0] == 1 and not any(load[unit] for unit in plain):
-        assert all(ledger.load[unit] == own for unit, own in Counter(shares).items())
+        assert all(allocator.load[unit] == own for unit, own in Counter(shares).items())
 
 
 @seeded
 @given(nodes(factors=[1]), st.data())
 def test_among_one_cpu_jobs_a_job_is_placed_as_well_as_on_an_empty_machine(node, data):
-    request, ledger = Request(min(fitting(data, node), 16)), Ledger(node.topology, node.load)
-    domains, ideal = node.topology.numa_domains, ledger.place(request)
+    request, allocator = Request(min(fitting(data, node), 16)), CpuAllocator(node.topology, node.load)
+    domains, ideal = node.topology.numa_domains, allocator.place(request)
     for cpu in (cpu for cpu, load in node.load.items() if load):
-        ledger.hold(cpu, [cpu])
-    shares, _ = ledger.make_room(request, lambda _: Tenant())
+        allocator.hold(cpu, [cpu])
+    shares, _ = make_room(allocator, request, lambda _: MoveLimits())
     assert spanned(domains, shares) == spanned(domains, ideal)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from plugins.module_utils.placement.ledger import Ledger
+from plugins.module_utils.placement.allocator import CpuAllocator
 from plugins.module_utils.replay import trace as traces
 from plugins.module_utils.replay.simulation import Ours
 from tests.machines import CAPTURE_DIR, CAPTURES, Machine
@@ -27,7 +27,7 @@ COMMAND = [
 
 def answers(trace):
     topology = Machine().topology
-    return list(traces.replay(Ours(Ledger(topology, topology.allowed), make_room=False), io.BytesIO(trace)))
+    return list(traces.replay(Ours(CpuAllocator(topology, topology.allowed), make_room=False), io.BytesIO(trace)))
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from plugins.module_utils.node import replay
-from plugins.module_utils.placement.request import Tenant
+from plugins.module_utils.placement.make_room.movable import MoveLimits
 from plugins.module_utils.replay import ads, history
 from tests.machines import Machine
 
@@ -108,7 +108,7 @@ def test_the_slot_counts_and_not_the_request():
 
 def test_which_jobs_may_move():
     jobs = ad(ResidentSetSize=2048), ad(CpuPlacement="Fixed"), ad(CpuMaxSockets=1), ad(JobUniverse=11)
-    assert [run.tenant for run in of_node(*jobs).runs] == [Tenant(memory_mb=2), None, None, None]
+    assert [run.limits for run in of_node(*jobs).runs] == [MoveLimits(memory_mb=2), None, None, None]
 
 
 @pytest.mark.parametrize("host", ["node1", "NODE1.example.org"])

@@ -55,22 +55,22 @@ def pin(book: Book, claim: Claim, job: Job, near: Cpus = frozenset()) -> None:
     confine.by_cgroup(book, claim, job)
     book.enter(claim)
     confine.unbind_squeezed(book)
-    if book.ledger.overloaded(claim.shares):
+    if book.allocator.overloaded(claim.shares):
         log.warning(f"{claim}; the slots promise more than is free, so these are the least loaded")
     else:
         log.info(str(claim))
 
 
 def assign(book: Book, claim: Claim, shares: Shares) -> None:
-    claim.shares, claim.cpus = list(shares), sorted(book.ledger.cpus_of(shares))
+    claim.shares, claim.cpus = list(shares), sorted(book.allocator.cpus_of(shares))
 
 
 def _place(book: Book, claim: Claim, job: Job, within: Cpus, near: Cpus) -> Shares:
-    ledger = book.ledger
-    if not ledger.capacity:
+    allocator = book.allocator
+    if not allocator.capacity:
         raise LookupError("no CPU that jobs may use is online")
-    if claim.count >= ledger.capacity:
-        return ledger.shares_on(within, ledger.capacity)
+    if claim.count >= allocator.capacity:
+        return allocator.shares_on(within, allocator.capacity)
     near = near or gpus.local_cpus(job.machine_ad, book.topology)
     request = Request(claim.count, within, near, job.placement == "spread", job.max_sockets)
-    return moving.make_room(book, request) if book.policy.make_room else ledger.place(request)
+    return moving.make_room(book, request) if book.policy.make_room else allocator.place(request)

@@ -1,4 +1,4 @@
-"""The claims of the node's jobs, booked in a ledger that follows the policy and the CPUs that are online."""
+"""The claims of the node's jobs, booked in an allocator that follows the policy and the CPUs that are online."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 from collections.abc import Container, Iterator
 
 from ..condor import processes
-from ..placement.ledger import Ledger
+from ..placement.allocator import CpuAllocator
 from ..policy import Policy
 from ..topology.model import Topology
 from .claims import Claim, ClaimFiles
@@ -28,7 +28,9 @@ class Book:
     def reset(self, topology: Topology, policy: Policy) -> None:
         """Running jobs keep their CPUs."""
         cpus = (topology.online - topology.isolated).difference(policy.excluded_cpus)
-        self.ledger = Ledger(topology, cpus, policy.oversubscription, policy.whole_cores)  # first: it may refuse
+        self.allocator = CpuAllocator(
+            topology, cpus, policy.oversubscription, policy.whole_cores
+        )  # first: it may refuse
         self.topology, self.policy, self.cpus = topology, policy, cpus
         for claim in self:
             self._hold(claim)
@@ -40,7 +42,7 @@ class Book:
 
     def strike(self, claim: Claim) -> None:
         del self._claims[claim.starter]
-        self.ledger.release(claim.starter)
+        self.allocator.release(claim.starter)
         self.files.delete(claim)
 
     def strike_exited(self) -> None:
@@ -64,6 +66,8 @@ class Book:
 
     def _hold(self, claim: Claim) -> None:
         """Its shares may name units that have changed since, with the policy or when a thread went offline."""
-        self.ledger.release(claim.starter)
-        same_units = self.ledger.cpus_of(claim.shares) == self.cpus.intersection(claim.cpus)
-        self.ledger.hold(claim.starter, claim.shares if same_units else self.ledger.shares_on(claim.cpus, claim.count))
+        self.allocator.release(claim.starter)
+        same_units = self.allocator.cpus_of(claim.shares) == self.cpus.intersection(claim.cpus)
+        self.allocator.hold(
+            claim.starter, claim.shares if same_units else self.allocator.shares_on(claim.cpus, claim.count)
+        )

@@ -57,7 +57,7 @@ def _limit(book: Book, claim: Claim, cgroup: Cgroup) -> None:
         if claim.memory_nodes:
             cgroup.bind(claim.memory_nodes)
         if book.policy.cpu_quota:
-            threads = sum(len(book.ledger.cpus_of([share])) for share in claim.shares)
+            threads = sum(len(book.allocator.cpus_of([share])) for share in claim.shares)
             cgroup.cap(threads / book.policy.oversubscription)
     except OSError as error:
         log.warning(f"{claim}; its quota or memory binding cannot be set: {error}")

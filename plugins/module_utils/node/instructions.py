@@ -44,18 +44,18 @@ def for_history(book: Book, claim: Claim, job: Job) -> Iterator[str]:
 
 
 def _threads(book: Book, claim: Claim) -> int:
-    return max(1, book.ledger.whole_cores(claim.shares, claim.max_sockets or None))
+    return max(1, book.allocator.whole_cores(claim.shares, claim.max_sockets or None))
 
 
 def _status(book: Book, claim: Claim, job: Job) -> str:
     if not claim.cpus:
         return f"unpinned: {claim.reason}"
     remarks = [claim.method]
-    if book.ledger.overloaded(claim.shares):
+    if book.allocator.overloaded(claim.shares):
         remarks.append("overloaded")
     if claim.max_sockets:
         per_core = book.policy.oversubscription * (1 if book.policy.whole_cores else book.topology.threads_per_core)
-        usable = book.ledger.whole_cores(claim.shares, claim.max_sockets)
+        usable = book.allocator.whole_cores(claim.shares, claim.max_sockets)
         if usable < claim.count // per_core:
             remarks.append(
                 f"fragmented: {usable} of {claim.count // per_core} cores are whole and within CpuMaxSockets"

@@ -11,7 +11,9 @@ from dataclasses import replace
 
 from .. import cpulist
 from ..condor import processes
-from ..placement.request import Request, Shares, Tenant
+from ..placement.make_room import decision
+from ..placement.make_room.movable import MoveLimits
+from ..placement.request import Request, Shares
 from . import log
 from .book import Book
 from .cgroup import Cgroup
@@ -26,12 +28,15 @@ def make_room(book: Book, request: Request) -> Shares:
     """The new job's shares, which the jobs that were there have left."""
     claims: dict[Hashable, Claim] = {claim.starter: claim for claim in book}
     deadline = time.monotonic() + INSPECTION_SECONDS
-    shares, moves = book.ledger.make_room(
-        request, lambda job: _tenant(book, claims[job]) if time.monotonic() < deadline else None, _free_mb(book)
+    shares, moves = decision.make_room(
+        book.allocator,
+        request,
+        lambda job: _move_limits(book, claims[job]) if time.monotonic() < deadline else None,
+        _free_mb(book),
     )
     moved = [_relocated(book, claims[job], new) for job, new in moves.items()]
     if moved and not book.files.begin_moves(moved):
-        return book.ledger.place(request)
+        return book.allocator.place(request)
     for claim in moved:
         log.info(f"moving {claim}, from CPUs {cpulist.render(claims[claim.starter].cpus)}, to make room")
     carry_out(book, moved)
@@ -50,7 +55,7 @@ def carry_out(book: Book, moved: list[Claim]) -> None:
         book.files.end_moves()
 
 
-def _tenant(book: Book, claim: Claim) -> Tenant | None:
+def _move_limits(book: Book, claim: Claim) -> MoveLimits | None:
     process = processes.read(claim.pid)
     if claim.method != "cpuset" or not claim.movable or not process or processes.age(process) < SETTLING_SECONDS:
         return None
@@ -66,7 +71,7 @@ def _tenant(book: Book, claim: Claim) -> Tenant | None:
     if claim.memory_nodes or any(_binds_memory(member.pid) for member in members[:MAX_POLICIES_READ]):
         within &= frozenset().union(*(book.topology.nodes[node] for node in book.topology.nodes_of(claim.cpus)))
     memory = sum(size for cgroup in cgroups for size in cgroup.memory_by_node.values())
-    return Tenant(memory >> 20, claim.moves, within)
+    return MoveLimits(memory >> 20, claim.moves, within)
 
 
 def _binds_memory(pid: int) -> bool:
@@ -75,7 +80,7 @@ def _binds_memory(pid: int) -> bool:
 
 
 def _relocated(book: Book, claim: Claim, shares: Shares) -> Claim:
-    cpus = sorted(book.ledger.cpus_of(shares))
+    cpus = sorted(book.allocator.cpus_of(shares))
     changes_node = book.topology.nodes_of(cpus) != book.topology.nodes_of(claim.cpus)
     follows = claim.memory_must_follow or changes_node
     return replace(claim, shares=list(shares), cpus=cpus, moves=claim.moves + 1, memory_must_follow=follows)

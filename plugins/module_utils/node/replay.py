@@ -9,7 +9,7 @@ import sys
 from itertools import chain
 from typing import BinaryIO
 
-from ..placement.ledger import Ledger
+from ..placement.allocator import CpuAllocator
 from ..replay import ads, comparison, history, trace
 from ..replay.simulation import Ours
 from ..topology import sysfs
@@ -38,16 +38,16 @@ def run(args: argparse.Namespace) -> int:
 
 def _replay(args: argparse.Namespace, stream: BinaryIO) -> None:
     topology = sysfs.read(args.sysroot)
-    ledger = Ledger(topology, topology.allowed, args.oversubscription, args.whole_cores)
+    allocator = CpuAllocator(topology, topology.allowed, args.oversubscription, args.whole_cores)
     head = _through_first_text(stream)
     if args.host or ads.begins_history(b"".join(head)):
         pieces = iter(lambda: stream.read(ads.PIECE_BYTES) + stream.readline(), b"")
         jobs = history.of_node(ads.read(chain(head, pieces)), args.host)
-        print(*comparison.report(jobs, topology, ledger), sep="\n")
+        print(*comparison.report(jobs, topology, allocator), sep="\n")
     elif not head[-1]:
         print("corepin: the input is empty", file=sys.stderr)
     else:
-        for answer in trace.replay(Ours(ledger, args.make_room), chain(head, stream)):
+        for answer in trace.replay(Ours(allocator, args.make_room), chain(head, stream)):
             print(json.dumps(answer), flush=True)
 
 

@@ -86,8 +86,8 @@ class PinningService:
         claim = book.get(starter)
         if is_launch and (not claim or claim.origin != "wrapper"):
             book.strike_exited()
-            book.ledger.release(starter.pid)
-            count = self._sizes.of(job, startd, book.policy, book.ledger.capacity)
+            book.allocator.release(starter.pid)
+            count = self._sizes.of(job, startd, book.policy, book.allocator.capacity)
             claim = admission.unpinned(job, count, "wrapper", admission.excuse(book, job))
             if claim.reason:
                 book.enter(claim)

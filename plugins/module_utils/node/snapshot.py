@@ -18,8 +18,8 @@ def of(book: Book) -> dict[str, Any]:
         "job_cpus": sorted(book.cpus),
         "oversubscription": book.policy.oversubscription,
         "unit": "core" if book.policy.whole_cores else "thread",
-        "capacity": book.ledger.capacity,
-        "free": book.ledger.room,
+        "capacity": book.allocator.capacity,
+        "free": book.allocator.room,
         "restart_owed": book.policy.startd_pid is not None,
         "jobs": [_job(book, claim) for claim in sorted(book, key=lambda claim: (not claim.cpus, claim.cpus))],
     }
@@ -44,5 +44,5 @@ def _job(book: Book, claim: Claim) -> dict[str, Any]:
         "numa_nodes": book.topology.nodes_of(claim.cpus),
         "memory_nodes": claim.memory_nodes,
         "moves": claim.moves,
-        "overloaded": book.ledger.overloaded(claim.shares),
+        "overloaded": book.allocator.overloaded(claim.shares),
     }

@@ -21,12 +21,12 @@ def find_unclaimed(book: Book, startd: Process, sizes: SlotSizes) -> None:
         if uid is None:
             continue
         job = Job.inspect(starter, launched[0], uid, startd, book.policy)
-        count = sizes.of(job, startd, book.policy, book.ledger.capacity)
+        count = sizes.of(job, startd, book.policy, book.allocator.capacity)
         claim = admission.unpinned(job, count, "found", admission.excuse(book, job))
         cpuset = job.cgroup.cpus if job.cgroup else frozenset()
         if held := cpuset or _narrow_mask(book, job, claim.count):
             # Its claim was lost, or HTCondor pinned it. Either way, new jobs keep clear of it.
-            admission.assign(book, claim, book.ledger.shares_on(held, claim.count))
+            admission.assign(book, claim, book.allocator.shares_on(held, claim.count))
             claim.cpus = sorted(held)
             claim.method, claim.reason = ("cpuset", "") if cpuset else ("mask", "it was found with this mask")
             if job.cgroup and cpuset:
@@ -48,16 +48,16 @@ def find_unclaimed(book: Book, startd: Process, sizes: SlotSizes) -> None:
 
 def replace_offline(book: Book) -> None:
     """A job gets other CPUs for those that it lost, once some are free, or at once if it has none left."""
-    ledger, topology = book.ledger, book.topology
+    allocator, topology = book.allocator, book.topology
     for claim in book:
         if topology.online.issuperset(claim.cpus):
             continue
-        kept = ledger.held(claim.starter)
+        kept = allocator.held(claim.starter)
         lost = len(claim.shares) - len(kept)
-        if lost and ledger.capacity and (ledger.room >= lost or not kept):
+        if lost and allocator.capacity and (allocator.room >= lost or not kept):
             near = frozenset().union(*(topology.nodes[node] for node in topology.nodes_of(kept)))
             starter_mask = processes.affinity(claim.starter)
-            admission.assign(book, claim, tuple(sorted(kept + ledger.place(Request(lost, starter_mask, near)))))
+            admission.assign(book, claim, tuple(sorted(kept + allocator.place(Request(lost, starter_mask, near)))))
             confine.running_job(claim)
             book.enter(claim)
             log.warning(f"{claim}, since a CPU of its own went offline")
@@ -66,7 +66,7 @@ def replace_offline(book: Book) -> None:
 def _narrow_mask(book: Book, job: Job, count: int) -> Cpus:
     """The job's mask, if it is one that a claim of its size could have."""
     mask = processes.affinity(job.process.pid) or frozenset()
-    fits = book.ledger.cpus_of(book.ledger.shares_on(mask, count)) >= mask & book.cpus
+    fits = book.allocator.cpus_of(book.allocator.shares_on(mask, count)) >= mask & book.cpus
     return mask if fits and mask != processes.affinity(job.starter.pid) else frozenset()
 
 

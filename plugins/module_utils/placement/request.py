@@ -21,12 +21,3 @@ class Request:
             raise ValueError(f"a job needs at least 1 share, not {self.shares}")
         if self.max_sockets is not None and self.max_sockets < 1:
             raise ValueError(f"a job needs at least 1 socket, not {self.max_sockets}")
-
-
-@dataclass(frozen=True)
-class Tenant:
-    """A running job that may be moved."""
-
-    memory_mb: int = 0  # what would follow it to another NUMA node
-    moves: int = 0  # how often it has been moved
-    within: frozenset[int] | None = None  # CPUs that it must stay inside

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..placement.ledger import Ledger
+from ..placement.allocator import CpuAllocator
 from ..placement.request import Request
 from ..topology.model import Cpus, Topology
 from .capacity import Capacity
@@ -84,16 +84,16 @@ def built_from(types: Sequence[SlotType], num_cpus: int) -> list[Slot]:
 
 def cpu_lists(slots: Sequence[Slot], topology: Topology, capacity: Capacity) -> list[Cpus]:
     """Each slot's own CPUs, placed as the service would place a job of its size."""
-    ledgers = {
-        backfill: Ledger(topology, capacity.cpus, capacity.shares_per_unit, capacity.whole_cores)
+    allocators = {
+        backfill: CpuAllocator(topology, capacity.cpus, capacity.shares_per_unit, capacity.whole_cores)
         for backfill in (False, True)
     }
     lists = {}
     for index, slot in sorted(enumerate(slots), key=lambda pair: -pair[1].cpus):
-        ledger = ledgers[slot.backfill]
-        shares = ledger.place(Request(slot.cpus, within=slot.domain))
-        ledger.hold(index, shares)
-        lists[index] = slot.domain or ledger.cpus_of(shares)
+        allocator = allocators[slot.backfill]
+        shares = allocator.place(Request(slot.cpus, within=slot.domain))
+        allocator.hold(index, shares)
+        lists[index] = slot.domain or allocator.cpus_of(shares)
     return [lists[index] for index in range(len(slots))]
 
 

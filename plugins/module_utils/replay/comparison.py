@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..placement.ledger import Ledger
+from ..placement.allocator import CpuAllocator
 from ..topology.model import Topology
 from .history import History, Run
 from .locality import LEVELS, Score, Yardstick, fitting, measure
@@ -14,7 +14,7 @@ from .simulation import Ours, Stock
 NO_ROOM = "that found no room (check --sysroot and --oversubscription)"
 
 
-def report(history: History, topology: Topology, empty: Ledger) -> Iterator[str]:
+def report(history: History, topology: Topology, empty: CpuAllocator) -> Iterator[str]:
     runs = fitting(sorted(history.runs, key=lambda run: (run.start, run.end, run.cpus)), empty.capacity)
     left_out = history.left_out + Counter({NO_ROOM: len(history.runs) - len(runs)})
     omissions = "; ".join(f"{count} {reason}" for reason, count in sorted(left_out.items()))

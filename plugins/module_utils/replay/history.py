@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from math import ceil
 from typing import NamedTuple
 
-from ..placement.request import Tenant
+from ..placement.make_room.movable import MoveLimits
 from .ads import Ad
 
 LAST_DATE = 10**11  # in seconds; any later one must be in milliseconds
@@ -25,7 +25,7 @@ class Run(NamedTuple):
     start: float
     end: float
     cpus: int
-    tenant: Tenant | None
+    limits: MoveLimits | None
 
 
 class History:
@@ -45,7 +45,7 @@ class History:
         self._seen.add((job, start))
         self.left_out[EARLIER] += int(max(_number(ad, "NumJobStarts") - 1, 0))
         if end and cpus:
-            self.runs.append(Run(start, end, cpus, _tenant(ad)))
+            self.runs.append(Run(start, end, cpus, _move_limits(ad)))
         else:
             self.left_out[NO_SIZE if end else NO_END] += 1
 
@@ -101,8 +101,8 @@ def _end(ad: Ad, start: float) -> float:
     return min((time for time in signs if time > start), default=0)
 
 
-def _tenant(ad: Ad) -> Tenant | None:
+def _move_limits(ad: Ad) -> MoveLimits | None:
     stays = str(ad.get("cpuplacement")).lower() in ("fixed", "spread") or _number(ad, "CpuMaxSockets")
     if stays or ad.get("jobuniverse") == PARALLEL_UNIVERSE:
         return None
-    return Tenant(memory_mb=int(_number(ad, "ResidentSetSize")) // 1024)
+    return MoveLimits(memory_mb=int(_number(ad, "ResidentSetSize")) // 1024)

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from ..placement.ledger import Ledger
+from ..placement.allocator import CpuAllocator
 from ..topology.model import Cpus, Topology
 from .history import Run
 from .simulation import Ours, Stock
@@ -29,7 +29,7 @@ class Score:
 class Yardstick:
     """How few domains of each level an empty machine needs for a job."""
 
-    def __init__(self, topology: Topology, empty: Ledger) -> None:
+    def __init__(self, topology: Topology, empty: CpuAllocator) -> None:
         self._topology = topology
         self._domain: dict[str, dict[int, int]] = {}
         self._capacities: dict[str, list[int]] = {}  # of the largest domain, the two largest, and so on
@@ -80,7 +80,7 @@ def measure(runs: Sequence[Run], rule: Ours | Stock, yardstick: Yardstick) -> Sc
             del nodes[index]
             tight.pop(index, None)
             continue
-        for job, shares in rule.start(index, runs[index].cpus, runs[index].tenant).items():
+        for job, shares in rule.start(index, runs[index].cpus, runs[index].limits).items():
             before, nodes[job] = nodes.get(job), yardstick.nodes(shares)
             score.moves += before is not None
             score.moves_across += before not in (None, nodes[job])

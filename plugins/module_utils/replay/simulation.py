@@ -5,36 +5,38 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
-from ..placement.ledger import Ledger
-from ..placement.request import Request, Shares, Tenant
+from ..placement.allocator import CpuAllocator
+from ..placement.make_room.decision import make_room
+from ..placement.make_room.movable import MoveLimits
+from ..placement.request import Request, Shares
 
 Answer = dict[Hashable, Shares]
 """Every job whose CPUs a start has set or changed."""
 
 
 class Ours:
-    def __init__(self, ledger: Ledger, make_room: bool) -> None:
-        self.ledger, self._make_room = ledger, make_room
-        self._tenants: dict[Hashable, Tenant] = {}
+    def __init__(self, allocator: CpuAllocator, make_room: bool) -> None:
+        self.allocator, self._make_room = allocator, make_room
+        self._limits: dict[Hashable, MoveLimits] = {}
 
-    def start(self, job: Hashable, cpus: int, tenant: Tenant | None) -> Answer:
-        """A job without a `tenant` is never moved."""
+    def start(self, job: Hashable, cpus: int, limits: MoveLimits | None) -> Answer:
+        """A job without `limits` is never moved."""
         if self._make_room:
-            shares, moves = self.ledger.make_room(Request(cpus), self._tenants.get)
+            shares, moves = make_room(self.allocator, Request(cpus), self._limits.get)
         else:
-            shares, moves = self.ledger.place(Request(cpus)), {}
+            shares, moves = self.allocator.place(Request(cpus)), {}
         for other in moves:
-            self._tenants[other] = replace(self._tenants[other], moves=self._tenants[other].moves + 1)
-        if tenant:
-            self._tenants[job] = tenant
+            self._limits[other] = replace(self._limits[other], moves=self._limits[other].moves + 1)
+        if limits:
+            self._limits[job] = limits
         answer = {job: shares, **moves}
         for holder, held in answer.items():
-            self.ledger.hold(holder, held)
+            self.allocator.hold(holder, held)
         return answer
 
     def end(self, job: Hashable) -> None:
-        self.ledger.release(job)
-        self._tenants.pop(job, None)
+        self.allocator.release(job)
+        self._limits.pop(job, None)
 
 
 class Stock:
@@ -44,7 +46,7 @@ class Stock:
         self._use = dict.fromkeys(sorted(cpus), 0)
         self._held: Answer = {}
 
-    def start(self, job: Hashable, cpus: int, tenant: Tenant | None) -> Answer:
+    def start(self, job: Hashable, cpus: int, limits: MoveLimits | None) -> Answer:
         self._held[job] = tuple(self._take() for _ in range(cpus))
         return {job: self._held[job]}
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator
 
-from ..placement.request import Tenant
+from ..placement.make_room.movable import MoveLimits
 from .simulation import Answer, Ours
 
 _FORMAT = 'write {"start": "NAME", "cpus": N} or {"end": "NAME"}'
@@ -43,19 +43,19 @@ def _name(job: object) -> str:
 
 
 def _start(node: Ours, job: str, cpus: object) -> Answer:
-    if node.ledger.held(job):
+    if node.allocator.held(job):
         raise ValueError(f"job {json.dumps(job)} is already running; end it first, or use another name")
     if isinstance(cpus, float) and cpus.is_integer():
         cpus = int(cpus)
     if isinstance(cpus, bool) or not isinstance(cpus, int) or cpus < 1:
         raise ValueError(f'"cpus" is {json.dumps(cpus)}; write a whole number from 1 up, without quotes')
-    if cpus > node.ledger.capacity:
-        raise ValueError(f'"cpus" is {cpus}, but the machine holds {node.ledger.capacity}; check --oversubscription')
-    return node.start(job, cpus, Tenant())
+    if cpus > node.allocator.capacity:
+        raise ValueError(f'"cpus" is {cpus}, but the machine holds {node.allocator.capacity}; check --oversubscription')
+    return node.start(job, cpus, MoveLimits())
 
 
 def _end(node: Ours, job: str) -> Answer:
-    if not node.ledger.held(job):
+    if not node.allocator.held(job):
         raise ValueError(f"job {json.dumps(job)} is not running; start it first")
     node.end(job)
     return {}

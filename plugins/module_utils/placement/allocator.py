@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Container, Hashable, Iterable, Mapping
+from collections.abc import Container, Hashable, Iterable
 from copy import copy
 
 from ..topology.model import Cpus, Topology
 from . import rules
 from .free import Block, Core, Region, only, room, with_room
 from .layout import Layout, Site
-from .request import Request, Shares, Tenant
-from .room import make_room
+from .request import Request, Shares
 
 
-class Ledger:
+class CpuAllocator:
     """`cpus` are those that jobs may use. Each unit holds `oversubscription` shares.
 
     `jobs` and `load`, the shares of each job and on each unit, are for reading only.
@@ -54,16 +53,6 @@ class Ledger:
             return self._least_loaded(units, request.shares)
         return tuple(sorted(self._choose(free, request)))
 
-    def make_room(
-        self, request: Request, tenant: Callable[[Hashable], Tenant | None], free_mb: Mapping[int, int] | None = None
-    ) -> tuple[Shares, dict[Hashable, Shares]]:
-        """The shares for a new job, and the new shares of the smaller jobs that give way to it. Nothing is booked.
-
-        `tenant(job)` is None for a job that must stay. It is called only where moves could help, once for a job.
-        `free_mb` is by the kernel's node id, and None sets no limit.
-        """
-        return make_room(self, request, tenant, free_mb)
-
     def usable(self, mask: Cpus | None) -> frozenset[int]:
         """The units in the mask, or all where it holds none."""
         limited = mask and not mask >= self.layout.cpus and self.layout.inside(mask)
@@ -74,7 +63,7 @@ class Ledger:
         free = with_room(self._blocks.values())
         return free if units is None or len(units) == len(self.load) else only(free, units)
 
-    def without(self, jobs: Iterable[Hashable]) -> Ledger:
+    def without(self, jobs: Iterable[Hashable]) -> CpuAllocator:
         """A copy in which these jobs are released."""
         other = copy(self)
         other.jobs, other.load, other._blocks = self.jobs.copy(), self.load.copy(), self._blocks.copy()

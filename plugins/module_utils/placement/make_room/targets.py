@@ -6,16 +6,14 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import accumulate, chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from .domains import KIND, L3, NODE, SOCKET, Level, fewest, joined, roomiest_first
-from .free import room
-from .layout import Site
-from .request import Shares
-from .span import Span
-
-if TYPE_CHECKING:
-    from .ledger import Ledger
+from ..allocator import CpuAllocator
+from ..domains import KIND, L3, NODE, SOCKET, Level, fewest, joined, roomiest_first
+from ..free import room
+from ..layout import Site
+from ..request import Shares
+from ..span import Span
 
 
 class Aim(NamedTuple):
@@ -34,7 +32,7 @@ def aims(mind_kinds: bool) -> tuple[Aim, ...]:
 SOCKET_AIM = Aim((SOCKET, NODE, KIND, L3), tight=True)
 
 
-class Lot(NamedTuple):
+class SiteRoom(NamedTuple):
     site: Site
     free: int
     room: int  # if the smaller jobs left
@@ -51,32 +49,34 @@ class Target(NamedTuple):
         return frozenset(unit for core in self.cores for unit in core)
 
 
-class Prospect:
+class TargetFinder:
     """The room among these units for a job of this size, if all the candidates left."""
 
-    def __init__(self, ledger: Ledger, units: frozenset[int], size: int, candidates: Mapping[Hashable, Shares]) -> None:
-        self._ledger, self._units, self._size, self._candidates = ledger, units, size, candidates
-        free = Counter({block.site: block.room for block in ledger.free(units)})
+    def __init__(
+        self, allocator: CpuAllocator, units: frozenset[int], size: int, candidates: Mapping[Hashable, Shares]
+    ) -> None:
+        self._allocator, self._units, self._size, self._candidates = allocator, units, size, candidates
+        free = Counter({block.site: block.room for block in allocator.free(units)})
         leaving = filter(units.__contains__, chain.from_iterable(candidates.values()))
-        rooms = free + Counter(map(ledger.layout.site.__getitem__, leaving))
-        self._lots = [
-            Lot(site, free[site], rooms[site]) for site in sorted(rooms, key=lambda site: (-free[site], site))
+        rooms = free + Counter(map(allocator.layout.site.__getitem__, leaving))
+        self._parts = [
+            SiteRoom(site, free[site], rooms[site]) for site in sorted(rooms, key=lambda site: (-free[site], site))
         ]
         self.gains = sum(rooms.values()) > sum(free.values())
 
     def targets(self, aim: Aim) -> Iterator[Target]:
         """Those with most free room first."""
-        # The usual case needs no search: a job inside one lot is in one domain at every level.
-        regions: Sequence[Sequence[Lot]] = [
-            [lot] for lot in self._lots if KIND in aim.levels and lot.room >= self._size
+        # The usual case needs no search: a job inside one site is in one domain at every level.
+        regions: Sequence[Sequence[SiteRoom]] = [
+            [part] for part in self._parts if KIND in aim.levels and part.room >= self._size
         ]
-        if not regions and room(self._lots) >= self._size:
+        if not regions and room(self._parts) >= self._size:
             # The roomiest nodes may sit on different sockets, so the fewest sockets are searched as well.
-            regions = [*fewest([self._lots], SOCKET, self._size), self._lots]
+            regions = [*fewest([self._parts], SOCKET, self._size), self._parts]
             for level in aim.levels:
                 regions = fewest(regions, level, self._size)
             distinct = dict.fromkeys(tuple(sorted(region)) for region in regions)
-            regions = sorted(distinct, key=lambda region: -sum(lot.free for lot in region))
+            regions = sorted(distinct, key=lambda region: -sum(part.free for part in region))
         return (self._target(region, aim.tight) for region in regions)
 
     def occupants(self, target: Target) -> list[Hashable]:
@@ -85,13 +85,13 @@ class Prospect:
 
     def sockets(self, count: int) -> Iterator[Target]:
         """Ways to take that many sockets, roomiest first, whether or not they hold the job."""
-        sockets = roomiest_first(self._lots, SOCKET)
+        sockets = roomiest_first(self._parts, SOCKET)
         return (self._target(region, False) for region in joined(sockets, min(count, len(sockets)), 1))
 
-    def _target(self, region: Sequence[Lot], tight: bool) -> Target:
-        cores = [core for lot in region for core in self._ledger.layout.cores_at[lot.site]]
+    def _target(self, region: Sequence[SiteRoom], tight: bool) -> Target:
+        cores = [core for part in region for core in self._allocator.layout.cores_at[part.site]]
         if not all(map(self._units.issuperset, cores)):
-            cores = [part for core in cores if (part := tuple(unit for unit in core if unit in self._units))]
-        sizes = sorted((len(core) * self._ledger.oversubscription for core in cores), reverse=True)
+            cores = [usable for core in cores if (usable := tuple(unit for unit in core if unit in self._units))]
+        sizes = sorted((len(core) * self._allocator.oversubscription for core in cores), reverse=True)
         count = bisect_left(list(accumulate(sizes)), self._size) + 1 if tight else min(len(cores), self._size)
-        return Target(cores, Span.over((lot.site for lot in region), count))
+        return Target(cores, Span.over((part.site for part in region), count))

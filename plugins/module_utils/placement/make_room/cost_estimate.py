@@ -4,37 +4,34 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
-from .clearing import Clearing
-from .tenants import Mover
-
-if TYPE_CHECKING:
-    from .ledger import Ledger
+from ..allocator import CpuAllocator
+from .movable import MovableJob
+from .target_cores import MoveSet
 
 # Added to the price of a move to another node.
 DISPLACES_OTHERS = 3
 LIKELY_STUCK = 1000
 
 
-class Outlook:
+class CostEstimate:
     """For jobs that give way to one of this size."""
 
-    def __init__(self, ledger: Ledger, free_mb: Mapping[int, float], size: int) -> None:
-        self._site, self._free, self._free_mb, self._size = ledger.layout.site, ledger.free(), free_mb, size
+    def __init__(self, allocator: CpuAllocator, free_mb: Mapping[int, float], size: int) -> None:
+        self._site, self._free, self._free_mb, self._size = allocator.layout.site, allocator.free(), free_mb, size
         self._rooms: Counter[int] = Counter()
         for block in self._free:
             self._rooms[block.site.node] += block.room
 
-    def price_alone(self, mover: Mover) -> float:
+    def price_alone(self, mover: MovableJob) -> float:
         """Before it is known which other jobs leave."""
         stays = sum([self._rooms[node] for node in mover.home]) >= self._size
         return mover.price(across=False) if stays else self._price_across(mover)
 
-    def prices(self, clearing: Clearing) -> dict[Mover, float]:
-        rooms = self._rooms_after(clearing)
+    def prices(self, move_set: MoveSet) -> dict[MovableJob, float]:
+        rooms = self._rooms_after(move_set)
         prices = {}
-        for mover in sorted(clearing.leavers, key=Mover.bulk, reverse=True):
+        for mover in sorted(move_set.leavers, key=MovableJob.bulk, reverse=True):
             node = max(sorted(mover.home), key=rooms.__getitem__)
             if rooms[node] >= mover.size:
                 prices[mover] = mover.price(across=False)
@@ -44,17 +41,17 @@ class Outlook:
             rooms[node] = max(rooms[node] - mover.size, 0)
         return prices
 
-    def _rooms_after(self, clearing: Clearing) -> Counter[int]:
+    def _rooms_after(self, move_set: MoveSet) -> Counter[int]:
         """Once the jobs have left and the larger one is in."""
-        rooms = self._rooms + Counter(self._site[unit].node for mover in clearing.leavers for unit in mover.shares)
+        rooms = self._rooms + Counter(self._site[unit].node for mover in move_set.leavers for unit in mover.shares)
         wanted = self._size
-        for node in sorted({self._site[unit].node for unit in clearing.units}):
+        for node in sorted({self._site[unit].node for unit in move_set.units}):
             taken = min(wanted, rooms[node])
             rooms[node] -= taken
             wanted -= taken
         return rooms
 
-    def _price_across(self, mover: Mover) -> float:
+    def _price_across(self, mover: MovableJob) -> float:
         for block in self._free:
             node = block.site.node
             if node not in mover.home and mover.fits([node], self._free_mb) and not mover.units.isdisjoint(block.units):
