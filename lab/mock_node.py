@@ -15,7 +15,8 @@ from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 
-from plugins.module_utils.node import protocol, wrapper
+from plugins.module_utils import service_client
+from plugins.module_utils.node import wrapper
 from plugins.module_utils.policy import Policy
 from plugins.module_utils.rollout.machine import system_python
 from plugins.plugin_utils import programs
@@ -83,7 +84,7 @@ class MockNode:
             self.service = subprocess.Popen(
                 ["sh", "-c", 'LISTEN_FDS=1 exec "$@" 3<&0', "sh", *command], stdin=self._listener, stderr=log
             )
-        protocol.ask(self.socket, "check", timeout=60)
+        service_client.ask(self.socket, "check", timeout=60)
 
     def kill_service(self):
         self.service.kill()
@@ -94,7 +95,7 @@ class MockNode:
         return (self.directory / "log").read_text()
 
     def status(self):
-        return json.loads(protocol.ask(self.socket, "status", timeout=60))
+        return json.loads(service_client.ask(self.socket, "status", timeout=60))
 
     @contextmanager
     def flooded(self):

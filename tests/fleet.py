@@ -6,9 +6,9 @@ import sys
 from types import SimpleNamespace
 
 from plugins.module_utils import paths
-from plugins.module_utils.node import snapshot
-from plugins.module_utils.node.book import Book
-from plugins.module_utils.node.claims import Claim
+from plugins.module_utils.node.service import snapshot
+from plugins.module_utils.node.service.claims import Claim
+from plugins.module_utils.node.service.registry import ClaimRegistry
 from plugins.module_utils.placement.request import Request
 from plugins.module_utils.policy import Policy
 from plugins.module_utils.rollout.installation import fingerprint
@@ -61,7 +61,7 @@ def job(id, cpus=(), shares=None, **fields):
 def status(*jobs, machine=SMALL, **policy):
     """The result of `corepin status --json` on a node with these jobs."""
     claims = [Claim(starter, 0, 0, **fields) for starter, fields in enumerate(jobs)]
-    book = Book(SimpleNamespace(load=lambda: claims), machine.topology, Policy(**policy), "/")
+    book = ClaimRegistry(SimpleNamespace(load=lambda: claims), machine.topology, Policy(**policy), "/")
     return {"rc": 0, "stdout": json.dumps(snapshot.of(book)), "stderr": ""}
 
 
@@ -76,7 +76,7 @@ def report(nodes):
 def busy(machine, seed, *extra, sizes=(1, 2, 4, 4, 8, 8, 16), **policy):
     """The status of a node that the real placement has mostly filled."""
     dice, jobs = random.Random(seed), []
-    allocator = Book(SimpleNamespace(load=list), machine.topology, Policy(**policy), "/").allocator
+    allocator = ClaimRegistry(SimpleNamespace(load=list), machine.topology, Policy(**policy), "/").allocator
     spare = allocator.capacity * dice.choice([0, 0.1, 0.2, 0.5])
     while (size := dice.choice(sizes)) <= allocator.room - spare:
         shares = allocator.place(Request(size))

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 SOURCES = Path(__file__).parent.parent / "module_utils"
-NODE_SOURCES = ("*.py", "condor/*.py", "node/*.py", "placement/*.py", "replay/*.py", "topology/*.py")
+NODE_SOURCES = ("*.py", "condor/*.py", "node/**/*.py", "placement/**/*.py", "replay/*.py", "topology/*.py")
 
 _NOTICE = "# Written by the Ansible collection corepin.htcondor, which undoes any edit.\n"
 _IMPORTER = '''
@@ -28,7 +28,7 @@ class Bundle:
 
 
 sys.meta_path.insert(0, Bundle())
-from corepin.node.cli import main
+from corepin.node.commands.cli import main
 
 sys.exit(main())
 '''

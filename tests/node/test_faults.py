@@ -11,8 +11,8 @@ import pytest
 
 from lab import mock_node
 from plugins.module_utils import cpulist
-from plugins.module_utils.node.cgroup import Cgroup
-from plugins.module_utils.node.claims import ClaimFiles
+from plugins.module_utils.node.service.cgroup import Cgroup
+from plugins.module_utils.node.service.claims import ClaimFiles
 from tests.machines import Machine
 
 SHOW_AND_STAY = ("/bin/sh", "-c", "echo $COREPIN_CPUS; exec sleep 600")

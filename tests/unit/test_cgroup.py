@@ -3,8 +3,8 @@
 import pytest
 
 from plugins.module_utils.condor.classad import Ad
-from plugins.module_utils.node.cgroup import Cgroup, NoCgroup
-from plugins.module_utils.node.job import Job, SlotSizes
+from plugins.module_utils.node.service.cgroup import Cgroup, NoCgroup
+from plugins.module_utils.node.service.job import Job, SlotSizes
 from plugins.module_utils.policy import Policy
 from tests.machines import write_files
 

@@ -20,7 +20,7 @@ JUDGE = CAPTURE_DIR.parent / "judge_placement.py"
 COMMAND = [
     sys.executable,
     "-c",
-    "import argparse; from plugins.module_utils.node import replay;"
+    "import argparse; from plugins.module_utils.node.commands import replay;"
     "parser = argparse.ArgumentParser(); replay.add_arguments(parser); replay.run(parser.parse_args())",
 ]
 

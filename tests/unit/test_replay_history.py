@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from plugins.module_utils.node import replay
+from plugins.module_utils.node.commands import replay
 from plugins.module_utils.placement.make_room.movable import MoveLimits
 from plugins.module_utils.replay import ads, history
 from tests.machines import Machine

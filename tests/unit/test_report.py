@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from plugins.module_utils import paths
-from plugins.module_utils.node.admission import EXEMPT, OPTED_OUT
+from plugins.module_utils.node.service.admission import EXEMPT, OPTED_OUT
 from plugins.plugin_utils import changes
 from plugins.plugin_utils.report import drawing, record
 from tests.fleet import CONFIG, NO_COMMAND, SILENT, SMALL, UNREACHABLE, job, node, report, status, survey

@@ -11,16 +11,12 @@ The reply to `claim` and `join` tells the wrapper what to do. It skips verbs tha
 
 from __future__ import annotations
 
-import socket
 from collections.abc import Iterable
 
-VERSION = 1
+from ..service_client import VERSION, Refusal
+
 MAX_REQUEST = 32
 REQUESTS = ("claim", "join", "check", "status")
-
-
-class Refusal(Exception):
-    pass
 
 
 def parse_request(data: bytes) -> str | None:
@@ -37,17 +33,3 @@ def parse_request(data: bytes) -> str | None:
 
 def reply(lines: Iterable[str]) -> bytes:
     return ("\n".join(line.replace("\n", " ") for line in lines) + "\n\n").encode(errors="replace")
-
-
-def ask(path: str, request: str, timeout: float) -> str:
-    with socket.socket(socket.AF_UNIX) as connection:
-        connection.settimeout(timeout)
-        try:
-            connection.connect(path)
-            connection.sendall(f"{request} {VERSION}\n".encode())
-            answer = connection.makefile(encoding="utf-8").readline().strip()
-        except OSError as error:
-            raise Refusal(f"the service does not answer on {path}: {error}") from None
-    if not answer or answer.startswith("fail "):
-        raise Refusal(answer.removeprefix("fail ") or "the service closed the connection")
-    return answer

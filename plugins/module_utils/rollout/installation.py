@@ -6,8 +6,7 @@ import hashlib
 import os
 from pathlib import Path
 
-from .. import paths
-from ..node import protocol
+from .. import paths, service_client
 
 PATHS = {name.lower(): value for name, value in vars(paths).items() if name.isupper()}
 
@@ -49,7 +48,7 @@ def text_of(path: str) -> str | None:
 def service_is_ready() -> bool:
     """Whether the installed program is the one that answers, and will start at boot."""
     try:
-        answer = protocol.ask(paths.SOCKET, "check", timeout=5)
+        answer = service_client.ask(paths.SOCKET, "check", timeout=5)
         return answer == f"ready {os.stat(paths.COMMAND).st_mtime_ns}" and all(map(os.path.exists, _ENABLED))
-    except (OSError, protocol.Refusal):
+    except (OSError, service_client.Refusal):
         return False

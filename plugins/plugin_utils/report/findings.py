@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ...module_utils import cpulist, paths
-from ...module_utils.node.admission import EXEMPT, OPTED_OUT
+from ...module_utils.node.service.admission import EXEMPT, OPTED_OUT
 from ..changes import pending
 
 Finding = dict[str, Any]

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...module_utils import cpulist
-from ...module_utils.node.snapshot import FORMAT as SNAPSHOT_FORMAT
+from ...module_utils.node.service.snapshot import FORMAT as SNAPSHOT_FORMAT
 from ...module_utils.topology.model import Topology
 from ..export import COUNTS, shape
 from . import drawing, findings

@@ -16,10 +16,9 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from .. import paths
-from ..condor import processes, startd, tools
-from ..condor.processes import Process
-from . import log, scratch
+from ... import log, paths
+from ...condor import processes, scratch, startd, tools
+from ...condor.processes import Process
 
 FORMAT = 1
 EXIT_SECONDS = 120  # for an empty startd to exit

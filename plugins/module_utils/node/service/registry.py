@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Container, Iterator
 
-from ..condor import processes
-from ..placement.allocator import CpuAllocator
-from ..policy import Policy
-from ..topology.model import Topology
+from ...condor import processes
+from ...placement.allocator import CpuAllocator
+from ...policy import Policy
+from ...topology.model import Topology
 from .claims import Claim, ClaimFiles
 
 
-class Book:
+class ClaimRegistry:
     def __init__(self, files: ClaimFiles, topology: Topology, policy: Policy, sysroot: str) -> None:
         self.files, self.sysroot = files, sysroot
         self._claims = {claim.starter: claim for claim in files.load()}
@@ -35,26 +35,26 @@ class Book:
         for claim in self:
             self._hold(claim)
 
-    def enter(self, claim: Claim) -> None:
+    def record(self, claim: Claim) -> None:
         self._claims[claim.starter] = claim
         self._hold(claim)
         self.files.save(claim)
 
-    def strike(self, claim: Claim) -> None:
+    def release(self, claim: Claim) -> None:
         del self._claims[claim.starter]
         self.allocator.release(claim.starter)
         self.files.delete(claim)
 
-    def strike_exited(self) -> None:
+    def release_exited(self) -> None:
         """Quick enough for every request, but fooled by a reused pid."""
         for claim in self:
             try:
                 os.kill(claim.starter, 0)
             except ProcessLookupError:
-                self.strike(claim)
+                self.release(claim)
 
-    def strike_ended(self, still_running: Container[int] = ()) -> None:
-        """Starters that are known to run are not looked up, which keeps a full node's sweep cheap."""
+    def release_ended(self, still_running: Container[int] = ()) -> None:
+        """Starters that are known to run are not looked up, which keeps a full node's look cheap."""
         for claim in self:
             if claim.origin == "wrapper" and claim.starter in still_running:
                 continue
@@ -62,7 +62,7 @@ class Book:
             # What was found running may have been only a hook or a file transfer.
             superseded = claim.origin != "wrapper" and not processes.read(claim.pid)
             if superseded or not starter or starter.started != claim.started:
-                self.strike(claim)
+                self.release(claim)
 
     def _hold(self, claim: Claim) -> None:
         """Its shares may name units that have changed since, with the policy or when a thread went offline."""

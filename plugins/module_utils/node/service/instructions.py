@@ -4,37 +4,37 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .. import cpulist
-from ..topology.model import Cpus
-from .book import Book
+from ... import cpulist
+from ...topology.model import Cpus
 from .claims import Claim
 from .job import Job
+from .registry import ClaimRegistry
 
 PLACEMENTS = ("compact", "spread", "fixed")
 
 
-def for_launch(book: Book, claim: Claim, job: Job, has_cpuset: bool) -> Iterator[str]:
+def for_launch(registry: ClaimRegistry, claim: Claim, job: Job, has_cpuset: bool) -> Iterator[str]:
     if not claim.cpus:
         return
     # No mask beside a cpuset: the kernel would remember it, and cut every later cpuset down to it.
     if not has_cpuset:
         yield f"mask {' '.join(map(str, claim.cpus))}"
     yield f"set COREPIN_CPUS {cpulist.render(claim.cpus)}"
-    yield f"set COREPIN_NUMA_NODES {cpulist.render(book.topology.nodes_of(claim.cpus))}"
-    yield f"set COREPIN_THREADS {_threads(book, claim)}"
-    useful = _threads(book, claim) if claim.max_sockets else len(claim.cpus)
+    yield f"set COREPIN_NUMA_NODES {cpulist.render(registry.topology.nodes_of(claim.cpus))}"
+    yield f"set COREPIN_THREADS {_threads(registry, claim)}"
+    useful = _threads(registry, claim) if claim.max_sockets else len(claim.cpus)
     if useful < claim.count:
-        for variable in book.policy.thread_variables:
+        for variable in registry.policy.thread_variables:
             if not job.sets(variable):
                 yield f"lower {variable} {claim.count} {useful}"
 
 
-def for_history(book: Book, claim: Claim, job: Job) -> Iterator[str]:
+def for_history(registry: ClaimRegistry, claim: Claim, job: Job) -> Iterator[str]:
     def touched(groups: tuple[Cpus, ...]) -> int:
         return sum(not group.isdisjoint(cpus) for group in groups)
 
-    cpus, topology = frozenset(claim.cpus), book.topology
-    escaped_status = _status(book, claim, job).replace(" ", "\\ ")
+    cpus, topology = frozenset(claim.cpus), registry.topology
+    escaped_status = _status(registry, claim, job).replace(" ", "\\ ")
     yield f'record ChirpPinStatus "{escaped_status}"'
     # Also for an unpinned job, whose history would otherwise keep the CPUs of an earlier run.
     yield f'record ChirpPinnedCpus "{cpulist.render(cpus)}"'
@@ -43,19 +43,21 @@ def for_history(book: Book, claim: Claim, job: Job) -> Iterator[str]:
     yield f"record ChirpPinnedNumaNodes {touched(topology.numa_domains)}"
 
 
-def _threads(book: Book, claim: Claim) -> int:
-    return max(1, book.allocator.whole_cores(claim.shares, claim.max_sockets or None))
+def _threads(registry: ClaimRegistry, claim: Claim) -> int:
+    return max(1, registry.allocator.whole_cores(claim.shares, claim.max_sockets or None))
 
 
-def _status(book: Book, claim: Claim, job: Job) -> str:
+def _status(registry: ClaimRegistry, claim: Claim, job: Job) -> str:
     if not claim.cpus:
         return f"unpinned: {claim.reason}"
     remarks = [claim.method]
-    if book.allocator.overloaded(claim.shares):
+    if registry.allocator.overloaded(claim.shares):
         remarks.append("overloaded")
     if claim.max_sockets:
-        per_core = book.policy.oversubscription * (1 if book.policy.whole_cores else book.topology.threads_per_core)
-        usable = book.allocator.whole_cores(claim.shares, claim.max_sockets)
+        per_core = registry.policy.oversubscription * (
+            1 if registry.policy.whole_cores else registry.topology.threads_per_core
+        )
+        usable = registry.allocator.whole_cores(claim.shares, claim.max_sockets)
         if usable < claim.count // per_core:
             remarks.append(
                 f"fragmented: {usable} of {claim.count // per_core} cores are whole and within CpuMaxSockets"

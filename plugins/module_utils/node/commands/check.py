@@ -5,8 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 
-from .. import paths
-from . import protocol
+from ... import paths, service_client
 
 PATIENCE_SECONDS = 2
 
@@ -18,8 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     try:
-        protocol.ask(args.socket, "check", args.wait)
-    except protocol.Refusal as refusal:
+        service_client.ask(args.socket, "check", args.wait)
+    except service_client.Refusal as refusal:
         print("CpuPinningReady = False")
         print(f"corepin: {refusal}", file=sys.stderr)
         return 1

@@ -4,28 +4,28 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..condor import processes
-from .book import Book
+from ...condor import processes
 from .claims import Claim
+from .registry import ClaimRegistry
 
 FORMAT = 1
 
 
-def of(book: Book) -> dict[str, Any]:
+def of(registry: ClaimRegistry) -> dict[str, Any]:
     return {
         "format": FORMAT,
-        "topology": book.topology.to_facts(),
-        "job_cpus": sorted(book.cpus),
-        "oversubscription": book.policy.oversubscription,
-        "unit": "core" if book.policy.whole_cores else "thread",
-        "capacity": book.allocator.capacity,
-        "free": book.allocator.room,
-        "restart_owed": book.policy.startd_pid is not None,
-        "jobs": [_job(book, claim) for claim in sorted(book, key=lambda claim: (not claim.cpus, claim.cpus))],
+        "topology": registry.topology.to_facts(),
+        "job_cpus": sorted(registry.cpus),
+        "oversubscription": registry.policy.oversubscription,
+        "unit": "core" if registry.policy.whole_cores else "thread",
+        "capacity": registry.allocator.capacity,
+        "free": registry.allocator.room,
+        "restart_owed": registry.policy.startd_pid is not None,
+        "jobs": [_job(registry, claim) for claim in sorted(registry, key=lambda claim: (not claim.cpus, claim.cpus))],
     }
 
 
-def _job(book: Book, claim: Claim) -> dict[str, Any]:
+def _job(registry: ClaimRegistry, claim: Claim) -> dict[str, Any]:
     mask = processes.affinity(claim.pid) if claim.method == "mask" else None
     strayed = bool(mask and not mask.issubset(claim.cpus))
     return {
@@ -41,8 +41,8 @@ def _job(book: Book, claim: Claim) -> dict[str, Any]:
         "origin": claim.origin,
         "cpus": claim.cpus,
         "shares": claim.shares,
-        "numa_nodes": book.topology.nodes_of(claim.cpus),
+        "numa_nodes": registry.topology.nodes_of(claim.cpus),
         "memory_nodes": claim.memory_nodes,
         "moves": claim.moves,
-        "overloaded": book.allocator.overloaded(claim.shares),
+        "overloaded": registry.allocator.overloaded(claim.shares),
     }

@@ -8,11 +8,12 @@ import time
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from ..condor import processes
-from ..condor.classad import Ad
-from ..condor.processes import Process
-from ..policy import Policy
-from . import cgroup, log, scratch
+from ... import log
+from ...condor import processes, scratch
+from ...condor.classad import Ad
+from ...condor.processes import Process
+from ...policy import Policy
+from . import cgroup
 from .cgroup import Cgroup, NoCgroup
 
 MAX_WEIGHT_CPUS = 100  # a larger slot's weight is past the kernel's maximum, and stays at one CPU's
@@ -108,7 +109,7 @@ class SlotSizes:
 
     def _ask_startd(self, job: Job, daemon: Process, policy: Policy) -> int | None:
         """One answer serves every starter that ran when it was given, so a burst of jobs costs few queries."""
-        from ..condor import startd, tools  # most nodes never need it, and it costs memory
+        from ...condor import startd, tools  # most nodes never need it, and it costs memory
 
         if job.starter[:2] not in self._starters_then:
             if time.monotonic() < self._resting_until:

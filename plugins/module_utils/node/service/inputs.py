@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from ..condor import processes
-from ..condor.processes import Process
-from ..policy import Policy
-from ..topology import sysfs
-from ..topology.model import Topology
+from ...condor import processes
+from ...condor.processes import Process
+from ...policy import Policy
+from ...topology import sysfs
+from ...topology.model import Topology
 
 
 class Inputs:

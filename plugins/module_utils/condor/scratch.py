@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from ..condor import processes
-from ..condor.classad import Ad
+from . import processes
+from .classad import Ad
 
 MAX_AD_BYTES = 1 << 20
 _NO_SURPRISES = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY

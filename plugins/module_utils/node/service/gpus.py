@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from ..condor.classad import Ad
-from ..topology.model import Cpus, Topology
+from ...condor.classad import Ad
+from ...topology.model import Cpus, Topology
 
 MAX_GPUS = 64
 

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from .. import cpulist
-from ..condor.processes import MAX_FAMILY, contents
-from ..topology.model import Cpus
+from ... import cpulist
+from ...condor.processes import MAX_FAMILY, contents
+from ...topology.model import Cpus
 
 ROOT = "/sys/fs/cgroup"
 QUOTA_PERIOD_US = 100_000

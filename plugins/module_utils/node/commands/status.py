@@ -10,9 +10,8 @@ from itertools import cycle
 from textwrap import wrap
 from typing import Any
 
-from .. import cpulist, paths
-from ..topology.model import Topology
-from . import protocol
+from ... import cpulist, paths, service_client
+from ...topology.model import Topology
 
 PATIENCE_SECONDS = 10
 MAP_WIDTH = 72
@@ -25,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    answer = protocol.ask(args.socket, "status", PATIENCE_SECONDS)
+    answer = service_client.ask(args.socket, "status", PATIENCE_SECONDS)
     print(answer if args.json else "\n".join(describe(json.loads(answer))))
     return 0
 

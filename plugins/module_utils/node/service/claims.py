@@ -9,8 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .. import cpulist
-from . import log
+from ... import cpulist, log
 
 FORMAT = 1
 _MOVES = "moves"

@@ -10,12 +10,11 @@ import sys
 import traceback
 from collections.abc import Collection, Iterable
 
-from .. import cpulist
-from ..topology.model import Topology
-from . import log
-from .book import Book
+from ... import cpulist, log
+from ...topology.model import Topology
 from .cgroup import Cgroup
 from .claims import Claim
+from .registry import ClaimRegistry
 
 MIGRATE_PAGES = {"x86_64": 256, "aarch64": 238, "riscv64": 238, "ppc64le": 258, "ppc64": 258, "s390x": 287}
 MAX_NODES = 1024
@@ -28,19 +27,19 @@ class Migrations:
         self._child = 0
         self._under_way: set[tuple[int, int]] = set()
 
-    def advance(self, book: Book) -> None:
+    def advance(self, registry: ClaimRegistry) -> None:
         if self._child and not os.waitpid(self._child, os.WNOHANG)[0]:
             return
         owed = []
-        for claim in book:
+        for claim in registry:
             if claim.memory_must_follow and (claim.starter, claim.moves) in self._under_way:
                 claim.memory_must_follow = False
-                book.enter(claim)
+                registry.record(claim)
             elif claim.memory_must_follow:
                 owed.append(claim)
         self._child, self._under_way = 0, set()
         if owed:
-            self._child = os.fork() or _migrate_and_exit(owed, book.topology)
+            self._child = os.fork() or _migrate_and_exit(owed, registry.topology)
             self._under_way = {(claim.starter, claim.moves) for claim in owed}
 
 

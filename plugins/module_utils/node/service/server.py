@@ -12,7 +12,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from . import protocol
+from ...service_client import Refusal
+from .. import protocol
 
 PATIENCE_SECONDS = 1.0  # to send a request, and again to read the reply
 MAX_WAITING = 300  # connections of one user
@@ -117,7 +118,7 @@ class Server:
                     return
             except BlockingIOError:
                 return
-            except protocol.Refusal as refusal:
+            except Refusal as refusal:
                 _refuse(connection, str(refusal))
             except ConnectionError:
                 pass
@@ -133,7 +134,7 @@ class Server:
         # Again, since a user may open many connections while they cost nothing, and then use them all.
         is_greedy = request and self._allowances.exhausted(exchange.caller.uid)
         if is_greedy and not (request in ("claim", "join") and self._service.is_starting_job(exchange.caller)):
-            raise protocol.Refusal(TOO_MANY)
+            raise Refusal(TOO_MANY)
         if request:
             connection.send(b"")  # fails if the caller gave up waiting: its job runs by now, and gets no claim
             exchange.unsent = protocol.reply(self._service.answer(request, exchange.caller))

@@ -9,10 +9,10 @@ import sys
 from itertools import chain
 from typing import BinaryIO
 
-from ..placement.allocator import CpuAllocator
-from ..replay import ads, comparison, history, trace
-from ..replay.simulation import Ours
-from ..topology import sysfs
+from ...placement.allocator import CpuAllocator
+from ...replay import ads, comparison, history, trace
+from ...replay.simulation import Ours
+from ...topology import sysfs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

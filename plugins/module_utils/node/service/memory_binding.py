@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
-from ..topology.model import Topology
+from ...topology.model import Topology
 from .claims import Claim
 
 USABLE = 0.9  # of a node's memory; the kernel and the daemons take some

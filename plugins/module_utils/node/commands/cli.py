@@ -7,26 +7,26 @@ import importlib
 import signal
 import sys
 
-from ..topology.model import TopologyError
-from .protocol import Refusal
+from ...service_client import Refusal
+from ...topology.model import TopologyError
 
-# Name: the module that has its `add_arguments` and `run`, and its help. Only the chosen one is imported.
+# Each has a module of its name, with `add_arguments` and `run`. Only the chosen one is imported.
 COMMANDS = {
-    "status": ("status", "show which job holds which CPUs"),
-    "replay": ("replay", "run the placement on a trace of jobs, or on a node's history"),
-    "check": ("check", "tell whether the service is ready to pin a job"),
-    "restart": ("restart", "restart the startd once its jobs have ended; the role runs this"),
-    "serve": ("service", "be the pinning service; systemd runs this"),
+    "status": "show which job holds which CPUs",
+    "replay": "run the placement on a trace of jobs, or on a node's history",
+    "check": "tell whether the service is ready to pin a job",
+    "restart": "restart the startd once its jobs have ended; the role runs this",
+    "serve": "be the pinning service; systemd runs this",
 }
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="corepin", description="CPU placement for HTCondor jobs.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, (module_name, summary) in COMMANDS.items():
+    for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if sys.argv[1:2] == [name]:
-            module = importlib.import_module(f".{module_name}", __package__)
+            module = importlib.import_module(f".{name}", __package__)
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     args = parser.parse_args()
