@@ -1,6 +1,7 @@
 """One host of a lab, reached over a shared ssh connection."""
 
 import json
+import os
 import shlex
 import subprocess
 from dataclasses import dataclass
@@ -47,7 +48,7 @@ class Host:
             command = f"cd ~{user} && {switch} sh -c {shlex.quote(command)}"
         done = subprocess.run(
             ["ssh", "-F", self.lab_dir / "ssh_config", self.name, command],
-            input=stdin.encode(errors="surrogateescape"),
+            input=os.fsencode(stdin),
             capture_output=True,
             timeout=timeout or self.patience,
         )
@@ -61,9 +62,9 @@ class Host:
     def read(self, path):
         return self.run(f"cat {shlex.quote(str(path))}").stdout
 
-    def write(self, path, text, *, mode="644", user=None):
+    def write(self, path, content, *, mode="644", user=None):
         path = shlex.quote(str(path))
-        self.run(f"mkdir -p $(dirname {path}) && cat > {path} && chmod {mode} {path}", stdin=text, user=user)
+        self.run(f"mkdir -p $(dirname {path}) && cat > {path} && chmod {mode} {path}", stdin=content, user=user)
 
     def logs(self, lines=12):
         """The ends of the logs that tell why a job did not run."""

@@ -45,14 +45,14 @@ class MockNode:
         self.socket, self.claims = str(self.directory / "socket"), self.directory / "claims"
         self.sysroot = machine.write(self.directory / "sysroot") if machine else "/"
         self.starters, self.service = [], None
-        command, job_wrapper = programs.command(python), programs.wrapper(system_python(), self.socket)
+        sources, job_wrapper = programs.command_sources(), programs.wrapper(system_python(), self.socket)
         if machine:
             everything = (
                 f"import os; os.sched_getaffinity = lambda pid: os.kill(pid, 0) or {set(machine.topology.online)}"
             )
-            command = command.replace("\nsys.exit(main())", f"\n{everything}\nsys.exit(main())")
+            sources["__main__.py"] = f"{everything}\n{sources['__main__.py']}"
             job_wrapper = job_wrapper.replace("\nmain(", "\nposix.sched_setaffinity = lambda *_: None\nmain(")
-        self.command = install(self.directory / "corepin", command)
+        self.command = install(self.directory / "corepin", programs.as_zipapp(sources, python))
         self.wrapper = install(self.directory / "wrapper", job_wrapper)
         self.set_policy(**policy)
         self._listener = socket.socket(socket.AF_UNIX)
@@ -177,8 +177,8 @@ class LightStarter(Starter):
             return _instructions(takewhile(str.strip, reply))
 
 
-def install(path, text):
-    path.write_text(text)
+def install(path, content):
+    path.write_bytes(os.fsencode(content))
     path.chmod(0o755)
     return str(path)
 

@@ -4,6 +4,7 @@ import json
 from contextlib import contextmanager
 
 from plugins.module_utils import paths
+from plugins.plugin_utils import programs
 
 CONFIG_DIR = "/etc/condor/config.d"
 CONFIG = f"{CONFIG_DIR}/{paths.CONFIG_NAME}"
@@ -66,16 +67,33 @@ def service_stopped(host):
 
 
 @contextmanager
-def patient(host, program, constant):
-    """Stretches one of an installed program's time limits, since an emulated node is some 30 times slower."""
-    stretch(host, program, constant)
+def patient_wrapper(host):
+    """Stretches the wrapper's time limit, since an emulated node is some 30 times slower."""
+    stretch_wrapper(host)
     try:
         yield
     finally:
-        stretch(host, program, constant, by="")
+        stretch_wrapper(host, by="")
 
 
-def stretch(host, program, constant, by="30 * "):
-    host.run(
-        f"grep -q '{constant} = ' {program} && sed -i -E 's/\\b{constant} = (30 \\* )?/{constant} = {by}/' {program}"
-    )
+def stretch_wrapper(host, by="30 * "):
+    edit = f"s/^PATIENCE = (30 \\* )?/PATIENCE = {by}/"
+    host.run(f"grep -q '^PATIENCE = ' {paths.WRAPPER} && sed -i -E '{edit}' {paths.WRAPPER}")
+
+
+@contextmanager
+def patient_service(host, constant):
+    """The same for one of the service's limits."""
+
+    def install(sources):
+        host.write(paths.COMMAND, programs.as_zipapp(sources, "/usr/bin/python3"), mode="755")
+        host.run("systemctl restart corepin.service && corepin check --wait 120")
+
+    sources = programs.command_sources()
+    stretched = {name: text.replace(f"\n{constant} = ", f"\n{constant} = 30 * ") for name, text in sources.items()}
+    assert stretched != sources
+    install(stretched)
+    try:
+        yield
+    finally:
+        install(sources)

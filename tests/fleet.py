@@ -45,7 +45,7 @@ def survey(machine=SMALL, affinity="wrapper", **differences):
     }
     lacking = changes.pending(node)
     for part in ("configs", "policies", "service", "wrapper") if pins else ("configs",):
-        node["installed"] |= {file["path"]: fingerprint(file["mode"], file["text"].encode()) for file in lacking[part]}
+        node["installed"] |= {file["path"]: fingerprint(file["mode"], changes.content(file)) for file in lacking[part]}
     for name, value in differences.items():
         node[name] = {**node[name], **value} if isinstance(value, dict) else value
     return {"node": node}

@@ -11,11 +11,11 @@ def main() -> None:
     python = system_python()
     dist = Path("dist")
     dist.mkdir(exist_ok=True)
-    for name, text in {
+    for name, content in {
         "corepin": programs.command(python),
-        "corepin-wrapper": programs.wrapper(python, paths.SOCKET),
+        "corepin-wrapper": programs.wrapper(python, paths.SOCKET).encode(),
     }.items():
-        (dist / name).write_text(text)
+        (dist / name).write_bytes(content)
         (dist / name).chmod(0o755)
 
 

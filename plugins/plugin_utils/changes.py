@@ -13,25 +13,34 @@ from . import programs
 UNITS = Path(__file__).parents[2] / "roles" / "pinning_wrapper" / "files"
 
 
+def content(file: Mapping[str, str]) -> bytes:
+    """A file is either text, or the `corepin` command for some Python: a zip archive, which no variable can hold."""
+    return file["text"].encode() if "text" in file else programs.command(file["python"])
+
+
 def pending(node: Mapping[str, Any]) -> dict[str, Any]:
     def outdated(wanted: Iterable[Sequence[str]]) -> list[dict[str, str]]:
         files = ({"path": path, "text": text, "mode": "0755" if text[:2] == "#!" else "0644"} for path, text in wanted)
-        return [
-            file for file in files if installed.get(file["path"]) != fingerprint(file["mode"], file["text"].encode())
-        ]
+        return list(filter(differs, files))
+
+    def outdated_command(path: str) -> list[dict[str, str]]:
+        return list(filter(differs, [{"path": path, "python": python, "mode": "0755"}]))
+
+    def differs(file: Mapping[str, str]) -> bool:
+        return bool(installed.get(file["path"]) != fingerprint(file["mode"], content(file)))
 
     installed, service = node["installed"], node["service"]
-    python, command = service["python"], programs.command(service["python"])
+    python = service["python"]
     units = [(path, (UNITS / Path(path).name).read_text()) for path in (paths.SOCKET_UNIT, paths.SERVICE_UNIT)]
     wrapper = programs.wrapper(python, paths.SOCKET * service["wanted"], service["site_wrapper"], service["refuse"])
     changes: dict[str, Any] = {
         "configs": outdated(node["files"]["config"]),
         "policies": outdated(node["files"]["policy"]),
-        "service": outdated([(paths.COMMAND, command), *units]),
+        "service": outdated_command(paths.COMMAND) + outdated(units),
         "wrapper": outdated([(paths.WRAPPER, wrapper)]),
         # Without the site's wrapper, which must not run outside a job.
         "trial": outdated([(f"{paths.WRAPPER}.trial", programs.wrapper(python, paths.SOCKET))]),
-        "restarter": outdated([(paths.RESTARTER, command)]),
+        "restarter": outdated_command(paths.RESTARTER),
         "retire": paths.WRAPPER in installed and not service["retiring"],
     }
     if service["wanted"]:

@@ -1,7 +1,11 @@
-"""Assembles the node's two programs, each a single text file, from the sources in module_utils."""
+"""Assembles the node's programs, each a single file, from the sources in module_utils."""
 
 from __future__ import annotations
 
+import io
+import zipapp
+import zipfile
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
@@ -9,42 +13,34 @@ SOURCES = Path(__file__).parent.parent / "module_utils"
 NODE_SOURCES = ("*.py", "condor/*.py", "node/**/*.py", "placement/**/*.py", "replay/*.py", "topology/*.py")
 
 _NOTICE = "# Written by the Ansible collection corepin.htcondor, which undoes any edit.\n"
-_IMPORTER = '''
-class Bundle:
-    """Imports the package `corepin` from SOURCES."""
-
-    def find_spec(self, name, path=None, target=None):
-        if name.partition(".")[0] == "corepin":
-            return ModuleSpec(name, self, is_package=name not in SOURCES)
-
-    def create_module(self, spec):
-        return None
-
-    def exec_module(self, module):
-        exec(compile(self.get_source(module.__name__), module.__name__, "exec"), vars(module))
-
-    def get_source(self, name):
-        return SOURCES.get(name, "")
-
-
-sys.meta_path.insert(0, Bundle())
-from corepin.node.commands.cli import main
-
-sys.exit(main())
-'''
+_MAIN = "import sys\n\nfrom corepin.node.commands.cli import main\n\nsys.exit(main())\n"
 
 
 @cache
-def command(python: str) -> str:
-    files = sorted(file for pattern in NODE_SOURCES for file in SOURCES.glob(pattern))
-    entries = "".join(
-        f'"corepin.{".".join(file.relative_to(SOURCES).with_suffix("").parts)}":\n'
-        + "".join(f"    {line!a}\n" for line in file.read_text(encoding="utf-8").splitlines(keepends=True))
-        + '    "",\n'
-        for file in files
-    )
-    imports = "import sys\nfrom importlib.machinery import ModuleSpec\n"
-    return f"#!{python} -IS\n{_NOTICE}{imports}\nSOURCES = {{\n{entries}}}\n\n{_IMPORTER}"
+def command(python: str) -> bytes:
+    """The `corepin` command."""
+    return as_zipapp(command_sources(), python)
+
+
+def command_sources() -> dict[str, str]:
+    files = {
+        Path("corepin", file.relative_to(SOURCES)): file.read_text(encoding="utf-8")
+        for pattern in NODE_SOURCES
+        for file in SOURCES.glob(pattern)
+    }
+    packages = {file.with_name("__init__.py"): "" for file in files}
+    return {"__main__.py": _NOTICE + _MAIN, **{str(path): text for path, text in {**packages, **files}.items()}}
+
+
+def as_zipapp(sources: Mapping[str, str], python: str) -> bytes:
+    """The files carry no date, so every controller makes the same bytes, and a run can tell that a node has them."""
+    archive, program = io.BytesIO(), io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as files:
+        for name in sorted(sources):
+            files.writestr(zipfile.ZipInfo(name), sources[name])
+    archive.seek(0)
+    zipapp.create_archive(archive, program, interpreter=f"{python} -IS")
+    return program.getvalue()
 
 
 def wrapper(python: str, socket: str, site_wrapper: str = "", refuse: bool = False) -> str:

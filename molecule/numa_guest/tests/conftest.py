@@ -1,12 +1,11 @@
 import pytest
 
 from lab import node
-from plugins.module_utils import paths
 
 
 @pytest.fixture(autouse=True)
 def guest(pool):
     """2 sockets of 4 cores with 2 threads. Node 0 is CPUs 0-7, and a core's threads are adjacent."""
     host = pool["guest"]
-    with node.patient(host, paths.WRAPPER, "PATIENCE"):
+    with node.patient_wrapper(host):
         yield host

@@ -5,7 +5,6 @@ import re
 import pytest
 
 from lab import node, probe
-from plugins.module_utils import paths
 
 NODES = [frozenset(range(8)), frozenset(range(8, 16))]
 
@@ -24,11 +23,8 @@ def heap_pages(guest, job):
 @pytest.fixture(scope="module", autouse=True)
 def making_room(lab_pool):
     guest = lab_pool["guest"]
-    restart = "systemctl restart corepin.service && corepin check --wait 120"
-    with node.policy(guest, make_room=True), node.patient(guest, paths.COMMAND, "INSPECTION_SECONDS"):
-        guest.run(restart)
+    with node.policy(guest, make_room=True), node.patient_service(guest, "INSPECTION_SECONDS"):
         yield
-    guest.run(restart)
 
 
 def test_a_large_job_gets_one_node_and_memory_follows_the_moved(pool, guest):

@@ -4,7 +4,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from lab import node
-from plugins.module_utils import paths
 
 ROLE_ALONE = Path(__file__).parents[2] / "shared" / "execute_node.yml"
 BUSY = """
@@ -23,10 +22,10 @@ def htcondor_stopped(pool, guest):
 
 
 def resize(pool, guest, **variables):
-    node.stretch(guest, paths.WRAPPER, "PATIENCE", by="")  # or the run would install it anew
+    node.stretch_wrapper(guest, by="")  # or the run would install it anew
     with htcondor_stopped(pool, guest):
         pool.play(ROLE_ALONE, **variables)
-    node.stretch(guest, paths.WRAPPER, "PATIENCE")
+    node.stretch_wrapper(guest)
 
 
 def override_unit(guest, line):

@@ -9,12 +9,8 @@
   become: true
 
 - name: Write the files
-  ansible.builtin.copy:
-    dest: "{{ item.path }}"
-    content: "{{ item.text | string }}"
-    mode: "{{ item.mode }}"
-    owner: root
-    group: root
+  corepin.htcondor.node_file:
+    file: "{{ item }}"
   loop: "{{ __execute_node_files }}"
   loop_control:
     label: "{{ item.path }}"
