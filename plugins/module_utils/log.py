@@ -1,7 +1,9 @@
 """Lines for the journal, which reads their priority from the prefix."""
 
 import sys
-from contextlib import suppress
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 
 def info(message: str, priority: int = 6) -> None:
@@ -11,3 +13,14 @@ def info(message: str, priority: int = 6) -> None:
 
 def warning(message: str) -> None:
     info(message, priority=4)
+
+
+@contextmanager
+def surviving(subject: object) -> Iterator[None]:
+    """Logs an error and goes on after the block, so that one job's trouble does not reach the others."""
+    try:
+        yield
+    except OSError as error:
+        warning(f"{subject}: {error}")
+    except Exception:
+        warning(f"{subject}: {traceback.format_exc()}")

@@ -38,4 +38,8 @@ class Policy:
         stored = json.loads(text)
         if not isinstance(stored, dict) or stored.get("format") != FORMAT:
             raise ValueError(f"not a policy of format {FORMAT}")
-        return cls(**{known.name: stored[known.name] for known in fields(cls) if known.name in stored})
+        policy = cls(**{known.name: stored[known.name] for known in fields(cls) if known.name in stored})
+        for name, default in vars(cls()).items():
+            if default is not None and type(getattr(policy, name)) is not type(default):
+                raise ValueError(f"{name} is {getattr(policy, name)!r}")
+        return policy

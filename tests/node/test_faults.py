@@ -1,10 +1,13 @@
 """The service under kills, damage and change. No CPU is given twice or lost."""
 
+import os
 import random
+import resource
 import shutil
 import signal
 import time
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -13,6 +16,7 @@ from lab import mock_node
 from plugins.module_utils import cpulist
 from plugins.module_utils.node.service.cgroup import Cgroup
 from plugins.module_utils.node.service.claims import ClaimFiles
+from plugins.module_utils.service_client import Refusal
 from tests.machines import Machine
 
 SHOW_AND_STAY = ("/bin/sh", "-c", "echo $COREPIN_CPUS; exec sleep 600")
@@ -182,6 +186,7 @@ def test_moves_that_the_service_died_in_are_finished(node, saved):
     for claim, new in zip(sorted(files.load(), key=lambda claim: claim.cpus), ([1, 2], [0, 3])):
         cgroup = node.directory / f"cgroup{claim.starter}"
         cgroup.mkdir()
+        (cgroup / "cgroup.controllers").write_text("cpuset")
         moved.append(replace(claim, shares=new, cpus=new, cgroups=[str(cgroup)], method="cpuset"))
     files.begin_moves(moved)
     for claim in moved[:saved]:
@@ -193,10 +198,20 @@ def test_moves_that_the_service_died_in_are_finished(node, saved):
     assert files.unfinished_moves() == []
 
 
-def test_jobs_that_only_a_mask_holds_are_not_moved(make_node):
-    node = make_node(make_room=True)
-    starters = {min(cpus(starter.ask())): starter for starter in [node.starter() for _ in range(16)]}
-    for cpu in range(0, 16, 2):
-        starters[cpu].end()
+def test_out_of_descriptors_the_service_drops_no_claim(node):
+    held = cpus(node.starter(8).ask())
+    before = resource.prlimit(node.service.pid, resource.RLIMIT_NOFILE)
+    in_use = len(os.listdir(f"/proc/{node.service.pid}/fd"))
+    resource.prlimit(node.service.pid, resource.RLIMIT_NOFILE, (in_use + 1, before[1]))  # one for the connection
+    with suppress(Refusal):
+        node.status()
+    resource.prlimit(node.service.pid, resource.RLIMIT_NOFILE, before)
 
-    assert cpus(node.starter(8).ask()) == set(range(0, 16, 2))
+    assert "Too many open files" in node.log
+    assert [(job["origin"], set(job["cpus"])) for job in node.status()["jobs"]] == [("wrapper", held)]
+
+
+def test_a_job_whose_size_cannot_be_found_is_not_squeezed_onto_one_cpu(node):
+    node.set_policy(execute_dirs=["/moved"])
+
+    assert node.starter(8).ask()["record ChirpPinStatus"].startswith(r'"unpinned:\ its\ size\ is\ unknown')

@@ -30,12 +30,14 @@ def test_hwloc_was_installed_and_the_service_starts_at_boot(pool):
         assert host.infra.service("corepin.service").is_running
 
 
-def test_a_job_that_widens_its_mask_is_shown(pool):
+def test_a_mask_that_was_wiped_is_set_again(pool):
     job = pool.probe()
     assert "no cgroup controllers are delegated" in job.host.run("corepin status").stdout
-    job.run(f"taskset -p -c 0-1023 {job.pid}")
+    child = job.run("sleep 600 > /dev/null 2>&1 & echo $!").stdout.strip()
+    job.host.run(f"taskset -p -c 0-1023 {child} && taskset -p -c 0-1023 {job.pid}")
 
-    assert (node.listed(job)["pinned"], node.listed(job)["reason"]) == (False, "it has left its mask")
+    pool.wait(lambda: job.cpus_now() == job.cpus, "the mask")
+    assert cpulist.parse(job.host.run(f"taskset -p -c {child}").stdout.split()[-1]) == job.cpus
 
 
 def test_a_submit_files_environment_cannot_break_the_wrapper(pool):
@@ -47,15 +49,6 @@ def test_a_submit_files_environment_cannot_break_the_wrapper(pool):
     assert len(job.cpus) == 1
     assert hostile.items() <= job.env.items()
     assert not [name for name in job.env if name.startswith(("_PIN", "LC_", "LD_PRELOAD"))]
-
-
-def test_a_missing_executable_is_named_in_the_jobs_stderr(pool):
-    (ad,) = pool.finished(
-        pool.submit({"executable": "/no/such/program", "transfer_executable": False, "error": "lost.err"})
-    )
-
-    assert ad["ExitCode"] == 127
-    assert "/no/such/program" in pool.access_point.read("/home/alice/lost.err")
 
 
 def test_history_records_what_a_one_second_job_got(pool):

@@ -6,8 +6,10 @@ from lab import node
 
 
 def test_it_shows_real_jobs_and_changes_nothing(pool, tmp_path):
-    pinned, strayed = pool.started([id for host in pool.nodes for id in pool.submit_probes(on=host)])
-    strayed.run(f"taskset -p -c 0-1023 {strayed.pid}")
+    pinned = pool.probe(on="node1")
+    with node.service_stopped(pool["node2"]):
+        strayed = pool.probe(on="node2")
+    pool.wait(lambda: node.listed(strayed), "the job to be found")
     before = [node.files(host) for host in pool.nodes]
     result = pool.play("report", corepin_output_dir=str(tmp_path))
     data = json.loads((tmp_path / "corepin-report.json").read_text())
@@ -17,7 +19,7 @@ def test_it_shows_real_jobs_and_changes_nothing(pool, tmp_path):
     assert data["summary"]["jobs"] == {"pinned": 1, "unpinned": 1, "exempt": 0, "unknown": 0}
     assert [entry["mode"] for entry in data["nodes"]] == ["wrapper"] * 2
     assert [(each["node"], each["message"], each["jobs"]) for each in data["findings"] if each["jobs"]] == [
-        (strayed.host.name, "it has left its mask", [strayed.id])
+        (strayed.host.name, "it started without the wrapper's claim", [strayed.id])
     ]
     assert f'["{pinned.id}","alice","slot1' in (tmp_path / "corepin-report.html").read_text()
 

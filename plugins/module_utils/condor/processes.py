@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import pwd
 import time
-from collections.abc import Container, Iterator
-from contextlib import suppress
+from collections.abc import Container
 from functools import cache
 from typing import NamedTuple
+
+from .. import kernel
 
 MAX_DEPTH = 64
 MAX_FAMILY = 4096
@@ -20,6 +21,7 @@ class Process(NamedTuple):
     name: str
     parent: int
     last_cpu: int
+    session: int = 0
 
     @property
     def alive(self) -> bool:
@@ -27,21 +29,12 @@ class Process(NamedTuple):
         return now is not None and now.started == self.started
 
 
-def contents(path: str, limit: int = 65536) -> str:
-    """The start of a kernel file, or nothing where it cannot be read."""
-    data = b""
-    with suppress(OSError), open(path, "rb", buffering=0) as file:
-        while len(data) < limit and (page := file.read(limit - len(data))):
-            data += page
-    return os.fsdecode(data)
-
-
 def read(pid: int) -> Process | None:
-    head, _, tail = contents(f"/proc/{pid}/stat").rpartition(")")
+    head, _, tail = kernel.read(f"/proc/{pid}/stat").rpartition(")")
     stat = tail.split()
     if not stat or (stat[0] == "Z" and int(stat[17]) <= 1):  # its other threads may outlive the first
         return None
-    return Process(pid, int(stat[19]), head.partition("(")[2], int(stat[1]), int(stat[36]))
+    return Process(pid, int(stat[19]), head.partition("(")[2], int(stat[1]), int(stat[36]), int(stat[3]))
 
 
 def age(process: Process) -> float:
@@ -50,7 +43,7 @@ def age(process: Process) -> float:
 
 def reaped(process: Process) -> list[str]:
     """Changes whenever a child of the process has ended, however briefly it lived: the page faults of all such."""
-    return contents(f"/proc/{process.pid}/stat").rpartition(")")[2].split()[8:9]
+    return kernel.read(f"/proc/{process.pid}/stat").rpartition(")")[2].split()[8:9]
 
 
 def real_uid(pid: int) -> int | None:
@@ -59,7 +52,7 @@ def real_uid(pid: int) -> int | None:
 
 
 def arguments(pid: int) -> list[str]:
-    return contents(f"/proc/{pid}/cmdline").split("\0")
+    return kernel.read(f"/proc/{pid}/cmdline").split("\0")
 
 
 @cache
@@ -71,11 +64,17 @@ def daemon_uids() -> frozenset[int]:
 
 
 def find_startd() -> Process | None:
-    """The node's own startd. One that a pilot brings runs as a user or in a container, and is younger."""
-    everything = (read(int(name)) for name in os.listdir("/proc") if name.isdigit())
-    named = [process for process in everything if process and process.name == "condor_startd"]
-    own = (each for each in named if not _is_users(each) and len(_status(each.pid, "NSpid")) <= 1)
-    return min(own, key=_birth, default=None)
+    """The node's main startd."""
+    everything = (read(int(name)) for name in kernel.names("/proc") if name.isdigit())
+    return min(filter(_is_own_startd, filter(None, everything)), key=_main_first, default=None)
+
+
+def startds_beside(startd: Process) -> list[Process]:
+    """This startd and any others that its master runs, the main one first."""
+    master = read(startd.parent)
+    others = children(master.pid, besides=[startd.pid]) if master and master.name == "condor_master" else []
+    others = list(filter(_is_own_startd, others))
+    return sorted([startd, *others], key=_main_first) if others else [startd]
 
 
 def starters(startd: Process, besides: Container[int] = ()) -> list[Process]:
@@ -84,12 +83,12 @@ def starters(startd: Process, besides: Container[int] = ()) -> list[Process]:
     return [starter for starter in named if "-classad" not in arguments(starter.pid)]
 
 
-def starter_above(process: Process | None, startd: Process) -> Process | None:
-    """The starter that this startd runs and that `process` descends from."""
+def starter_above(process: Process | None, startds: Container[int]) -> Process | None:
+    """The starter that one of these startds runs and that `process` descends from."""
     for _ in range(MAX_DEPTH):
         if process is None:
             break
-        if process.parent == startd.pid:
+        if process.parent in startds:
             return process if process.name == "condor_starter" else None
         process = read(process.parent)
     return None
@@ -101,40 +100,46 @@ def launched_by(starter: Process) -> list[Process]:
 
 
 def child_pids(pid: int) -> set[int]:
-    return {int(child) for thread in _threads(pid) for child in contents(f"/proc/{pid}/task/{thread}/children").split()}
+    return {
+        int(child) for thread in _threads(pid) for child in kernel.read(f"/proc/{pid}/task/{thread}/children").split()
+    }
 
 
 def children(pid: int, besides: Container[int] = ()) -> list[Process]:
     return sorted(filter(None, (read(child) for child in child_pids(pid) if child not in besides)), key=_birth)
 
 
-def threads_below(starter: Process) -> Iterator[int]:
-    """The threads of a job, up to a limit that keeps a fork bomb from holding up the caller."""
-    waiting, count = launched_by(starter), 0
+def family_below(starter_pid: int) -> dict[int, list[int]]:
+    """The threads of each process of a job, up to a limit that keeps a fork bomb from holding up the caller."""
+    starter = read(starter_pid)
+    waiting = launched_by(starter) if starter else []
+    # HTCondor gives a job a session of its own, which a process keeps when init becomes its parent.
+    sessions = {process.pid for process in waiting}
+    waiting += [orphan for orphan in children(1) if orphan.session in sessions]
+    family, count = {}, 0
     while waiting and count < MAX_FAMILY:
         pid = waiting.pop().pid
-        threads = _threads(pid)
-        yield from threads
-        count += len(threads)
+        family[pid] = _threads(pid)
+        count += len(family[pid])
         waiting += children(pid)
-
-
-def affinity(thread: int) -> frozenset[int] | None:
-    try:
-        return frozenset(os.sched_getaffinity(thread))
-    except ProcessLookupError:
-        return None
+    return family
 
 
 def _threads(pid: int) -> list[int]:
-    try:
-        return [int(name) for name in os.listdir(f"/proc/{pid}/task")[:MAX_FAMILY]]
-    except OSError:
-        return []
+    return [int(name) for name in kernel.names(f"/proc/{pid}/task")[:MAX_FAMILY]]
+
+
+def _is_own_startd(process: Process) -> bool:
+    """One that a pilot brings runs as a user or in a container."""
+    return process.name == "condor_startd" and not _is_users(process) and len(_status(process.pid, "NSpid")) <= 1
+
+
+def _main_first(startd: Process) -> tuple[bool, int, int]:
+    return ("-local-name" in arguments(startd.pid), *_birth(startd))
 
 
 def _status(pid: int, field: str) -> list[str]:
-    return contents(f"/proc/{pid}/status").partition(f"\n{field}:")[2].partition("\n")[0].split()
+    return kernel.read(f"/proc/{pid}/status").partition(f"\n{field}:")[2].partition("\n")[0].split()
 
 
 def _is_users(process: Process) -> bool:

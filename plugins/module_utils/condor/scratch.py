@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import stat
 from collections.abc import Iterable
 from contextlib import ExitStack
 from typing import NamedTuple
 
+from .. import kernel
 from . import processes
 from .classad import Ad
 
 MAX_AD_BYTES = 1 << 20
 _NO_SURPRISES = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
+_THE_JOBS_DOING = (errno.ENOENT, errno.ESRCH, errno.ENOTDIR, errno.ELOOP, errno.EACCES, errno.ENXIO, errno.EAGAIN)
 _NESTED = ("htcondor", "scratch")  # STARTER_NESTED_SCRATCH
 
 
@@ -29,9 +32,14 @@ def read_ad(execute_dirs: Iterable[str], starter: int, name: str) -> AdFile:
             for folder in (".", *_NESTED):
                 try:
                     return _read(top, folder, name)
-                except OSError:
-                    continue
+                except OSError as error:
+                    if error.errno not in _THE_JOBS_DOING:
+                        raise
     return AdFile(Ad(), trusted=False)
+
+
+def exists(execute_dirs: Iterable[str], starter: int) -> bool:
+    return any(kernel.exists(f"{execute}/dir_{starter}") for execute in execute_dirs)
 
 
 def _read(top: str, folder: str, name: str) -> AdFile:

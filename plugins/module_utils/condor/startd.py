@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from . import classad, processes, tools
+from .. import kernel
+from . import classad, tools
 from .classad import Ad
 
 
 def address(address_file: str) -> str:
-    sinful = processes.contents(address_file).partition("\n")[0]
+    sinful = kernel.read(address_file).partition("\n")[0]
     if not sinful:
         raise tools.CondorError(f"the startd has not written its address to {address_file}")
     return sinful
 
 
-def slot_ads(address_file: str, attributes: Iterable[str], directory: str = "", timeout: float = 30) -> list[Ad]:
-    query = ["-direct", address(address_file), "-long", "-attributes", ",".join(attributes)]
+def slot_ads(
+    address_file: str, attributes: Iterable[str], directory: str = "", timeout: float = 30, constraint: str = "true"
+) -> list[Ad]:
+    query = ["-constraint", constraint, "-direct", address(address_file), "-long", "-attributes", ",".join(attributes)]
     return list(classad.split(tools.run("condor_status", *query, directory=directory, timeout=timeout)))

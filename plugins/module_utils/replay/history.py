@@ -7,12 +7,11 @@ from collections.abc import Iterable
 from math import ceil
 from typing import NamedTuple
 
-from ..placement.make_room.movable import MoveLimits
+from ..placement.make_room.movable import MoveLimits, tolerates_moves
 from .ads import Ad
 
 LAST_DATE = 10**11  # in seconds; any later one must be in milliseconds
 RUNNING = 2
-PARALLEL_UNIVERSE = 11
 ON_THE_ACCESS_POINT = (7, 12)  # the scheduler and local universes
 
 NO_SIZE = "with no number in CpusProvisioned or RequestCpus"
@@ -102,7 +101,7 @@ def _end(ad: Ad, start: float) -> float:
 
 
 def _move_limits(ad: Ad) -> MoveLimits | None:
-    stays = str(ad.get("cpuplacement")).lower() in ("fixed", "spread") or _number(ad, "CpuMaxSockets")
-    if stays or ad.get("jobuniverse") == PARALLEL_UNIVERSE:
+    placement, has_gpus = str(ad.get("cpuplacement")).lower(), bool(ad.get("assignedgpus"))
+    if not tolerates_moves(placement, _number(ad, "CpuMaxSockets"), ad.get("jobuniverse"), has_gpus):
         return None
     return MoveLimits(memory_mb=int(_number(ad, "ResidentSetSize")) // 1024)

@@ -86,7 +86,7 @@ def _end(old: Process, args: argparse.Namespace, undo: ExitStack) -> None:
 
     def is_closed() -> bool:
         with suppress(tools.CondorError):
-            return all(ad.raw("Start") == "false" for ad in startd.slot_ads(args.address_file, ["Start"]))
+            return not startd.slot_ads(args.address_file, ["Name"], constraint="Start =!= false")
         return not old.alive
 
     def none_would_be_evicted() -> bool:

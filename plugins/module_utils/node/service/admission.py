@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from ... import log
-from ...condor import processes
+from ... import kernel, log
+from ...placement.make_room.movable import tolerates_moves
 from ...placement.request import Request, Shares
 from ...topology.model import Cpus
-from . import enforcement, gpus, memory_binding, moving
+from . import enforcement, freedom, gpus, memory_binding, moving
+from .cgroup import QUOTA_PERIOD_US
 from .claims import Claim
-from .job import Job
+from .job import UNKNOWN, Job
 from .registry import ClaimRegistry
 
-PARALLEL_UNIVERSE = 11
 EXEMPT = "its user is exempt"
 OPTED_OUT = "it opted out"
+SIZE_UNKNOWN = "its size is unknown, since it is in no EXECUTE directory that the last run saw"
 
 
-def unpinned(job: Job, count: tuple[int, str], origin: str, reason: str = "") -> Claim:
+def unpinned(registry: ClaimRegistry, job: Job, size: tuple[int, str], origin: str) -> Claim:
+    """The claim has a `reason` if the job is to be left alone."""
+    has_gpus = bool(job.machine_ad.string("AssignedGPUs"))
     return Claim(
         starter=job.starter.pid,
         started=job.starter.started,
@@ -25,36 +28,29 @@ def unpinned(job: Job, count: tuple[int, str], origin: str, reason: str = "") ->
         job=job.id,
         user=job.user,
         origin=origin,
-        reason=reason,
-        count=count[0],
-        count_source=count[1],
+        reason=_excuse(registry, job) or (SIZE_UNKNOWN if size[1] == UNKNOWN else ""),
+        count=size[0],
+        count_source=size[1],
         memory_mb=job.machine_ad.integer("Memory") or 0,
         max_sockets=job.max_sockets or 0,
-        movable=job.placement not in ("fixed", "spread")
-        and not job.max_sockets
-        and not job.machine_ad.string("AssignedGPUs")
-        and job.ad.integer("JobUniverse") != PARALLEL_UNIVERSE,
+        movable=tolerates_moves(job.placement, job.max_sockets, job.ad.integer("JobUniverse"), has_gpus),
     )
 
 
-def excuse(registry: ClaimRegistry, job: Job) -> str:
-    """Why the job is to be left alone, if it is."""
-    if registry.policy.exempt_users and {job.user, str(job.uid)} & set(registry.policy.exempt_users):
-        return EXEMPT
-    return OPTED_OUT if job.placement == "none" and registry.policy.allow_opt_out else ""
-
-
 def pin(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus = frozenset()) -> None:
-    """Place and book the job, and write its cpuset. Where it has none, the caller sets the mask."""
-    inherited = registry.cpus & (processes.affinity(job.process.pid) or registry.cpus) or registry.cpus
-    within = inherited.intersection(registry.policy.slot_cpus.get(job.slot_id, ())) or inherited
-    assign(registry, claim, _place(registry, claim, job, within, near))
+    """Place the job, record its claim, and then write its cpuset. Where it has none, the caller sets the mask."""
+    mask = kernel.affinity(job.process.pid)
+    if mask != kernel.affinity(claim.starter) and not (job.cgroup and job.cgroup.cpus):
+        claim.inherited = sorted(mask)
+    within = freedom.allowed_cpus(registry, claim)
+    registry.assign(claim, _place(registry, claim, job, within, near))
     claim.cpus = sorted(within.intersection(claim.cpus))  # a mask may hold only part of a core
-    claim.method, claim.reason = "cpuset", ""
-    if registry.policy.memory_binding == "bind" and claim.origin == "wrapper":
-        claim.memory_nodes = memory_binding.nodes_for(claim, list(registry), registry.topology)
-    enforcement.by_cgroup(registry, claim, job)
+    claim.method, claim.reason = "cpuset" if job.cgroup else "mask", job.why_no_cgroup
+    if job.cgroup:
+        claim.cgroups = [job.cgroup.directory]
+        _add_limits(registry, claim)
     registry.record(claim)
+    enforcement.enforce_cgroups(registry, claim)
     enforcement.unbind_squeezed(registry)
     if registry.allocator.overloaded(claim.shares):
         log.warning(f"{claim}; the slots promise more than is free, so these are the least loaded")
@@ -62,8 +58,10 @@ def pin(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus = frozenset(
         log.info(str(claim))
 
 
-def assign(registry: ClaimRegistry, claim: Claim, shares: Shares) -> None:
-    claim.shares, claim.cpus = list(shares), sorted(registry.allocator.cpus_of(shares))
+def _excuse(registry: ClaimRegistry, job: Job) -> str:
+    if registry.policy.exempt_users and {job.user, str(job.uid)} & set(registry.policy.exempt_users):
+        return EXEMPT
+    return OPTED_OUT if job.placement == "none" and registry.policy.allow_opt_out else ""
 
 
 def _place(registry: ClaimRegistry, claim: Claim, job: Job, within: Cpus, near: Cpus) -> Shares:
@@ -75,3 +73,12 @@ def _place(registry: ClaimRegistry, claim: Claim, job: Job, within: Cpus, near: 
     near = near or gpus.local_cpus(job.machine_ad, registry.topology)
     request = Request(claim.count, within, near, job.placement == "spread", job.max_sockets)
     return moving.make_room(registry, request) if registry.policy.make_room else allocator.place(request)
+
+
+def _add_limits(registry: ClaimRegistry, claim: Claim) -> None:
+    policy = registry.policy
+    if policy.memory_binding == "bind" and claim.origin == "wrapper":
+        claim.memory_nodes = memory_binding.nodes_for(claim, list(registry), registry.topology)
+    if policy.cpu_quota:
+        threads = sum(len(registry.allocator.cpus_of([share])) for share in claim.shares)
+        claim.quota_us = round(QUOTA_PERIOD_US * threads / policy.oversubscription)

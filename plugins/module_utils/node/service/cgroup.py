@@ -6,10 +6,10 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 
-from ... import cpulist
-from ...condor.processes import MAX_FAMILY, contents
+from ... import cpulist, kernel
+from ...condor.processes import MAX_FAMILY
 from ...topology.model import Cpus
 
 ROOT = "/sys/fs/cgroup"
@@ -23,7 +23,7 @@ class NoCgroup(Exception):
 
 def path_of(pid: int) -> str:
     """Where a process is in the v2 hierarchy."""
-    return ("\n" + contents(f"/proc/{pid}/cgroup")).partition("\n0::")[2].partition("\n")[0]
+    return ("\n" + kernel.read(f"/proc/{pid}/cgroup")).partition("\n0::")[2].partition("\n")[0]
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Cgroup:
     @classmethod
     def of_job(cls, job_path: str, starter_path: str, execute_dirs: Iterable[str], root: str = ROOT) -> Cgroup:
         """The cgroup with HTCondor's limits: the topmost that is named after EXECUTE. Those below are the job's."""
-        if not os.path.exists(f"{root}/cgroup.controllers"):
+        if not kernel.exists(f"{root}/cgroup.controllers"):
             raise NoCgroup("the node uses cgroup v1")
         names = job_path.split("/")
         marks = [directory.replace("/", "_") for directory in execute_dirs]
@@ -41,17 +41,21 @@ class Cgroup:
         if not depth or starter_path.split("/")[:depth] == names[:depth]:
             raise NoCgroup("HTCondor gave the job no cgroup of its own")
         # Newer HTCondor runs logins in NAME/sshd.slice, beside NAME.slice, and never removes NAME itself.
-        if names[depth : depth + 1] == ["sshd.slice"] and os.path.isdir(f"{root}{'/'.join(names[:depth])}.slice"):
+        if names[depth : depth + 1] == ["sshd.slice"] and kernel.exists(f"{root}{'/'.join(names[:depth])}.slice"):
             depth += 1
         cgroup = cls(root + "/".join(names[:depth]))
         if "memory" not in cgroup._words("cgroup.controllers"):
             raise NoCgroup("no cgroup controllers are delegated to HTCondor")
-        cgroup._enable_cpuset(root, root + starter_path)
+        cgroup.enable_cpuset(starter_path, root)
         return cgroup
 
     def prove_exclusive(self, belongs_elsewhere: Callable[[int], bool]) -> None:
         if any(map(belongs_elsewhere, islice(self._members("cgroup.procs"), MAX_CHECKED))):
             raise NoCgroup("the job's cgroup holds other processes too")
+
+    @property
+    def exists(self) -> bool:
+        return kernel.exists(self.directory)
 
     @property
     def processes(self) -> list[int]:
@@ -65,7 +69,7 @@ class Cgroup:
     def weight(self) -> int:
         """HTCondor's cpu.weight, which is 100 for each slot CPU, or 0 if the job could have written it."""
         words = self._words("cpu.weight")
-        return int(words[0]) if words and os.stat(f"{self.directory}/cpu.weight").st_uid == 0 else 0
+        return int(words[0]) if words and kernel.owner(f"{self.directory}/cpu.weight") == 0 else 0
 
     @property
     def cpus(self) -> Cpus:
@@ -78,9 +82,15 @@ class Cgroup:
         return sorted(cpulist.parse(self._words("cpuset.mems")))
 
     @property
+    def quota_us(self) -> int:
+        """CPU time in each period, or 0 for no limit."""
+        quota = "".join(self._words("cpu.max")[:1])
+        return int(quota) if quota.isdigit() else 0
+
+    @property
     def memory_by_node(self) -> dict[int, int]:
         """Bytes of anonymous memory."""
-        line = re.search(r"^anon (.*)", contents(f"{self.directory}/memory.numa_stat"), re.MULTILINE)
+        line = re.search(r"^anon (.*)", kernel.read(f"{self.directory}/memory.numa_stat"), re.MULTILINE)
         return {int(node): int(size) for node, size in re.findall(r"N(\d+)=(\d+)", line[1] if line else "")}
 
     def confine(self, cpus: Iterable[int]) -> None:
@@ -89,17 +99,18 @@ class Cgroup:
     def bind(self, nodes: Iterable[int]) -> None:
         self._write("cpuset.mems", cpulist.render(nodes))
 
-    def cap(self, cpus: float) -> None:
-        self._write("cpu.max", f"{round(cpus * QUOTA_PERIOD_US)} {QUOTA_PERIOD_US}")
+    def cap(self, quota_us: int) -> None:
+        self._write("cpu.max", f"{quota_us} {QUOTA_PERIOD_US}")
 
-    def _enable_cpuset(self, root: str, starter: str) -> None:
-        """Hand the controller down through HTCondor's own cgroups. Those above are systemd's."""
+    def enable_cpuset(self, starter_path: str, root: str = ROOT) -> None:
+        """Hand the controller down through HTCondor's own cgroups. The slices above its service are systemd's."""
         if "cpuset" in self._words("cgroup.controllers"):
             return
         parent = Cgroup(os.path.dirname(self.directory))
-        if parent.directory == root or (parent.directory.endswith(".slice") and starter.startswith(parent.directory)):
+        slices = takewhile(lambda name: name.endswith(".slice"), starter_path.split("/")[1:])
+        if "/".join([root, *slices, ""]).startswith(f"{parent.directory}/"):
             raise NoCgroup("the cpuset controller is not delegated to HTCondor")
-        parent._enable_cpuset(root, starter)
+        parent.enable_cpuset(starter_path, root)
         try:
             parent._write("cgroup.subtree_control", "+cpuset")
         except OSError as error:
@@ -107,12 +118,13 @@ class Cgroup:
 
     def _members(self, listing: str) -> Iterator[int]:
         """Of the cgroups that the job has made below this one too."""
-        for directory, _, _ in islice(os.walk(self.directory), MAX_CHECKED):
+        directories = [self.directory]
+        for directory in islice(directories, MAX_CHECKED):
             yield from map(int, Cgroup(directory)._words(listing))
+            directories += kernel.folders(directory)
 
     def _words(self, name: str) -> list[str]:
-        return contents(f"{self.directory}/{name}").split()
+        return kernel.read(f"{self.directory}/{name}").split()
 
     def _write(self, name: str, value: str) -> None:
-        with open(f"{self.directory}/{name}", "wb", buffering=0) as file:
-            file.write(value.encode())
+        kernel.write(f"{self.directory}/{name}", value)

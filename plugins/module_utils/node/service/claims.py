@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ... import cpulist, log
+from ... import cpulist, kernel, log
+from ...condor import processes
 
 FORMAT = 1
 _MOVES = "moves"
@@ -39,6 +41,20 @@ class Claim:
     movable: bool = False
     moves: int = 0
     memory_must_follow: bool = False
+    inherited: list[int] = field(default_factory=list)  # the mask that HTCondor gave the job, if it gave one
+    quota_us: int = 0  # its cpu.max, if it has one
+    masks_outdated: bool = False  # its threads' masks have yet to be set anew
+
+    @property
+    def starter_runs(self) -> bool:
+        starter = processes.read(self.starter)
+        return starter is not None and starter.started == self.started
+
+    @property
+    def slot_id(self) -> str:
+        """The number of its static or partitionable slot."""
+        number = re.search(r"\d+", self.slot)
+        return number[0] if number else ""
 
     def __str__(self) -> str:
         holding = f"CPUs {cpulist.render(self.cpus)} by {self.method}" if self.cpus else "unpinned"
@@ -52,15 +68,19 @@ class ClaimFiles:
         self._directory = directory
 
     def load(self) -> Iterator[Claim]:
-        for path in sorted(Path(self._directory).glob("*.json")):
-            yield from _read(path)
+        """A file that cannot be read just now raises an error, since its job would lose its CPUs."""
+        for name in sorted(kernel.names(self._directory)):
+            if name.endswith(".json"):
+                yield from _read(Path(self._directory, name))
 
-    def save(self, claim: Claim) -> None:
-        if not self._write(f"{claim.starter}.json", [claim]):
-            self.delete(claim)  # an outdated claim would be worse than none
+    def save(self, claim: Claim) -> bool:
+        """Whether that worked, as for the other changes."""
+        if not (is_saved := self._write(f"{claim.starter}.json", [claim])):
+            self.delete(claim.starter)  # an outdated claim would be worse than none
+        return is_saved
 
-    def delete(self, claim: Claim) -> None:
-        self._remove(f"{claim.starter}.json")
+    def delete(self, starter: int) -> bool:
+        return self._remove(f"{starter}.json")
 
     def begin_moves(self, moved: list[Claim]) -> bool:
         """Moves depend on each other, so they are saved together before any is made."""
@@ -68,7 +88,7 @@ class ClaimFiles:
 
     def unfinished_moves(self) -> list[Claim]:
         path = Path(self._directory, _MOVES)
-        return _read(path) if path.exists() else []
+        return _read(path) if kernel.exists(str(path)) else []
 
     def end_moves(self) -> None:
         self._remove(_MOVES)
@@ -86,15 +106,18 @@ class ClaimFiles:
             return False
         return True
 
-    def _remove(self, name: str) -> None:
-        with suppress(OSError):
+    def _remove(self, name: str) -> bool:
+        try:
             os.unlink(f"{self._directory}/{name}")
+        except OSError as error:
+            return isinstance(error, (FileNotFoundError, NotADirectoryError))
+        return True
 
 
 def _read(path: Path) -> list[Claim]:
     try:
         return [_parse(line) for line in path.read_text().rstrip("\n").split("\n")]
-    except (OSError, ValueError, TypeError, RecursionError) as error:
+    except (IsADirectoryError, FileNotFoundError, ValueError, TypeError, RecursionError) as error:
         log.warning(f"dropping the damaged claim {path}: {error}")
         with suppress(OSError):
             path.unlink()

@@ -1,64 +1,93 @@
-"""Makes the kernel hold a job to its claim."""
+"""Compares a claim with the kernel, and mends the difference. Any of this can be repeated at any time."""
 
 from __future__ import annotations
 
-import os
-from contextlib import suppress
-
-from ... import log
-from ...condor import processes
-from . import memory_binding
-from .cgroup import Cgroup
+from ... import cpulist, kernel, log
+from . import cgroup, freedom, memory_binding
+from .cgroup import Cgroup, NoCgroup
 from .claims import Claim
-from .job import Job
 from .registry import ClaimRegistry
 
-
-def by_cgroup(registry: ClaimRegistry, claim: Claim, job: Job) -> bool:
-    """Whether the job's cgroup now has the claim's cpuset. A claim that got none says why."""
-    why = job.why_no_cgroup
-    if job.cgroup:
-        try:
-            job.cgroup.confine(claim.cpus)
-            claim.cgroups = sorted({*claim.cgroups, job.cgroup.directory})
-            _limit(registry, claim, job.cgroup)
-            return True
-        except OSError as error:
-            why = f"the cpuset cannot be written: {error.strerror}"
-    if not claim.cgroups:
-        claim.method, claim.reason, claim.memory_nodes = "mask", why, []
-    return False
+MAX_PASSES = 3  # over a job's threads, which may start others meanwhile
 
 
-def running_job(claim: Claim) -> None:
-    """Put a job that is under way on its claim's CPUs."""
-    for directory in claim.cgroups:
-        with suppress(OSError):  # a login's cgroup goes when it ends
-            Cgroup(directory).confine(claim.cpus)
-    starter = processes.read(claim.starter)
-    if claim.method == "mask" and starter:
-        for thread in processes.threads_below(starter):
-            with suppress(OSError):
-                os.sched_setaffinity(thread, claim.cpus)
+def enforce(registry: ClaimRegistry, claim: Claim) -> None:
+    """The caller knows that the claim's starter runs: otherwise its cgroup's name may be another job's by now."""
+    enforce_cgroups(registry, claim)
+    if claim.method == "mask" and not claim.masks_outdated and has_left_its_mask(claim):
+        log.info(f"{claim}; setting its mask again")
+        claim.masks_outdated = True
+        registry.record(claim)
+    if claim.masks_outdated:
+        _renew_masks(registry, claim)
+
+
+def enforce_cgroups(registry: ClaimRegistry, claim: Claim) -> None:
+    """Enough for a job that is starting, since its wrapper sets any mask."""
+    for own in map(Cgroup, claim.cgroups):
+        if own.cpus != frozenset(claim.cpus):
+            if not own.exists:  # a login's cgroup goes when it ends
+                continue
+            try:
+                own.enable_cpuset(cgroup.path_of(claim.starter))
+                own.confine(claim.cpus)
+            except (OSError, NoCgroup) as error:
+                _fall_back(registry, claim, own, error)
+                return
+        if claim.memory_nodes or claim.quota_us:
+            with log.surviving(f"{claim}; its quota or memory binding cannot be set"):
+                _limit(claim, own)
+    if claim.cgroups and claim.method != "cpuset":
+        claim.method, claim.reason = "cpuset", ""
+        registry.record(claim)
+
+
+def has_left_its_mask(claim: Claim) -> bool:
+    """Judged by its first process, since the kernel wipes the masks of all, and a look at all would be slow."""
+    return not kernel.affinity(claim.pid).issubset(claim.cpus)
 
 
 def unbind_squeezed(registry: ClaimRegistry) -> None:
     """A bound job is killed when its nodes run out, so it is set free before they can."""
     for claim in memory_binding.squeezed(list(registry), registry.topology):
-        for directory in claim.cgroups:
-            with suppress(OSError):
-                Cgroup(directory).bind(node for node, size in registry.topology.memory_mb.items() if size)
-        log.info(f"{claim}; its memory is no longer bound, since its nodes are promised to others too")
-        claim.memory_nodes = []
+        with log.surviving(claim):
+            for own in map(Cgroup, claim.cgroups if claim.starter_runs else ()):
+                if own.memory_nodes:
+                    own.bind(node for node, size in registry.topology.memory_mb.items() if size)
+            log.info(f"{claim}; its memory is no longer bound, since its nodes are promised to others too")
+            claim.memory_nodes = []
+            registry.record(claim)
+
+
+def _fall_back(registry: ClaimRegistry, claim: Claim, own: Cgroup, error: Exception) -> None:
+    """A mask holds the job until the write succeeds. No mask reaches outside a cpuset, so there the claim gives way."""
+    before, cpuset = (claim.cpus, claim.method), own.cpus
+    if cpuset and not cpuset.issuperset(claim.cpus) and (shares := registry.allocator.shares_on(cpuset, claim.count)):
+        registry.assign(claim, shares)
+        claim.cpus = sorted(cpuset.intersection(claim.cpus))
+    why = f"the cpuset cannot be written: {error.strerror}" if isinstance(error, OSError) else str(error)
+    claim.method, claim.reason = ("cpuset", "") if cpuset == frozenset(claim.cpus) else ("mask", why)
+    if before != (claim.cpus, claim.method):
+        log.warning(f"{claim}; it was to have a cpuset of CPUs {cpulist.render(before[0])}, but {why}")
         registry.record(claim)
 
 
-def _limit(registry: ClaimRegistry, claim: Claim, cgroup: Cgroup) -> None:
-    try:
-        if claim.memory_nodes:
-            cgroup.bind(claim.memory_nodes)
-        if registry.policy.cpu_quota:
-            threads = sum(len(registry.allocator.cpus_of([share])) for share in claim.shares)
-            cgroup.cap(threads / registry.policy.oversubscription)
-    except OSError as error:
-        log.warning(f"{claim}; its quota or memory binding cannot be set: {error}")
+def _limit(claim: Claim, own: Cgroup) -> None:
+    if claim.memory_nodes and own.memory_nodes != claim.memory_nodes:
+        own.bind(claim.memory_nodes)
+    if claim.quota_us and own.quota_us != claim.quota_us:
+        own.cap(claim.quota_us)
+
+
+def _renew_masks(registry: ClaimRegistry, claim: Claim) -> None:
+    """Inside a cpuset, threads get no mask at all: the kernel would remember it, and cut later cpusets down to it."""
+    wanted = registry.topology.online.intersection(claim.cpus)
+    mask = registry.topology.online if claim.method == "cpuset" else wanted
+    for _ in range(MAX_PASSES):
+        outdated = [thread for thread in freedom.threads_of(claim) if kernel.affinity(thread) != wanted]
+        for thread in outdated:
+            kernel.set_affinity(thread, mask)
+        if not outdated:
+            break
+    claim.masks_outdated = False
+    registry.record(claim)

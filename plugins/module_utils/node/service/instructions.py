@@ -13,11 +13,11 @@ from .registry import ClaimRegistry
 PLACEMENTS = ("compact", "spread", "fixed")
 
 
-def for_launch(registry: ClaimRegistry, claim: Claim, job: Job, has_cpuset: bool) -> Iterator[str]:
+def for_launch(registry: ClaimRegistry, claim: Claim, job: Job) -> Iterator[str]:
     if not claim.cpus:
         return
     # No mask beside a cpuset: the kernel would remember it, and cut every later cpuset down to it.
-    if not has_cpuset:
+    if claim.method != "cpuset" or not job.cgroup:
         yield f"mask {' '.join(map(str, claim.cpus))}"
     yield f"set COREPIN_CPUS {cpulist.render(claim.cpus)}"
     yield f"set COREPIN_NUMA_NODES {cpulist.render(registry.topology.nodes_of(claim.cpus))}"

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from ... import log
-from ...condor import processes, scratch
+from ...condor import processes, scratch, startd, tools
 from ...condor.classad import Ad
 from ...condor.processes import Process
 from ...policy import Policy
@@ -20,6 +20,7 @@ MAX_WEIGHT_CPUS = 100  # a larger slot's weight is past the kernel's maximum, an
 STARTD_PATIENCE_SECONDS = 1.0
 STARTD_REST_SECONDS = 30.0
 UNVERIFIED = "unverified ad"
+UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,9 @@ class Job:
     ad: Ad
 
     @classmethod
-    def inspect(cls, starter: Process, process: Process, uid: int, startd: Process, policy: Policy) -> Job:
+    def inspect(cls, starter: Process, process: Process, uid: int, policy: Policy) -> Job:
         def belongs_elsewhere(pid: int) -> bool:
-            owner = starter if pid == process.pid else processes.starter_above(processes.read(pid), startd)
+            owner = starter if pid == process.pid else processes.starter_above(processes.read(pid), [starter.parent])
             return owner.pid != starter.pid if owner else processes.real_uid(pid) in processes.daemon_uids()
 
         own: Cgroup | None
@@ -62,11 +63,6 @@ class Job:
         words = processes.arguments(self.starter.pid)
         named = [name for flag, name in zip(words, words[1:]) if flag in ("-a", "-slot-name") and name[:1].isalpha()]
         return _printable(named[0] if named else self.machine_ad.string("Name").partition("@")[0])
-
-    @property
-    def slot_id(self) -> str:
-        number = re.search(r"\d+", self.slot)
-        return number[0] if number else ""
 
     @property
     def id(self) -> str:
@@ -95,7 +91,7 @@ class SlotSizes:
         self._starters_then: set[tuple[int, int]] = set()
         self._resting_until = 0.0
 
-    def of(self, job: Job, startd: Process, policy: Policy, capacity: int) -> tuple[int, str]:
+    def of(self, job: Job, main_startd: Process, policy: Policy, capacity: int) -> tuple[int, str]:
         """The count, and its source."""
         claimed = job.machine_ad.integer("Cpus") or 1
         weighed = (job.cgroup.weight if job.cgroup else 0) // 100
@@ -103,14 +99,14 @@ class SlotSizes:
             return weighed, "cpu.weight"
         if job.machine_ad_trusted:
             return claimed, "ad"
-        if counted := self._ask_startd(job, startd, policy):
+        if job.starter.parent == main_startd.pid and (counted := self._ask_startd(job, main_startd, policy)):
             return counted, "startd"
+        if not job.machine_ad and not scratch.exists(policy.execute_dirs, job.starter.pid):
+            return 1, UNKNOWN
         return min(claimed, capacity), UNVERIFIED
 
     def _ask_startd(self, job: Job, daemon: Process, policy: Policy) -> int | None:
         """One answer serves every starter that ran when it was given, so a burst of jobs costs few queries."""
-        from ...condor import startd, tools  # most nodes never need it, and it costs memory
-
         if job.starter[:2] not in self._starters_then:
             if time.monotonic() < self._resting_until:
                 return None
@@ -119,7 +115,7 @@ class SlotSizes:
                 ads = startd.slot_ads(
                     policy.startd_address_file, ["Name", "Cpus"], policy.condor_bin, STARTD_PATIENCE_SECONDS
                 )
-            except tools.CondorError as error:
+            except (tools.CondorError, OSError) as error:
                 log.warning(f"the startd cannot confirm slot sizes: {error}")
                 self._resting_until = time.monotonic() + STARTD_REST_SECONDS
                 return None

@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterable
 
 from ... import cpulist, log
 from ...topology.model import Topology
-from .cgroup import Cgroup
+from . import freedom
 from .claims import Claim
 from .registry import ClaimRegistry
 
@@ -39,8 +39,9 @@ class Migrations:
                 owed.append(claim)
         self._child, self._under_way = 0, set()
         if owed:
-            self._child = os.fork() or _migrate_and_exit(owed, registry.topology)
-            self._under_way = {(claim.starter, claim.moves) for claim in owed}
+            with log.surviving("moving jobs' memory"):
+                self._child = os.fork() or _migrate_and_exit(owed, registry.topology)
+                self._under_way = {(claim.starter, claim.moves) for claim in owed}
 
 
 def _migrate_and_exit(claims: Iterable[Claim], topology: Topology) -> int:
@@ -69,7 +70,7 @@ def _migrate(claim: Claim, topology: Topology) -> None:
     syscall = ctypes.CDLL(None, use_errno=True).syscall
     number, size = ctypes.c_long(MIGRATE_PAGES[os.uname().machine]), ctypes.c_ulong(MAX_NODES)
     failures = set()
-    for pid in (pid for directory in claim.cgroups for pid in Cgroup(directory).processes if homes):
+    for pid in freedom.processes_of(claim) if homes and claim.starter_runs else ():
         if syscall(number, ctypes.c_long(pid), size, mask(others), mask(homes)) < 0:
             failures.add(os.strerror(ctypes.get_errno()))
     outcome = f"could not all follow ({', '.join(sorted(failures))})" if failures else "has followed"

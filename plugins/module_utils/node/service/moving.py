@@ -1,102 +1,108 @@
-"""`make_room` on a live node: which jobs may move, and moving them so that a crash cannot leave a CPU given twice."""
+"""Moves running jobs: to make room for a new one, to end an overlap, and off a CPU that went offline."""
 
 from __future__ import annotations
 
 import os
 import re
 import time
-from collections.abc import Hashable, Iterable
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Hashable
 from dataclasses import replace
 
-from ... import cpulist, log
-from ...condor import processes
+from ... import cpulist, kernel, log
+from ...placement.free import room
 from ...placement.make_room import decision
 from ...placement.make_room.movable import MoveLimits
 from ...placement.request import Request, Shares
-from .cgroup import Cgroup
+from . import enforcement, freedom
 from .claims import Claim
 from .registry import ClaimRegistry
 
-SETTLING_SECONDS = 3  # a program that pins itself mostly does so as it starts
 INSPECTION_SECONDS = 1.0  # the new job waits for this
-MAX_POLICIES_READ = 16  # processes of a job
 
 
 def make_room(registry: ClaimRegistry, request: Request) -> Shares:
     """The new job's shares, which the jobs that were there have left."""
     claims: dict[Hashable, Claim] = {claim.starter: claim for claim in registry}
     deadline = time.monotonic() + INSPECTION_SECONDS
-    shares, moves = decision.make_room(
-        registry.allocator,
-        request,
-        lambda job: _move_limits(registry, claims[job]) if time.monotonic() < deadline else None,
-        _free_mb(registry),
-    )
+
+    def limits(job: Hashable) -> MoveLimits | None:
+        # Masks are changed thread by thread, and one can be missed. A better place is not worth that.
+        if claims[job].method == "cpuset" and time.monotonic() < deadline:
+            with log.surviving(claims[job]):
+                return freedom.move_limits(registry, claims[job])
+        return None
+
+    shares, moves = decision.make_room(registry.allocator, request, limits, _free_mb(registry))
     moved = [_relocated(registry, claims[job], new) for job, new in moves.items()]
-    if moved and not registry.files.begin_moves(moved):
-        return registry.allocator.place(request)
-    for claim in moved:
-        log.info(f"moving {claim}, from CPUs {cpulist.render(claims[claim.starter].cpus)}, to make room")
-    carry_out(registry, moved)
-    return shares
-
-
-def carry_out(registry: ClaimRegistry, moved: list[Claim]) -> None:
-    """May be repeated, as it is when the service starts and finds moves unfinished."""
-    for claim in moved:
-        for cgroup in map(Cgroup, claim.cgroups):
-            with suppress(OSError):  # the job has just ended
-                cgroup.confine(claim.cpus)
-            _forget_masks(cgroup.threads, claim, registry.topology.online)
-        registry.record(claim)
-    if moved:
+    if not moved:
+        return shares
+    if registry.files.begin_moves(moved):
+        for claim in moved:
+            log.info(f"moving {claim}, from CPUs {cpulist.render(claims[claim.starter].cpus)}, to make room")
+            registry.record(claim)
         registry.files.end_moves()
+        for claim in moved:
+            with log.surviving(claim):
+                enforcement.enforce(registry, claim)
+    all_left = all(registry.allocator.held(job) == new for job, new in moves.items())
+    return shares if all_left else registry.allocator.place(request)
 
 
-def _move_limits(registry: ClaimRegistry, claim: Claim) -> MoveLimits | None:
-    process = processes.read(claim.pid)
-    if claim.method != "cpuset" or not claim.movable or not process or processes.age(process) < SETTLING_SECONDS:
-        return None
-    cgroups = list(map(Cgroup, claim.cgroups))
-    members = [member for cgroup in cgroups for pid in cgroup.processes if (member := processes.read(pid))]
-    is_pilot = any(member.name in ("condor_startd", "condor_starter") for member in members)
-    masks = {processes.affinity(thread) for cgroup in cgroups for thread in cgroup.threads}
-    if is_pilot or not masks <= {frozenset(claim.cpus), None}:
-        return None
-    within = registry.cpus & (processes.affinity(claim.starter) or registry.cpus)
-    for domain in registry.policy.slot_cpus.values():
-        within = within.intersection(domain) if claim.cpus[0] in domain else within
-    if claim.memory_nodes or any(_binds_memory(member.pid) for member in members[:MAX_POLICIES_READ]):
-        within &= frozenset().union(*(registry.topology.nodes[node] for node in registry.topology.nodes_of(claim.cpus)))
-    memory = sum(size for cgroup in cgroups for size in cgroup.memory_by_node.values())
-    return MoveLimits(memory >> 20, claim.moves, within)
+def resume_moves(registry: ClaimRegistry) -> None:
+    """Records the moves that the last service died in. The next look carries them out."""
+    running = {(claim.starter, claim.started) for claim in registry}
+    for claim in registry.files.unfinished_moves():
+        if (claim.starter, claim.started) in running:
+            registry.record(replace(claim, masks_outdated=True))
+    registry.files.end_moves()
 
 
-def _binds_memory(pid: int) -> bool:
-    """Whether it has a memory policy, as from numactl. The first mapping shows it; the rest would be slow to read."""
-    return processes.contents(f"/proc/{pid}/numa_maps", 32).split()[1:2] not in ([], ["default"], ["local"])
+def end_overlap(registry: ClaimRegistry, claim: Claim) -> None:
+    """Moves the job's shares off overloaded CPUs, as far as others are free."""
+    allocator, held = registry.allocator, Counter(registry.allocator.held(claim.starter))
+    limits = allocator.overloaded(held) and allocator.room and freedom.move_limits(registry, claim)
+    if not limits:
+        return
+    units = allocator.layout.wholly_inside(limits.within or frozenset())
+    surplus = held & Counter({unit: allocator.load[unit] - allocator.oversubscription for unit in held})
+    if leaving := sorted(surplus.elements())[: room(allocator.free(units))]:
+        kept = tuple((held - Counter(leaving)).elements())
+        registry.record(claim := _relocated(registry, claim, _topped_up(registry, claim, kept, len(leaving), units)))
+        log.info(f"moving {claim}, off CPUs {cpulist.render(leaving)}, which it shared with others")
+        enforcement.enforce(registry, claim)
+
+
+def replace_offline(registry: ClaimRegistry, claim: Claim) -> None:
+    """The job gets other CPUs for those that it lost, once some are free, or at once if it has none left."""
+    if registry.topology.online.issuperset(claim.cpus):
+        return
+    allocator, kept = registry.allocator, registry.allocator.held(claim.starter)
+    units = allocator.usable(freedom.allowed_cpus(registry, claim))
+    lost = len(claim.shares) - len(kept)
+    if lost and units and (room(allocator.free(units)) >= lost or not kept):
+        registry.assign(claim, _topped_up(registry, claim, kept, lost, units))
+        claim.masks_outdated |= claim.method == "mask"
+        registry.record(claim)
+        log.warning(f"{claim}, since a CPU of its own went offline")
+
+
+def _topped_up(registry: ClaimRegistry, claim: Claim, kept: Shares, more: int, units: frozenset[int]) -> Shares:
+    near = registry.node_cpus(registry.topology.nodes_of(claim.cpus))
+    return tuple(sorted(kept + registry.allocator.place_among(units, Request(more, near=near))))
 
 
 def _relocated(registry: ClaimRegistry, claim: Claim, shares: Shares) -> Claim:
-    cpus = sorted(registry.allocator.cpus_of(shares))
-    changes_node = registry.topology.nodes_of(cpus) != registry.topology.nodes_of(claim.cpus)
-    follows = claim.memory_must_follow or changes_node
-    return replace(claim, shares=list(shares), cpus=cpus, moves=claim.moves + 1, memory_must_follow=follows)
-
-
-def _forget_masks(threads: Iterable[int], claim: Claim, everything: Iterable[int]) -> None:
-    """A thread that once asked for exactly its old CPUs would keep only those that are among the new."""
-    for thread in threads:
-        if processes.affinity(thread) != frozenset(claim.cpus):
-            with suppress(OSError):
-                os.sched_setaffinity(thread, everything)
+    moved = replace(claim, moves=claim.moves + 1, masks_outdated=True)
+    registry.assign(moved, shares)
+    moved.memory_must_follow |= registry.topology.nodes_of(moved.cpus) != registry.topology.nodes_of(claim.cpus)
+    return moved
 
 
 def _free_mb(registry: ClaimRegistry) -> dict[int, int]:
     """Idle page cache counts as free: on a busy node it takes all the rest."""
     free = {}
     for node in registry.topology.nodes:
-        meminfo = processes.contents(os.path.join(registry.sysroot, f"sys/devices/system/node/node{node}/meminfo"))
+        meminfo = kernel.read(os.path.join(registry.sysroot, f"sys/devices/system/node/node{node}/meminfo"))
         free[node] = sum(map(int, re.findall(r"(?:MemFree|Inactive\(file\)): +(\d+)", meminfo))) >> 10
     return free

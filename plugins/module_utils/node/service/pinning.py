@@ -7,16 +7,13 @@ import os
 import socket
 import sys
 import time
-import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from ... import log
 from ...condor import processes
 from ...service_client import Refusal
-from ...topology.model import TopologyError
-from . import admission, enforcement, instructions, look, moving, snapshot
-from .claims import ClaimFiles
+from . import admission, discovery, enforcement, instructions, look, moving, snapshot
+from .claims import Claim, ClaimFiles
 from .inputs import Inputs
 from .job import Job, SlotSizes
 from .migration import Migrations
@@ -27,112 +24,120 @@ UNREADY_SECONDS = 60  # after a claim that failed
 
 
 class PinningService:
+    """It stays up whatever is missing, so that a job is told at once to run unpinned, and `corepin check` says why."""
+
     def __init__(self, inputs: Inputs, files: ClaimFiles) -> None:
-        self._inputs = inputs
+        self._inputs, self._files = inputs, files
+        self._registry: ClaimRegistry | None = None
+        self._trouble = ""  # with the inputs
         self._sizes = SlotSizes()
+        self._migrations = Migrations()
         self._unready_until = 0.0
         self._program = os.stat(sys.argv[0]).st_mtime_ns  # tells a run whether the installed program is the one running
-        inputs.changed()
-        self._registry = ClaimRegistry(files, *inputs.read(), inputs.sysroot)
-        self._migrations = Migrations()
-        with _surviving():
-            self._registry.release_ended()  # their cgroups' names may be other jobs' by now
-            running = {(claim.starter, claim.started) for claim in self._registry}
-            moved = [claim for claim in files.unfinished_moves() if (claim.starter, claim.started) in running]
-            moving.carry_out(self._registry, moved)
-            files.end_moves()
 
     def answer(self, request: str, caller: Caller) -> list[str]:
-        with _surviving():
-            self._refresh()
+        registry = self._refreshed()
+        if registry is None:
+            raise Refusal(f"the service cannot pin jobs: {self._trouble}")
+        with log.surviving(f"a request for {request}"):
             if request == "status":
-                self._look()
-                return [json.dumps(snapshot.of(self._registry))]
+                self._look(registry)
+                return [json.dumps(snapshot.of(registry))]
             if request == "check":
                 is_ready = time.monotonic() > self._unready_until
                 return [f"ready {self._program}" if is_ready else "fail a claim failed just now"]
-            return self._claim(caller, joining=request == "join")
+            return self._claim(registry, caller, joining=request == "join")
         if request == "claim":
             self._unready_until = time.monotonic() + UNREADY_SECONDS
         raise Refusal("the service failed; its journal has the cause")
 
     def is_starting_job(self, caller: Caller) -> bool:
-        process = processes.read(caller.pid)
-        starter = process and processes.read(process.parent)
-        startd = self._inputs.startd
-        if not process or not starter or not startd or starter.parent != startd.pid:
-            return False
-        claim = self._registry.get(starter)
-        # On a starved node, a look may find a wrapper before it has asked.
-        is_new = processes.age(process) < look.GRACE_SECONDS  # as a login or a checkpoint restart is
-        return not claim or claim.origin != "wrapper" or (is_new and process.pid != claim.pid)
+        with log.surviving("checking a caller"):
+            process = processes.read(caller.pid)
+            starter = process and processes.read(process.parent)
+            if process and starter and starter.parent in self._startd_pids():
+                claim = self._registry.get(starter) if self._registry else None
+                # On a starved node, a look may find a wrapper before it has asked.
+                is_new = processes.age(process) < discovery.GRACE_SECONDS  # as a login or a checkpoint restart is
+                return not claim or claim.origin != "wrapper" or (is_new and process.pid != claim.pid)
+        return False
 
     def tick(self) -> None:
         _tell_systemd(b"WATCHDOG=1")
-        with _surviving():
-            self._refresh()
-            self._look()
+        if registry := self._refreshed():
+            with log.surviving("the periodic look"):
+                self._look(registry)
 
-    def _claim(self, caller: Caller, joining: bool) -> list[str]:
-        registry, startd, process = self._registry, self._inputs.startd, processes.read(caller.pid)
-        starter = startd and processes.starter_above(process, startd)
-        if not (startd and process and starter):
+    def _claim(self, registry: ClaimRegistry, caller: Caller, joining: bool) -> list[str]:
+        process = processes.read(caller.pid)
+        starter = processes.starter_above(process, self._startd_pids())
+        if not (process and starter):
             return []
-        job = Job.inspect(starter, process, caller.uid, startd, registry.policy)
+        job = Job.inspect(starter, process, caller.uid, registry.policy)
         is_login = joining and any(other.pid != process.pid for other in processes.launched_by(starter))
         is_launch = process.parent == starter.pid and not is_login
         claim = registry.get(starter)
         if is_launch and (not claim or claim.origin != "wrapper"):
-            registry.release_exited()
-            registry.allocator.release(starter.pid)
-            count = self._sizes.of(job, startd, registry.policy, registry.allocator.capacity)
-            claim = admission.unpinned(job, count, "wrapper", admission.excuse(registry, job))
-            if claim.reason:
-                registry.record(claim)
-                enforcement.unbind_squeezed(registry)
-            else:
-                admission.pin(registry, claim, job)
-                self._migrations.advance(registry)
-            has_cpuset = bool(claim.cgroups)
+            claim = self._admit(registry, job, claim)
         elif claim and claim.cpus:
-            has_cpuset = enforcement.by_cgroup(registry, claim, job)
             claim.pid = process.pid if is_launch else claim.pid
+            if job.cgroup and (claim.cgroups or is_launch):  # a login's cpuset would not hold the job beside it
+                claim.cgroups = sorted({*claim.cgroups, job.cgroup.directory})
             registry.record(claim)
+            enforcement.enforce_cgroups(registry, claim)
         else:
             return []
         history = instructions.for_history(registry, claim, job) if is_launch else ()
-        return [*instructions.for_launch(registry, claim, job, has_cpuset), *history]
+        return [*instructions.for_launch(registry, claim, job), *history]
 
-    def _refresh(self) -> None:
-        if not self._inputs.changed():
-            return
+    def _admit(self, registry: ClaimRegistry, job: Job, found: Claim | None) -> Claim:
+        """`found` is what a look made of this starter before its wrapper asked."""
+        registry.release_exited()
+        size = self._sizes.of(job, self._inputs.startds[0], registry.policy, registry.allocator.capacity)
+        claim = admission.unpinned(registry, job, size, "wrapper")
+        if claim.reason:
+            registry.record(claim)
+            enforcement.unbind_squeezed(registry)
+            return claim
+        registry.allocator.release(claim.starter)
         try:
-            self._registry.reset(*self._inputs.read())
-        except (OSError, ValueError, TopologyError) as error:
-            log.warning(f"keeping the earlier policy and topology: {error}")
+            admission.pin(registry, claim, job)
+        finally:
+            if found and registry.get(job.starter) is found:
+                registry.record(found)
+        self._migrations.advance(registry)
+        return claim
+
+    def _refreshed(self) -> ClaimRegistry | None:
+        """With the current policy and topology, or else the last that could be read."""
+        try:
+            if self._inputs.changed():
+                self._follow_inputs()
+                self._trouble = ""
+        except Exception as error:
             self._inputs.forget()
+            if self._trouble != str(error):
+                log.warning(f"{'keeping the earlier policy' if self._registry else 'jobs run unpinned'}: {error}")
+            self._trouble = str(error)
+        return self._registry
+
+    def _follow_inputs(self) -> None:
+        if self._registry is None:
+            registry = ClaimRegistry(self._files, *self._inputs.read(), self._inputs.sysroot)
+            moving.resume_moves(registry)
+            self._registry = registry
             return
+        self._registry.reset(*self._inputs.read())
         for claim in self._registry:
             if claim.origin == "found" and not claim.cpus:
                 self._registry.release(claim)  # the new policy may adopt it
 
-    def _look(self) -> None:
-        startd = self._inputs.startd
-        self._registry.release_ended(processes.child_pids(startd.pid) if startd else ())
-        if startd:
-            look.find_unclaimed(self._registry, startd, self._sizes)
-        look.replace_offline(self._registry)
-        enforcement.unbind_squeezed(self._registry)
-        self._migrations.advance(self._registry)
+    def _look(self, registry: ClaimRegistry) -> None:
+        look.reconcile(registry, self._inputs.startds, self._sizes)
+        self._migrations.advance(registry)
 
-
-@contextmanager
-def _surviving() -> Iterator[None]:
-    """One job's trouble must not take the service from the others."""
-    try:
-        yield
-    except Exception:
-        log.warning(traceback.format_exc())
+    def _startd_pids(self) -> list[int]:
+        return [startd.pid for startd in self._inputs.startds]
 
 
 def _tell_systemd(message: bytes) -> None:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Container, Iterator
+from collections.abc import Iterable, Iterator
 
+from ... import kernel
 from ...condor import processes
 from ...placement.allocator import CpuAllocator
+from ...placement.request import Shares
 from ...policy import Policy
-from ...topology.model import Topology
+from ...topology.model import Cpus, Topology
 from .claims import Claim, ClaimFiles
 
 
@@ -16,6 +17,7 @@ class ClaimRegistry:
     def __init__(self, files: ClaimFiles, topology: Topology, policy: Policy, sysroot: str) -> None:
         self.files, self.sysroot = files, sysroot
         self._claims = {claim.starter: claim for claim in files.load()}
+        self._unsaved: set[int] = set()
         self.reset(topology, policy)
 
     def __iter__(self) -> Iterator[Claim]:
@@ -38,31 +40,34 @@ class ClaimRegistry:
     def record(self, claim: Claim) -> None:
         self._claims[claim.starter] = claim
         self._hold(claim)
-        self.files.save(claim)
+        self._store(claim.starter)
 
     def release(self, claim: Claim) -> None:
         del self._claims[claim.starter]
         self.allocator.release(claim.starter)
-        self.files.delete(claim)
+        self._store(claim.starter)
+
+    def store_again(self) -> None:
+        """The changes that could not be saved before, until one fails again."""
+        all(map(self._store, sorted(self._unsaved)))
 
     def release_exited(self) -> None:
-        """Quick enough for every request, but fooled by a reused pid."""
+        """Quick enough for every request. The next look finds a claim whose starter's pid has been reused."""
         for claim in self:
-            try:
-                os.kill(claim.starter, 0)
-            except ProcessLookupError:
+            if not kernel.is_in_use(claim.starter):
                 self.release(claim)
 
-    def release_ended(self, still_running: Container[int] = ()) -> None:
-        """Starters that are known to run are not looked up, which keeps a full node's look cheap."""
-        for claim in self:
-            if claim.origin == "wrapper" and claim.starter in still_running:
-                continue
-            starter = processes.read(claim.starter)
-            # What was found running may have been only a hook or a file transfer.
-            superseded = claim.origin != "wrapper" and not processes.read(claim.pid)
-            if superseded or not starter or starter.started != claim.started:
-                self.release(claim)
+    def assign(self, claim: Claim, shares: Shares) -> None:
+        """Give the claim these shares and their CPUs. It has yet to be recorded."""
+        claim.shares, claim.cpus = list(shares), sorted(self.allocator.cpus_of(shares))
+
+    def node_cpus(self, nodes: Iterable[int]) -> Cpus:
+        return frozenset().union(*(self.topology.nodes.get(node, ()) for node in nodes))
+
+    def _store(self, starter: int) -> bool:
+        is_stored = self.files.save(self._claims[starter]) if starter in self._claims else self.files.delete(starter)
+        (self._unsaved.discard if is_stored else self._unsaved.add)(starter)
+        return is_stored
 
     def _hold(self, claim: Claim) -> None:
         """Its shares may name units that have changed since, with the policy or when a thread went offline."""

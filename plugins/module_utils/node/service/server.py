@@ -89,7 +89,10 @@ class Server:
     def _accept(self) -> None:
         try:
             connection, _ = self._listener.accept()
-        except OSError:
+        except (BlockingIOError, ConnectionError):
+            return
+        except OSError:  # out of descriptors: the caller still waits, so asking again at once would spin
+            time.sleep(0.05)
             return
         connection.setblocking(False)
         pid, uid, _ = struct.unpack("iII", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...condor import processes
+from . import enforcement
 from .claims import Claim
 from .registry import ClaimRegistry
 
@@ -26,8 +26,7 @@ def of(registry: ClaimRegistry) -> dict[str, Any]:
 
 
 def _job(registry: ClaimRegistry, claim: Claim) -> dict[str, Any]:
-    mask = processes.affinity(claim.pid) if claim.method == "mask" else None
-    strayed = bool(mask and not mask.issubset(claim.cpus))
+    strayed = claim.method == "mask" and enforcement.has_left_its_mask(claim)
     return {
         "slot": claim.slot,
         "job": claim.job,

@@ -1,0 +1,64 @@
+"""Which CPUs a job may use, and whether it may be moved. Everything that gives a job CPUs asks here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from ... import kernel
+from ...condor import processes
+from ...placement.make_room.movable import MoveLimits
+from ...topology.model import Cpus
+from .cgroup import Cgroup
+from .claims import Claim
+from .registry import ClaimRegistry
+
+SETTLING_SECONDS = 3  # a program that pins itself mostly does so as it starts
+MAX_POLICIES_READ = 16  # processes of a job
+
+
+def allowed_cpus(registry: ClaimRegistry, claim: Claim) -> Cpus:
+    """The job CPUs inside HTCondor's masks and the job's slot. A limit that would leave none is ignored."""
+    cpus = registry.cpus
+    for limit in kernel.affinity(claim.starter), claim.inherited, registry.policy.slot_cpus.get(claim.slot_id, ()):
+        cpus = cpus.intersection(limit) or cpus
+    return cpus
+
+
+def move_limits(registry: ClaimRegistry, claim: Claim) -> MoveLimits | None:
+    """None for a job that must stay where it is."""
+    first = processes.read(claim.pid) if claim.movable and claim.starter_runs else None
+    if not first or processes.age(first) < SETTLING_SECONDS or pins_itself(threads_of(claim), frozenset(claim.cpus)):
+        return None
+    members = list(filter(None, map(processes.read, processes_of(claim))))
+    if any(member.name in ("condor_startd", "condor_starter") for member in members):  # a pilot hands out its CPUs
+        return None
+    within = allowed_cpus(registry, claim)
+    if claim.memory_nodes or any(_binds_memory(member.pid) for member in members[:MAX_POLICIES_READ]):
+        within &= registry.node_cpus(registry.topology.nodes_of(claim.cpus))
+    memory = sum(size for directory in claim.cgroups for size in Cgroup(directory).memory_by_node.values())
+    return MoveLimits(memory >> 20, claim.moves, within)
+
+
+def pins_itself(threads: Iterable[int], given: Cpus) -> bool:
+    """Whether a thread has another mask than the one that the job was given."""
+    return any(mask and mask != given for mask in map(kernel.affinity, threads))
+
+
+def processes_of(claim: Claim) -> list[int]:
+    if claim.cgroups:
+        return [pid for directory in claim.cgroups for pid in Cgroup(directory).processes]
+    return list(processes.family_below(claim.starter))
+
+
+def threads_of(claim: Claim) -> list[int]:
+    if claim.cgroups:
+        return [thread for directory in claim.cgroups for thread in Cgroup(directory).threads]
+    return [thread for threads in processes.family_below(claim.starter).values() for thread in threads]
+
+
+def _binds_memory(pid: int) -> bool:
+    """Whether it has a memory policy, as from numactl. The first mapping shows it; the rest would be slow to read."""
+    with suppress(PermissionError):  # in a container, root may lack the right
+        return kernel.read(f"/proc/{pid}/numa_maps", 32).split()[1:2] not in ([], ["default"], ["local"])
+    return False

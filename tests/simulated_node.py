@@ -1,0 +1,79 @@
+"""The real service on a simulated kernel, in this process."""
+
+import random
+from contextlib import suppress
+
+from plugins.module_utils import cpulist, kernel
+from plugins.module_utils.condor import processes, scratch
+from plugins.module_utils.node.service import claims, migration
+from plugins.module_utils.node.service.inputs import Inputs
+from plugins.module_utils.node.service.pinning import PinningService
+from plugins.module_utils.node.service.server import Caller
+from plugins.module_utils.policy import Policy
+from plugins.module_utils.service_client import Refusal
+from tests.machines import CPU_DIR, Machine
+from tests.simulated_kernel import EXECUTE, USER, Killed, SimulatedKernel
+
+MACHINE = Machine(sockets=2, cores=4, threads=2, siblings="adjacent")  # node 0 is CPUs 0-7
+
+
+class SimulatedNode:
+    def __init__(self, directory, monkeypatch, seed=0, cgroups=None, **policy):
+        self.chance = random.Random(seed)
+        self.kernel = SimulatedKernel(MACHINE.topology.online, self.chance, **cgroups or {})
+        self.age = 60  # of every process, in seconds
+        self.policy_file, self.claims_dir = directory / "policy.json", directory / "claims"
+        self._sysroot = MACHINE.write(directory / "sysroot")
+        self.policy_file.write_text(Policy(execute_dirs=[EXECUTE], **policy).dumps())
+        monkeypatch.setattr(kernel, "os", self.kernel)
+        monkeypatch.setattr(claims, "os", self.kernel)
+        monkeypatch.setattr(scratch, "read_ad", self.kernel.read_ad)
+        monkeypatch.setattr(processes, "age", lambda _: self.age)
+        monkeypatch.setattr(migration.Migrations, "advance", lambda *_: None)  # it would fork
+        self.restart()
+
+    def restart(self):
+        self.kernel.is_dead = False
+        inputs = Inputs(str(self.policy_file), f"{self.policy_file}.holdover", str(self._sysroot))
+        self.service = PinningService(inputs, claims.ClaimFiles(str(self.claims_dir)))
+
+    @property
+    def registry(self):
+        return self.service._registry
+
+    @property
+    def claims(self):
+        return {claim.starter: claim for claim in self.registry or ()}
+
+    def start(self, size=1, **options):
+        """A job, started as the wrapper does it: that asks again if the service dies, and goes on if it fails."""
+        job = self.kernel.start(size, **options)
+        reply = []
+        for _ in range(3):
+            try:
+                with suppress(Refusal):
+                    reply = self.service.answer("claim", Caller(job.pids[0], USER))
+                break
+            except Killed:
+                self.restart()
+        for line in reply:
+            if line.startswith("mask "):
+                self.kernel.tasks[job.pids[0]].mask = cpulist.parse(line.split()[1:])
+        self.kernel.fork(job)
+        return job
+
+    def look(self):
+        try:
+            self.service.tick()
+        except Killed:
+            self.restart()
+
+    def set_online(self, cpus):
+        self.kernel.online = frozenset(cpus)
+        with open(f"{self._sysroot}/{CPU_DIR}/online", "w") as online:
+            online.write(cpulist.render(cpus))
+
+    def cpus(self, job):
+        """Those that the kernel gives it. All its processes must have the same."""
+        (cpus,) = set(map(self.kernel.cpus_of, job.pids))
+        return cpus
