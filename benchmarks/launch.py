@@ -5,10 +5,15 @@ import socket
 import statistics
 import tempfile
 import time
+from collections import defaultdict
+from pathlib import Path
 
 from lab.mock_node import MockNode, install
 from plugins.module_utils.rollout.machine import system_python
+from plugins.plugin_utils import changes
 
+SELF_TEST = changes.FILES / "self-test.sh"
+SILENT = (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)
 ROUNDS = 300
 JOB = "/bin/true"
 BARE = "#!{python} -IS\nimport {module}, sys\n{module}.execv(sys.argv[1], sys.argv[1:])\n"
@@ -18,7 +23,7 @@ FILLER = "".join(f'Attribute{number} = "some value"\n' for number in range(180))
 
 def timed(command: list[str], environment: dict[str, str]) -> float:
     began = time.perf_counter()
-    _, status = os.waitpid(os.posix_spawn(command[0], command, environment), 0)
+    _, status = os.waitpid(os.posix_spawn(command[0], command, environment, file_actions=[SILENT]), 0)
     if status:
         raise RuntimeError(f"{command} failed")
     return time.perf_counter() - began
@@ -27,6 +32,7 @@ def timed(command: list[str], environment: dict[str, str]) -> float:
 def main() -> None:
     python = system_python()
     with tempfile.TemporaryDirectory() as directory, MockNode(directory, python=python) as node:
+        os.chmod(directory, 0o755)
         chirp = socket.create_server(("127.0.0.1", 0))
         (node.directory / "chirp").write_text(f"127.0.0.1 {chirp.getsockname()[1]} cookie\n")
         environment = {"_CONDOR_CHIRP_CONFIG": str(node.directory / "chirp"), "PATH": "/usr/bin"}
@@ -37,11 +43,15 @@ def main() -> None:
         }
         programs = {name: install(node.directory / str(n), text) for n, (name, text) in enumerate(commands.items())}
         programs["corepin-wrapper"] = node.wrapper
-        times: dict[str, list[float]] = {name: [] for name in programs}
+        (node.directory / "helpers").mkdir()
+        install(node.directory / "helpers-wrapper", Path(node.wrapper).read_text())
+        self_test = [install(node.directory / "helpers/self-test", SELF_TEST.read_text()), "starter", "run"]
+        times: dict[str, list[float]] = defaultdict(list)
         for _ in range(ROUNDS):
             starter = node.starter(machine_ad=FILLER, job_ad=FILLER)  # so that every claim is a new one
             for name, program in programs.items():
                 times[name].append(starter.call(timed, [program, JOB], environment))
+            times["a starter's self-test"].append(starter.call(timed, self_test, {}))
             chirp.accept()[0].close()
             starter.end()
         if node.log.count("by mask") != ROUNDS:

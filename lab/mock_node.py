@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 
-from plugins.module_utils import service_client
+from plugins.module_utils import paths, service_client
 from plugins.module_utils.node import wrapper
 from plugins.module_utils.policy import Policy
 from plugins.module_utils.rollout.machine import system_python
@@ -24,6 +24,12 @@ from plugins.plugin_utils import programs
 PYTHON = os.path.realpath(sys.executable)
 NOBODY = 65534
 FORK = multiprocessing.get_context("fork")
+MASKS_ON_PAPER = """
+import os
+masks = {{}}
+os.sched_getaffinity = lambda pid: os.kill(pid, 0) or masks.get(pid, {})
+os.sched_setaffinity = lambda pid, cpus: masks.update({{pid: set(cpus)}})
+"""
 FLOOD = """
 import socket, sys
 refused = False
@@ -45,12 +51,12 @@ class MockNode:
         self.socket, self.claims = str(self.directory / "socket"), self.directory / "claims"
         self.sysroot = machine.write(self.directory / "sysroot") if machine else "/"
         self.starters, self.service = [], None
-        sources, job_wrapper = programs.command_sources(), programs.wrapper(system_python(), self.socket)
+        sources, job_wrapper = (
+            programs.command_sources(),
+            programs.wrapper(system_python(), self.socket, helpers=paths.HELPERS),
+        )
         if machine:
-            everything = (
-                f"import os; os.sched_getaffinity = lambda pid: os.kill(pid, 0) or {set(machine.topology.online)}"
-            )
-            sources["__main__.py"] = f"{everything}\n{sources['__main__.py']}"
+            sources["__main__.py"] = MASKS_ON_PAPER.format(set(machine.topology.online)) + sources["__main__.py"]
             job_wrapper = job_wrapper.replace("\nmain(", "\nposix.sched_setaffinity = lambda *_: None\nmain(")
         self.command = install(self.directory / "corepin", programs.as_zipapp(sources, python))
         self.wrapper = install(self.directory / "wrapper", job_wrapper)

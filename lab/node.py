@@ -1,6 +1,7 @@
 """What tests look at and change on an execute node, besides running playbooks."""
 
 import json
+import shlex
 from contextlib import contextmanager
 
 from plugins.module_utils import paths
@@ -8,6 +9,7 @@ from plugins.plugin_utils import programs
 
 CONFIG_DIR = "/etc/condor/config.d"
 CONFIG = f"{CONFIG_DIR}/{paths.CONFIG_NAME}"
+WAIT_FOR_GO = "#!/bin/sh\ntouch /srv/probes/waiting\nuntil [ -e /srv/probes/go ]; do sleep 0.2; done\n"
 
 
 def status(host):
@@ -97,3 +99,37 @@ def patient_service(host, constant):
         yield
     finally:
         install(sources)
+
+
+@contextmanager
+def broken(host, path, command):
+    """Runs a command that damages or removes the file `$0`, and puts the file back after the block."""
+    copy = f"/root/unbroken{path.replace('/', '-')}"
+    host.run(f"cp -a {path} {copy} && sh -c {shlex.quote(command)} {path}")
+    try:
+        yield
+    finally:
+        host.run(f"rm -rf {path} && mv {copy} {path}")
+
+
+@contextmanager
+def site_startd(pool, host, text):
+    """The startd is restarted with these lines of the site's, and again without them after the block."""
+    try:
+        with site_file(host, "50-site", text):
+            pool.restart_startd(host)
+            yield
+    finally:
+        pool.clear()
+        pool.restart_startd(host)
+
+
+@contextmanager
+def waiting_starter(pool, host):
+    """Yields a probe's id. Its starter has read its configuration, and starts the probe only after the block."""
+    host.write("/opt/wait", WAIT_FOR_GO, mode="755")
+    host.run("rm -f /srv/probes/waiting /srv/probes/go")
+    (id,) = pool.submit_probes(on=host, **{"+PreCmd": '"/opt/wait"'})
+    pool.wait(lambda: host.infra.file("/srv/probes/waiting").exists, "the starter")
+    yield id
+    host.run("touch /srv/probes/go")

@@ -21,6 +21,8 @@ jobs:
         htcondor: ["24.0", "25.0"]
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0  # the upgrade is tested from an earlier commit
       - name: Pin real jobs
         run: make test-default
         env:

@@ -10,7 +10,7 @@ from ..module_utils import paths
 from ..module_utils.rollout.installation import fingerprint
 from . import programs
 
-UNITS = Path(__file__).parents[2] / "roles" / "pinning_wrapper" / "files"
+FILES = Path(__file__).parents[2] / "roles" / "pinning_wrapper" / "files"
 
 
 def content(file: Mapping[str, str]) -> bytes:
@@ -31,17 +31,22 @@ def pending(node: Mapping[str, Any]) -> dict[str, Any]:
 
     installed, service = node["installed"], node["service"]
     python = service["python"]
-    units = [(path, (UNITS / Path(path).name).read_text()) for path in (paths.SOCKET_UNIT, paths.SERVICE_UNIT)]
-    wrapper = programs.wrapper(python, paths.SOCKET * service["wanted"], service["site_wrapper"], service["refuse"])
+    units = [(path, (FILES / Path(path).name).read_text()) for path in (paths.SOCKET_UNIT, paths.SERVICE_UNIT)]
+    helpers = paths.HELPERS if service.get("long_first_line") else None
+    wrapper = programs.wrapper(
+        python, paths.SOCKET * service["wanted"], service["site_wrapper"], service["refuse"], helpers
+    )
+    scripts = {paths.SELF_TEST: "self-test.sh", f"{paths.HELPERS}/{Path(python).name}": "no-python.sh"}
+    beside_wrapper = [(path, (FILES / name).read_text()) for path, name in scripts.items() if service["wanted"]]
     changes: dict[str, Any] = {
         "configs": outdated(node["files"]["config"]),
         "policies": outdated(node["files"]["policy"]),
         "service": outdated_command(paths.COMMAND) + outdated(units),
-        "wrapper": outdated([(paths.WRAPPER, wrapper)]),
+        "wrapper": outdated([*beside_wrapper, (paths.WRAPPER, wrapper)]),
         # Without the site's wrapper, which must not run outside a job.
-        "trial": outdated([(f"{paths.WRAPPER}.trial", programs.wrapper(python, paths.SOCKET))]),
+        "trial": outdated([(f"{paths.WRAPPER}.trial", programs.wrapper(python, paths.SOCKET, helpers=helpers))]),
         "restarter": outdated_command(paths.RESTARTER),
-        "retire": paths.WRAPPER in installed and not service["retiring"],
+        "retire": not {paths.WRAPPER, paths.SELF_TEST}.isdisjoint(installed) and not service["retiring"],
     }
     if service["wanted"]:
         pinning = [changes["policies"], changes["service"], changes["wrapper"], not service["ready"]]

@@ -43,11 +43,14 @@ def as_zipapp(sources: Mapping[str, str], python: str) -> bytes:
     return program.getvalue()
 
 
-def wrapper(python: str, socket: str, site_wrapper: str = "", refuse: bool = False) -> str:
-    """Without a socket, the wrapper only passes the job on."""
+def wrapper(python: str, socket: str, site_wrapper: str = "", refuse: bool = False, helpers: str | None = None) -> str:
+    """Without a socket, the wrapper only passes the job on.
+
+    Should its Python go, it runs the script of that name in `helpers`. That takes a first line of over 127 bytes.
+    """
     # A job's own libraries would kill Python before its first line, so `env` sets them aside.
-    # The names are short because kernels before 5.1 read only 127 bytes of this line.
-    set_aside = "_PIN_L=${LD_LIBRARY_PATH} _PIN_P=${LD_PRELOAD} LD_LIBRARY_PATH= LD_PRELOAD="
-    first_line = f"#!/usr/bin/env -S {set_aside} {python} -IS"
+    start = "_PIN_L=${LD_LIBRARY_PATH} _PIN_P=${LD_PRELOAD} LD_LIBRARY_PATH= LD_PRELOAD="
+    start += f" _PIN_S=${{PATH}} PATH={Path(python).parent}:{helpers} {Path(python).name}" if helpers else f" {python}"
     source = (SOURCES / "node" / "wrapper.py").read_text(encoding="utf-8")
-    return f"{first_line}\n{_NOTICE}{source}\n\nmain({str(socket)!a}, {str(site_wrapper)!a}, {bool(refuse)})\n"
+    call = f"main({str(socket)!a}, {str(site_wrapper)!a}, {bool(refuse)})"
+    return f"#!/usr/bin/env -S {start} -IS\n{_NOTICE}{source}\n\n{call}\n"

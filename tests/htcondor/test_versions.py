@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from plugins.module_utils import paths
 from plugins.module_utils.condor.config import Config
 from plugins.module_utils.condor.tools import CondorError
-from plugins.module_utils.plan import config_file, planner
+from plugins.module_utils.plan import planner
+from plugins.module_utils.plan.errors import PlanError
 from plugins.module_utils.plan.options import Options
 from plugins.module_utils.rollout import holdover, site, validation
 from tests.machines import Machine
@@ -47,8 +49,7 @@ def install(**options):
     installed = Config()
     with installed.trial("") as theirs:
         plan = site.plan(TOPOLOGY, Options.read(options), theirs, installed)
-    text = config_file.render(plan.settings, holdover.record(plan.capacity, plan.slots), "/no/holdover")
-    validation.require_effect(plan, text, installed)
+    text = validation.checked_config(plan, installed, "/no/holdover")
     Path(installed.own_file).write_text(text)
     return plan
 
@@ -84,3 +85,61 @@ def test_a_holdover_gives_other_readers_the_planned_values(directory):
 
     assert (config.get("CpuSlotsPerCore"), config.get("COREPIN_1_CpuSlotsPerCore")) == ("4", "2")
     assert config.get("SLOT1_CPU_AFFINITY") == plan.settings["SLOT1_CPU_AFFINITY"]
+
+
+@pytest.mark.parametrize(
+    "limit",
+    ["8_000", "1.5", "memory * 1.25", "MY.Memory + Spare", "ifThenElse(TARGET.RequestMemory > 9, CpuSockets, 1)"],
+)
+def test_a_memory_limit_that_gives_a_number_is_accepted(directory, limit):
+    (directory / "50-site").write_text("Spare = 512\nSTARTD_ATTRS = Spare\n")
+
+    assert install(cgroup_memory_hard_limit=limit).settings["CGROUP_HARD_MEMORY_LIMIT_EXPR"] == limit.replace("_", "")
+
+
+@pytest.mark.parametrize("option", ["cgroup_memory_hard_limit", "cgroup_memory_low_limit"])
+@pytest.mark.parametrize(
+    "limit", ["none", "Memroy * 1.25", "max(Memory, 1)", "Memory / 0", "Memory - 1e9", "0x10 + 1j"]
+)
+def test_a_memory_limit_that_would_crash_the_starter_is_refused_by_name(directory, option, limit):
+    with pytest.raises(PlanError, match=f"^{option} = "):
+        install(**{option: limit})
+
+
+@pytest.mark.parametrize(
+    "main",
+    ["LOCAL_CONFIG_FILE =", "LOCAL_CONFIG_FILE = /bin/echo Rack = 7 |", "LOCAL_CONFIG_FILE = {local}", "# the default"],
+)
+def test_the_sites_policy_is_extended_however_its_local_files_are_named(directory, main):
+    local = directory.parent / "leads-on"
+    local.write_text("LOCAL_CONFIG_FILE = /dev/null\n")
+    site_lines = ["PREEMPT = Hot", "SLOT_TYPE_1_PREEMPT = Warm", "STARTD.WANT_HOLD = Cold", "WANT_SUSPEND =", main]
+    (directory / "50-site").write_text("\n".join(site_lines).format(local=local) + "\n")
+    install()
+    config = Config()
+
+    assert config.get("USER_JOB_WRAPPER") == paths.WRAPPER
+    for knob, theirs in {
+        "PREEMPT": "Hot",
+        "SLOT_TYPE_1_PREEMPT": "Warm",
+        "WANT_HOLD": "Cold",
+        "WANT_SUSPEND": "false",
+    }.items():
+        assert config.get(knob).count("ChirpCannotRunOn") == 1
+        assert config.get(knob).endswith(f", {theirs})")
+
+
+def test_what_the_site_adds_to_its_last_file_after_a_run_is_extended_too(directory):
+    install()
+    (directory.parent / "condor_config.local").write_text("USER_JOB_WRAPPER = /opt/site\nSTART = Awake\n")
+    config = Config()
+
+    assert config.get("USER_JOB_WRAPPER") == paths.WRAPPER
+    assert config.get("START") == "(Awake) && MY.CorepinClosed =!= true"
+
+
+def test_a_local_command_that_the_site_adds_after_a_run_still_runs(directory):
+    install()
+    (directory / "50-site").write_text("LOCAL_CONFIG_FILE = /bin/echo Rack = 7 |\n")
+
+    assert Config().get("Rack") == "7"

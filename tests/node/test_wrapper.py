@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from lab.mock_node import install
+from plugins.module_utils import paths
 from plugins.module_utils.rollout.machine import system_python
 from plugins.plugin_utils import programs
 
@@ -16,10 +17,11 @@ PYTHONS = [system_python(), os.path.realpath(sys.executable)]
 OWN_ENVIRONMENT = ["/bin/cat", "/proc/self/environ"]
 
 
-@pytest.fixture(params=PYTHONS, ids=["system", "tests"])
+@pytest.fixture(params=zip(PYTHONS, ["/no/helpers", None]), ids=["system", "tests, on an old kernel"])
 def make_wrapper(request, public_dir):
+    python, helpers = request.param
     return lambda service="", **options: install(
-        public_dir / "job-wrapper", programs.wrapper(request.param, service, **options)
+        public_dir / "job-wrapper", programs.wrapper(python, service, helpers=helpers, **options)
     )
 
 
@@ -49,6 +51,7 @@ def same(make_wrapper):
         {b"PYTHONMALLOC": b"nonsense", b"PYTHONEXECUTABLE": b"/nowhere/python", b"PYTHONPLATLIBDIR": b"x"},
         {b"A": b"1", b"LD_LIBRARY_PATH": b"", b"LD_PRELOAD": b"", b"Z": b"2"},
         {b"LD_LIBRARY_PATH": b"/a b:$ORIGIN/'x'\\n${HOME}", b"Z": b"2"},
+        {b"PATH": b"/a b:${HOME}", b"A": b"1"},
         {b"OMP_NUM_THREADS": b"1", b"LARGE": b"x" * 100_000},
     ],
 )
@@ -93,43 +96,20 @@ def test_a_pinned_job_gains_three_variables_and_no_descriptor_or_child(node):
     assert starter.launch("/bin/cat", "/proc/thread-self/children") == ""
 
 
-def test_a_missing_executable_is_named(make_wrapper):
-    done = subprocess.run([make_wrapper(), "/no/such/program"], capture_output=True, text=True)
-
-    assert (done.returncode, done.stderr) == (
-        127,
-        "corepin-wrapper: cannot run /no/such/program: No such file or directory\n",
-    )
-
-
 def test_the_sites_wrapper_runs_after_ours(make_wrapper, public_dir):
     theirs = install(public_dir / 'site\'s "wrapper"', '#!/bin/sh\necho site; exec "$@"\n')
 
     assert subprocess.check_output([make_wrapper(site_wrapper=theirs), "/bin/echo", "job"]) == b"site\njob\n"
 
 
-@pytest.fixture(params=["gone", "hung"])
-def dead_service(request, public_dir):
-    with socket.socket(socket.AF_UNIX) as listener:
-        if request.param == "hung":
-            listener.bind(str(public_dir / "socket"))
-            listener.listen()
-        yield str(public_dir / "socket")
+@pytest.mark.parametrize(("named", "output"), [("now", b"now\n"), ("", b""), ("job-wrapper", b"")])
+def test_the_wrapper_that_the_starter_names_beats_that_of_the_last_run(make_wrapper, public_dir, named, output):
+    for name in ("then", "now"):
+        install(public_dir / name, f'#!/bin/sh\necho {name}; exec "$@"\n')
+    environment = {"_CONDOR_AssignedMemory": f"corepin:{named and public_dir / named}"}
+    command = [make_wrapper(site_wrapper=public_dir / "then"), "/usr/bin/printenv", "_CONDOR_AssignedMemory"]
 
-
-@pytest.mark.parametrize(
-    ("refuse", "program", "runs"), [(False, "job", True), (True, "job", False), (True, "sshd", True)]
-)
-@pytest.mark.parametrize("make_wrapper", PYTHONS[:1], indirect=True)
-def test_without_the_service(make_wrapper, dead_service, public_dir, refuse, program, runs):
-    """Refusing a login would end the job beside which it runs."""
-    report = public_dir / ".job_wrapper_failure"
-    job = install(public_dir / program, "#!/bin/sh\necho ran $COREPIN_CPUS")
-    environment = {"_CONDOR_SLOT": "slot1_1", "_CONDOR_WRAPPER_ERROR_FILE": str(report)}
-    done = subprocess.run([make_wrapper(dead_service, refuse=refuse), job], env=environment, capture_output=True)
-
-    assert (done.stdout, done.stderr) == (b"ran\n" if runs else b"", b"")
-    assert report.exists() != runs
+    assert subprocess.run(command, env=environment, capture_output=True, timeout=60).stdout == output
 
 
 def test_history_is_sent_without_waiting_for_the_starter(node):
@@ -145,3 +125,4 @@ def test_history_is_sent_without_waiting_for_the_starter(node):
 
 def test_the_first_line_fits_old_kernels():
     assert len(programs.wrapper("/usr/bin/python3.12", "").partition("\n")[0]) <= 127
+    assert len(programs.wrapper("/usr/bin/python3.12", "", helpers=paths.HELPERS).partition("\n")[0]) <= 255

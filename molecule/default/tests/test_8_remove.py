@@ -3,8 +3,6 @@
 from lab import node
 from plugins.module_utils import paths
 
-WAIT_FOR_GO = "#!/bin/sh\ntouch /srv/probes/waiting\nuntil [ -e /srv/probes/go ]; do sleep 0.2; done\n"
-
 
 def traces(host):
     return host.run(
@@ -26,17 +24,17 @@ def test_the_plan_changes_nothing(pool):
 def test_removal_leaves_running_and_starting_jobs_alone(pool):
     busy, idle = pool.nodes
     busy.write("/opt/site-wrapper", '#!/bin/sh\nSITE_WRAPPER=ran exec "$@"\n', mode="755")
-    busy.write("/opt/wait", WAIT_FOR_GO, mode="755")
     with node.site_file(busy, "99-site.conf", "USER_JOB_WRAPPER = /opt/site-wrapper\n"):
         running = pool.probe(on=busy)
-        # This job's starter has read the old configuration, and needs the wrapper only after the removal.
-        slow_start = pool.submit_probes(on=busy, **{"+PreCmd": '"/opt/wait"'})
-        pool.wait(lambda: busy.infra.file("/srv/probes/waiting").exists, "the starter")
-        pool.play("remove", limit="all")
-        assert (traces(busy), traces(idle), traces(pool.manager)) == ([paths.WRAPPER], [], [])
-        assert not any(pool.play("remove", limit="all").changed.values())
-        busy.run("touch /srv/probes/go")
-        (late,) = pool.started(slow_start)
+        with node.waiting_starter(pool, busy) as slow_start:
+            pool.play("remove", limit="all")
+            assert (sorted(traces(busy)), traces(idle), traces(pool.manager)) == (
+                [paths.HELPERS, paths.WRAPPER],
+                [],
+                [],
+            )
+            assert not any(pool.play("remove", limit="all").changed.values())
+        (late,) = pool.started([slow_start])
         ended = pool.finish(running, late)
         after = pool.probe(on=busy)
 

@@ -84,7 +84,7 @@ def test_an_offline_cpu_is_replaced_and_never_given_out(pool, guest):
 
 
 def test_jobs_from_before_the_wrapper_are_listed_and_then_adopted(pool, guest):
-    with node.site_file(guest, "zzz-no-wrapper", "USER_JOB_WRAPPER =\n"):
+    with node.broken(guest, paths.SELF_TEST, 'rm "$0"'):
         plain, self_pinned = pool.probes(2, cpus=2, request_memory=512)
     plain.run("numactl --membind 1 sh -c 'head -c 30M /dev/zero | tail -c 30M | sleep 600' > /dev/null 2>&1 &")
     self_pinned.run("taskset -c 3 sleep 600 > /dev/null 2>&1 & sleep 1", check=False)
@@ -98,3 +98,25 @@ def test_jobs_from_before_the_wrapper_are_listed_and_then_adopted(pool, guest):
     assert plain.cpus_now() <= NODES[1]
     assert self_pinned.cpus_now() == set(range(16))
     assert [ad["NumJobStarts"] for ad in pool.finish(plain, self_pinned)] == [1, 1]
+
+
+def test_a_cpuset_that_is_lost_is_written_again(pool, guest):
+    job = pool.probe(cpus=2)
+    guest.run(f"echo -cpuset > /sys/fs/cgroup{job.cgroup}/../cgroup.subtree_control")
+    node.status(guest)
+
+    assert mask(job.run(f"taskset -c 0-15 {OWN_MASK}")) == job.cpus
+
+
+def test_jobs_get_cpusets_where_the_startd_has_a_slice_of_its_own(pool, guest):
+    """As CGROUP_ALL_DAEMONS arranges it, which this HTCondor lacks."""
+    unit = "/sys/fs/cgroup/system.slice/condor.service"
+    scope = f"{unit}/STARTD.slice/STARTD.scope"
+    guest.run(f"mkdir -p {scope} && pgrep -x condor_startd > {scope}/cgroup.procs")
+    try:
+        job = pool.probe(cpus=2)
+    finally:
+        guest.run(f"pgrep -x condor_startd > {unit}/leaf/cgroup.procs")
+
+    assert "/STARTD.slice/" in job.cgroup
+    assert (node.listed(job)["method"], mask(job.run(f"taskset -c 0-15 {OWN_MASK}"))) == ("cpuset", job.cpus)

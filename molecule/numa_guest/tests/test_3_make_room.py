@@ -45,7 +45,7 @@ def test_a_large_job_gets_one_node_and_memory_follows_the_moved(pool, guest):
     assert {(ad["ExitCode"], ad["NumJobStarts"]) for ad in pool.finish(large, *small.values())} == {(0, 1)}
 
 
-def test_fixed_and_self_pinned_jobs_stay_and_a_socket_aware_job_gets_its_socket(pool, guest):
+def test_fixed_self_pinned_and_numactl_jobs_stay_and_a_socket_aware_job_gets_its_socket(pool, guest):
     filler = pool.probe(cpus=6)
     first = pool.probe(cpus=2, **{"+CpuPlacement": '"fixed"'})
     second = pool.probe(cpus=2)
@@ -59,6 +59,13 @@ def test_fixed_and_self_pinned_jobs_stay_and_a_socket_aware_job_gets_its_socket(
     pool.finish(blocked)
 
     second.run(f"taskset -p -c 0-15 {second.pid}")
+    bound = second.run(f"numactl --membind {node_of(second.cpus)} sleep 600 > /dev/null 2>&1 & echo $!").stdout.strip()
+    pool.wait(lambda: "bind" in guest.read(f"/proc/{bound}/numa_maps"), "numactl")
+    blocked = pool.probe(cpus=8)
+    assert (blocked.cpus in NODES, node_of(second.cpus_now())) == (False, node_of(second.cpus))
+    pool.finish(blocked)
+
+    second.run(f"kill {bound}")
     (aware,) = pool.started(pool.submit(probe.using("Sockets(1, 1, 96)")))
     assert (aware.cpus, aware.env["COREPIN_THREADS"]) == (NODES[node_of(second.cpus)], "4")
     assert first.cpus_now() == first.cpus

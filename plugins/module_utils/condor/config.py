@@ -53,6 +53,11 @@ class Config:
         value = {"": str(default), "true": "1", "false": "0"}.get(self.get(name).lower(), self.get(name))
         return int(value if value.isdigit() else self._ask("-macro", f"$INT({name})"))
 
+    def evaluate(self, expression: str) -> int:
+        """Raises an error unless the ClassAd expression gives a number."""
+        with self.trial(f"COREPIN_EXPRESSION = {expression}\n") as trial:
+            return trial.integer("COREPIN_EXPRESSION")
+
     @property
     def own_file(self) -> str:
         directories = [directory for directory in self.words("LOCAL_CONFIG_DIR") if os.path.isdir(directory)]
@@ -69,7 +74,7 @@ class Config:
             mirror.mkdir()
             for name in os.listdir(directory):
                 (mirror / name).symlink_to(os.path.join(directory, name))
-            (mirror / _STAND_IN).write_text(text)
+            (mirror / _STAND_IN).write_text(text.replace(self.own_file, str(mirror / _STAND_IN)))
             directories = [
                 str(mirror) if Path(each) == Path(directory) else each for each in self.words("LOCAL_CONFIG_DIR")
             ]

@@ -1,5 +1,8 @@
 """USER_JOB_WRAPPER: asks the service for CPUs, then becomes the job.
 
+HTCondor takes this program's exit status for the job's, so it never just exits. A job that it cannot start is held,
+or goes back to the queue.
+
 Every job pays for this file's start-up, so it imports only what is built into the interpreter.
 `programs.wrapper` adds the first line, which hides the loader's variables from Python, and the call to `main`.
 """
@@ -11,39 +14,74 @@ import sys
 import time
 
 PATIENCE = 2.5
+CLOSING_SECONDS = 15  # by which the startd has run its self-test, and takes no more jobs
+HOLD_SECONDS = 120  # the startd holds a job at its starter's next update, unless it never hears of it
+
+Environment = dict[bytes, bytes]
 
 
-def main(service: str, site_wrapper: str, refuse: bool) -> None:
-    environment = original_environment()
+def main(service: str, earlier_site_wrapper: str, refuse: bool) -> None:
     command = sys.argv[1:]
-    if not command:
-        sys.exit("usage: corepin-wrapper PROGRAM [ARGUMENT...]")
-    joining = command[0].endswith("/sshd")  # condor_ssh_to_job, beside a job that already runs
+    if command in ([], ["--self-test"]):
+        self_test(command)
+    environment = original_environment()
+    # A starter names the site's wrapper of this moment, unless it has read the configuration of an earlier release.
+    _, is_named, named = environment.pop(b"_CONDOR_AssignedMemory", b"").partition(b"corepin:")
+    site_wrapper = named.decode(sys.getfilesystemencoding(), "surrogateescape") if is_named else earlier_site_wrapper
+    site_wrapper = "" if site_wrapper == sys.argv[0] else site_wrapper
+    # condor_ssh_to_job, beside a job that already runs. Sending a login back to the queue would end that job.
+    is_login = command[0].endswith("/sshd") and environment.get(b"_CONDOR_JOB_PIDS") != b""
+    is_job = not is_login and b"_CONDOR_WRAPPER_ERROR_FILE" in environment
     try:
-        if service:
-            obey(ask(service, b"join" if joining else b"claim"), environment)
+        changes = obey(ask(service, b"join" if is_login else b"claim"), environment) if service else {}
+        environment.update(changes)
+        if is_login:
+            tell_login(command, changes)
     except Exception as error:
-        failed(str(error), environment, refuse and not joining)
-    if site_wrapper:
-        command.insert(0, site_wrapper)
+        if refuse and is_job:
+            requeue(str(error), environment, CLOSING_SECONDS)
+        log(f"runs unpinned: {error}", environment)
+        record({} if is_login else {"ChirpPinStatus": f"unpinned: {error}"}, environment)
+    command = [site_wrapper, *command] if site_wrapper else command
     _signal.signal(_signal.SIGPIPE, _signal.SIG_DFL)  # Python ignores these two
     _signal.signal(_signal.SIGXFSZ, _signal.SIG_DFL)
     try:
         posix.execve(command[0], command, environment)
-    except OSError as error:
-        print(f"corepin-wrapper: cannot run {command[0]}: {error.strerror}", file=sys.stderr)
-        sys.exit(127 if error.errno == 2 else 126)
+    except Exception as error:
+        _signal.signal(_signal.SIGPIPE, _signal.SIG_IGN)
+        _signal.signal(_signal.SIGXFSZ, _signal.SIG_IGN)
+        number = getattr(error, "errno", 22)
+        reason = f"Failed to execute '{command[0]}': {posix.strerror(number)}"
+        if is_job and site_wrapper and not posix.access(site_wrapper, posix.X_OK):
+            requeue(reason, environment, CLOSING_SECONDS)  # the node is at fault, and another may do better
+        if is_job:
+            hold(reason, number, environment)
+        print(f"corepin-wrapper: {reason}", file=sys.stderr)
+        sys.exit(127 if number == 2 else 126)
 
 
-def original_environment() -> dict[bytes, bytes]:
+def self_test(arguments: list[str]) -> None:
+    if not arguments:
+        sys.exit("usage: corepin-wrapper PROGRAM [ARGUMENT...]")
+    if posix.getuid() == 0:
+        posix.setgid(65534)
+        posix.setuid(65534)
+    closed = [path for path in (sys.argv[0], sys.executable) if not posix.access(path, posix.R_OK | posix.X_OK)]
+    print(f"users may not run {closed[0]}" if closed else "works")
+    sys.exit()
+
+
+def original_environment() -> Environment:
     """The job's bytes, without what Python and the first line did to them."""
-    with open("/proc/self/environ", "rb", 0) as file:
-        entries = [entry.partition(b"=") for entry in file.read().split(b"\0")]
-    found = {name: value for name, equals, value in entries if name and equals}
+    try:
+        entries = [entry.partition(b"=") for entry in read(b"/proc/self/environ").split(b"\0")]
+        found = {name: value for name, equals, value in entries if name and equals}
+    except OSError:
+        found = dict(posix.environ)
     # `env` changes a variable in its place and appends new ones, starting with _PIN_L.
     names = list(found)
     added = names[names.index(b"_PIN_L") :] if b"_PIN_L" in found else []
-    for name, copy in (b"LD_LIBRARY_PATH", b"_PIN_L"), (b"LD_PRELOAD", b"_PIN_P"):
+    for name, copy in (b"LD_LIBRARY_PATH", b"_PIN_L"), (b"LD_PRELOAD", b"_PIN_P"), (b"PATH", b"_PIN_S"):
         if copy in found:
             found[name] = found.pop(copy)
             if name in added and not found[name]:
@@ -77,8 +115,9 @@ def ask(service: str, request: bytes) -> list[bytes]:
             connection.close()
 
 
-def obey(reply: list[bytes], environment: dict[bytes, bytes]) -> None:
-    history = []
+def obey(reply: list[bytes], environment: Environment) -> Environment:
+    """Returns the variables to change."""
+    changes, history = {}, []
     for line in reply:
         verb, _, rest = line.partition(b" ")
         name, _, value = rest.partition(b" ")
@@ -87,21 +126,71 @@ def obey(reply: list[bytes], environment: dict[bytes, bytes]) -> None:
         if verb == b"mask":
             posix.sched_setaffinity(0, map(int, rest.split()))
         elif verb == b"set":
-            environment[name] = value
+            changes[name] = value
         elif verb == b"lower" and environment.get(name) == value.split()[0]:
-            environment[name] = value.split()[1]
+            changes[name] = value.split()[1]
         elif verb == b"record":
             history.append(rest)
-    record(history, environment)
+    chirp(history, environment)
+    return changes
 
 
-def record(attributes: list[bytes], environment: dict[bytes, bytes]) -> None:
-    """Hand `Name value` pairs to the starter for the job's history, without waiting for its answer."""
+def tell_login(sshd: list[str], changes: Environment) -> None:
+    """sshd drops its environment. A login's shell reads the job's from a file that HTCondor keeps beside sshd's own."""
+    for script in (word.removesuffix("sshd_config") + "env.sh" for word in sshd if word.endswith("/sshd_config")):
+        with open(script, "ab") as file:
+            file.writelines(b"export %s=%s\n" % change for change in changes.items())
+
+
+def hold(reason: str, error_number: int, environment: Environment) -> None:
+    """The startd's policy holds a job that reports this, in this run and on this machine."""
     try:
-        with open(environment[b"_CONDOR_CHIRP_CONFIG"], "rb", 0) as file:
-            host, port, cookie = file.read(999).split()
+        machine = (b"\n" + read(environment[b"_CONDOR_MACHINE_AD"])).split(b'\nMachine = "')[1].partition(b'"')[0]
+        report: dict[str, str | int] = {
+            "ChirpCannotRun": reason[-300:],
+            "ChirpCannotRunErrno": error_number,
+            "ChirpCannotRunOn": machine.decode(),
+            "ChirpCannotRunAt": int(time.time()),
+        }
+        record(report, environment, patience=10)
+    finally:
+        requeue(reason, environment, HOLD_SECONDS)
+
+
+def requeue(reason: str, environment: Environment, after_seconds: float) -> None:
+    """Never returns. The error file sends the job back to the queue, but only if the starter, as condor, can see it."""
+    log(f"is refused: {reason}", environment)
+    report = environment[b"_CONDOR_WRAPPER_ERROR_FILE"]
+    scratch = report.rpartition(b"/")[0]
+    while True:  # on a full disk, for as long as it takes
+        time.sleep(after_seconds)
+        try:
+            if posix.stat(scratch).st_uid == posix.getuid():
+                posix.chmod(scratch, 0o711)
+            with open(report, "w", encoding="utf-8", errors="replace") as file:
+                posix.chmod(report, 0o644)
+                file.write(f"corepin: {reason}\n")
+        except OSError:
+            pass
+        if posix.access(report, posix.F_OK):
+            sys.exit(1)
+
+
+def record(attributes: "dict[str, str | int]", environment: Environment, patience: float = 0.05) -> None:
+    lines = []
+    for name, value in attributes.items():
+        text = "".join(char if char.isprintable() and char not in '"\\' else "?" for char in str(value))
+        literal = '"' + text.replace(" ", "\\ ") + '"' if isinstance(value, str) else text
+        lines.append(f"{name} {literal}".encode())
+    chirp(lines, environment, patience)
+
+
+def chirp(attributes: list[bytes], environment: Environment, patience: float = 0.05) -> None:
+    """Hand `Name value` pairs to the starter for the job's ad, without waiting for its answer."""
+    try:
+        host, port, cookie = read(environment[b"_CONDOR_CHIRP_CONFIG"]).split()
         starter = _socket.socket(_socket.AF_INET6 if b":" in host else _socket.AF_INET)
-        starter.settimeout(0.05)
+        starter.settimeout(patience)
         starter.connect((host, int(port)))
         starter.sendall(b"\nset_job_attr_delayed ".join([b"cookie " + cookie, *attributes]) + b"\n")
         starter.close()
@@ -109,26 +198,15 @@ def record(attributes: list[bytes], environment: dict[bytes, bytes]) -> None:
         pass
 
 
-def failed(reason: str, environment: dict[bytes, bytes], refuse: bool) -> None:
+def log(outcome: str, environment: Environment) -> None:
     slot = environment.get(b"_CONDOR_SLOT", b"").decode(errors="replace")
-    report = environment.get(b"_CONDOR_WRAPPER_ERROR_FILE", b"") if refuse and slot else b""
     try:
-        log = _socket.socket(_socket.AF_UNIX, _socket.SOCK_DGRAM | _socket.SOCK_NONBLOCK)
-        outcome = "is refused" if report else "runs unpinned"
-        log.sendto(f"<28>corepin-wrapper[{posix.getpid()}]: the job in {slot} {outcome}: {reason}".encode(), "/dev/log")
+        line = f"<28>corepin-wrapper[{posix.getpid()}]: the job in {slot} {outcome}".encode(errors="replace")
+        _socket.socket(_socket.AF_UNIX, _socket.SOCK_DGRAM | _socket.SOCK_NONBLOCK).sendto(line, "/dev/log")
     except OSError:
         pass
-    try:
-        if report:
-            # This file sends the job back to the queue, but only if the starter, as condor, can see it.
-            scratch = report.rpartition(b"/")[0]
-            if posix.stat(scratch).st_uid == posix.getuid():
-                posix.chmod(scratch, 0o711)
-            with open(report, "w", encoding="utf-8") as file:
-                file.write(f"corepin: {reason}\n")
-            posix.chmod(report, 0o644)
-            sys.exit(1)
-    except OSError:
-        pass  # a refusal that the starter cannot see would count as the job's own exit, so the job runs
-    status = reason.replace("\\", "").replace('"', "").replace(" ", "\\ ")
-    record([f'ChirpPinStatus "unpinned:\\ {status}"'.encode()], environment)
+
+
+def read(path: bytes) -> bytes:
+    with open(path, "rb", 0) as file:
+        return file.read()

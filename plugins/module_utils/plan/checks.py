@@ -39,7 +39,7 @@ def refuse_what_htcondor_gets_wrong(topology: Topology, options: Options, site: 
         raise PlanError("cgroup_memory_policy", "custom", mend)
 
 
-def warnings(topology: Topology, options: Options, capacity: Capacity, slots: Sequence[Slot]) -> list[str]:
+def warnings(topology: Topology, options: Options, site: Site, capacity: Capacity, slots: Sequence[Slot]) -> list[str]:
     mode = options.affinity
     idle = [name for name in WRAPPER_ONLY if getattr(options, name) != getattr(Options, name)]
     memory = sum(topology.memory_mb.values())
@@ -57,6 +57,12 @@ def warnings(topology: Topology, options: Options, capacity: Capacity, slots: Se
         ),
         "without cgroups, jobs get masks that they can widen, and no quota or memory binding": (
             mode == "wrapper" and options.cgroup_base == ""
+        ),
+        "with delayed chirp updates off, a job whose program cannot be run goes back to the queue, and is not held": (
+            mode == "wrapper" and not site.delayed_chirp
+        ),
+        "a job in a NAMED_CHROOT is held unless the chroot has the wrapper and its Python; choose affinity native": (
+            mode == "wrapper" and site.chroots
         ),
         f"{memory} MB of memory fill only {memory // MEMORY_QUANTUM_MB} of the {capacity.num_cpus} slot CPUs, "
         f"since a job takes {MEMORY_QUANTUM_MB} MB or more": (

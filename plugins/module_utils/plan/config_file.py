@@ -11,15 +11,32 @@ FORMAT = 1
 DIGEST_ATTRIBUTE = "CorepinConfig"
 
 _RECORD = "# corepin: "
+_TWO_READINGS = """\
+# HTCondor reads this file twice: among the config directory, and again after the site's last file.
+if ! defined COREPIN_READ_ONCE
+
+{first}
+COREPIN_READ_ONCE = true
+# A LOCAL_CONFIG_FILE that ends in | is one command, and takes no further file.
+COREPIN_LIST_OF_FILES = "$SUBSTR(LOCAL_CONFIG_FILE, -1)" != "|"
+if $INT(COREPIN_LIST_OF_FILES)
+  LOCAL_CONFIG_FILE = $(LOCAL_CONFIG_FILE) {path}
+endif
+
+else
+
+{second}
+endif
+"""
 
 
 def lines(settings: Mapping[str, object]) -> str:
     return "".join(f"{knob} = {value}".rstrip() + "\n" for knob, value in settings.items())
 
 
-def digest(settings: Mapping[str, object]) -> str:
+def digest(settings: Mapping[str, object], job_start: str = "") -> str:
     """Advertised, so that the live ad tells whether the startd has read these settings."""
-    return hashlib.sha256(lines(settings).encode()).hexdigest()[:12]
+    return hashlib.sha256((lines(settings) + job_start).encode()).hexdigest()[:12]
 
 
 def header(record: Mapping[str, Any]) -> str:
@@ -30,12 +47,22 @@ def header(record: Mapping[str, Any]) -> str:
     )
 
 
-def render(settings: Mapping[str, object], record: Mapping[str, Any], holdover: str | None = None) -> str:
-    text = header(record) + lines(settings)
-    text += f'{DIGEST_ATTRIBUTE} = "{digest(settings)}"\nSTARTD_ATTRS = $(STARTD_ATTRS) {DIGEST_ATTRIBUTE}\n'
+def render(
+    settings: Mapping[str, object],
+    record: Mapping[str, Any],
+    holdover: str | None = None,
+    job_start: str = "",
+    read_again_from: str | None = None,
+) -> str:
+    """With `read_again_from`, the file's own path, HTCondor reads `job_start` after all of the site's files."""
+    text = lines({knob: value for knob, value in settings.items() if knob != "USER_JOB_WRAPPER"})  # job_start sets it
+    text += f'{DIGEST_ATTRIBUTE} = "{digest(settings, job_start)}"\n'
+    text += f"STARTD_ATTRS = $(STARTD_ATTRS) {DIGEST_ATTRIBUTE}\n"
     if holdover:
         text += f"\n# Exists while the startd is owed a restart.\ninclude ifexist : {holdover}\n"
-    return text
+    if job_start and read_again_from:
+        return header(record) + _TWO_READINGS.format(first=text, path=read_again_from, second=job_start)
+    return header(record) + text + (job_start and f"\n{job_start}")
 
 
 def record_in(text: str) -> dict[str, Any] | None:

@@ -85,7 +85,9 @@ def _memory_policy(value: object) -> str:
 
 def _mebibytes(value: object) -> str:
     """Arithmetic that ClassAds and Python read alike: HTCondor's own check lets broken expressions through."""
-    text = str(value).strip()
+    text = re.sub(r"\b[0-9]+(_[0-9]+)+\b", lambda number: number[0].replace("_", ""), str(value).strip())
+    if text.lower() in ("none", "no", "off", "unlimited", "max", "false", "true"):
+        raise ValueError("leave it unset to keep HTCondor's limit, or set cgroup_memory_policy to none for no limit")
     mend = "write MiB as a number, or as arithmetic over slot attributes such as 'Memory * 1.25'"
     if isinstance(value, bool) or len(text) > MAX_EXPRESSION or not re.fullmatch(r"[\w .,()<>*/+-]+", text, re.ASCII):
         raise ValueError(mend)

@@ -10,7 +10,7 @@ from typing import Union
 from .. import paths
 from ..policy import Policy
 from ..topology.model import Topology
-from . import checks, slots, whole_machine
+from . import checks, config_file, job_start, slots, whole_machine
 from .capacity import Capacity, leaves_size_to_site, size
 from .options import Options
 from .site import Site
@@ -27,6 +27,11 @@ class Plan:
     capacity: Capacity
     slots: list[Slot]
     warnings: list[str]
+    job_start: str = ""  # configuration that follows the site's
+
+    @property
+    def digest(self) -> str:
+        return config_file.digest(self.settings, self.job_start)
 
 
 def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan:
@@ -57,7 +62,9 @@ def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan
     settings.update(advertised, STARTD_ATTRS=" ".join(["$(STARTD_ATTRS)", *advertised]))
     if options.state == "absent":
         return Plan({}, capacity, built, [])
-    return Plan(settings, capacity, built, warnings + checks.warnings(topology, options, capacity, built))
+    warnings += checks.warnings(topology, options, site, capacity, built)
+    wraps = options.affinity == "wrapper"
+    return Plan(settings, capacity, built, warnings, job_start.config(options.on_pin_failure, site.spellings) * wraps)
 
 
 def size_settings(options: Options, site: Site, capacity: Capacity) -> Settings:

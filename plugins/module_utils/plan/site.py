@@ -24,3 +24,6 @@ class Site:
     # As they would be under the planned NUM_CPUS, since their counts and sizes may refer to it.
     slot_types: tuple[SlotType, ...] = (SlotType(0, 1, partitionable=True),)
     hard_memory_limit: bool = False
+    spellings: tuple[str, ...] = ()  # its per-daemon and per-slot forms of the knobs that we extend
+    delayed_chirp: bool = True
+    chroots: bool = False

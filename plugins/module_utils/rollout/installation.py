@@ -12,7 +12,7 @@ PATHS = {name.lower(): value for name, value in vars(paths).items() if name.isup
 
 _FILES = (
     *(paths.POLICY, paths.HOLDOVER_CONFIG, paths.HOLDOVER_POLICY, paths.FALLBACK),
-    *(paths.COMMAND, paths.WRAPPER, paths.SERVICE_UNIT, paths.SOCKET_UNIT),
+    *(paths.COMMAND, paths.WRAPPER, paths.SELF_TEST, paths.SERVICE_UNIT, paths.SOCKET_UNIT),
 )
 _ENABLED = (
     "/etc/systemd/system/sockets.target.wants/corepin.socket",
@@ -28,7 +28,7 @@ def fingerprints(config: str) -> dict[str, str]:
     """Of each of our files that exists."""
     return {
         str(path): fingerprint(f"{path.stat().st_mode & 0o7777:04o}", path.read_bytes())
-        for path in map(Path, (config, *_FILES))
+        for path in (*map(Path, (config, *_FILES)), *Path(paths.HELPERS).glob("*"))
         if path.exists()
     }
 

@@ -16,7 +16,8 @@ def reconfigure(address_file: str, digest: str, patience: float) -> bool:
     process = processes.find_startd()
     if not process:
         return False
-    os.kill(process.pid, signal.SIGHUP)
+    for each in processes.startds_beside(process):
+        os.kill(each.pid, signal.SIGHUP)
     deadline = time.monotonic() + patience
     while True:
         startd = live.read(address_file, patience)

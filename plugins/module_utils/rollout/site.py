@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from .. import paths
 from ..condor.config import Config
-from ..plan import config_file, planner
+from ..plan import config_file, job_start, planner
 from ..plan.capacity import size
 from ..plan.options import Options
 from ..plan.site import Site, SlotType
@@ -28,12 +29,16 @@ def read(config: Config) -> Site:
     counts_threads = bool(config.integer("COUNT_HYPERTHREAD_CPUS", 1))
     deliberate = config.is_set("NUM_CPUS") or not counts_threads
     detected = config.integer("DETECTED_CORES" if counts_threads else "DETECTED_PHYSICAL_CPUS")
+    lasting = (name for name, knob in config.knobs.items() if not knob.origin.startswith(("<", paths.CLOSING)))
     return Site(
         num_cpus=(config.integer("NUM_CPUS") or detected) if deliberate else None,
         detected_cpus=detected,
         count_hyperthreads=counts_threads,
         slot_types=slot_types(config),
         hard_memory_limit=config.is_set("CGROUP_HARD_MEMORY_LIMIT_EXPR"),
+        spellings=tuple(job_start.other_spellings(lasting)),
+        delayed_chirp="false" not in (config.get("ENABLE_CHIRP").lower(), config.get("ENABLE_CHIRP_DELAYED").lower()),
+        chroots=config.is_set("NAMED_CHROOT"),
     )
 
 
@@ -58,5 +63,5 @@ def slot_types(config: Config) -> tuple[SlotType, ...]:
 
 
 def execute_dirs(config: Config) -> list[str]:
-    named = {knob.value for name, knob in config.knobs.items() if re.fullmatch(r"(SLOT\d+_)?EXECUTE", name)}
+    named = {knob.value for name, knob in config.knobs.items() if re.fullmatch(r"(\w+\.)?(SLOT\d+_)?EXECUTE", name)}
     return sorted(directory.rstrip("/") for directory in named if directory)

@@ -9,7 +9,7 @@ from typing import Any
 from .. import paths
 from ..condor import processes
 from ..condor.config import Config
-from ..plan import config_file, planner
+from ..plan import planner
 from ..plan.options import Options
 from ..plan.planner import Plan
 from ..policy import Policy
@@ -28,11 +28,11 @@ def survey(topology: Topology, options: Options) -> dict[str, Any]:
     topology = machine.as_htcondor_has_it(topology, startd.process if startd else None)
     with installed.trial("") as theirs:
         plan = site.plan(topology, options, theirs, installed)
-    found = _Survey(topology, options, plan, startd, theirs, installed.own_file)
-    if found.present:
+    config = ""
+    if options.state == "present":
         validation.require_untried(plan)
-        validation.require_effect(plan, found.config, installed)
-    return found.result()
+        config = validation.checked_config(plan, installed)
+    return _Survey(topology, options, plan, startd, theirs, installed.own_file, config).result()
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class _Survey:
     startd: live.Startd | None
     theirs: Config  # the site's configuration, without our file
     own_file: str
+    config: str  # its text
 
     @property
     def present(self) -> bool:
@@ -57,11 +58,6 @@ class _Survey:
         if not self.startd:
             return []
         return self.startd.differences(self.plan.capacity.num_cpus, self.plan.slots, self.options.slots != "keep")
-
-    @cached_property
-    def config(self) -> str:
-        record = holdover.record(self.plan.capacity, self.plan.slots)
-        return config_file.render(self.plan.settings, record, paths.HOLDOVER_CONFIG)
 
     @cached_property
     def previous(self) -> dict[str, str | None]:
@@ -126,13 +122,14 @@ class _Survey:
             "retiring": bool(existing(paths.RETIRING)),
             "leftovers": existing(paths.SERVICE_UNIT, paths.SOCKET_UNIT, paths.COMMAND, paths.SETTINGS, *runtime),
             "python": machine.system_python(),
+            "long_first_line": machine.reads_long_first_lines(),
             "site_wrapper": "" if site_wrapper == paths.WRAPPER else site_wrapper,
             "refuse": self.pins and self.options.on_pin_failure == "refuse",
         }
 
     def _startd(self) -> dict[str, Any]:
         startd = self.startd
-        digest = config_file.digest(self.plan.settings) if self.present else ""
+        digest = self.plan.digest if self.present else ""
         return {
             "running": bool(startd),
             "num_cpus": startd.num_cpus if startd else None,
@@ -154,7 +151,7 @@ class _Survey:
         else:
             turn = "due" if self.owed and options.restart != "never" else "none"
         arguments = [options.restart, f"--config={self.own_file}"]
-        arguments += [f"--digest={config_file.digest(self.plan.settings)}"] if self.present else []
+        arguments += [f"--digest={self.plan.digest}"] if self.present else []
         arguments.append(f"--address-file={self.theirs.get('STARTD_ADDRESS_FILE')}")
         arguments += [f"--execute={directory}" for directory in site.execute_dirs(self.theirs)]
         arguments += [f"--deadline={options.restart_deadline}"] if options.restart_deadline else []

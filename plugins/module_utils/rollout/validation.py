@@ -10,7 +10,7 @@ from ..condor.config import Config
 from ..condor.tools import CondorError
 from ..plan import config_file
 from ..plan.planner import Plan, Settings
-from . import restart
+from . import expressions, holdover, restart
 
 OLDEST_HTCONDOR = 23
 
@@ -23,25 +23,47 @@ def require_version(config: Config) -> None:
 
 def require_untried(plan: Plan) -> None:
     """Or every run would drain the node again, only to see it rolled back."""
-    if restart.last_outcome().get("rejected") == config_file.digest(plan.settings):
+    if restart.last_outcome().get("rejected") == plan.digest:
         raise CondorError(
             "The startd rejected these settings when it last restarted; its StartLog tells why. "
             f"Change them or, once the cause is mended, delete {paths.RESTART_OUTCOME}."
         )
 
 
+def checked_config(plan: Plan, installed: Config, holdover_file: str = paths.HOLDOVER_CONFIG) -> str:
+    """The text of our file. It is read a second time, after the site's files, unless those leave no way to."""
+    record = holdover.record(plan.capacity, plan.slots)
+    text = config_file.render(plan.settings, record, holdover_file)
+    require_effect(plan, text, installed)
+    expressions.require_numbers(plan.settings, installed)
+    if not plan.job_start:
+        return text
+    for read_again_from in (installed.own_file, None):
+        text = config_file.render(plan.settings, record, holdover_file, plan.job_start, read_again_from)
+        with installed.trial(text) as trial:
+            if trial.is_set("COREPIN_OPEN"):
+                _refuse_overrides({"USER_JOB_WRAPPER": paths.WRAPPER}, trial, installed.own_file)
+                break
+    return text
+
+
 def require_effect(plan: Plan, text: str, installed: Config) -> None:
     with installed.trial(text) as trial:
-        if overruled := list(_overrides(plan.settings, trial, installed.own_file)):
-            raise CondorError(
-                f"The site's configuration would override {installed.own_file}: {'; '.join(overruled)}. "
-                "Remove those lines, or move them to a file that HTCondor reads earlier."
-            )
+        in_text: Settings = {knob: value for knob, value in plan.settings.items() if knob != "USER_JOB_WRAPPER"}
+        _refuse_overrides(in_text, trial, installed.own_file)
         counted = trial.integer("NUM_CPUS") or trial.integer("DETECTED_CPUS")
     if counted != plan.capacity.num_cpus:
         raise CondorError(
             f"HTCondor would count {counted} slot CPUs on this node, not {plan.capacity.num_cpus}. "
             "Set execute_node_cpu_count to measured."
+        )
+
+
+def _refuse_overrides(settings: Settings, config: Config, own_file: str) -> None:
+    if overruled := list(_overrides(settings, config, own_file)):
+        raise CondorError(
+            f"The site's configuration would override {own_file}: {'; '.join(overruled)}. "
+            "Remove those lines, or move them to a file that HTCondor reads earlier."
         )
 
 

@@ -66,7 +66,7 @@ def _node(
     if present:
         text = config_file.render(plan.settings, holdover.record(plan.capacity, plan.slots))
         text += _holdover(topology, options, plan, startd, previous or "") if startd and owed else ""
-        digest = config_file.digest(plan.settings)
+        digest = plan.digest
         validation.require_effect(plan, text, theirs)
     if owed:
         notes = [

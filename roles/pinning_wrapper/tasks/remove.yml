@@ -12,7 +12,7 @@
         __execute_node_files: "{{ __pinning_wrapper_changes.wrapper }}"
 
     - name: Remove it now, or once the starters of today have ended
-      ansible.builtin.script: retire-wrapper.sh {{ __pinning_wrapper_paths.wrapper }}
+      ansible.builtin.script: retire-wrapper.sh {{ __pinning_wrapper_paths.wrapper }} {{ __pinning_wrapper_paths.helpers }}
       changed_when: true
 
 - name: Stop the service

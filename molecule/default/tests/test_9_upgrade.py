@@ -1,0 +1,34 @@
+"""From the last release to this one, under running jobs."""
+
+from lab import node, release
+from plugins.module_utils import paths
+from plugins.plugin_utils import programs
+
+SITE_WRAPPER = '#!/bin/sh\nSITE_WRAPPER=ran exec "$@"\n'
+
+
+def test_jobs_keep_their_cpus_and_a_starter_with_the_old_configuration_starts_its_job(pool, tmp_path, monkeypatch):
+    host, variables = pool["node1"], {"execute_node_exempt_users": "carol", "execute_node_allow_opt_out": True}
+    host.write("/opt/site-wrapper", SITE_WRAPPER, mode="755")
+    with node.site_file(host, "50-site", "USER_JOB_WRAPPER = /opt/site-wrapper\n"):
+        pool.play("remove", limit=host)
+        with monkeypatch.context() as old:
+            old.setenv("ANSIBLE_COLLECTIONS_PATH", release.install("0.1.1", tmp_path))
+            pool.play(limit=host, **variables)
+        assert "COREPIN_USE_WRAPPER" not in host.read(node.CONFIG)
+        running = pool.probe(on=host)
+        before = node.status(host)
+
+        with node.waiting_starter(pool, host) as slow_start:
+            # The new service reads the old policy before a run has replaced that.
+            host.write(f"{paths.COMMAND}.new", programs.command("/usr/bin/python3"), mode="755")
+            host.run(f"mv {paths.COMMAND}.new {paths.COMMAND} && systemctl restart corepin.service")
+            assert before["jobs"][0].items() <= node.listed(running).items()
+            assert "needs a restart" not in pool.play(limit=host, **variables).output
+        (late,) = pool.started([slow_start])
+
+        assert before["jobs"][0].items() <= node.listed(running).items()
+        assert (running.cpus_now(), len(late.cpus), late.cpus & running.cpus) == (running.cpus, 1, set())
+        assert late.env["SITE_WRAPPER"] == "ran"
+        assert [(ad["ExitCode"], ad["NumShadowStarts"]) for ad in pool.finish(running, late)] == [(0, 1)] * 2
+        assert not pool.play(limit=host, **variables).changed["node1"]

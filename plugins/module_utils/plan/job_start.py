@@ -1,0 +1,81 @@
+"""The configuration that sends a job through the wrapper, and keeps the wrapper's faults away from the job.
+
+All of it builds on what the site's files say at the moment when HTCondor reads them, so it is read after those.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from .. import paths
+
+SELF_TEST_SECONDS = 10
+
+# The machine and the time tie the report to this run, so that a job that is released can run.
+_CANNOT_RUN = "(TARGET.ChirpCannotRunOn =?= MY.Machine && TARGET.ChirpCannotRunAt >= MY.JobStart) =?= true"
+# Each knob's value for such a job, and its default.
+_HOLD = {
+    "WANT_SUSPEND": ("false", "false"),  # or PREEMPT would not be looked at
+    "PREEMPT": ("true", "false"),
+    "MAXJOBRETIREMENTTIME": ("0", "0"),
+    "WANT_HOLD": ("true", "false"),
+    "WANT_HOLD_REASON": ("TARGET.ChirpCannotRun", "undefined"),
+    "WANT_HOLD_SUBCODE": ("TARGET.ChirpCannotRunErrno", "0"),
+}
+EXTENDED = ("STARTD_CRON_JOBLIST", "START", *_HOLD)
+# A daemon's name, a slot type or a universe makes a knob of its own, which takes the plain one's place.
+_SPELLING = re.compile(rf"(?:\w+\.)?(?:SLOT_TYPE_\d+_)?({'|'.join(EXTENDED)})(?:_VANILLA)?$")
+
+_TEMPLATE = """\
+# Each starter tests the wrapper. If that fails, its job starts as it would without this file.
+if $(IsStarter)
+  COREPIN_USE_WRAPPER = false
+  # setsid hides the test's exit status, which could otherwise stop the starter.
+  include ifexist command : /usr/bin/setsid --fork {self_test} starter {on_pin_failure} $(USER_JOB_WRAPPER)
+endif
+if $(COREPIN_USE_WRAPPER:true)
+  USER_JOB_WRAPPER = {wrapper}$(COREPIN_WRAPPER_SUFFIX)
+  if defined STARTER.USER_JOB_WRAPPER
+    STARTER.USER_JOB_WRAPPER = {wrapper}$(COREPIN_WRAPPER_SUFFIX)
+  endif
+  # Our wrapper learns the site's from a variable that a submit file cannot set, and then removes that variable.
+  ENVIRONMENT_FOR_AssignedMemory = _CONDOR_AssignedMemory
+  ENVIRONMENT_VALUE_FOR_UnassignedMemory = corepin:$(COREPIN_SITE_WRAPPER)
+endif
+
+# The node takes no jobs while none could start on it, and holds a job whose own program cannot be run.
+STARTD_CRON_COREPIN_TEST_EXECUTABLE = {self_test}
+STARTD_CRON_COREPIN_TEST_ARGS = startd {on_pin_failure} $(BIN)
+STARTD_CRON_COREPIN_TEST_PERIOD = {period}
+COREPIN_OPEN = MY.CorepinClosed =!= true{and_ready}
+COREPIN_CANNOT_RUN = {cannot_run}
+"""
+
+
+def other_spellings(site_knobs: Iterable[str]) -> list[str]:
+    """Those of the site's knobs that take the place of one that we extend."""
+    return sorted(name for name in site_knobs if _SPELLING.fullmatch(name) and name not in EXTENDED)
+
+
+def config(on_pin_failure: str, spellings: Iterable[str] = ()) -> str:
+    fixed = _TEMPLATE.format(
+        wrapper=paths.WRAPPER,
+        self_test=paths.SELF_TEST,
+        on_pin_failure=on_pin_failure,
+        period=SELF_TEST_SECONDS,
+        and_ready=" && MY.CpuPinningReady =?= true" * (on_pin_failure == "refuse"),
+        cannot_run=_CANNOT_RUN,
+    )
+    plain = (f"{_extension(knob)}\n" for knob in EXTENDED)
+    return "".join([fixed, *plain, *(f"if defined {knob}\n  {_extension(knob)}\nendif\n" for knob in spellings)])
+
+
+def _extension(spelling: str) -> str:
+    knob = _SPELLING.findall(spelling)[0]
+    if knob in _HOLD:
+        value, default = _HOLD[knob]
+        return f"{spelling} = ifThenElse($(COREPIN_CANNOT_RUN), {value}, $({spelling}:{default}))"
+    if knob == "START":
+        return f"{spelling} = ($({spelling})) && $(COREPIN_OPEN)"
+    return f"{spelling} = $({spelling}) COREPIN_TEST"

@@ -1,0 +1,57 @@
+"""Has HTCondor evaluate the admin's memory limits. A starter crashes on one that gives no number."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+
+from ..condor import startd
+from ..condor.classad import Ad
+from ..condor.config import Config
+from ..condor.tools import CondorError
+from ..plan.errors import PlanError
+from ..plan.planner import Settings
+
+_OPTIONS = {
+    "CGROUP_HARD_MEMORY_LIMIT_EXPR": "cgroup_memory_hard_limit",
+    "CGROUP_LOW_MEMORY_LIMIT": "cgroup_memory_low_limit",
+}
+# What every slot and every job has, with the values of an ordinary one.
+_SLOT = {
+    **dict.fromkeys(("Memory", "TotalSlotMemory"), 2048),
+    **dict.fromkeys(("TotalMemory", "DetectedMemory"), 65536),
+    **dict.fromkeys(("Cpus", "TotalSlotCpus", "SlotID", "SlotTypeID"), 1),
+    **dict.fromkeys(("TotalCpus", "DetectedCpus", "TotalSlots"), 32),
+    **dict.fromkeys(("Disk", "TotalDisk", "TotalSlotDisk", "VirtualMemory", "TotalVirtualMemory"), 1 << 20),
+}
+_JOB = {"RequestMemory": 2048, "MemoryProvisioned": 2048, "RequestCpus": 1, "RequestDisk": 1 << 20, "JobUniverse": 5}
+
+
+def require_numbers(settings: Settings, config: Config) -> None:
+    for knob, option in _OPTIONS.items():
+        if knob in settings and not _gives_a_size(str(settings[knob]), settings, config):
+            mend = "HTCondor gets no number of MiB from it, so every starter would crash"
+            raise PlanError(option, settings[knob], f"{mend}; check the names in it, as in 'Memory * 1.25'")
+
+
+def _gives_a_size(expression: str, settings: Settings, config: Config) -> bool:
+    advertised = _advertised(re.findall(r"\b[A-Za-z_]\w*", expression), settings, config)
+    slot, job = ("; ".join(f"{name} = {value}" for name, value in ad.items()) for ad in (advertised | _SLOT, _JOB))
+    try:
+        return config.evaluate(f"[{job}; {slot}; MY = [{slot}]; TARGET = [{job}]; Limit = {expression}].Limit") >= 0
+    except CondorError:
+        return False
+
+
+def _advertised(names: list[str], settings: Settings, config: Config) -> dict[str, object]:
+    """Those of these attributes that the site, we or the running startd put in a slot's ad."""
+    listed = {name.lower() for name in config.words("STARTD_ATTRS")}
+    planned = {name.lower(): value for name, value in settings.items() if name.startswith("Cpu")}
+    live = Ad()
+    with suppress(CondorError):
+        live = next(iter(startd.slot_ads(config.get("STARTD_ADDRESS_FILE"), ["Name", *names])), live)
+    values = {
+        name: planned.get(name.lower()) or config.get(name) * (name.lower() in listed) or live.raw(name)
+        for name in names
+    }
+    return {name: value for name, value in values.items() if value}
