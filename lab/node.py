@@ -120,7 +120,7 @@ def site_startd(pool, host, text):
             pool.restart_startd(host)
             yield
     finally:
-        pool.clear()
+        pool.access_point.run("condor_rm -all", check=False)
         pool.restart_startd(host)
 
 

@@ -4,7 +4,7 @@ CONFIG_NAME = "zz-corepin.conf"  # in HTCondor's last config directory; sorts af
 
 COMMAND = "/usr/local/bin/corepin"
 WRAPPER = "/usr/local/libexec/corepin-wrapper"
-HELPERS = "/usr/local/libexec/corepin"  # the self-test, and what stands in for a Python that has gone
+HELPERS = "/usr/local/libexec/corepin"  # the self-test, and what stands in for a broken wrapper or Python
 SELF_TEST = f"{HELPERS}/self-test"
 SETTINGS = "/etc/corepin"
 POLICY = f"{SETTINGS}/policy.json"

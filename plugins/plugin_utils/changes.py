@@ -36,7 +36,10 @@ def pending(node: Mapping[str, Any]) -> dict[str, Any]:
     wrapper = programs.wrapper(
         python, paths.SOCKET * service["wanted"], service["site_wrapper"], service["refuse"], helpers
     )
-    scripts = {paths.SELF_TEST: "self-test.sh", f"{paths.HELPERS}/{Path(python).name}": "no-python.sh"}
+    scripts = {
+        paths.SELF_TEST: "self-test.sh",
+        **{f"{paths.HELPERS}/{name}": "requeue.sh" for name in ("requeue", Path(python).name)},
+    }
     beside_wrapper = [(path, (FILES / name).read_text()) for path, name in scripts.items() if service["wanted"]]
     changes: dict[str, Any] = {
         "configs": outdated(node["files"]["config"]),

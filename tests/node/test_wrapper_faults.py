@@ -90,7 +90,7 @@ def test_a_job_goes_back_when_the_sites_wrapper_is_missing(start):
 
 @pytest.mark.parametrize("login", [False, True])
 def test_when_python_has_gone_a_job_goes_back_and_a_login_only_fails(start, public_dir, login):
-    install(public_dir / "python3", (changes.FILES / "no-python.sh").read_text())
+    install(public_dir / "python3", (changes.FILES / "requeue.sh").read_text())
     _, report = start("/usr/sbin/sshd", python="/gone/python3", login=login)
 
     assert report == (None if login else "corepin-wrapper: its Python, python3, is missing\n")

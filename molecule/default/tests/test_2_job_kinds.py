@@ -24,6 +24,7 @@ DEDICATED = """
 DedicatedScheduler = "DedicatedScheduler@manager"
 STARTD_ATTRS = $(STARTD_ATTRS) DedicatedScheduler
 CLAIM_WORKLIFE = 600
+use feature : StaticSlots
 """
 # A personal HTCondor inside a job, which runs one job of its own.
 PILOT = """
@@ -55,7 +56,8 @@ export CONDOR_CONFIG=$PWD/config PATH=/usr/bin:/usr/sbin
 condor_master -f > /dev/null 2>&1 &
 printf '#!/bin/sh\\ngrep Cpus_allowed_list /proc/self/status | cut -f 2 > %s/mask; exec sleep 600\\n' "$PWD" > inner
 chmod +x inner
-until condor_submit executable=inner request_memory=1 -queue 1 /dev/null > /dev/null 2>&1; do sleep 1; done
+printf 'executable = inner\\nrequest_memory = 1\\nqueue\\n' > inner.sub
+until condor_submit inner.sub > /dev/null 2>&1; do sleep 1; done
 until [ -s mask ]; do sleep 0.5; done
 cat mask
 """
@@ -114,15 +116,10 @@ def test_a_pilots_own_jobs_stay_on_the_pilots_cpus_and_get_no_claim(pool):
 def test_each_rank_of_a_parallel_job_gets_its_own_cpus(pool):
     host = pool["node2"]
     ranks = {**probe.SUBMIT, "universe": "parallel", "machine_count": 2, "arguments": "$(Cluster).$(Node)"}
-    try:
-        with node.site_file(host, "50-site", DEDICATED):
-            host.run("condor_reconfig")
-            cluster = pool.submit(ranks)[0].partition(".")[0]
-            ids = [f"{cluster}.0", f"{cluster}.1"]
-            first, second = pool.wait(lambda: len(found := probe.collect(host, ids)) == 2 and found.values(), "ranks")
-    finally:
-        pool.access_point.run("condor_rm -all", check=False)
-        host.run("condor_reconfig; condor_vacate -fast")  # the dedicated scheduler keeps its claims
+    with node.site_startd(pool, host, DEDICATED):
+        cluster = pool.submit(ranks)[0].partition(".")[0]
+        ids = [f"{cluster}.0", f"{cluster}.1"]
+        first, second = pool.wait(lambda: len(found := probe.collect(host, ids)) == 2 and found.values(), "ranks")
 
     assert (len(first.cpus), len(second.cpus), first.cpus & second.cpus) == (1, 1, set())
 

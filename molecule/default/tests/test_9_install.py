@@ -32,7 +32,7 @@ def test_from_the_tarball_as_an_admin_with_sudo(pool, host, tmp_path, monkeypatc
     monkeypatch.setenv("ANSIBLE_SSH_COMMON_ARGS", f"-o ControlPath={tmp_path}/ssh -o ControlPersist=10s")
     monkeypatch.delenv("ANSIBLE_PIPELINING")
 
-    assert f"+  USER_JOB_WRAPPER = {paths.WRAPPER}" in pool.play(limit=host, check=True, diff=True).output
+    assert f"+COREPIN_WRAPPER = {paths.WRAPPER}" in pool.play(limit=host, check=True, diff=True).output
     assert not host.infra.file(node.CONFIG).exists
     assert str(tmp_path) in pool.play(limit=host).output
     assert host.infra.file("/home/carol/.ansible").exists

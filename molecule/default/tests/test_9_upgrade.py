@@ -15,7 +15,7 @@ def test_jobs_keep_their_cpus_and_a_starter_with_the_old_configuration_starts_it
         with monkeypatch.context() as old:
             old.setenv("ANSIBLE_COLLECTIONS_PATH", release.install("0.1.1", tmp_path))
             pool.play(limit=host, **variables)
-        assert "COREPIN_USE_WRAPPER" not in host.read(node.CONFIG)
+        assert "COREPIN_WRAPPER" not in host.read(node.CONFIG)
         running = pool.probe(on=host)
         before = node.status(host)
 

@@ -29,15 +29,16 @@ _SPELLING = re.compile(rf"(?:\w+\.)?(?:SLOT_TYPE_\d+_)?({'|'.join(EXTENDED)})(?:
 
 _TEMPLATE = """\
 # Each starter tests the wrapper. If that fails, its job starts as it would without this file.
+COREPIN_WRAPPER = {wrapper}
 if $(IsStarter)
-  COREPIN_USE_WRAPPER = false
+  COREPIN_WRAPPER =
   # setsid hides the test's exit status, which could otherwise stop the starter.
   include ifexist command : /usr/bin/setsid --fork {self_test} starter {on_pin_failure} $(USER_JOB_WRAPPER)
 endif
-if $(COREPIN_USE_WRAPPER:true)
-  USER_JOB_WRAPPER = {wrapper}$(COREPIN_WRAPPER_SUFFIX)
+if defined COREPIN_WRAPPER
+  USER_JOB_WRAPPER = $(COREPIN_WRAPPER)
   if defined STARTER.USER_JOB_WRAPPER
-    STARTER.USER_JOB_WRAPPER = {wrapper}$(COREPIN_WRAPPER_SUFFIX)
+    STARTER.USER_JOB_WRAPPER = $(COREPIN_WRAPPER)
   endif
   # Our wrapper learns the site's from a variable that a submit file cannot set, and then removes that variable.
   ENVIRONMENT_FOR_AssignedMemory = _CONDOR_AssignedMemory

@@ -37,9 +37,9 @@ for_starter() {
         logger -p daemon.warning -t corepin-wrapper "$fault"
         [ "$on_pin_failure $parent" = "refuse condor_startd" ] || return 0
         sleep 15 # by then the startd takes no more jobs, so this one does not come straight back
-        echo COREPIN_WRAPPER_SUFFIX = .is-broken # a starter that finds no wrapper gives its job back
+        wrapper=${0%/*}/requeue
     fi
-    printf 'COREPIN_SITE_WRAPPER = %s\nCOREPIN_USE_WRAPPER = true\n' "$*"
+    printf 'COREPIN_SITE_WRAPPER = %s\nCOREPIN_WRAPPER = %s\n' "$*" "$wrapper"
 }
 
 for_startd() {

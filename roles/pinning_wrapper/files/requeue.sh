@@ -1,14 +1,18 @@
 #!/bin/sh
 # Written by the Ansible collection corepin.htcondor, which undoes any edit.
-# Usage: no-python.sh -IS WRAPPER PROGRAM [ARGUMENT...]
+# Usage: requeue [-IS WRAPPER] PROGRAM [ARGUMENT...]
 #
-# The wrapper's first line finds this script where its Python has gone. That happens to a job whose starter tested the
-# wrapper before. The job goes back to the queue, and its next starter leaves the wrapper out.
-reason="its Python, ${0##*/}, is missing"
+# Sends a job back to the queue, without Python. A node that refuses unpinned jobs uses it in place of a broken wrapper.
+# It is also installed under Python's name, where the wrapper's first line finds it if the real one has gone.
+reason="it fails its self-test"
+if [ "$1" = -IS ]; then
+    reason="its Python, ${0##*/}, is missing"
+    shift 2
+fi
 echo "$reason" >&2
 
 report=${_CONDOR_WRAPPER_ERROR_FILE-}
-case $3 in
+case $1 in
     */sshd) [ -z "${_CONDOR_JOB_PIDS-}" ] || report= ;; # the report of a login would end the job beside it
 esac
 [ "$report" ] || exit 127
