@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 
 from ..placement.allocator import CpuAllocator
+from ..placement.lending.balance import Demand
+from ..placement.lending.loans import lend
 from ..placement.make_room.decision import make_room
 from ..placement.make_room.movable import MoveLimits
 from ..placement.request import Request, Shares
@@ -15,7 +17,8 @@ Answer = dict[Hashable, Shares]
 
 
 class Ours:
-    def __init__(self, allocator: CpuAllocator, make_room: bool) -> None:
+    def __init__(self, allocator: CpuAllocator, make_room: bool, lend: str | None = None) -> None:
+        self.lend = lend
         self.allocator, self._make_room = allocator, make_room
         self._limits: dict[Hashable, MoveLimits] = {}
 
@@ -33,6 +36,12 @@ class Ours:
         for holder, held in answer.items():
             self.allocator.hold(holder, held)
         return answer
+
+    def loans(self, wanted: Mapping[Hashable, float]) -> Answer:
+        demands = {job: Demand(cpus) for job, cpus in wanted.items()}
+        return {
+            job: tuple(sorted(cpus)) for job, cpus in lend(self.allocator, demands, self.lend == "anywhere").items()
+        }
 
     def end(self, job: Hashable) -> None:
         self.allocator.release(job)

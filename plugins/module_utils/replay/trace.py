@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from ..placement.make_room.movable import MoveLimits
 from .simulation import Answer, Ours
 
+MAX_WANTED = 1_000_000
 _FORMAT = 'write {"start": "NAME", "cpus": N} or {"end": "NAME"}'
 
 
@@ -33,6 +34,8 @@ def _apply(node: Ours, event: object) -> Answer:
         return _start(node, _name(event["start"]), event["cpus"])
     if event.keys() == {"end"}:
         return _end(node, _name(event["end"]))
+    if event.keys() == {"wanted"}:
+        return _loans(node, event["wanted"])
     raise ValueError(f"the keys {json.dumps(list(event))} are neither a start nor an end; {_FORMAT}")
 
 
@@ -59,3 +62,17 @@ def _end(node: Ours, job: str) -> Answer:
         raise ValueError(f"job {json.dumps(job)} is not running; start it first")
     node.end(job)
     return {}
+
+
+def _loans(node: Ours, wanted: object) -> Answer:
+    if not node.lend:
+        raise ValueError('a "wanted" line asks for loans; add --lend local or --lend anywhere')
+    if not isinstance(wanted, dict):
+        raise ValueError('"wanted" is not a JSON object; write {"wanted": {"NAME": 1.5}}')
+    for job, cpus in wanted.items():
+        if not node.allocator.held(job):
+            raise ValueError(f"job {json.dumps(job)} is not running; start it first")
+        if isinstance(cpus, bool) or not isinstance(cpus, (int, float)) or not 0 <= cpus <= MAX_WANTED:
+            mend = f"write a number from 0 to {MAX_WANTED}, without quotes"
+            raise ValueError(f"job {json.dumps(job)} wants {json.dumps(cpus)} CPUs; {mend}")
+    return node.loans(wanted)

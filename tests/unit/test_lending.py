@@ -1,0 +1,88 @@
+"""Which CPUs are lent to whom, for a given demand."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from plugins.module_utils.cpulist import parse, render
+from plugins.module_utils.placement.allocator import CpuAllocator
+from plugins.module_utils.placement.lending.balance import Demand
+from plugins.module_utils.placement.lending.loans import lend
+from plugins.module_utils.placement.request import Request
+from tests.machines import BUILT, Machine
+
+TOPOLOGY = Machine(sockets=2, cores=4, threads=2, siblings="adjacent").topology  # node 0 is CPUs 0-7
+
+
+def loans(jobs, anywhere=False, **options):
+    """`jobs` has the demand of each job, which is named by its CPUs and, after a slash, anything."""
+    allocator = CpuAllocator(TOPOLOGY, TOPOLOGY.online, **options)
+    for job in jobs:
+        allocator.hold(job, parse(job.partition("/")[0]))
+    demands = {
+        job: each if isinstance(each, Demand) else Demand(each) for job, each in jobs.items() if each is not None
+    }
+    return {job: render(cpus) for job, cpus in lend(allocator, demands, anywhere).items()}
+
+
+@pytest.mark.parametrize(
+    ("jobs", "expected"),
+    [
+        ({"0": 1.0}, {}),
+        ({"0": 2.0}, {"0": "2"}),  # an idle core before its own sibling
+        ({"0": 3.0}, {"0": "2,4"}),  # one thread of each core at first
+        ({"0": 2.0, "2-6": 0.0}, {"0": "7"}),  # an unclaimed CPU before a sleeping job's
+        ({"0": 2.0, "1": 0.0, "2-5": 4.0, "6-7": 0.0}, {"0": "6"}),  # a sleeping core before half of a busy one
+        ({"0": 2.0, "1-7": 3.5}, {"0": "1-2"}),  # each has half of its time left
+        ({"0": 2.0, "1-7": 7.0}, {}),
+        ({"0": 99.0}, {"0": "1-7"}),
+        ({"0": 2.0, "1": 2.0}, {"0": "2", "1": "4"}),
+        ({"0": 2.0, "1-7": None}, {}),  # nothing is known of that job yet
+        ({"0": 2.0, "1-7": Demand(0, may_lend=False)}, {}),
+        ({"0": Demand(2, may_borrow=False)}, {}),
+        ({"0": Demand(3, within=lambda: parse("0,7"))}, {"0": "7"}),
+        ({"0": Demand(2, borrowed=parse("5,7"))}, {"0": "5"}),  # it keeps what it needs of its loan
+    ],
+)
+def test_local_loans(jobs, expected):
+    assert loans(jobs) == expected
+
+
+def test_anywhere_takes_the_jobs_own_node_first():
+    assert loans({"0": 3.0, "1-6": 6.0}, anywhere=True) == {"0": "7-8"}
+
+
+def test_of_two_busy_jobs_on_one_cpu_one_borrows():
+    assert loans({"0/a": 1.0, "0/b": 1.0, "0/c": 0.0}, oversubscription=4) == {"0/a": "2"}
+
+
+def test_the_neighbour_of_a_job_that_may_not_borrow_borrows_instead():
+    assert loans({"0/a": Demand(1, may_borrow=False), "0/b": 0.9}, oversubscription=2) == {"0/b": "2"}
+
+
+def test_where_jobs_get_whole_cores_a_core_with_one_busy_thread_is_not_lent():
+    assert loans({"0": 4.0, "2": 1.0, "4": 0.0, "6": 1.0}, whole_cores=True) == {"0": "4-5"}
+
+
+@pytest.mark.parametrize("machine", BUILT.values(), ids=BUILT)
+@pytest.mark.parametrize("oversubscription", [1, 4])
+@pytest.mark.parametrize("anywhere", [False, True])
+def test_on_any_machine_time_is_lent_only_where_it_is_spare_and_none_is_left_idle(machine, oversubscription, anywhere):
+    topology, chance = machine.topology, random.Random(1)
+    allocator, wanted, load = CpuAllocator(topology, topology.allowed, oversubscription), {}, Counter()
+    while allocator.room:
+        job, size = len(wanted), min(chance.choice([1, 1, 2, 4, 8]), allocator.room)
+        allocator.hold(job, allocator.place(Request(size)))
+        wanted[job] = size * chance.choice([0.0, 0.1, 0.5, 3.0]) / oversubscription
+        for cpu in allocator.held(job):
+            load[cpu] += wanted[job] / size
+    lent = lend(allocator, {job: Demand(cpus) for job, cpus in wanted.items()}, anywhere)
+
+    nodes = {job: allocator.layout.nodes_of(allocator.held(job)) for job in wanted}
+    for job, cpus in lent.items():
+        assert max(load[cpu] for cpu in cpus) < 1 < max(load[cpu] for cpu in allocator.held(job))
+        assert anywhere or allocator.layout.nodes_of(cpus) <= nodes[job]
+    starving = [job for job in wanted if wanted[job] > len({*allocator.held(job), *lent.get(job, ())})]
+    unused = {cpu for cpu in allocator.load if not load[cpu]}.difference(*lent.values())
+    assert not [job for job in starving if unused and (anywhere or nodes[job] & allocator.layout.nodes_of(unused))]
