@@ -32,6 +32,8 @@ class Task:
     uid: int = 0
     mask: frozenset | None = None  # what it last asked for, which Linux remembers since 6.2
     memory_policy: str = "default"
+    busy: float = 0  # the part of a CPU that it would use
+    waited: float = 0
 
 
 @dataclass
@@ -49,6 +51,7 @@ class SimulatedKernel:
         self.online, self._chance = frozenset(online), chance
         self.fault_rate = self.death_rate = 0.0
         self.is_dead = False
+        self.now = 1000.0
         self.refuses = lambda path: False  # which writes always fail
         self._clock, self._open = count(1), {}
         self._daemons = f"{unit}/{daemons}"
@@ -92,6 +95,20 @@ class SimulatedKernel:
 
     def start_stranger(self, pid):
         self.tasks[pid] = Task("stranger", 1, next(self._clock), "", USER)
+
+    def run(self, seconds, noise=0.0):
+        """Each busy task goes to the least busy of its CPUs, and those on one CPU share it."""
+        self.now += seconds
+        busy = sorted((pid for pid, task in self.tasks.items() if task.busy), key=lambda pid: len(self.cpus_of(pid)))
+        on = {cpu: [] for cpu in self.online}
+        for pid in busy:
+            on[min(self.cpus_of(pid), key=lambda cpu: sum(task.busy for task in on[cpu]))].append(self.tasks[pid])
+        for tasks in on.values():
+            for task in tasks:
+                used = task.busy / max(1, sum(each.busy for each in tasks))
+                task.waited += seconds * (task.busy - used + abs(self._chance.gauss(0, noise)))
+                files = self.cgroups[task.cgroup]
+                files["used"] = files.get("used", 0) + seconds * max(0, used + self._chance.gauss(0, noise))
 
     def cpus_of(self, pid):
         task = self.tasks[pid]
@@ -205,6 +222,8 @@ class SimulatedKernel:
             raise _error(errno.ENOENT)
         if name == "cgroup.controllers":
             return "cpu memory" + " cpuset" * self._has_cpuset(cgroup)
+        if name == "cpu.stat":
+            return f"usage_usec {round(1e6 * self.cgroups[cgroup].get('used', 0))}\nuser_usec 0\n"
         if name in ("cgroup.procs", "cgroup.threads"):
             return "\n".join(str(pid) for pid, task in self.tasks.items() if task.cgroup == cgroup)
         return self.cgroups[cgroup].get(name, "")
@@ -217,6 +236,7 @@ class SimulatedKernel:
             "stat": f"{pid} ({task.name}) S {task.parent} {'0 ' * 17}{task.started} {'0 ' * 30}",
             "status": f"Name:\t{task.name}\nUid:\t{task.uid}\n",
             "numa_maps": f"400000 {task.memory_policy} file=/job\n",
+            "schedstat": f"0 {round(1e9 * task.waited)} 0",
             "cgroup": f"0::{task.cgroup}\n",
         }.get(name, "")
 

@@ -2,10 +2,12 @@
 
 import random
 from contextlib import suppress
+from itertools import zip_longest
+from types import SimpleNamespace
 
 from plugins.module_utils import cpulist, kernel
 from plugins.module_utils.condor import processes, scratch
-from plugins.module_utils.node.service import claims, migration
+from plugins.module_utils.node.service import claims, lender, migration
 from plugins.module_utils.node.service.inputs import Inputs
 from plugins.module_utils.node.service.pinning import PinningService
 from plugins.module_utils.node.service.server import Caller
@@ -29,6 +31,7 @@ class SimulatedNode:
         monkeypatch.setattr(claims, "os", self.kernel)
         monkeypatch.setattr(scratch, "read_ad", self.kernel.read_ad)
         monkeypatch.setattr(processes, "age", lambda _: self.age)
+        monkeypatch.setattr(lender, "time", SimpleNamespace(monotonic=lambda: self.kernel.now))
         monkeypatch.setattr(migration.Migrations, "advance", lambda *_: None)  # it would fork
         self.restart()
 
@@ -62,11 +65,21 @@ class SimulatedNode:
         self.kernel.fork(job)
         return job
 
-    def look(self):
-        try:
-            self.service.tick()
-        except Killed:
-            self.restart()
+    def look(self, times=1, noise=0.0, seconds=5):
+        """Each after the jobs have run for a while."""
+        for _ in range(times):
+            self.kernel.run(seconds, noise)
+            try:
+                list(self.service.tick())
+            except Killed:
+                self.restart()
+
+    def keep_busy(self, job, *parts):
+        """The job gets processes that would use these parts of a CPU. Its others sleep."""
+        while len(job.pids) < len(parts):
+            self.kernel.fork(job)
+        for pid, part in zip_longest(job.pids, parts, fillvalue=0):
+            self.kernel.tasks[pid].busy = part
 
     def set_online(self, cpus):
         self.kernel.online = frozenset(cpus)

@@ -14,7 +14,11 @@ class Policy:
     excluded_cpus: list[int] = field(default_factory=list)
     oversubscription: int = 1
     whole_cores: bool = False
-    slot_cpus: dict[str, list[int]] = field(default_factory=dict)  # by id, for slots that stand for a node or socket
+    slot_cpus: dict[str, list[int]] = field(default_factory=dict)  # by id, for slots that have CPUs of their own
+    unit_sizes: dict[str, list[int]] = field(
+        default_factory=dict
+    )  # the units that hold another number of shares, by it
+    lend_cpus: str = "none"
     cpu_quota: bool = False
     memory_binding: str = "local"
     make_room: bool = False
@@ -28,6 +32,9 @@ class Policy:
     condor_bin: str = "/usr/bin"
     # Set in a holdover, which lapses with this startd.
     startd_pid: int | None = None
+
+    def sizes(self) -> dict[int, int]:
+        return {unit: int(size) for size, units in self.unit_sizes.items() for unit in units}
 
     def dumps(self) -> str:
         entries = {"format": FORMAT, **asdict(self)}

@@ -20,6 +20,7 @@ ROOT = Path(__file__).parents[2]
 TOPOLOGY = Machine(sockets=2).topology
 CASES = [
     {"affinity": "wrapper", "oversubscription": 4, "reserved_cores": 1, "on_pin_failure": "refuse"},
+    {"affinity": "wrapper", "oversubscription": 2.5, "shared_cores": 2, "lend_cpus": "local"},
     {"affinity": "wrapper", "slots": "static", "whole_machine": "preempt"},
     {"affinity": "static", "slots": "per_numa", "cgroup_memory_hard_limit": "Memory * 1.25", "cgroup_swap": False},
     {"affinity": "native", "slots": "partitionable", "oversubscription": 1.5},

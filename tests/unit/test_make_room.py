@@ -21,7 +21,7 @@ HYBRID = Machine(cores=2, efficient_cores=4, siblings="adjacent").topology  # 0-
 def allocator_of(topology, jobs, **options):
     allocator = CpuAllocator(topology, topology.allowed, **options)
     for job in jobs.split():
-        allocator.hold(job, tuple(parse(job)) * allocator.oversubscription)
+        allocator.hold(job, tuple(parse(job)) * allocator.largest_unit)
     return allocator
 
 

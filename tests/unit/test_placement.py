@@ -24,7 +24,7 @@ CORE_OVER_TWO_NODES = replace(DESKTOP, nodes={0: parse("0-3"), 1: parse("4-7")})
 def allocator_of(topology, busy="", cpus=None, **options):
     """An allocator in which another job fills the `busy` CPUs."""
     allocator = CpuAllocator(topology, topology.allowed if cpus is None else parse(cpus), **options)
-    allocator.hold("other", tuple(parse(busy)) * allocator.oversubscription)
+    allocator.hold("other", tuple(parse(busy)) * allocator.largest_unit)
     return allocator
 
 

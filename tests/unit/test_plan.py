@@ -113,7 +113,7 @@ def test_spellings(typed, clean):
         ({"oversubscripton": 4}, "oversubscripton = 4: .*did you mean oversubscription"),
         ({"affinity": "numa"}, "affinity = 'numa': choose one of wrapper, native"),
         *(({"oversubscription": bad}, "write a number above 0") for bad in (0, -1, "4x", "1,5", True, 1e9, "nan", [4])),
-        ({"oversubscription": 1.5}, "oversubscription = 1.5: affinity wrapper needs a whole number"),
+        ({"oversubscription": 1.5, "affinity": "static"}, "oversubscription = 1.5: affinity static needs a whole"),
         ({"oversubscription": 0.01, "affinity": "none"}, "no slot CPU"),
         ({"count_hyperthreads": "maybe"}, "write true or false"),
         ({"reserved_cpus": "3-1"}, "runs backwards"),
@@ -241,7 +241,7 @@ def test_static_slots_load_every_cpu_evenly(machine):
         (SERVER, {"affinity": "none", "reserved_cpus": 0}, "nothing keeps jobs off"),
         (SERVER, {"affinity": "static"}, "share its CPUs"),
         (Machine(siblings="adjacent"), {"affinity": "native", "count_hyperthreads": False}, "leaves cores"),
-        (Machine(memory_mb=1024), {"oversubscription": 4}, "fill only 8 of the 32"),
+        (Machine(memory_mb=1024), {"oversubscription": 4, "lend_cpus": "local"}, "fill only 8 of the 32"),
     ],
 )
 def test_warnings(machine, options, warning):

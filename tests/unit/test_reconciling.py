@@ -14,6 +14,7 @@ POLICIES = [
     {},
     {"make_room": True},
     {"make_room": True, "oversubscription": 2, "cpu_quota": True, "memory_binding": "bind"},
+    {"make_room": True, "lend_cpus": "anywhere"},
     {"adopt": True, "slot_cpus": {"1": sorted(NODE_0), "2": sorted(NODE_1)}},
 ]
 
@@ -24,7 +25,8 @@ def take_a_step(node):
     step = chance.choice(["start"] * 5 + ["end"] * 3 + ["look"] * 2 + ["reuse", "wipe", "clear", "kill", "hotplug"])
     size = chance.choice([1, 1, 1, 2, 2, 4, 8])
     if step == "start" and len(kernel.jobs) < 12:
-        node.start(size, own_cgroup=chance.random() < 0.7, slot=chance.choice(["slot1", "slot2"]))
+        job = node.start(size, own_cgroup=chance.random() < 0.7, slot=chance.choice(["slot1", "slot2"]))
+        node.keep_busy(job, *[1] * chance.choice([0, 1, 4]))
     elif step == "look":
         node.look()
     elif step == "kill":
@@ -48,7 +50,9 @@ def assert_agreement(node):
         (pid, kernel.tasks[pid].started) for pid in kernel.jobs
     }
     for pid, claim in node.claims.items():
-        assert node.cpus(kernel.jobs[pid]) == (kernel.online.intersection(claim.cpus) if claim.cpus else kernel.online)
+        given = kernel.online & node.registry.cpus_with_loan(claim) if claim.cpus else kernel.online
+        assert node.cpus(kernel.jobs[pid]) == given
+        assert len(claim.cpus) <= claim.count, "a loan never becomes a claim"
         assert allocator.cpus_of(allocator.held(pid)) == kernel.online.intersection(claim.cpus)
         for own in (kernel.cgroups[directory.removeprefix("/sys/fs/cgroup")] for directory in claim.cgroups):
             assert claim.method == "cpuset"
@@ -71,8 +75,7 @@ def test_after_any_faults_and_deaths_claims_and_kernel_agree_within_two_looks(si
             if node.service is service:
                 assert pinned & running <= {(pid, claim.started) for pid, claim in node.claims.items()}
         node.kernel.fault_rate = node.kernel.death_rate = 0
-        node.look()
-        node.look()
+        node.look(2)
 
         assert_agreement(node)
 

@@ -114,3 +114,47 @@ def test_the_judge_accepts_real_machines(machine, options, nodes, cores):
     assert figures["fewest_numa_pct"] >= nodes
     assert figures["fewest_core_pct"] >= cores
     assert figures["moves_per_start"] <= 0.4
+
+
+def test_a_wanted_line_is_answered_with_all_loans(tmp_path):
+    wishes = [{"wanted": {"a": 2.0, "b": 0.1}}, {"wanted": {"a": 0.5, "b": 0.1}}]
+    events = [{"start": "a", "cpus": 1}, {"start": "b", "cpus": 2}, *wishes]
+    words = command(tmp_path, Machine(), "--lend", "local")
+    output = subprocess.check_output(words, cwd=CHECKOUT, input="\n".join(map(json.dumps, events)), text=True)
+    assert list(map(json.loads, output.splitlines())) == [{"a": [0]}, {"b": [1, 5]}, {"a": [2]}, {}]
+
+
+@pytest.mark.parametrize(
+    ("lend", "wanted", "message"),
+    [
+        (None, "{}", "add --lend"),
+        ("local", "[1]", "not a JSON object"),
+        ("local", '{"a": 1}', 'job "a" is not running'),
+        *(
+            ("local", f'{{"b": {bad}}}', "write a number from 0")
+            for bad in ("-1", '"2"', "NaN", "1e99", "true", "null")
+        ),
+    ],
+)
+def test_a_bad_wanted_line_is_named(lend, wanted, message):
+    topology = Machine().topology
+    node = Ours(CpuAllocator(topology, topology.allowed), make_room=False, lend=lend)
+    with pytest.raises(ValueError, match=f"^line 4: .*{message}"):
+        list(traces.replay(node, io.BytesIO(TRACE + f'{{"wanted": {wanted}}}'.encode())))
+
+
+def test_a_decimal_oversubscription_fills_every_cpu(tmp_path):
+    words = command(tmp_path, Machine(), "--oversubscription", "1.5")
+    output = subprocess.check_output(words, cwd=CHECKOUT, input='{"start": "a", "cpus": 12}', text=True)
+    assert json.loads(output) == {"a": [0, 1, 2, 3, 4, 4, 5, 5, 6, 6, 7, 7]}
+
+
+@pytest.mark.skipif(not (CAPTURES and JUDGE.exists()), reason="the judge and its machines are not beside the checkout")
+@pytest.mark.parametrize(("scope", "mix", "work"), [("local", "io", 97), ("anywhere", "bursty", 99.5)])
+def test_the_judge_accepts_the_loans(scope, mix, work):
+    judge, machine = JUDGE.with_name("judge_throughput.py"), CAPTURE_DIR / "nto-xeon-6230.json"
+    words = [sys.executable, judge, "--lend", scope, "--mix", mix, "--jobs=300", machine, "--", *COMMAND]
+    figures = json.loads(subprocess.check_output(words, cwd=CHECKOUT))
+    assert figures["work_pct"] >= work
+    assert figures["remote_jobs_pct"] <= 8
+    assert figures["borrowers_per_lent_cpu"] <= 1.5

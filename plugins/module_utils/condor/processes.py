@@ -55,6 +55,11 @@ def arguments(pid: int) -> list[str]:
     return kernel.read(f"/proc/{pid}/cmdline").split("\0")
 
 
+def cgroup_of(pid: int) -> str:
+    """Where a process is in the v2 hierarchy."""
+    return ("\n" + kernel.read(f"/proc/{pid}/cgroup")).partition("\n0::")[2].partition("\n")[0]
+
+
 @cache
 def daemon_uids() -> frozenset[int]:
     try:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Container, Hashable, Iterable
+from collections.abc import Container, Hashable, Iterable, Mapping
 from copy import copy
 
 from ..topology.model import Cpus, Topology
@@ -14,21 +14,27 @@ from .request import Request, Shares
 
 
 class CpuAllocator:
-    """`cpus` are those that jobs may use. Each unit holds `oversubscription` shares.
+    """`cpus` are those that jobs may use. Each unit holds `oversubscription` shares, unless `sizes` says otherwise.
 
-    `jobs` and `load`, the shares of each job and on each unit, are for reading only.
+    `jobs`, `load` and `size` are for reading only: the shares of each job, those on each unit, and those that it holds.
     """
 
     def __init__(
-        self, topology: Topology, cpus: Iterable[int], oversubscription: int = 1, whole_cores: bool = False
+        self,
+        topology: Topology,
+        cpus: Iterable[int],
+        oversubscription: int = 1,
+        whole_cores: bool = False,
+        sizes: Mapping[int, int] | None = None,
     ) -> None:
         if oversubscription < 1:
             raise ValueError(f"the oversubscription must be at least 1, not {oversubscription}")
-        self.oversubscription = oversubscription
         self.layout = Layout(topology, cpus, whole_cores)
         self.jobs: dict[Hashable, Shares] = {}
         self.load = dict.fromkeys(self.layout.units, 0)
-        self.capacity = len(self.load) * oversubscription
+        self.size = {unit: (sizes or {}).get(unit, oversubscription) for unit in self.load}
+        self.largest_unit = max(self.size.values(), default=oversubscription)
+        self.capacity = sum(self.size.values())
 
         # Views of `load`, kept up to date so that a placement need not look at every unit.
         self._core_count = len(set(self.layout.core.values()))
@@ -90,22 +96,23 @@ class CpuAllocator:
         return frozenset(cpu for unit in self._known(shares) for cpu in self.layout.threads[unit])
 
     def overloaded(self, shares: Iterable[int]) -> bool:
-        """Whether one of these units carries more than the oversubscription."""
-        return any(self.load[unit] > self.oversubscription for unit in self._known(shares))
+        """Whether one of these units carries more than it holds."""
+        return any(self.load[unit] > self.size[unit] for unit in self._known(shares))
 
     def shares_on(self, cpus: Iterable[int], count: int) -> Shares:
         """How to book a job that already runs on these CPUs: one share on each unit, the rest where there is room."""
         units = sorted(self.layout.touching(frozenset(cpus)), key=lambda unit: (self.load[unit], unit))[:count]
         loads = ((unit, self.load[unit] + 1) for unit in units)
-        return tuple(sorted(units + rules.least_loaded(loads, count - len(units), self.oversubscription)))
+        return tuple(sorted(units + rules.least_loaded(loads, count - len(units), self.size)))
 
     def whole_cores(self, shares: Iterable[int], max_sockets: int | None = None) -> int:
         """Cores with a share on every unit. With `max_sockets`, cores that the shares fill, on the best sockets."""
         own = Counter(self._known(shares))
-        needed = 1 if max_sockets is None else self.oversubscription
         cores = {self.layout.core[unit] for unit in own}
         by_socket = Counter(
-            self.layout.site[core[0]].socket for core in cores if all(own[unit] >= needed for unit in core)
+            self.layout.site[core[0]].socket
+            for core in cores
+            if all(own[unit] >= (self.size[unit] if max_sockets else 1) for unit in core)
         )
         return sum(count for _, count in by_socket.most_common(max_sockets))
 
@@ -119,7 +126,7 @@ class CpuAllocator:
 
     def _least_loaded(self, units: Container[int], shares: int) -> Shares:
         loads = (pair for pair in self.load.items() if pair[0] in units)
-        return tuple(sorted(rules.least_loaded(loads, shares, self.oversubscription)))
+        return tuple(sorted(rules.least_loaded(loads, shares, self.size)))
 
     def _known(self, shares: Iterable[int]) -> list[int]:
         return [unit for unit in shares if unit in self.load]
@@ -137,8 +144,8 @@ class CpuAllocator:
             (self._idle_cores.add if idle else self._idle_cores.discard)(core)
             # Odd firmware can put the threads of one core in different domains.
             for site in dict.fromkeys(site_of[unit] for unit in core):
-                rooms = ((unit, self.oversubscription - self.load[unit]) for unit in core if site_of[unit] == site)
-                self._cores.setdefault(site, {})[core] = Core.of(rooms, idle)
+                here = ((unit, self.size[unit], self.load[unit]) for unit in core if site_of[unit] == site)
+                self._cores.setdefault(site, {})[core] = Core.of(here, idle)
                 changed.append(site)
         for site in dict.fromkeys(changed):
-            self._blocks[site] = Block(site, self._cores[site].values(), self.oversubscription)
+            self._blocks[site] = Block(site, self._cores[site].values())

@@ -16,31 +16,44 @@ class Core(NamedTuple):
     rooms: tuple[int, ...]
     room: int
     idle: bool  # no job is on any thread of the core
+    sizes: tuple[int, ...]  # the room that each would have with no job on it
 
     @classmethod
-    def of(cls, room_by_unit: Iterable[tuple[int, int]], idle: bool) -> Core:
-        free = sorted((-room, unit) for unit, room in room_by_unit if room > 0)
-        rooms = tuple(-room for room, _ in free)
-        return cls(tuple(unit for _, unit in free), rooms, sum(rooms), idle)
+    def of(cls, size_and_load_by_unit: Iterable[tuple[int, int, int]], idle: bool) -> Core:
+        free = sorted((load - size, unit, size) for unit, size, load in size_and_load_by_unit if size > load)
+        rooms = tuple(-room for room, _, _ in free)
+        return cls(tuple(unit for _, unit, _ in free), rooms, sum(rooms), idle, tuple(size for _, _, size in free))
 
     def only(self, units: frozenset[int]) -> Core:
         if units.issuperset(self.units):
             return self
-        return Core.of((pair for pair in zip(self.units, self.rooms) if pair[0] in units), self.idle)
+        each = zip(self.units, self.sizes, self.rooms)
+        return Core.of(((unit, size, size - room) for unit, size, room in each if unit in units), self.idle)
+
+    def only_idle_units(self) -> Core:
+        if self.rooms == self.sizes:
+            return self
+        return self.only(
+            frozenset(unit for unit, size, room in zip(self.units, self.sizes, self.rooms) if room == size)
+        )
 
 
 class Block:
     """The free cores of one site. A block outlives many placements, so it remembers what is derived from it."""
 
-    def __init__(self, site: Site, cores: Iterable[Core], unit_size: int) -> None:
+    def __init__(self, site: Site, cores: Iterable[Core]) -> None:
         self.site = site
         self.cores = [core for core in cores if core.room]
-        self.unit_size = unit_size  # the shares that an idle unit holds
         self.room = sum(core.room for core in self.cores)
 
     @cached_property
     def units(self) -> frozenset[int]:
         return frozenset(unit for core in self.cores for unit in core.units)
+
+    @cached_property
+    def unit_size(self) -> int:
+        """The most shares that one of its units holds."""
+        return max((size for core in self.cores for size in core.sizes), default=1)
 
     @cached_property
     def widest_core(self) -> int:
@@ -52,14 +65,7 @@ class Block:
 
     @cached_property
     def idle_units(self) -> Block:
-        size = self.unit_size
-        if size == 1:
-            return self
-        return self._with(
-            core if core.rooms[-1] == size else core.only(frozenset(core.units[: core.rooms.count(size)]))
-            for core in self.cores
-            if core.rooms[0] == size
-        )
+        return self if self.unit_size == 1 else self._with(map(Core.only_idle_units, self.cores))
 
     def only(self, units: frozenset[int]) -> Block:
         if self.units <= units:
@@ -67,7 +73,7 @@ class Block:
         return self._with(core.only(units) for core in self.cores if not units.isdisjoint(core.units))
 
     def _with(self, cores: Iterable[Core]) -> Block:
-        return Block(self.site, cores, self.unit_size)
+        return Block(self.site, cores)
 
 
 class Part(Protocol):

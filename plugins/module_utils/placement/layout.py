@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from fractions import Fraction
 from functools import cached_property
+from math import floor
 from typing import NamedTuple
 
 from ..topology.model import Cpus, Topology
@@ -62,6 +64,11 @@ class Layout:
     def node_units(self) -> dict[int, frozenset[int]]:
         nodes = {site.node for site in self.cores_at}
         return {node: frozenset(unit for unit in self.units if self.site[unit].node == node) for node in sorted(nodes)}
+
+    def sizes_for(self, oversubscription: Fraction) -> dict[int, int]:
+        """The shares that each unit holds. At 1.5, neighbours hold one and two in turn."""
+        ends = [floor(count * oversubscription) for count in range(len(self.units) + 1)]
+        return {unit: end - start for unit, start, end in zip(self.units, ends, ends[1:])}
 
     def nodes_of(self, units: Iterable[int]) -> frozenset[int]:
         return frozenset(self.site[unit].node for unit in units)

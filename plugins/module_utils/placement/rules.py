@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from heapq import heapify, heapreplace
 from math import ceil
@@ -57,14 +57,14 @@ def on_sockets(free: Region, wish: Wish, max_sockets: int) -> list[int]:
     return units + compact(only(free, others), replace(wish, shares=wish.shares - len(units)))
 
 
-def least_loaded(loads: Iterable[tuple[int, int]], shares: int, unit_size: int) -> list[int]:
-    """Level the load of these (unit, load) pairs, without the job crowding itself while it has a choice."""
-    queue = [(0, load, rank, 0, unit) for rank, (unit, load) in enumerate(loads)]
+def least_loaded(loads: Iterable[tuple[int, int]], shares: int, sizes: Mapping[int, int]) -> list[int]:
+    """Level the room left on these (unit, load) pairs, without the job crowding itself while it has a choice."""
+    queue = [(0, load - sizes[unit], rank, 0, unit) for rank, (unit, load) in enumerate(loads)]
     heapify(queue)
     units = []
     for _ in range(shares if queue else 0):
-        _, load, rank, own, unit = queue[0]
-        heapreplace(queue, ((own + 1) // unit_size, load + 1, rank, own + 1, unit))
+        _, excess, rank, own, unit = queue[0]
+        heapreplace(queue, ((own + 1) // sizes[unit], excess + 1, rank, own + 1, unit))
         units.append(unit)
     return units
 

@@ -8,9 +8,10 @@ from fractions import Fraction
 from itertools import chain, zip_longest
 
 from .. import cpulist
+from ..placement.layout import Layout
 from ..topology.model import Cpus, Topology
 from .errors import PlanError
-from .options import Options
+from .options import QUARTER, Options
 from .site import Site
 
 
@@ -20,6 +21,12 @@ class Capacity:
     whole_cores: bool  # the unit is a core, not a thread
     factor: Fraction  # slot CPUs per unit
     num_cpus: int
+    shared: Cpus = frozenset()  # of `cpus`, those of the shared slot, which has a factor of its own
+    shared_factor: Fraction = Fraction(1)
+
+    @property
+    def ordinary(self) -> Cpus:
+        return self.cpus - self.shared
 
     @property
     def shares_per_unit(self) -> int:
@@ -27,6 +34,12 @@ class Capacity:
 
     def units(self, topology: Topology) -> list[Cpus]:
         return _units(topology, self.cpus, self.whole_cores)
+
+    def odd_sizes(self, topology: Topology) -> dict[int, int]:
+        """The shares of each unit that does not hold `shares_per_unit`."""
+        cpus, factor = (self.shared, self.shared_factor) if self.shared else (self.cpus, max(self.factor, Fraction(1)))
+        sizes = Layout(topology, cpus, self.whole_cores).sizes_for(factor)
+        return {unit: size for unit, size in sizes.items() if size != self.shares_per_unit}
 
 
 def size(topology: Topology, options: Options, site: Site, warnings: list[str]) -> Capacity:
@@ -44,12 +57,17 @@ def size(topology: Topology, options: Options, site: Site, warnings: list[str]) 
             f"CPUs {cpulist.render(cpus - counted)} are not counted: "
             "jobs get whole cores, and another thread of their core is reserved, isolated or not allowed"
         )
+    if options.shared_cores and options.affinity == "wrapper":
+        return _with_shared_cores(topology, options, counted, whole_cores)
     if options.oversubscription is None and site.num_cpus is not None:
         return _following(site, site.num_cpus, options, counted, whole_cores, len(units), warnings)
     factor = options.oversubscription or Fraction(1)
-    if factor.denominator > 1 and options.affinity not in ("native", "none"):
-        mend = f"affinity {options.affinity} needs a whole number; round it, or choose affinity native or none"
-        raise PlanError("oversubscription", float(factor), mend)
+    if factor < 1 and options.affinity in ("wrapper", "static"):
+        raise PlanError("oversubscription", float(factor), f"write 1 or more; {QUARTER}")
+    if factor.denominator > 1 and options.affinity == "static":
+        raise PlanError(
+            "oversubscription", float(factor), "affinity static needs a whole number; round it, or choose wrapper"
+        )
     if len(units) * factor < 1:
         raise PlanError("oversubscription", float(factor), "that leaves no slot CPU; raise it")
     return Capacity(counted, whole_cores, factor, math.floor(len(units) * factor))
@@ -62,6 +80,22 @@ def leaves_size_to_site(options: Options) -> bool:
         and not options.reserved_cpus
         and not options.reserved_cores
     )
+
+
+def _with_shared_cores(topology: Topology, options: Options, cpus: Cpus, whole_cores: bool) -> Capacity:
+    """They are the last cores, which leaves the other NUMA nodes whole and, on a hybrid chip, the fast cores."""
+    count, factor = options.shared_cores, options.oversubscription
+    cores = [core for node in topology.numa_domains for core in topology.cores if core <= node & cpus]
+    if factor is None or factor <= 1:
+        raise PlanError(
+            "shared_cores", count, "set oversubscription too, to the jobs that share a CPU there, such as 4"
+        )
+    if count >= len(cores):
+        mend = f"leave one of the {len(cores)} whole cores for other jobs, or drop this to oversubscribe them all"
+        raise PlanError("shared_cores", count, mend)
+    shared = frozenset().union(*cores[-count:])
+    ordinary_units, shared_units = (len(_units(topology, part, whole_cores)) for part in (cpus - shared, shared))
+    return Capacity(cpus, whole_cores, Fraction(1), ordinary_units + math.floor(shared_units * factor), shared, factor)
 
 
 def _following(

@@ -13,7 +13,8 @@ from .site import Site
 from .slots import Slot
 
 MEMORY_QUANTUM_MB = 128  # HTCondor rounds every memory request up to this
-WRAPPER_ONLY = ("cpu_quota", "memory_binding", "make_room", "adopt", "exempt_users", "allow_opt_out", "on_pin_failure")
+NEED_CPUSETS = ("cpu_quota", "memory_binding", "make_room", "lend_cpus")
+WRAPPER_ONLY = (*NEED_CPUSETS, "shared_cores", "adopt", "exempt_users", "allow_opt_out", "on_pin_failure")
 
 
 def refuse_what_htcondor_gets_wrong(topology: Topology, options: Options, site: Site, capacity: Capacity) -> None:
@@ -27,10 +28,15 @@ def refuse_what_htcondor_gets_wrong(topology: Topology, options: Options, site: 
         if left_out:
             cause = f"HTCondor would count CPUs {left_out}, which are reserved, isolated or not allowed"
             raise PlanError("cpu_count", "detected", f"{cause}; choose measured")
+        if capacity.shared:
+            raise PlanError("cpu_count", "detected", "shared cores are sized for one machine; choose measured")
         if options.slots in ("per_numa", "per_socket"):
             raise PlanError(
                 "cpu_count", "detected", f"slots {options.slots} are sized for one machine; choose measured"
             )
+    if options.lend_cpus != "none" and options.cpu_quota:
+        mend = "cpu_quota keeps a job to its share, and lending lets it have more; choose one of the two"
+        raise PlanError("lend_cpus", options.lend_cpus, mend)
     if options.cgroup_memory_hard_limit and options.cgroup_memory_policy not in (None, "custom"):
         mend = "HTCondor would ignore cgroup_memory_hard_limit; choose custom, or drop the limit"
         raise PlanError("cgroup_memory_policy", options.cgroup_memory_policy, mend)
@@ -42,6 +48,9 @@ def refuse_what_htcondor_gets_wrong(topology: Topology, options: Options, site: 
 def warnings(topology: Topology, options: Options, site: Site, capacity: Capacity, slots: Sequence[Slot]) -> list[str]:
     mode = options.affinity
     idle = [name for name in WRAPPER_ONLY if getattr(options, name) != getattr(Options, name)]
+    powerless = ", ".join(name for name in idle if name in NEED_CPUSETS)
+    why_masks = "cgroup_base is none" if options.cgroup_base == "" else site.why_no_cpusets
+    is_oversubscribed = capacity.factor > 1 or capacity.shared
     memory = sum(topology.memory_mb.values())
     first_cpus = set(range(len(topology.cores)))  # all that native affinity hands out when it counts cores
     found = {
@@ -58,6 +67,12 @@ def warnings(topology: Topology, options: Options, site: Site, capacity: Capacit
         "without cgroups, jobs get masks that they can widen, and no quota or memory binding": (
             mode == "wrapper" and options.cgroup_base == ""
         ),
+        f"{powerless}: no effect on this node, where jobs get masks and no cpusets, since {why_masks}": (
+            mode == "wrapper" and powerless and why_masks
+        ),
+        "jobs share CPUs here, so two busy ones can sit on one beside an idle one; set lend_cpus to local": (
+            mode == "wrapper" and is_oversubscribed and options.lend_cpus == "none" and not options.cpu_quota
+        ),
         "with delayed chirp updates off, a job whose program cannot be run goes back to the queue, and is not held": (
             mode == "wrapper" and not site.delayed_chirp
         ),
@@ -66,7 +81,7 @@ def warnings(topology: Topology, options: Options, site: Site, capacity: Capacit
         ),
         f"{memory} MB of memory fill only {memory // MEMORY_QUANTUM_MB} of the {capacity.num_cpus} slot CPUs, "
         f"since a job takes {MEMORY_QUANTUM_MB} MB or more": (
-            capacity.factor > 1 and 0 < memory < capacity.num_cpus * MEMORY_QUANTUM_MB
+            is_oversubscribed and 0 < memory < capacity.num_cpus * MEMORY_QUANTUM_MB
         ),
     }
     return [message for message, applies in found.items() if applies]

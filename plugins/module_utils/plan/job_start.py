@@ -49,7 +49,7 @@ endif
 STARTD_CRON_COREPIN_TEST_EXECUTABLE = {self_test}
 STARTD_CRON_COREPIN_TEST_ARGS = startd {on_pin_failure} $(BIN)
 STARTD_CRON_COREPIN_TEST_PERIOD = {period}
-COREPIN_OPEN = MY.CorepinClosed =!= true{and_ready}
+COREPIN_OPEN = MY.CorepinClosed =!= true{and_ready} $(COREPIN_SHARED_JOBS)
 COREPIN_CANNOT_RUN = {cannot_run}
 """
 

@@ -15,6 +15,7 @@ from .errors import PlanError
 
 MAX_OVERSUBSCRIPTION = 64
 MAX_EXPRESSION = 500
+QUARTER = "it counts jobs for each CPU, so a quarter of a CPU for each job is 4"
 
 _ARITHMETIC = (ast.Expression, ast.BinOp, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Constant, ast.Name, ast.Attribute)
 _CONDITIONS = (ast.Call, ast.Compare, ast.Lt, ast.Gt, ast.Load)
@@ -54,7 +55,7 @@ def _factor(value: object) -> Fraction:
         factor = Fraction(_word(value))
         if 0 < factor <= MAX_OVERSUBSCRIPTION:
             return factor
-    raise ValueError(f"write a number above 0 and up to {MAX_OVERSUBSCRIPTION}, such as 4 or 1.5")
+    raise ValueError(f"write a number above 0 and up to {MAX_OVERSUBSCRIPTION}, such as 4 or 1.5; {QUARTER}")
 
 
 def _cpus(value: object) -> frozenset[int]:
@@ -126,6 +127,10 @@ def _whole_machine(value: object) -> str:
     return "off" if _word(value) in ("false", "no", "none") else _choice("wait", "suspend", "preempt", "off")(value)
 
 
+def _lending(value: object) -> str:
+    return "none" if _word(value) in ("false", "no", "off") else _choice("none", "local", "anywhere")(value)
+
+
 def _option(read: Callable[[object], object], default: object = None) -> Any:
     return field(default=default, metadata={"read": read})
 
@@ -136,6 +141,8 @@ class Options:
 
     affinity: str = _option(_choice("wrapper", "native", "static", "none"), "wrapper")
     oversubscription: Fraction | None = _option(_factor)
+    shared_cores: int = _option(_count, 0)
+    lend_cpus: str = _option(_lending, "none")
     count_hyperthreads: bool | None = _option(_boolean)
     reserved_cpus: frozenset[int] = _option(_cpus, frozenset())
     reserved_cores: int = _option(_count, 0)

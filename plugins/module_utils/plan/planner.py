@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Union
@@ -10,7 +11,7 @@ from typing import Union
 from .. import paths
 from ..policy import Policy
 from ..topology.model import Topology
-from . import checks, config_file, job_start, slots, whole_machine
+from . import checks, config_file, job_start, shared_slot, slots, whole_machine
 from .capacity import Capacity, leaves_size_to_site, size
 from .options import Options
 from .site import Site
@@ -39,14 +40,18 @@ def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan
     warnings: list[str] = []
     capacity = size(topology, options, site, warnings)
     checks.refuse_what_htcondor_gets_wrong(topology, options, site, capacity)
-    types = site.slot_types if options.slots == "keep" else slots.types_for(options.slots, topology, capacity)
+    keeps = options.slots == "keep" and not capacity.shared
+    if capacity.shared:
+        types = shared_slot.slot_types(topology, options, site, capacity)
+    else:
+        types = list(site.slot_types) if keeps else slots.types_for(options.slots, topology, capacity)
     sharing = whole_machine.mode(options, types)
     types = types if sharing == "off" else whole_machine.with_big_slot(types)
     built = slots.built_from(types, capacity.num_cpus)
     built[-1] = replace(built[-1], whole_machine=sharing != "off")
     for index, domain in enumerate(slots.domains(options.slots, topology, capacity)):
         built[index] = replace(built[index], domain=domain)
-    kept = site.slot_types if options.slots == "keep" else ()
+    kept = site.slot_types if keeps else ()
     settings = {
         **size_settings(options, site, capacity),
         **slots.knobs([each for each in types if each not in kept], () if kept else site.slot_types),
@@ -56,6 +61,8 @@ def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan
     }
     for knob, value in ({} if sharing == "off" else whole_machine.policy(sharing)).items():
         settings[knob] = str(value).replace(f"$({knob})", str(settings.get(knob, f"$({knob})")))
+    if capacity.shared:
+        settings.update(shared_slot.POLICY | shared_slot.inherited_policy(types, site))
     if options.slots == "static" and options.cpu_count == "detected":
         settings["NUM_SLOTS_TYPE_1"] = "$(NUM_CPUS)"
     advertised = attributes(topology, options, capacity, built)
@@ -89,12 +96,14 @@ def slot_lists(topology: Topology, options: Options, capacity: Capacity, built: 
 
 
 def attributes(topology: Topology, options: Options, capacity: Capacity, built: Sequence[Slot]) -> Settings:
-    whole = [core for core in topology.cores if core <= capacity.cpus]
-    cores = whole or [core for core in topology.cores if core & capacity.cpus]
+    whole = [core for core in topology.cores if core <= capacity.ordinary]
+    cores = whole or [core for core in topology.cores if core & capacity.ordinary]
     per_socket = [sum(core <= socket for core in cores) for socket in topology.sockets]
     units_per_core = 1 if capacity.whole_cores else max(map(len, cores))
     slots_per_core = math.ceil(units_per_core * capacity.factor)
-    largest_slot = max((slot.cpus for slot in built if not slot.whole_machine), default=0)
+    largest_slot = max(
+        (slot.cpus for slot in built if not slot.whole_machine and slot.domain != capacity.shared), default=0
+    )
     return {
         "CpuSockets": len(topology.sockets),
         "CpuPhysicalCores": len(topology.cores),
@@ -105,15 +114,21 @@ def attributes(topology: Topology, options: Options, capacity: Capacity, built: 
         "CpuMaxJobCores": min(len(whole), largest_slot // slots_per_core),
         "CpuAffinityMode": f'"{options.affinity}"',
         **whole_machine.attributes(built),
+        **({"CpuSharedSlot": len(built)} if capacity.shared else {}),
     }
 
 
 def policy(topology: Topology, options: Options, capacity: Capacity, built: Sequence[Slot]) -> Policy:
+    unit_sizes = defaultdict(list)
+    for unit, shares in sorted(capacity.odd_sizes(topology).items()):
+        unit_sizes[str(shares)].append(unit)
     return Policy(
         excluded_cpus=sorted((topology.online | options.reserved_cpus) - capacity.cpus),
         oversubscription=capacity.shares_per_unit,
         whole_cores=capacity.whole_cores,
         slot_cpus={str(number): sorted(slot.domain) for number, slot in enumerate(built, 1) if slot.domain},
+        unit_sizes=dict(unit_sizes),
+        lend_cpus=options.lend_cpus,
         cpu_quota=options.cpu_quota,
         memory_binding=options.memory_binding,
         make_room=options.make_room,

@@ -27,3 +27,4 @@ class Site:
     spellings: tuple[str, ...] = ()  # its per-daemon and per-slot forms of the knobs that we extend
     delayed_chirp: bool = True
     chroots: bool = False
+    why_no_cpusets: str = ""

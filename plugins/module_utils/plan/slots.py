@@ -25,12 +25,14 @@ class Slot:
     partitionable: bool
     backfill: bool = False
     whole_machine: bool = False
-    domain: Cpus | None = None  # the NUMA node or socket that it stands for
+    domain: Cpus | None = None  # the NUMA node, socket or shared cores that it stands for
 
 
 def domains(layout: str, topology: Topology, capacity: Capacity) -> list[Cpus]:
-    groups = {"per_numa": topology.numa_domains, "per_socket": topology.sockets}.get(layout, ())
-    return [group & capacity.cpus for group in groups if group & capacity.cpus]
+    """The CPUs of each slot that has its own."""
+    rest = [capacity.ordinary] if capacity.shared else []
+    groups = {"per_numa": topology.numa_domains, "per_socket": topology.sockets}.get(layout, rest)
+    return list(filter(None, [*(group & capacity.ordinary for group in groups), capacity.shared]))
 
 
 def types_for(layout: str, topology: Topology, capacity: Capacity) -> list[SlotType]:
@@ -39,7 +41,11 @@ def types_for(layout: str, topology: Topology, capacity: Capacity) -> list[SlotT
     if layout == "static":
         return [SlotType(1, capacity.num_cpus, "cpus=1")]
     units = capacity.units(topology)
-    sizes = [sum(unit <= domain for unit in units) for domain in domains(layout, topology, capacity)]
+    odd = capacity.odd_sizes(topology)
+    sizes = [
+        sum(odd.get(min(unit), capacity.shares_per_unit) for unit in units if unit <= domain)
+        for domain in domains(layout, topology, capacity)
+    ]
     shares = _apportion(capacity.num_cpus, sizes)
     if 0 in shares:
         raise PlanError("slots", layout, f"{capacity.num_cpus} slot CPUs are too few for {len(sizes)} slots")

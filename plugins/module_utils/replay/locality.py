@@ -35,8 +35,8 @@ class Yardstick:
         self._capacities: dict[str, list[int]] = {}  # of the largest domain, the two largest, and so on
         for level, groups in zip(LEVELS, (topology.numa_domains, topology.l3s, topology.cores)):
             domain = self._domain[level] = _index(groups, topology.online)
-            units = sorted(Counter(domain[unit] for unit in empty.load).values(), reverse=True)
-            self._capacities[level] = list(accumulate(count * empty.oversubscription for count in units))
+            shares = Counter(domain[unit] for unit, size in empty.size.items() for _ in range(size))
+            self._capacities[level] = list(accumulate(sorted(shares.values(), reverse=True)))
 
     def tight_levels(self, shares: Sequence[int]) -> list[str]:
         return [

@@ -13,7 +13,7 @@ from fractions import Fraction
 from typing import Any
 
 from .. import cpulist
-from ..plan import config_file, planner, whole_machine
+from ..plan import config_file, planner, shared_slot, whole_machine
 from ..plan.capacity import Capacity, size
 from ..plan.options import Options
 from ..plan.planner import Plan
@@ -33,6 +33,11 @@ def record(capacity: Capacity, slots: Sequence[Slot]) -> dict[str, Any]:
         "slots": len(slots),
         "whole_machine": slots[-1].whole_machine,
         "domains": [cpulist.render(slot.domain) for slot in slots if slot.domain],
+        **(
+            {"shared": cpulist.render(capacity.shared), "shared_factor": str(capacity.shared_factor)}
+            if capacity.shared
+            else {}
+        ),
     }
 
 
@@ -46,7 +51,8 @@ def in_force(topology: Topology, startd: Startd, earlier_files: Iterable[str]) -
                 slots = [*startd.slots[:-1], replace(startd.slots[-1], whole_machine=found["whole_machine"])]
                 for index, domain in enumerate(found["domains"]):
                     slots[index] = replace(slots[index], domain=cpulist.parse(domain) & cpus or None)
-                return Capacity(cpus, found["whole_cores"], Fraction(found["factor"]), startd.num_cpus), slots
+                shared = cpulist.parse(found.get("shared", "")) & cpus, Fraction(found.get("shared_factor", 1))
+                return Capacity(cpus, found["whole_cores"], Fraction(found["factor"]), startd.num_cpus, *shared), slots
     return size(topology, Options(), Site(num_cpus=startd.num_cpus), warnings=[]), startd.slots
 
 
@@ -68,9 +74,9 @@ def config(topology: Topology, options: Options, plan: Plan, held: tuple[Capacit
                 settings[f"COREPIN_{pid}_{knob}"] = value
                 settings[f"COREPIN_PLANNED_{knob}"] = plan.settings.get(knob, "undefined" if knob in now else "")
                 settings[knob] = f"$(COREPIN_$({reader})_{knob}:$(COREPIN_PLANNED_{knob}))"
-    if now.keys() - planned.keys():  # a whole-machine slot is on its way out, and needs its policy until then
-        settings["STARTD_ATTRS"] = " ".join(["$(STARTD_ATTRS)", *sorted(now.keys() - planned.keys())])
-        settings.update(whole_machine.policy("wait"))
+    if leaving := sorted(now.keys() - planned.keys()):  # a slot that is on its way out needs its policy until then
+        settings["STARTD_ATTRS"] = " ".join(["$(STARTD_ATTRS)", *leaving])
+        settings.update(shared_slot.POLICY if capacity.shared else whole_machine.policy("wait"))
     return config_file.header({**record(capacity, slots), "startd_pid": pid}) + config_file.lines(settings)
 
 

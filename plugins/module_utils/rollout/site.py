@@ -14,8 +14,10 @@ from ..plan.site import Site, SlotType
 from ..topology.model import Topology
 
 
-def plan(topology: Topology, options: Options, theirs: Config, installed: Config) -> planner.Plan:
-    site = read(theirs)
+def plan(
+    topology: Topology, options: Options, theirs: Config, installed: Config, why_no_cpusets: str = ""
+) -> planner.Plan:
+    site = replace(read(theirs), why_no_cpusets=why_no_cpusets)
     if options.state == "absent":  # removal ends at what the site's own files give
         return planner.plan(
             topology, Options(state="absent"), replace(site, num_cpus=site.num_cpus or site.detected_cpus)

@@ -14,7 +14,7 @@ from ..plan.options import Options
 from ..plan.planner import Plan
 from ..policy import Policy
 from ..topology.model import Topology
-from . import holdover, installation, live, machine, restart, site, validation
+from . import cpusets, holdover, installation, live, machine, restart, site, validation
 from .installation import existing, text_of
 
 DOCKER_WARNING = "this node offers Docker; docker-universe jobs bypass the wrapper and run unpinned"
@@ -27,7 +27,8 @@ def survey(topology: Topology, options: Options) -> dict[str, Any]:
     startd = live.read(installed.get("STARTD_ADDRESS_FILE"))
     topology = machine.as_htcondor_has_it(topology, startd.process if startd else None)
     with installed.trial("") as theirs:
-        plan = site.plan(topology, options, theirs, installed)
+        why_no_cpusets = cpusets.why_none(theirs, options, startd.process if startd else None)
+        plan = site.plan(topology, options, theirs, installed, why_no_cpusets)
     config = ""
     if options.state == "present":
         validation.require_untried(plan)
@@ -57,7 +58,11 @@ class _Survey:
     def owed(self) -> list[str]:
         if not self.startd:
             return []
-        return self.startd.differences(self.plan.capacity.num_cpus, self.plan.slots, self.options.slots != "keep")
+        return self.startd.differences(
+            self.plan.capacity.num_cpus,
+            self.plan.slots,
+            self.options.slots != "keep" or bool(self.plan.capacity.shared),
+        )
 
     @cached_property
     def previous(self) -> dict[str, str | None]:

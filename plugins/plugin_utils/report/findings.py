@@ -86,8 +86,17 @@ def crowded_cpus(snapshot: Mapping[str, Any]) -> set[int]:
     pinned = [job for job in snapshot["jobs"] if job["pinned"]]
     holders = Counter(cpu for job in pinned for cpu in job["cpus"])
     shares = Counter(cpu for job in pinned for cpu in job["shares"])
-    limit = snapshot["oversubscription"]
-    return {cpu for cpu, count in holders.items() if count > 1 and max(count, shares[cpu]) > limit}
+    sizes = {unit: int(size) for size, units in snapshot.get("unit_sizes", {}).items() for unit in units}
+    limits = {
+        cpu: max(sizes.get(each, 0) for each in (core if snapshot["unit"] == "core" else [cpu]))
+        for core in snapshot["topology"]["core_cpus"]
+        for cpu in core
+    }
+    return {
+        cpu
+        for cpu, count in holders.items()
+        if count > 1 and max(count, shares[cpu]) > (limits.get(cpu) or snapshot["oversubscription"])
+    }
 
 
 def state(job: Mapping[str, Any]) -> str:

@@ -20,7 +20,18 @@ argument_specs:
         type: raw
         description:
           - Slot CPUs per unit, up to 64. Unset, it follows the site's C(NUM_CPUS), or else is 1.
-          - A decimal needs the affinity V(native) or V(none), and the total is rounded down.
+          - It may be a decimal such as V(1.5), except with the affinity V(static). The total is rounded down.
+      execute_node_shared_cores:
+        type: raw
+        description:
+          - A number of cores to which the oversubscription applies, and to no others. They form a slot of their own,
+            for jobs with C(+CpuPlacement = "shared").
+      execute_node_lend_cpus:
+        type: raw
+        default: none
+        description:
+          - Let a job whose own CPUs are full use idle ones too. V(local) lends those in its own NUMA nodes, and
+            V(anywhere) others after those. V(none) lends nothing. Not together with O(execute_node_cpu_quota).
       execute_node_count_hyperthreads:
         type: bool
         description:

@@ -5,11 +5,15 @@ from __future__ import annotations
 import argparse
 import codecs
 import json
+import re
 import sys
+from fractions import Fraction
 from itertools import chain
+from math import floor
 from typing import BinaryIO
 
 from ...placement.allocator import CpuAllocator
+from ...placement.layout import Layout
 from ...replay import ads, comparison, history, trace
 from ...replay.simulation import Ours
 from ...topology import sysfs
@@ -23,10 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--sysroot", default="/", metavar="DIR", help="the directory with the machine's sys/ and proc/ (default: /)"
     )
     parser.add_argument(
-        "--oversubscription", type=int, default=1, metavar="N", help="shares that one CPU carries (default: 1)"
+        "--oversubscription", type=_factor, default=1, metavar="N", help="slot CPUs for each CPU, such as 4 or 1.5"
     )
     parser.add_argument("--whole-cores", action="store_true", help="count cores, not hyperthreads")
     parser.add_argument("--make-room", action="store_true", help="move smaller jobs aside; a history shows both ways")
+    parser.add_argument("--lend", choices=["local", "anywhere"], help='answer a trace\'s "wanted" lines with loans')
     parser.add_argument("--host", metavar="NAME", help="the node whose jobs to take from a history of several")
 
 
@@ -36,9 +41,16 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
+def _factor(text: str) -> Fraction:
+    if not re.fullmatch(r"\s*-?[0-9]{1,6}(\.[0-9]{1,9})?\s*", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number such as 4 or 1.5")
+    return Fraction(text)
+
+
 def _replay(args: argparse.Namespace, stream: BinaryIO) -> None:
     topology = sysfs.read(args.sysroot)
-    allocator = CpuAllocator(topology, topology.allowed, args.oversubscription, args.whole_cores)
+    sizes = Layout(topology, topology.allowed, args.whole_cores).sizes_for(args.oversubscription)
+    allocator = CpuAllocator(topology, topology.allowed, floor(args.oversubscription), args.whole_cores, sizes)
     head = _through_first_text(stream)
     if args.host or ads.begins_history(b"".join(head)):
         pieces = iter(lambda: stream.read(ads.PIECE_BYTES) + stream.readline(), b"")
@@ -47,7 +59,7 @@ def _replay(args: argparse.Namespace, stream: BinaryIO) -> None:
     elif not head[-1]:
         print("corepin: the input is empty", file=sys.stderr)
     else:
-        for answer in trace.replay(Ours(allocator, args.make_room), chain(head, stream)):
+        for answer in trace.replay(Ours(allocator, args.make_room, args.lend), chain(head, stream)):
             print(json.dumps(answer), flush=True)
 
 

@@ -35,6 +35,10 @@ def describe(node: dict[str, Any]) -> Iterator[str]:
         f"{node['free']} of {node['capacity']} slot CPUs free; {node['oversubscription']} to a {node['unit']}, "
         f"on CPUs {cpulist.render(node['job_cpus'])}"
     )
+    for size, units in node["unit_sizes"].items():
+        yield f"There are {size} to a {node['unit']} on CPUs {cpulist.render(units)}."
+    if lent := {cpu for _, job in jobs for cpu in job["borrowed_cpus"]}:
+        yield f"CPUs {cpulist.render(lent)} are lent to busy jobs, until their owners need them."
     if node["restart_owed"]:
         yield "The startd is owed a restart. Until then, these are the slot CPUs that it started with."
     yield from ("", *_map(Topology.from_facts(node["topology"]), node["job_cpus"], jobs), LEGEND, "")
@@ -64,6 +68,7 @@ def _row(letter: str, job: dict[str, Any]) -> tuple[str, ...]:
         job["reason"]: True,
         job["origin"]: job["origin"] == "adopted",
         f"moved {job['moves']}x": job["moves"],
+        f"borrows {cpulist.render(job['borrowed_cpus'])}": job["borrowed_cpus"],
         "overloaded": job["overloaded"],
         "size taken on the job's word": job["slot_cpus_source"] == "unverified ad",
         f"memory bound to node {cpulist.render(job['memory_nodes'])}": job["memory_nodes"],

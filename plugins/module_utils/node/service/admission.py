@@ -32,6 +32,7 @@ def unpinned(registry: ClaimRegistry, job: Job, size: tuple[int, str], origin: s
         count=size[0],
         count_source=size[1],
         memory_mb=job.machine_ad.integer("Memory") or 0,
+        placement=job.placement[:16],
         max_sockets=job.max_sockets or 0,
         movable=tolerates_moves(job.placement, job.max_sockets, job.ad.integer("JobUniverse"), has_gpus),
     )
@@ -50,6 +51,7 @@ def pin(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus = frozenset(
         claim.cgroups = [job.cgroup.directory]
         _add_limits(registry, claim)
     registry.record(claim)
+    enforcement.recall_loans(registry, claim)
     enforcement.enforce_cgroups(registry, claim)
     enforcement.unbind_squeezed(registry)
     if registry.allocator.overloaded(claim.shares):
@@ -80,5 +82,6 @@ def _add_limits(registry: ClaimRegistry, claim: Claim) -> None:
     if policy.memory_binding == "bind" and claim.origin == "wrapper":
         claim.memory_nodes = memory_binding.nodes_for(claim, list(registry), registry.topology)
     if policy.cpu_quota:
-        threads = sum(len(registry.allocator.cpus_of([share])) for share in claim.shares)
-        claim.quota_us = round(QUOTA_PERIOD_US * threads / policy.oversubscription)
+        allocator = registry.allocator
+        cpus = sum(len(allocator.layout.threads[unit]) / allocator.size[unit] for unit in claim.shares)
+        claim.quota_us = round(QUOTA_PERIOD_US * cpus)

@@ -21,11 +21,6 @@ class NoCgroup(Exception):
     """Why a job cannot be given a cpuset."""
 
 
-def path_of(pid: int) -> str:
-    """Where a process is in the v2 hierarchy."""
-    return ("\n" + kernel.read(f"/proc/{pid}/cgroup")).partition("\n0::")[2].partition("\n")[0]
-
-
 @dataclass(frozen=True)
 class Cgroup:
     directory: str
@@ -80,6 +75,11 @@ class Cgroup:
     def memory_nodes(self) -> list[int]:
         """Empty unless its memory is bound."""
         return sorted(cpulist.parse(self._words("cpuset.mems")))
+
+    @property
+    def cpu_seconds(self) -> float:
+        """Used so far, by its ended processes too."""
+        return int(kernel.read(f"{self.directory}/cpu.stat").partition("\n")[0].removeprefix("usage_usec") or 0) / 1e6
 
     @property
     def quota_us(self) -> int:

@@ -41,6 +41,7 @@ class Claim:
     movable: bool = False
     moves: int = 0
     memory_must_follow: bool = False
+    placement: str = ""  # its CpuPlacement; unknown in a claim of 0.1
     inherited: list[int] = field(default_factory=list)  # the mask that HTCondor gave the job, if it gave one
     quota_us: int = 0  # its cpu.max, if it has one
     masks_outdated: bool = False  # its threads' masks have yet to be set anew

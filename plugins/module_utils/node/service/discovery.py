@@ -50,6 +50,8 @@ def _book_where_it_is(registry: ClaimRegistry, claim: Claim, job: Job) -> bool:
     held = cpuset or _narrow_mask(registry, job, claim.count)
     if held:
         claim.shares, claim.cpus = list(registry.allocator.shares_on(held, claim.count)), sorted(held)
+        if cpuset and claim.shares:  # what it has beyond its shares was a loan
+            claim.cpus = sorted(held & registry.allocator.cpus_of(claim.shares))
         claim.method, claim.reason = ("cpuset", "") if cpuset else ("mask", "it was found with this mask")
     if job.cgroup and cpuset:
         claim.cgroups, claim.memory_nodes = [job.cgroup.directory], job.cgroup.memory_nodes

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from ... import cpulist, kernel, log
-from . import cgroup, freedom, memory_binding
+from ...condor import processes
+from ...topology.model import Cpus
+from . import freedom, memory_binding
 from .cgroup import Cgroup, NoCgroup
 from .claims import Claim
 from .registry import ClaimRegistry
@@ -24,13 +26,14 @@ def enforce(registry: ClaimRegistry, claim: Claim) -> None:
 
 def enforce_cgroups(registry: ClaimRegistry, claim: Claim) -> None:
     """Enough for a job that is starting, since its wrapper sets any mask."""
+    wanted = registry.cpus_with_loan(claim)
     for own in map(Cgroup, claim.cgroups):
-        if own.cpus != frozenset(claim.cpus):
+        if own.cpus != wanted:
             if not own.exists:  # a login's cgroup goes when it ends
                 continue
             try:
-                own.enable_cpuset(cgroup.path_of(claim.starter))
-                own.confine(claim.cpus)
+                own.enable_cpuset(processes.cgroup_of(claim.starter))
+                own.confine(wanted)
             except (OSError, NoCgroup) as error:
                 _fall_back(registry, claim, own, error)
                 return
@@ -40,6 +43,24 @@ def enforce_cgroups(registry: ClaimRegistry, claim: Claim) -> None:
     if claim.cgroups and claim.method != "cpuset":
         claim.method, claim.reason = "cpuset", ""
         registry.record(claim)
+
+
+def recall_loans(registry: ClaimRegistry, claim: Claim) -> None:
+    """The claim has new CPUs. It loses its own loan, and others lose those CPUs."""
+    registry.newly_claimed.update(claim.cpus)
+    registry.loans.pop(claim.starter, None)
+    for borrower in registry if registry.loans else ():
+        if not (loan := registry.loans.get(borrower.starter, frozenset())).isdisjoint(claim.cpus):
+            set_loan(registry, borrower, loan.difference(claim.cpus))
+
+
+def set_loan(registry: ClaimRegistry, claim: Claim, cpus: Cpus) -> None:
+    registry.loans[claim.starter] = cpus
+    if not cpus:
+        del registry.loans[claim.starter]
+    with log.surviving(claim):
+        if claim.starter_runs:
+            enforce_cgroups(registry, claim)
 
 
 def has_left_its_mask(claim: Claim) -> bool:
@@ -61,6 +82,7 @@ def unbind_squeezed(registry: ClaimRegistry) -> None:
 
 def _fall_back(registry: ClaimRegistry, claim: Claim, own: Cgroup, error: Exception) -> None:
     """A mask holds the job until the write succeeds. No mask reaches outside a cpuset, so there the claim gives way."""
+    registry.loans.pop(claim.starter, None)
     before, cpuset = (claim.cpus, claim.method), own.cpus
     if cpuset and not cpuset.issuperset(claim.cpus) and (shares := registry.allocator.shares_on(cpuset, claim.count)):
         registry.assign(claim, shares)

@@ -28,7 +28,8 @@ def allowed_cpus(registry: ClaimRegistry, claim: Claim) -> Cpus:
 def move_limits(registry: ClaimRegistry, claim: Claim) -> MoveLimits | None:
     """None for a job that must stay where it is."""
     first = processes.read(claim.pid) if claim.movable and claim.starter_runs else None
-    if not first or processes.age(first) < SETTLING_SECONDS or pins_itself(threads_of(claim), frozenset(claim.cpus)):
+    given = registry.cpus_with_loan(claim)
+    if not first or processes.age(first) < SETTLING_SECONDS or pins_itself(threads_of(claim), given):
         return None
     members = list(filter(None, map(processes.read, processes_of(claim))))
     if any(member.name in ("condor_startd", "condor_starter") for member in members):  # a pilot hands out its CPUs
@@ -38,6 +39,11 @@ def move_limits(registry: ClaimRegistry, claim: Claim) -> MoveLimits | None:
         within &= registry.node_cpus(registry.topology.nodes_of(claim.cpus))
     memory = sum(size for directory in claim.cgroups for size in Cgroup(directory).memory_by_node.values())
     return MoveLimits(memory >> 20, claim.moves, within)
+
+
+def is_fixed(claim: Claim) -> bool:
+    """Such a job neither borrows nor lends. A claim of 0.1 tells only that it may be one."""
+    return claim.placement == "fixed" if claim.placement else not claim.movable
 
 
 def pins_itself(threads: Iterable[int], given: Cpus) -> bool:

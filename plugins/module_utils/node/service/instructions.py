@@ -10,7 +10,7 @@ from .claims import Claim
 from .job import Job
 from .registry import ClaimRegistry
 
-PLACEMENTS = ("compact", "spread", "fixed")
+PLACEMENTS = ("compact", "spread", "fixed", "shared")
 
 
 def for_launch(registry: ClaimRegistry, claim: Claim, job: Job) -> Iterator[str]:
@@ -23,7 +23,8 @@ def for_launch(registry: ClaimRegistry, claim: Claim, job: Job) -> Iterator[str]
     yield f"set COREPIN_NUMA_NODES {cpulist.render(registry.topology.nodes_of(claim.cpus))}"
     yield f"set COREPIN_THREADS {_threads(registry, claim)}"
     useful = _threads(registry, claim) if claim.max_sockets else len(claim.cpus)
-    if useful < claim.count:
+    may_borrow = registry.policy.lend_cpus != "none" and not claim.max_sockets
+    if useful < claim.count and not may_borrow:
         for variable in registry.policy.thread_variables:
             if not job.sets(variable):
                 yield f"lower {variable} {claim.count} {useful}"

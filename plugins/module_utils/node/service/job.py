@@ -13,7 +13,6 @@ from ...condor import processes, scratch, startd, tools
 from ...condor.classad import Ad
 from ...condor.processes import Process
 from ...policy import Policy
-from . import cgroup
 from .cgroup import Cgroup, NoCgroup
 
 MAX_WEIGHT_CPUS = 100  # a larger slot's weight is past the kernel's maximum, and stays at one CPU's
@@ -42,7 +41,10 @@ class Job:
 
         own: Cgroup | None
         try:
-            own, why = Cgroup.of_job(cgroup.path_of(process.pid), cgroup.path_of(starter.pid), policy.execute_dirs), ""
+            own, why = (
+                Cgroup.of_job(processes.cgroup_of(process.pid), processes.cgroup_of(starter.pid), policy.execute_dirs),
+                "",
+            )
             own.prove_exclusive(belongs_elsewhere)
         except NoCgroup as reason:
             own, why = None, str(reason)

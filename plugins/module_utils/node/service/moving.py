@@ -43,6 +43,7 @@ def make_room(registry: ClaimRegistry, request: Request) -> Shares:
             registry.record(claim)
         registry.files.end_moves()
         for claim in moved:
+            enforcement.recall_loans(registry, claim)
             with log.surviving(claim):
                 enforcement.enforce(registry, claim)
     all_left = all(registry.allocator.held(job) == new for job, new in moves.items())
@@ -65,11 +66,12 @@ def end_overlap(registry: ClaimRegistry, claim: Claim) -> None:
     if not limits:
         return
     units = allocator.layout.wholly_inside(limits.within or frozenset())
-    surplus = held & Counter({unit: allocator.load[unit] - allocator.oversubscription for unit in held})
+    surplus = held & Counter({unit: allocator.load[unit] - allocator.size[unit] for unit in held})
     if leaving := sorted(surplus.elements())[: room(allocator.free(units))]:
         kept = tuple((held - Counter(leaving)).elements())
         registry.record(claim := _relocated(registry, claim, _topped_up(registry, claim, kept, len(leaving), units)))
         log.info(f"moving {claim}, off CPUs {cpulist.render(leaving)}, which it shared with others")
+        enforcement.recall_loans(registry, claim)
         enforcement.enforce(registry, claim)
 
 
@@ -84,6 +86,7 @@ def replace_offline(registry: ClaimRegistry, claim: Claim) -> None:
         registry.assign(claim, _topped_up(registry, claim, kept, lost, units))
         claim.masks_outdated |= claim.method == "mask"
         registry.record(claim)
+        enforcement.recall_loans(registry, claim)
         log.warning(f"{claim}, since a CPU of its own went offline")
 
 

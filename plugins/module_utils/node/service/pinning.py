@@ -7,6 +7,7 @@ import os
 import socket
 import sys
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 
 from ... import log
@@ -16,6 +17,7 @@ from . import admission, discovery, enforcement, instructions, look, moving, sna
 from .claims import Claim, ClaimFiles
 from .inputs import Inputs
 from .job import Job, SlotSizes
+from .lender import Lender
 from .migration import Migrations
 from .registry import ClaimRegistry
 from .server import Caller
@@ -32,6 +34,7 @@ class PinningService:
         self._trouble = ""  # with the inputs
         self._sizes = SlotSizes()
         self._migrations = Migrations()
+        self._lender = Lender()
         self._unready_until = 0.0
         self._program = os.stat(sys.argv[0]).st_mtime_ns  # tells a run whether the installed program is the one running
 
@@ -62,11 +65,13 @@ class PinningService:
                 return not claim or claim.origin != "wrapper" or (is_new and process.pid != claim.pid)
         return False
 
-    def tick(self) -> None:
+    def tick(self) -> Iterator[None]:
+        """In steps, between which the server answers its callers."""
         _tell_systemd(b"WATCHDOG=1")
         if registry := self._refreshed():
             with log.surviving("the periodic look"):
                 self._look(registry)
+                yield from self._lender.look(registry)
 
     def _claim(self, registry: ClaimRegistry, caller: Caller, joining: bool) -> list[str]:
         process = processes.read(caller.pid)

@@ -18,6 +18,9 @@ class ClaimRegistry:
         self.files, self.sysroot = files, sysroot
         self._claims = {claim.starter: claim for claim in files.load()}
         self._unsaved: set[int] = set()
+        # Never saved, so that they end with the service.
+        self.loans: dict[int, Cpus] = {}  # by starter
+        self.newly_claimed: set[int] = set()  # CPUs, since lending last looked at the node
         self.reset(topology, policy)
 
     def __iter__(self) -> Iterator[Claim]:
@@ -31,7 +34,7 @@ class ClaimRegistry:
         """Running jobs keep their CPUs."""
         cpus = (topology.online - topology.isolated).difference(policy.excluded_cpus)
         self.allocator = CpuAllocator(
-            topology, cpus, policy.oversubscription, policy.whole_cores
+            topology, cpus, policy.oversubscription, policy.whole_cores, policy.sizes()
         )  # first: it may refuse
         self.topology, self.policy, self.cpus = topology, policy, cpus
         for claim in self:
@@ -45,6 +48,7 @@ class ClaimRegistry:
     def release(self, claim: Claim) -> None:
         del self._claims[claim.starter]
         self.allocator.release(claim.starter)
+        self.loans.pop(claim.starter, None)
         self._store(claim.starter)
 
     def store_again(self) -> None:
@@ -60,6 +64,16 @@ class ClaimRegistry:
     def assign(self, claim: Claim, shares: Shares) -> None:
         """Give the claim these shares and their CPUs. It has yet to be recorded."""
         claim.shares, claim.cpus = list(shares), sorted(self.allocator.cpus_of(shares))
+
+    def cpus_with_loan(self, claim: Claim) -> Cpus:
+        return self.loans.get(claim.starter, frozenset()).union(claim.cpus)
+
+    def holds(self, claim: Claim) -> bool:
+        """Whether the claim has been neither released nor replaced since it was listed."""
+        return self._claims.get(claim.starter) is claim
+
+    def is_saved(self, claim: Claim) -> bool:
+        return claim.starter not in self._unsaved
 
     def node_cpus(self, nodes: Iterable[int]) -> Cpus:
         return frozenset().union(*(self.topology.nodes.get(node, ()) for node in nodes))

@@ -20,6 +20,7 @@ MAX_WAITING = 300  # connections of one user
 BURST_SECONDS = 0.25  # of the service's CPU time that a user may take at once
 STEADY_SHARE = 0.05  # and in the long run
 TICK_SECONDS = 5.0
+SLICE_SECONDS = 0.002  # of a tick's work, before callers get their turn
 TOO_MANY = "too many requests from this user"
 
 
@@ -33,7 +34,7 @@ class Service(Protocol):
 
     def is_starting_job(self, caller: Caller) -> bool: ...
 
-    def tick(self) -> None: ...
+    def tick(self) -> Iterator[None]: ...
 
 
 class Allowances:
@@ -73,11 +74,13 @@ class Server:
         self._selector.register(listener, selectors.EVENT_READ)
 
     def serve_forever(self) -> None:
-        next_tick = 0.0
+        next_tick, steps = 0.0, None
         while True:
             if time.monotonic() >= next_tick:
-                self._service.tick()
-                next_tick = time.monotonic() + TICK_SECONDS
+                steps = steps or self._service.tick()
+                pause = time.monotonic() + SLICE_SECONDS
+                if not any(time.monotonic() > pause for _ in steps):
+                    next_tick, steps = time.monotonic() + TICK_SECONDS, None
             wake = min(next_tick, next((exchange.deadline for exchange in self._open.values()), next_tick))
             for key, _ in self._selector.select(wake - time.monotonic()):
                 if key.data:

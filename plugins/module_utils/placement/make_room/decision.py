@@ -66,7 +66,7 @@ class NewJob:
         self._stays_alone = self._to_beat.nodes == 1 and not any(allocator.load[unit] for unit in plain)
 
     def better_plan(self) -> MovePlan | None:
-        fewest_cores = ceil(self._size / (self._allocator.layout.widest_core * self._allocator.oversubscription))
+        fewest_cores = ceil(self._size / (self._allocator.layout.widest_core * self._allocator.largest_unit))
         if self._to_beat == Rank(False, 0, 1, 0, Span(1, 1, 1, 1, fewest_cores)):
             return None
         return next(filter(None, self._attempts()), None)
@@ -125,9 +125,7 @@ class NewJob:
 
     def _rank(self, allocator: CpuAllocator, shares: Shares) -> Rank:
         """Of shares that are not booked yet."""
-        overloaded = any(
-            allocator.load[unit] + own > allocator.oversubscription for unit, own in Counter(shares).items()
-        )
+        overloaded = any(allocator.load[unit] + own > allocator.size[unit] for unit, own in Counter(shares).items())
         span = Span.of(allocator.layout, shares)
         return Rank(
             overloaded, _astray(allocator, shares, self._request.max_sockets), span.nodes, self._distance(shares), span

@@ -21,8 +21,10 @@ class TargetCores:
     def __init__(self, allocator: CpuAllocator, target: Target, movers: Sequence[MovableJob], whole: bool) -> None:
         self.movers = movers
         self._cores, self._count = target.cores, target.span.cores
-        load, size = allocator.load, allocator.oversubscription
-        self._free = [sum([size - load[unit] for unit in core if load[unit] < size]) for core in self._cores]
+        load, size = allocator.load, allocator.size
+        self._free = [
+            sum([size[unit] - load[unit] for unit in core if load[unit] < size[unit]]) for core in self._cores
+        ]
         self._empty_at = [  # the room at which a core is rid of all jobs
             free + sum(load[unit] for unit in allocator.layout.core[core[0]])
             for core, free in zip(self._cores, self._free)

@@ -92,6 +92,6 @@ class TargetFinder:
         cores = [core for part in region for core in self._allocator.layout.cores_at[part.site]]
         if not all(map(self._units.issuperset, cores)):
             cores = [usable for core in cores if (usable := tuple(unit for unit in core if unit in self._units))]
-        sizes = sorted((len(core) * self._allocator.oversubscription for core in cores), reverse=True)
+        sizes = sorted((sum(map(self._allocator.size.__getitem__, core)) for core in cores), reverse=True)
         count = bisect_left(list(accumulate(sizes)), self._size) + 1 if tight else min(len(cores), self._size)
         return Target(cores, Span.over((part.site for part in region), count))

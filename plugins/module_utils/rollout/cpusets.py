@@ -1,0 +1,24 @@
+"""Whether the jobs of this node will get cpusets, which lending, quotas and moves need."""
+
+from __future__ import annotations
+
+from .. import kernel
+from ..condor import processes
+from ..condor.config import Config
+from ..condor.processes import Process
+from ..plan.options import Options
+
+
+def why_none(config: Config, options: Options, startd: Process | None, root: str = "/sys/fs/cgroup") -> str:
+    """Empty where they will, as far as can be told before one runs."""
+    if not kernel.exists(f"{root}/cgroup.controllers"):
+        return "the node uses cgroup v1"
+    if not (options.cgroup_base or config.get("BASE_CGROUP")):
+        return "BASE_CGROUP is empty"
+    keyword = config.get("STARTER_JOB_HOOK_KEYWORD") or config.get("STARTER_DEFAULT_JOB_HOOK_KEYWORD")
+    if config.get(f"{keyword}_HOOK_PREPARE_JOB"):
+        return "HTCondor gives a job with a HOOK_PREPARE_JOB no cgroup of its own"
+    unit, service, _ = processes.cgroup_of(startd.pid).partition(".service") if startd else ("", "", "")
+    if not {"cpuset", "memory"} <= set(kernel.read(f"{root}{unit}{service}/cgroup.controllers").split()):
+        return "the cpuset controller is not delegated to HTCondor"
+    return ""
