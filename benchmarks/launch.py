@@ -1,6 +1,7 @@
 """What the wrapper adds to a job's start, beside a bare Python and beside `taskset`."""
 
 import os
+import re
 import socket
 import statistics
 import tempfile
@@ -54,7 +55,7 @@ def main() -> None:
             times["a starter's self-test"].append(starter.call(timed, self_test, {}))
             chirp.accept()[0].close()
             starter.end()
-        if node.log.count("by mask") != ROUNDS:
+        if len(set(re.findall(r"job (\S+) .* by mask", node.log))) != ROUNDS:
             raise RuntimeError(f"not every launch was pinned:\n{node.log}")
     medians = {name: statistics.median(samples) for name, samples in times.items()}
     for name, median in medians.items():
