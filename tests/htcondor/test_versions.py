@@ -90,7 +90,14 @@ def test_a_holdover_gives_other_readers_the_planned_values(directory):
 
 @pytest.mark.parametrize(
     "limit",
-    ["8_000", "1.5", "memory * 1.25", "MY.Memory + Spare", "ifThenElse(TARGET.RequestMemory > 9, CpuSockets, 1)"],
+    [
+        "8_000",
+        "Memory - 4096",
+        "1.5",
+        "memory * 1.25",
+        "MY.Memory + Spare",
+        "ifThenElse(TARGET.RequestMemory > 9, CpuSockets, 1)",
+    ],
 )
 def test_a_memory_limit_that_gives_a_number_is_accepted(directory, limit):
     (directory / "50-site").write_text("Spare = 512\nSTARTD_ATTRS = Spare\n")
@@ -99,9 +106,7 @@ def test_a_memory_limit_that_gives_a_number_is_accepted(directory, limit):
 
 
 @pytest.mark.parametrize("option", ["cgroup_memory_hard_limit", "cgroup_memory_low_limit"])
-@pytest.mark.parametrize(
-    "limit", ["none", "Memroy * 1.25", "max(Memory, 1)", "Memory / 0", "Memory - 1e9", "0x10 + 1j"]
-)
+@pytest.mark.parametrize("limit", ["none", "Memroy * 1.25", "max(Memory, 1)", "Memory / 0", "0x10 + 1j"])
 def test_a_memory_limit_that_would_crash_the_starter_is_refused_by_name(directory, option, limit):
     with pytest.raises(PlanError, match=f"^{option} = "):
         install(**{option: limit})
@@ -144,3 +149,25 @@ def test_a_local_command_that_the_site_adds_after_a_run_still_runs(directory):
     (directory / "50-site").write_text("LOCAL_CONFIG_FILE = /bin/echo Rack = 7 |\n")
 
     assert Config().get("Rack") == "7"
+    assert "run corepin.htcondor.site again" in Config().get("CorepinFault")
+
+
+def test_a_directory_that_only_a_local_file_names_gets_a_file_that_is_read_once(directory):
+    (directory.parent / "more.d").mkdir()
+    (directory.parent / "condor_config.local").write_text(
+        f"LOCAL_CONFIG_DIR = {directory}, {directory.parent}/more.d\n"
+    )
+    install()
+
+    assert Config().get("USER_JOB_WRAPPER") == paths.WRAPPER
+
+
+def test_a_policy_that_comes_even_after_our_second_reading_is_named(directory):
+    (directory.parent / "host").write_text("START = True\n")
+    (directory.parent / "condor_config.local").write_text(
+        f"LOCAL_CONFIG_FILE = $(LOCAL_CONFIG_FILE) {directory.parent}/host\n"
+    )
+
+    assert f"START in {directory.parent}/host, line 1" in install().warnings[0]
+    with pytest.raises(CondorError, match="let every job into the shared slot"):
+        install(oversubscription=2, shared_cores=1)

@@ -1,5 +1,6 @@
 """Where the wrapper cannot start a job, it does not let the job's end look like the job's own."""
 
+import select
 import shutil
 import socket
 import subprocess
@@ -86,6 +87,34 @@ def test_without_a_way_to_the_startd_it_goes_back_too(start, scratch):
 
 def test_a_job_goes_back_when_the_sites_wrapper_is_missing(start):
     assert start("/bin/true", site_wrapper="/no/wrapper")[1].startswith("corepin: Failed to execute '/no/wrapper'")
+
+
+@pytest.mark.parametrize(("mode", "is_held"), [(0o644, False), (0o700, True)])
+def test_it_is_held_where_the_sites_wrapper_fails_and_the_node_stays_open(start, public_dir, mode, is_held):
+    (public_dir / "theirs").touch(mode)
+    with socket.create_server(("127.0.0.1", 0)) as starter:
+        (public_dir / "chirp").write_text(f"127.0.0.1 {starter.getsockname()[1]} secret\n")
+        start(
+            "/bin/true",
+            site_wrapper=public_dir / "theirs",
+            environment={"_CONDOR_CHIRP_CONFIG": str(public_dir / "chirp")},
+        )
+
+        assert bool(select.select([starter], [], [], 0)[0]) == is_held
+
+
+def test_a_starter_that_reads_our_file_again_keeps_the_sites_wrapper(public_dir):
+    (public_dir / "corepin").mkdir()
+    ours = install(public_dir / "corepin-wrapper", programs.wrapper(system_python(), ""))
+    self_test = install(public_dir / "corepin/self-test", (changes.FILES / "self-test.sh").read_text())
+    first, second = (
+        subprocess.check_output([self_test, "starter", "run", named], text=True) for named in ("/site", ours)
+    )
+
+    assert (first, second) == (
+        f"COREPIN_SITE_WRAPPER = /site\nCOREPIN_WRAPPER = {ours}\n",
+        f"COREPIN_WRAPPER = {ours}\n",
+    )
 
 
 @pytest.mark.parametrize("login", [False, True])

@@ -36,6 +36,15 @@ def test_a_busy_job_spreads_over_its_node_and_shrinks_when_it_calms_down(node):
     assert node.cpus(job) == {0}
 
 
+def test_a_job_borrows_although_a_mask_once_stood_in_for_its_cpuset(node):
+    node.kernel.refuses = lambda path: path.endswith("cpuset.cpus")
+    job = borrower(node, looks=1)
+    node.kernel.refuses = lambda path: False
+    node.look(TO_BORROW)
+
+    assert len(node.cpus(job)) == 3
+
+
 def test_nothing_is_lent_unless_the_admin_asks(simulate):
     node = simulate()
 
@@ -173,9 +182,12 @@ def test_a_look_reads_a_bounded_number_of_threads_and_gets_round_to_all(node, mo
     assert [len(node.cpus(job)) for job in jobs] == [2] * 4
 
 
-@pytest.mark.parametrize(("lend_cpus", "is_lowered"), [("none", True), ("local", False)])
-def test_thread_variables_stay_at_the_slots_size_where_a_job_may_borrow(simulate, lend_cpus, is_lowered):
+@pytest.mark.parametrize(
+    ("lend_cpus", "ad", "is_lowered"),
+    [("none", "", True), ("local", "", False), ("local", 'CpuPlacement = "fixed"\n', True)],
+)
+def test_thread_variables_stay_at_the_slots_size_where_a_job_may_borrow(simulate, lend_cpus, ad, is_lowered):
     node = simulate(oversubscription=4, lend_cpus=lend_cpus, thread_variables=["OMP_NUM_THREADS"])
-    job = node.kernel.start(4)
+    job = node.kernel.start(4, ad=ad)
 
     assert ("lower OMP_NUM_THREADS 4 1" in node.service.answer("claim", Caller(job.pids[0], 0))) == is_lowered

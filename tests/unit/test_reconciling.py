@@ -44,6 +44,10 @@ def take_a_step(node):
             chance.choice([kernel.start_stranger, lambda pid: node.start(size, starter=pid)])(job.starter)
 
 
+def is_ours(claim):
+    return claim.cpus and (claim.origin, claim.method) != ("found", "mask")
+
+
 def assert_agreement(node):
     kernel, allocator = node.kernel, node.registry.allocator
     assert {(pid, claim.started) for pid, claim in node.claims.items()} == {
@@ -69,7 +73,10 @@ def test_after_any_faults_and_deaths_claims_and_kernel_agree_within_two_looks(si
         node.kernel.fault_rate = node.chance.choice([0, 0.003, 0.02, 0.2])
         node.kernel.death_rate = node.chance.choice([0, 0.001, 0.01])
         for _ in range(10):
-            service, pinned = node.service, {(pid, claim.started) for pid, claim in node.claims.items() if claim.cpus}
+            service, pinned = (
+                node.service,
+                {(pid, claim.started) for pid, claim in node.claims.items() if is_ours(claim)},
+            )
             take_a_step(node)
             running = {(pid, node.kernel.tasks[pid].started) for pid in node.kernel.jobs}
             if node.service is service:
@@ -204,3 +211,23 @@ def test_without_a_policy_jobs_are_told_at_once_and_saved_claims_wait(simulate, 
 
     node.policy_file.write_text(policy)
     assert node.cpus(node.start(8)) == ALL - node.cpus(first)
+
+
+def test_a_mask_that_a_job_chose_itself_is_booked_but_never_enforced(simulate):
+    node = simulate()
+    job = node.kernel.start(1, own_cgroup=False, mask=frozenset([3]))
+    node.look()
+    assert node.claims[job.starter].cpus == [3]
+
+    node.kernel.tasks[job.pids[0]].mask = None
+    node.look(2)
+    assert (node.cpus(job), node.claims[job.starter].cpus) == (ALL, [])
+
+
+def test_a_job_that_chose_its_mask_is_not_moved_to_end_an_overlap(simulate):
+    node = simulate()
+    node.start(ad='CpuPlacement = "fixed"\n')
+    job = node.kernel.start(1, own_cgroup=False, mask=frozenset([0]))
+    node.look(2)
+
+    assert node.cpus(job) == {0}

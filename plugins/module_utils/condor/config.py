@@ -59,6 +59,12 @@ class Config:
             return trial.integer("COREPIN_EXPRESSION")
 
     @property
+    def reads_directories_first(self) -> bool:
+        """Directories that only a local file names are read after the local files."""
+        origin = self.knobs["LOCAL_CONFIG_DIR"].origin
+        return origin.startswith(("<", f"{self._ask('-config').split()[0]},"))
+
+    @property
     def own_file(self) -> str:
         directories = [directory for directory in self.words("LOCAL_CONFIG_DIR") if os.path.isdir(directory)]
         if not directories:

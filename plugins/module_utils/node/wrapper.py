@@ -52,7 +52,7 @@ def main(service: str, earlier_site_wrapper: str, refuse: bool) -> None:
         _signal.signal(_signal.SIGXFSZ, _signal.SIG_IGN)
         number = getattr(error, "errno", 22)
         reason = f"Failed to execute '{command[0]}': {posix.strerror(number)}"
-        if is_job and site_wrapper and not posix.access(site_wrapper, posix.X_OK):
+        if is_job and site_wrapper and closes_the_node(site_wrapper):
             requeue(reason, environment, CLOSING_SECONDS)  # the node is at fault, and another may do better
         if is_job:
             hold(reason, number, environment)
@@ -140,6 +140,15 @@ def tell_login(sshd: list[str], changes: Environment) -> None:
     for script in (word.removesuffix("sshd_config") + "env.sh" for word in sshd if word.endswith("/sshd_config")):
         with open(script, "ab") as file:
             file.writelines(b"export %s=%s\n" % change for change in changes.items())
+
+
+def closes_the_node(site_wrapper: str) -> bool:
+    """As the startd's self-test judges it. A job that went back for another reason would return at once."""
+    try:
+        mode = posix.stat(site_wrapper).st_mode
+    except OSError as error:
+        return isinstance(error, (FileNotFoundError, NotADirectoryError))
+    return not mode & 0o111 or bool(mode & 0o040000)
 
 
 def hold(reason: str, error_number: int, environment: Environment) -> None:

@@ -17,6 +17,8 @@ if ! defined COREPIN_READ_ONCE
 
 {first}
 COREPIN_READ_ONCE = true
+CorepinFault = "LOCAL_CONFIG_FILE has changed, so jobs run unpinned; run corepin.htcondor.site again"
+STARTD_ATTRS = $(STARTD_ATTRS) CorepinFault
 # A LOCAL_CONFIG_FILE that ends in | is one command, and takes no further file.
 COREPIN_LIST_OF_FILES = "$SUBSTR(LOCAL_CONFIG_FILE, -1)" != "|"
 if $INT(COREPIN_LIST_OF_FILES)
@@ -25,6 +27,7 @@ endif
 
 else
 
+CorepinFault = ""
 {second}
 endif
 """

@@ -72,6 +72,11 @@ def config(on_pin_failure: str, spellings: Iterable[str] = ()) -> str:
     return "".join([fixed, *plain, *(f"if defined {knob}\n  {_extension(knob)}\nendif\n" for knob in spellings)])
 
 
+def is_extended(value: str) -> bool:
+    """Whether the value of one of those knobs still has our part."""
+    return any(mark in value for mark in ("ChirpCannotRunOn", "CorepinClosed", "COREPIN_TEST"))
+
+
 def _extension(spelling: str) -> str:
     knob = _SPELLING.findall(spelling)[0]
     if knob in _HOLD:

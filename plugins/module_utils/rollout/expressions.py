@@ -29,18 +29,19 @@ _JOB = {"RequestMemory": 2048, "MemoryProvisioned": 2048, "RequestCpus": 1, "Req
 
 def require_numbers(settings: Settings, config: Config) -> None:
     for knob, option in _OPTIONS.items():
-        if knob in settings and not _gives_a_size(str(settings[knob]), settings, config):
+        if knob in settings and not _gives_a_number(str(settings[knob]), settings, config):
             mend = "HTCondor gets no number of MiB from it, so every starter would crash"
             raise PlanError(option, settings[knob], f"{mend}; check the names in it, as in 'Memory * 1.25'")
 
 
-def _gives_a_size(expression: str, settings: Settings, config: Config) -> bool:
+def _gives_a_number(expression: str, settings: Settings, config: Config) -> bool:
     advertised = _advertised(re.findall(r"\b[A-Za-z_]\w*", expression), settings, config)
     slot, job = ("; ".join(f"{name} = {value}" for name, value in ad.items()) for ad in (advertised | _SLOT, _JOB))
     try:
-        return config.evaluate(f"[{job}; {slot}; MY = [{slot}]; TARGET = [{job}]; Limit = {expression}].Limit") >= 0
+        config.evaluate(f"[{job}; {slot}; MY = [{slot}]; TARGET = [{job}]; Limit = {expression}].Limit")
     except CondorError:
         return False
+    return True
 
 
 def _advertised(names: list[str], settings: Settings, config: Config) -> dict[str, object]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from .. import paths
 from ..condor.config import Config
 from ..condor.tools import CondorError
-from ..plan import config_file
+from ..plan import config_file, job_start
 from ..plan.planner import Plan, Settings
 from . import expressions, holdover, restart
 
@@ -38,13 +38,29 @@ def checked_config(plan: Plan, installed: Config, holdover_file: str = paths.HOL
     expressions.require_numbers(plan.settings, installed)
     if not plan.job_start:
         return text
-    for read_again_from in (installed.own_file, None):
+    for read_again_from in [installed.own_file] * installed.reads_directories_first + [None]:
         text = config_file.render(plan.settings, record, holdover_file, plan.job_start, read_again_from)
         with installed.trial(text) as trial:
             if trial.is_set("COREPIN_OPEN"):
                 _refuse_overrides({"USER_JOB_WRAPPER": paths.WRAPPER}, trial, installed.own_file)
+                _mind_lost_policy(plan, trial)
                 break
     return text
+
+
+def _mind_lost_policy(plan: Plan, config: Config) -> None:
+    """A site whose files come even after our second reading still gets its jobs pinned."""
+    lost = {
+        knob: config.knobs[knob].origin for knob in job_start.EXTENDED if not job_start.is_extended(config.get(knob))
+    }
+    where = "; ".join(f"{knob} in {origin}" for knob, origin in lost.items())
+    mend = "Move those lines to a file that HTCondor reads earlier."
+    if "START" in lost and plan.capacity.shared:
+        raise CondorError(f"The site's own policy would let every job into the shared slot: {where}. {mend}")
+    if lost:
+        plan.warnings.append(
+            f"the site's policy replaces ours, so a job that cannot start may be tried for ever: {where}. {mend}"
+        )
 
 
 def require_effect(plan: Plan, text: str, installed: Config) -> None:

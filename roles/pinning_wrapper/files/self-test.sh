@@ -33,6 +33,10 @@ for_starter() {
     if [ "${COREPIN_SITE_ONLY-}" ] || [ "$parent" = condor_schedd ]; then
         return
     fi
+    # Where HTCondor reads its config directory twice, it finds our wrapper the second time.
+    case $* in
+        "$wrapper" | "${0%/*}/requeue") printf 'COREPIN_WRAPPER = %s\n' "$*" && return ;;
+    esac
     if ! try_wrapper; then
         logger -p daemon.warning -t corepin-wrapper "$fault"
         [ "$on_pin_failure $parent" = "refuse condor_startd" ] || return 0

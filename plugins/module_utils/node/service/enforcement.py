@@ -41,6 +41,9 @@ def enforce_cgroups(registry: ClaimRegistry, claim: Claim) -> None:
             with log.surviving(f"{claim}; its quota or memory binding cannot be set"):
                 _limit(claim, own)
     if claim.cgroups and claim.method != "cpuset":
+        for thread in freedom.threads_of(claim):  # the mask that stood in would be remembered
+            if kernel.affinity(thread) == frozenset(claim.cpus):
+                kernel.set_affinity(thread, registry.topology.online)
         claim.method, claim.reason = "cpuset", ""
         registry.record(claim)
 

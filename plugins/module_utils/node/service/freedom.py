@@ -27,7 +27,8 @@ def allowed_cpus(registry: ClaimRegistry, claim: Claim) -> Cpus:
 
 def move_limits(registry: ClaimRegistry, claim: Claim) -> MoveLimits | None:
     """None for a job that must stay where it is."""
-    first = processes.read(claim.pid) if claim.movable and claim.starter_runs else None
+    chose_its_cpus = claim.origin == "found" and claim.method == "mask"
+    first = processes.read(claim.pid) if claim.movable and not chose_its_cpus and claim.starter_runs else None
     given = registry.cpus_with_loan(claim)
     if not first or processes.age(first) < SETTLING_SECONDS or pins_itself(threads_of(claim), given):
         return None

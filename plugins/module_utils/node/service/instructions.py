@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ... import cpulist
 from ...topology.model import Cpus
+from . import freedom
 from .claims import Claim
 from .job import Job
 from .registry import ClaimRegistry
@@ -23,7 +24,7 @@ def for_launch(registry: ClaimRegistry, claim: Claim, job: Job) -> Iterator[str]
     yield f"set COREPIN_NUMA_NODES {cpulist.render(registry.topology.nodes_of(claim.cpus))}"
     yield f"set COREPIN_THREADS {_threads(registry, claim)}"
     useful = _threads(registry, claim) if claim.max_sockets else len(claim.cpus)
-    may_borrow = registry.policy.lend_cpus != "none" and not claim.max_sockets
+    may_borrow = registry.policy.lend_cpus != "none" and not claim.max_sockets and not freedom.is_fixed(claim)
     if useful < claim.count and not may_borrow:
         for variable in registry.policy.thread_variables:
             if not job.sets(variable):

@@ -46,7 +46,9 @@ def _still_runs(registry: ClaimRegistry, claim: Claim) -> bool:
         return True  # the usual case, kept cheap
     first = processes.read(claim.pid)
     if first and first.parent == starter.pid:
-        return True
+        # A mask that we found is not ours to keep up. If it changes, the job is found anew.
+        is_own_mask = claim.origin == "found" and claim.method == "mask" and not claim.masks_outdated
+        return not is_own_mask or kernel.affinity(claim.pid) == registry.topology.online.intersection(claim.cpus)
     if claim.origin != "wrapper":
         return False  # what was found running may have been only a hook or a file transfer
     if launched := processes.launched_by(starter):  # as in an interactive job, whose login ends the first process
