@@ -75,11 +75,11 @@ def running(topology, policy, jobs, start):
         stack.enter_context(mock.patch.object(log, "info"))
         registry = ClaimRegistry(ClaimFiles(directory), topology, policy, "/")
         for parts in jobs:
-            pids = [start(part) for part in parts]
-            for pid in pids:
+            starter, pids = os.posix_spawn("/bin/sleep", ["sleep", "600"], {}), [start(part) for part in parts]
+            for pid in (starter, *pids):
                 stack.callback(os.waitpid, pid, 0)
                 stack.callback(os.kill, pid, signal.SIGKILL)
-            claim = Claim(pids[0], processes.read(pids[0]).started, pids[0], method="cpuset", placement="compact")
+            claim = Claim(starter, processes.read(starter).started, pids[0], method="cpuset", placement="compact")
             claim.cgroups = [" ".join(map(str, pids))]
             registry.assign(claim, registry.allocator.place(Request(1)))
             registry.record(claim)

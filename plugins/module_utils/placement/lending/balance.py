@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from ...topology.model import Cpus
 from ..allocator import CpuAllocator
 
 NOTHING = 0.005  # of a CPU
+JOBS_PER_STEP = 100
 
 
 class Demand(NamedTuple):
@@ -32,15 +32,20 @@ class Balance:
 
     def weigh(self, demands: Mapping[Hashable, Demand]) -> Iterator[None]:
         """In short steps."""
-        parts: dict[Hashable, dict[int, float]] = {}
         kept: set[int] = set()
-        for job, shares in self.shares.items():
-            demand = demands.get(job, Demand(0, may_borrow=False, may_lend=False))
-            parts[job] = {unit: demand.wanted * count / len(shares) for unit, count in Counter(shares).items()}
-            for unit, part in parts[job].items():
-                self.load[unit] += part
-            kept.update(() if demand.may_lend else shares)
-            yield None
+        load, parts = self.load, {}  # what each share of a job wants
+        for count, (job, shares) in enumerate(self.shares.items()):
+            demand = demands.get(job)
+            if demand is None or not demand.may_lend:
+                kept.update(shares)
+            if demand and shares:
+                part = demand.wanted / len(shares)
+                for unit in shares:
+                    load[unit] += part
+                if demand.may_borrow:
+                    parts[job] = part
+            if not count % JOBS_PER_STEP:
+                yield None
         # Where the unit is a core, one busy thread is enough for its owner to keep it all.
         self.spare = {
             unit: self._width[unit] * (1 - load)
@@ -49,17 +54,18 @@ class Balance:
         }
         excess = {unit: load - self._width[unit] for unit, load in self.load.items() if load > self._width[unit]}
         # The hungriest job of a crowded unit borrows for all: what it runs elsewhere, it leaves to the others.
-        borrowers = (job for job in parts if job in demands and demands[job].may_borrow)
-        for job in sorted(borrowers, key=lambda job: -demands[job].wanted):
+        crowded = (job for job in parts if not excess.keys().isdisjoint(self.shares[job]))
+        for count, job in enumerate(sorted(crowded, key=lambda job: -demands[job].wanted)):
             short = 0.0
-            for unit, part in parts[job].items():
-                if unit in excess:
-                    short += (taken := min(part, excess[unit]))
+            for unit in self.shares[job]:
+                if excess.get(unit):
+                    short += (taken := min(parts[job], excess[unit]))
                     excess[unit] -= taken
-            for unit in parts[job] if short else ():  # time to spare on its own units needs no loan
+            for unit in self.shares[job] if short else ():  # time to spare on its own units needs no loan
                 if unit in self.spare:
                     short -= (taken := min(short, self.spare[unit]))
                     self.spare[unit] -= taken
             if short > NOTHING:
                 self.short[job] = short
-            yield None
+            if not count % JOBS_PER_STEP:
+                yield None

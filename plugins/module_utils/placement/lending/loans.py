@@ -12,7 +12,7 @@ from ..allocator import CpuAllocator
 from .balance import Balance, Demand
 from .offers import Offers
 
-SCARCE = 1.1
+SCARCE = 1.1  # the time that jobs are short of, for each that is spare
 
 Loans = dict[Hashable, Cpus]
 
@@ -31,9 +31,13 @@ def lend_in_steps(
     yield from balance.weigh(demands)
     offers = Offers(allocator, balance)
     short = balance.short
-    bounds = {job: ask() for job in short if (ask := demands[job].within)}
+    bounds: dict[Hashable, Cpus] = {}
     lent: dict[Hashable, set[int]] = {job: set() for job in short}
     homes = {job: layout.nodes_of(balance.shares[job]) for job in short}
+    for job in short:
+        if ask := demands[job].within:
+            bounds[job] = ask()
+            yield None
 
     def serve(job: Hashable, nodes: frozenset[int], among: frozenset[int] | None = None, parts: bool = True) -> None:
         for unit, amount in offers.take(short[job], nodes, bounds.get(job), among, parts):
@@ -44,7 +48,7 @@ def lend_in_steps(
     # A loan that still serves is kept. One from another node is kept only after the job's own have been tried.
     for job in short:
         if demands[job].borrowed:
-            serve(job, homes[job], among=layout.wholly_inside(demands[job].borrowed))
+            serve(job, homes[job], among=layout.touching(demands[job].borrowed))
             yield None
     # Small needs first, and jobs that have a choice of nodes last. That leaves few jobs to look further afield.
     in_turn = sorted(short, key=lambda job: (len(homes[job]), short[job]))
@@ -54,9 +58,10 @@ def lend_in_steps(
         for job in in_turn:
             serve(job, homes[job], parts=parts)
             yield None
+    # Large needs first, so that few jobs use up the other nodes' time.
     for job in sorted(short, key=lambda job: (not demands[job].borrowed, -short[job])) if anywhere else ():
         if demands[job].borrowed:
-            serve(job, everywhere, among=layout.wholly_inside(demands[job].borrowed))
+            serve(job, everywhere, among=layout.touching(demands[job].borrowed))
         serve(job, everywhere)
         yield None
     yield {job: allocator.cpus_of(units) for job, units in lent.items() if units}
