@@ -20,9 +20,12 @@ DOCUMENTATION:
       type: str
       default: wrapper
     oversubscription:
-      description: Slot CPUs per unit. A decimal needs O(affinity=native) or O(affinity=none).
+      description: Slot CPUs per unit. It may be a decimal, except with O(affinity=static).
       type: float
       default: 1
+    shared_cores:
+      description: A number of cores that form a slot of their own, and are the only ones oversubscribed.
+      type: int
     count_hyperthreads:
       description: Whether the unit is a thread, or else a whole core.
       type: bool

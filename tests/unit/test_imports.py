@@ -13,7 +13,7 @@ LAYERS = [
     [""],
     ["topology", "condor"],
     ["placement"],
-    ["placement.make_room"],
+    ["placement.make_room", "placement.lending"],
     ["plan"],
     ["rollout"],
     ["replay"],

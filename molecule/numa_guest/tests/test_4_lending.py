@@ -7,10 +7,12 @@ from plugins.module_utils import cpulist
 
 NODES = [frozenset(range(8)), frozenset(range(8, 16))]
 BUSY = "for _ in $(seq {}); do sh -c 'while :; do :; done' busy > /dev/null 2>&1 & done"
+KILL_THE_SERVICE = "systemctl kill --signal KILL corepin.service"
 
 
-def calm(job):
-    job.host.run(f"pkill --full --cgroup {job.cgroup} 'done busy'")
+def signal(job, name):
+    """The command that signals a job's busy processes."""
+    return f"pkill -{name} --full --cgroup {job.cgroup} 'done busy'"
 
 
 @pytest.fixture(autouse=True)
@@ -22,27 +24,32 @@ def lending(guest):
 def test_a_busy_job_borrows_until_it_calms_down_or_others_need_the_cpus(pool, guest):
     job = pool.probe()
     (home,) = (cpus for cpus in NODES if job.cpus <= cpus)
-    pool.probe(cpus=8, user="bob")  # fills the other node, and sleeps
+    # These leave two CPUs of its node. All the emulator's CPUs share one real one, so few may be busy.
+    pool.started([id for size in (8, 5) for id in pool.submit_probes(cpus=size, **{"+CpuPlacement": '"fixed"'})])
     job.run(BUSY.format(3))
-    assert pool.wait(lambda: len(cpus := job.cpus_now()) >= 3 and cpus, "the job to spread") <= home
-    assert "borrows" in guest.run("corepin status").stdout
+    loan = pool.wait(lambda: len(cpus := job.cpus_now()) == 3 and cpus, "the job to spread") - job.cpus
+    assert loan <= home
+    assert f"borrows {cpulist.render(loan)}" in guest.run("corepin status").stdout
 
-    # A new job gets the rest of the node. What it records first of all is the borrower's cpuset.
-    first_look = f'cat /sys/fs/cgroup{job.cgroup}/cpuset.cpus > /srv/probes/seen; exec "$@"'
-    guest.write("/opt/first-look", f"#!/bin/sh\n{first_look}\n", mode="755")
+    # The first thing that the new job does is to record the borrower's cpuset.
+    first_look = f'#!/bin/sh\ncat /sys/fs/cgroup{job.cgroup}/cpuset.cpus > /srv/probes/seen\nexec "$@"\n'
+    guest.write("/opt/first-look", first_look, mode="755")
     with node.site_file(guest, "50-site", "USER_JOB_WRAPPER = /opt/first-look\n"):
-        owner = pool.probe(cpus=7, user="bob")
-    assert (owner.cpus, cpulist.parse(guest.read("/srv/probes/seen"))) == (home - job.cpus, job.cpus)
-    pool.wait(lambda: job.cpus_now() & owner.cpus, "a loan from the sleeping owner")
+        owner = pool.probe(cpus=2, user="bob")
+    assert (owner.cpus, cpulist.parse(guest.read("/srv/probes/seen"))) == (loan, job.cpus)
 
-    guest.run("systemctl kill --signal KILL corepin.service && corepin check --wait 120")
-    assert [node.listed(each)["cpus"] for each in (job, owner)] == [sorted(job.cpus), sorted(owner.cpus)]
-    pool.wait(lambda: job.cpus_now() & owner.cpus, "a loan from the new service")
-
-    owner.run(BUSY.format(7))
+    pool.wait(lambda: job.cpus_now() & loan, "a loan from the sleeping owner")
+    owner.run(BUSY.format(2))
     pool.wait(lambda: job.cpus_now() == job.cpus, "the owner to have its CPUs back")
-    calm(owner)
-    pool.wait(lambda: job.cpus_now() & owner.cpus, "the loan to return")
+    guest.run(signal(owner, "KILL"))
 
-    calm(job)
+    pool.wait(lambda: job.cpus_now() & loan, "the loan to return")
+    under_loan = guest.run(f"{signal(job, 'STOP')}; {KILL_THE_SERVICE}; cat /sys/fs/cgroup{job.cgroup}/cpuset.cpus")
+    guest.run("corepin check --wait 200")
+    assert cpulist.parse(under_loan.stdout) > job.cpus
+    assert (node.listed(job)["cpus"], job.cpus_now()) == (sorted(job.cpus), job.cpus)
+
+    guest.run(signal(job, "CONT"))
+    pool.wait(lambda: job.cpus_now() & loan, "a loan from the new service")
+    guest.run(signal(job, "KILL"))
     pool.wait(lambda: job.cpus_now() == job.cpus, "the calm job to shrink")

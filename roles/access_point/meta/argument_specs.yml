@@ -3,7 +3,7 @@ argument_specs:
   main:
     short_description: Install the submit templates for whole sockets and whole machines
     description:
-      - Adds the templates C(Sockets) and C(WholeMachine) to those that C(condor_submit) knows.
+      - Adds the templates C(Sockets), C(WholeMachine) and C(Shared) to those that C(condor_submit) knows.
     author: The corepin contributors
     options:
       access_point_state:
