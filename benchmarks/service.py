@@ -13,6 +13,7 @@ from tests.machines import Machine
 
 STARTS = 256
 IDLE_SECONDS = 20
+JOB = ("/bin/sh", "-c", "echo $COREPIN_CPUS; exec sleep 600")
 
 
 def cpu_seconds(pid: int) -> float:
@@ -42,11 +43,12 @@ def main() -> None:
         starters = [node.starter(3) for _ in range(STARTS)]
         began = time.monotonic()
         for starter in starters:
-            starter.send(mock_node.first_line, [node.wrapper, "/usr/bin/printenv", "COREPIN_CPUS"], {})
+            starter.send(mock_node.first_line, [node.wrapper, *JOB], {})
         masks = [cpulist.parse(starter.result()) for starter in starters]
         shared = sum(map(len, masks)) - len(frozenset().union(*masks))
         print(
             f"{STARTS} starts at once: {time.monotonic() - began:.1f} s in all, "
             f"{masks.count(frozenset())} timed out, {shared} CPUs given twice"
         )
+        node.status()  # a stubbed mask shows only once the service has set it itself
         report_idle(node.service.pid, f"{STARTS} jobs")

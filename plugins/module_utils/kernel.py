@@ -61,16 +61,18 @@ def exists(path: str) -> bool:
 
 
 def is_in_use(pid: int) -> bool:
-    with _unless_gone():
+    try:
         os.kill(pid, 0)
-        return True
-    return False
+    except ProcessLookupError:
+        return False
+    return True
 
 
 def affinity(thread: int) -> frozenset[int]:
-    with _unless_gone():
+    try:
         return frozenset(os.sched_getaffinity(thread))
-    return frozenset()
+    except ProcessLookupError:
+        return frozenset()
 
 
 def set_affinity(thread: int, cpus: Iterable[int]) -> None:

@@ -31,7 +31,8 @@ def reconcile(registry: ClaimRegistry, startds: Sequence[Process], sizes: SlotSi
             moving.replace_offline(registry, claim)
             enforcement.enforce(registry, claim)
     # A move that failed counts too, so the other job of that overlap is tried next.
-    for claim in sorted(running, key=lambda claim: (claim.moves, claim.count, -claim.started)):
+    crowded = [claim for claim in running if registry.allocator.overloaded(claim.shares)]
+    for claim in sorted(crowded, key=lambda claim: (claim.moves, claim.count, -claim.started)):
         with log.surviving(claim):
             moving.end_overlap(registry, claim)
     enforcement.unbind_squeezed(registry)
@@ -42,7 +43,7 @@ def _still_runs(registry: ClaimRegistry, claim: Claim) -> bool:
     starter = processes.read(claim.starter)
     if not starter or starter.started != claim.started:
         return False
-    if claim.origin == "wrapper" and claim.method == "cpuset" and kernel.is_in_use(claim.pid):
+    if claim.origin == "wrapper" and kernel.is_in_use(claim.pid):
         return True  # the usual case, kept cheap
     first = processes.read(claim.pid)
     if first and first.parent == starter.pid:
