@@ -29,10 +29,10 @@ def test_a_plan():
 
 
 def test_a_refusal_names_the_option_the_value_and_the_mend():
-    done = evaluate("facts | corepin.htcondor.plan(oversubscription=1.5)")
+    done = evaluate("facts | corepin.htcondor.plan(oversubscription=1.5, affinity='static')")
 
     assert done.returncode
-    assert "oversubscription = 1.5: affinity wrapper needs a whole number; round it" in done.stdout
+    assert "oversubscription = 1.5: affinity static needs a whole number; round it" in done.stdout
 
 
 def test_the_argument_spec_has_the_plans_options_and_defaults():
