@@ -77,7 +77,8 @@ def test_on_static_slots_running_jobs_are_waited_for_suspended_or_preempted(pool
 
         pool.play(limit=other, execute_node_whole_machine="preempt", **static)
         pool.submit_probes(on=waits, **{"+Doomed": True})
-        evicted = pool.probe(on=other)
+        # It must not ask for a slot again: this startd can crash on a claim that START has just ruled out.
+        evicted = pool.probe(on=other, requirements="NumJobStarts == 0")
         whole = pool.probe(user="bob", on=other, **{"+RequiresWholeMachine": True})  # the attribute alone will do
         pool.reaches(evicted.id, IDLE)
         pool.wait(lambda: not is_paused(whole), "the big job to run")
