@@ -72,3 +72,4 @@ def test_a_node_that_refuses_jobs_stops_taking_them(pool):
     assert len(job.cpus) == 1
     assert [ad["ExitCode"] for ad in pool.finish(job, beside)] == [0, 0]
     assert pool.history(beside.id)[beside.id]["NumJobStarts"] == 1
+    pool.play(limit=host)
