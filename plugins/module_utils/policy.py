@@ -18,6 +18,7 @@ class Policy:
     unit_sizes: dict[str, list[int]] = field(
         default_factory=dict
     )  # the units that hold another number of shares, by it
+    whole_slots: list[str] = field(default_factory=list)  # the ids of those whose job gets every CPU
     lend_cpus: str = "none"
     cpu_quota: bool = False
     memory_binding: str = "local"
@@ -26,6 +27,7 @@ class Policy:
     exempt_users: list[str] = field(default_factory=list)
     allow_opt_out: bool = False
     # From HTCondor's configuration.
+    config_file: str = ""  # ours
     execute_dirs: list[str] = field(default_factory=list)
     thread_variables: list[str] = field(default_factory=list)
     startd_address_file: str = ""

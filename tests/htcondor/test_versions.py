@@ -1,8 +1,6 @@
 """What we render, read by the condor_config_val of other HTCondor releases. No daemon runs."""
 
-import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -28,24 +26,6 @@ CASES = [
 ]
 
 
-@pytest.fixture(scope="module", params=["23.0", "24.0", "25.7"])
-def programs(request):
-    prefix = subprocess.check_output([ROOT / "lab/conda.sh", f"htcondor-utils={request.param}"], text=True)
-    return f"{prefix.strip()}/bin"
-
-
-@pytest.fixture
-def directory(programs, tmp_path, monkeypatch):
-    """The config directory of a site whose last file is condor_config.local."""
-    (tmp_path / "config.d").mkdir()
-    (tmp_path / "condor_config.local").touch()
-    main = tmp_path / "condor_config"
-    main.write_text(f"LOCAL_CONFIG_DIR = {tmp_path}/config.d\nLOCAL_CONFIG_FILE = {tmp_path}/condor_config.local\n")
-    monkeypatch.setenv("CONDOR_CONFIG", str(main))
-    monkeypatch.setenv("PATH", programs, prepend=os.pathsep)
-    return tmp_path / "config.d"
-
-
 def install(**options):
     installed = Config()
     with installed.trial("") as theirs:
@@ -69,7 +49,7 @@ def test_every_mode_is_read_as_it_was_meant(directory, options):
     assert install(**options) == plan, "our own file is not taken for the site's"
 
 
-@pytest.mark.parametrize("line", ["NUM_CPUS = 3", "STARTD.NUM_CPUS = 3", "STARTD_ATTRS = Rack"])
+@pytest.mark.parametrize("line", ["ASSIGN_CPU_AFFINITY = 3", "STARTD.NUM_CPUS = 3", "STARTD_ATTRS = Rack"])
 def test_an_override_is_named(directory, line):
     (directory.parent / "condor_config.local").write_text(f"\n{line}\n")
 

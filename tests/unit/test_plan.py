@@ -111,6 +111,7 @@ def test_spellings(typed, clean):
     ("options", "message"),
     [
         ({"oversubscripton": 4}, "oversubscripton = 4: .*did you mean oversubscription"),
+        ({"corepin_make_room": ""}, "corepin_make_room is set, but has no effect; name it execute_node_make_room"),
         ({"affinity": "numa"}, "affinity = 'numa': choose one of wrapper, native"),
         *(({"oversubscription": bad}, "write a number above 0") for bad in (0, -1, "4x", "1,5", True, 1e9, "nan", [4])),
         ({"oversubscription": 1.5, "affinity": "static"}, "oversubscription = 1.5: affinity static needs a whole"),
@@ -150,6 +151,10 @@ def test_no_value_adds_a_line_a_macro_or_an_include(option, text):
     except PlanError:
         return
     assert planned.settings == plan().settings
+
+
+def test_the_playbooks_own_variables_and_one_that_feeds_an_option_are_no_mistake():
+    assert Options.read({"corepin_batch": "", "corepin_adopt": "", "adopt": True}) == Options(adopt=True)
 
 
 def test_reserved_cores_are_spread_over_the_nodes():

@@ -47,7 +47,9 @@ def text_of(outcome):
 def test_the_default_is_native_up_to_64_cpus(unset):
     outcome = surveyed(SMALL, unset)
     assert (outcome["node"]["affinity"], outcome["node"]["notes"]) == ("native", [])
-    assert {"ASSIGN_CPU_AFFINITY = True", "NUM_CPUS = 64", "CpuSockets = 2"} <= set(text_of(outcome).splitlines())
+    assert {"ASSIGN_CPU_AFFINITY = True", "CpuPhysicalCores = 32", "CpuSockets = 2"} <= set(
+        text_of(outcome).splitlines()
+    )
 
 
 @pytest.mark.parametrize("machine", [LARGE, TWO_SMALL_GROUPS])

@@ -86,7 +86,7 @@ def test_a_startd_that_rejects_its_new_slots_gets_its_files_back(pool):
     host = pool["node1"]
     before = host.read(node.CONFIG)
     too_many = {"execute_node_slots": "static", "execute_node_oversubscription": 8, "execute_node_restart": "peaceful"}
-    with node.site_file(host, "50-little-memory", "MEMORY = 4\n"):
+    with node.site_file(host, "zzz-trap", "if defined SLOT_TYPE_1_BACKFILL\nMACHINE_RESOURCE_Swap = 1\nendif\n"):
         result = pool.play(limit=host, may_fail=True, **too_many)
         assert host.read(node.CONFIG) == before
         assert not host.infra.file(paths.HOLDOVER_CONFIG).exists

@@ -49,3 +49,9 @@ def test_refusals_name_the_cause_and_change_nothing(pool):
     assert "HTCondor is not installed" in result.output
     assert after == before
     assert not pool.manager.infra.package("hwloc-nox").is_installed
+
+
+def test_a_variable_under_the_playbooks_prefix_is_refused(pool):
+    output = pool.play("plan", limit="node1", may_fail=True, corepin_make_room=True).output
+
+    assert "corepin_make_room is set, but has no effect; name it execute_node_make_room" in output

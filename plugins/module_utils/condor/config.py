@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -23,9 +23,20 @@ class Knob(NamedTuple):
     value: str
     origin: str  # "FILE, line N", or "<Default>" and the like
 
+    @property
+    def is_built_in(self) -> bool:
+        return self.origin.startswith("<") and not self.origin.startswith("<Environment")
+
 
 class Config:
-    def __init__(self, root: str | None = None, real_paths: Iterable[tuple[str, str]] = ()) -> None:
+    def __init__(
+        self,
+        root: str | None = None,
+        real_paths: Iterable[tuple[str, str]] = (),
+        variables: Mapping[str, str] | None = None,
+    ) -> None:
+        """`variables` are those of the daemons' environment."""
+        self._variables = variables
         self._where = ["-subsystem", "STARTD", *(["-root-config", root] if root else [])]
         self._real_paths = list(real_paths)
         dump = self._ask("-dump", "-verbose", "-expand", _NOT_SCRIPTS)
@@ -35,7 +46,7 @@ class Config:
         # A knob with a daemon's prefix beats the plain one, wherever it stands.
         for name, knob in list(self.knobs.items()):
             prefix, _, plain = name.partition(".")
-            if prefix in ("STARTD", "STARTER") and not knob.origin.startswith(("<", paths.CLOSING)):
+            if prefix in ("STARTD", "STARTER") and not knob.is_built_in and not knob.origin.startswith(paths.CLOSING):
                 self.knobs[plain] = knob
 
     def get(self, name: str) -> str:
@@ -45,8 +56,8 @@ class Config:
         return self.get(name).replace(",", " ").split()
 
     def is_set(self, name: str) -> bool:
-        """Whether a file gives this knob a value."""
-        return bool(self.get(name)) and not self.knobs[name.upper()].origin.startswith("<")
+        """Whether the site gives this knob a value."""
+        return bool(self.get(name)) and not self.knobs[name.upper()].is_built_in
 
     def integer(self, name: str, default: int = 0) -> int:
         """The value of a number, a boolean or an expression."""
@@ -73,7 +84,10 @@ class Config:
 
     @contextmanager
     def trial(self, text: str) -> Iterator[Config]:
-        """This configuration as it would be if our file held `text`. The real directory is mirrored, not touched."""
+        """This configuration as it would be if our file held `text`. The real directory is mirrored, not touched.
+
+        It leaves out the file that closes the node for a restart.
+        """
         directory = os.path.dirname(self.own_file)
         with tempfile.TemporaryDirectory() as scratch:
             root, mirror = Path(scratch, "root"), Path(scratch, "config.d")
@@ -89,13 +103,17 @@ class Config:
                 f"include : {self._ask('-config').split()[0]}\n"
                 f"LOCAL_CONFIG_DIR = {', '.join(directories)}\n"
                 "LOCAL_CONFIG_DIR_EXCLUDE_REGEXP = "
-                f"^{re.escape(paths.CONFIG_NAME)}\\z|$(LOCAL_CONFIG_DIR_EXCLUDE_REGEXP:^\\z)\n"
+                f"^({re.escape(paths.CONFIG_NAME)}|{re.escape(paths.CLOSING_HOOK_NAME)})\\z|$(LOCAL_CONFIG_DIR_EXCLUDE_REGEXP:^\\z)\n"
             )
-            yield Config(str(root), [(str(mirror / _STAND_IN), self.own_file), (str(mirror), directory)])
+            yield Config(
+                str(root), [(str(mirror / _STAND_IN), self.own_file), (str(mirror), directory)], self._variables
+            )
 
     def _ask(self, *arguments: str) -> str:
         try:
-            return self._with_real_paths(tools.run("condor_config_val", *self._where, *arguments))
+            return self._with_real_paths(
+                tools.run("condor_config_val", *self._where, *arguments, variables=self._variables)
+            )
         except tools.CondorError as error:
             raise tools.CondorError(self._with_real_paths(str(error))) from None
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import subprocess
+from collections.abc import Mapping
 
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
@@ -17,7 +18,9 @@ def locate(tool: str, directory: str = "") -> str | None:
     return shutil.which(tool, path=os.pathsep.join(filter(None, [directory, os.environ.get("PATH"), SYSTEM_PATH])))
 
 
-def run(tool: str, *arguments: str, directory: str = "", timeout: float = 30) -> str:
+def run(
+    tool: str, *arguments: str, directory: str = "", timeout: float = 30, variables: Mapping[str, str] | None = None
+) -> str:
     program = locate(tool, directory)
     if not program:
         raise CondorError(f"HTCondor is not installed: there is no {tool}. Install HTCondor 23.0 or later first.")
@@ -26,7 +29,7 @@ def run(tool: str, *arguments: str, directory: str = "", timeout: float = 30) ->
     try:
         done = subprocess.run(
             [program, *arguments],
-            env=environment,
+            env={**environment, **(variables or {})},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             errors="replace",

@@ -12,7 +12,8 @@ from ..placement.layout import Layout
 from ..topology.model import Cpus, Topology
 from .errors import PlanError
 from .options import QUARTER, Options
-from .site import Site
+from .site import Site, SlotType
+from .slot_types import cpus_of_slots, lacks_more_than_rounding
 
 
 @dataclass(frozen=True)
@@ -57,10 +58,19 @@ def size(topology: Topology, options: Options, site: Site, warnings: list[str]) 
             f"CPUs {cpulist.render(cpus - counted)} are not counted: "
             "jobs get whole cores, and another thread of their core is reserved, isolated or not allowed"
         )
+    wanted = _units_wanted(options, site, len(units))
+    # Only the service can keep jobs off them. In the other modes, the count alone is kept.
+    spare = _spare(topology, units, len(units) - wanted, site) if options.affinity == "wrapper" else frozenset()
+    return _sized(topology, options, site, counted - spare, whole_cores, wanted, warnings)
+
+
+def _sized(
+    topology: Topology, options: Options, site: Site, cpus: Cpus, whole_cores: bool, units: int, warnings: list[str]
+) -> Capacity:
     if options.shared_cores and options.affinity == "wrapper":
-        return _with_shared_cores(topology, options, counted, whole_cores)
+        return _with_shared_cores(topology, options, cpus, whole_cores)
     if options.oversubscription is None and site.num_cpus is not None:
-        return _following(site, site.num_cpus, options, counted, whole_cores, len(units), warnings)
+        return _following(site, site.num_cpus, options, cpus, whole_cores, units, warnings)
     factor = options.oversubscription or Fraction(1)
     if factor < 1 and options.affinity in ("wrapper", "static"):
         raise PlanError("oversubscription", float(factor), f"write 1 or more; {QUARTER}")
@@ -68,9 +78,9 @@ def size(topology: Topology, options: Options, site: Site, warnings: list[str]) 
         raise PlanError(
             "oversubscription", float(factor), "affinity static needs a whole number; round it, or choose wrapper"
         )
-    if len(units) * factor < 1:
+    if units * factor < 1:
         raise PlanError("oversubscription", float(factor), "that leaves no slot CPU; raise it")
-    return Capacity(counted, whole_cores, factor, math.floor(len(units) * factor))
+    return Capacity(cpus, whole_cores, factor, math.floor(units * factor))
 
 
 def leaves_size_to_site(options: Options) -> bool:
@@ -80,6 +90,35 @@ def leaves_size_to_site(options: Options) -> bool:
         and not options.reserved_cpus
         and not options.reserved_cores
     )
+
+
+def spans_the_machine(slot_type: SlotType, cpus: int, units: int) -> bool:
+    """Whether this is the one big slot of a site that offers every CPU twice."""
+    return cpus == units > 1 and slot_type.count == 1 and not slot_type.partitionable and not slot_type.backfill
+
+
+def _units_wanted(options: Options, site: Site, units: int) -> int:
+    """A site that offers fewer CPUs than it has keeps the others for the system."""
+    keeps_some = site.num_cpus and site.num_cpus < (site.detected_cpus or units) and options.cpu_count == "measured"
+    return min(site.num_cpus or units, units) if keeps_some else units
+
+
+def _spare(topology: Topology, units: list[Cpus], count: int, site: Site) -> Cpus:
+    """Those in none of the site's lists go first, then the second threads of cores, from each NUMA node in turn."""
+    listed = frozenset().union(*site.cpu_lists.values())
+    firsts = set(map(min, topology.cores))
+    by_node = [[unit for unit in units if min(unit) in node] for node in topology.numa_domains]
+    by_node = [sorted(each, key=lambda unit: min(unit) in firsts) for each in by_node]
+    in_turn = sorted(filter(None, chain(*zip_longest(*by_node))), key=lambda unit: unit <= listed)
+    return frozenset().union(*in_turn[:count])
+
+
+def _in_use_at_once(site: Site, offered: int, units: int) -> int:
+    """The site's slots may leave some of its NUM_CPUS out, or offer the same CPUs twice."""
+    slots = [(each, cpus) for each, cpus in cpus_of_slots(site.own_slot_types, offered) if not each.backfill]
+    sizes = [cpus for each, cpus in slots if not spans_the_machine(each, cpus, units)] or [units]
+    falls_short = sum(sizes) == units or lacks_more_than_rounding(sizes, offered)
+    return sum(sizes) if slots and falls_short else offered
 
 
 def _with_shared_cores(topology: Topology, options: Options, cpus: Cpus, whole_cores: bool) -> Capacity:
@@ -102,21 +141,26 @@ def _following(
     site: Site, offered: int, options: Options, cpus: Cpus, whole_cores: bool, units: int, warnings: list[str]
 ) -> Capacity:
     """The site's own NUM_CPUS or, where an option changes the units, the site's ratio applied to them."""
+    in_use = _in_use_at_once(site, offered, units)
     if not leaves_size_to_site(options):
         ratio = Fraction(offered, site.detected_cpus or offered)
-        offered = math.floor(units * ratio) if ratio >= 1 else min(offered, units)
-    if offered > units and offered % units and options.affinity in ("wrapper", "static"):
+        in_use = offered = math.floor(units * ratio) if ratio >= 1 else min(offered, units)
+    if in_use > units and in_use % units and options.affinity in ("wrapper", "static"):
         warnings.append(
-            f"{offered} slot CPUs do not divide over {units} {'cores' if whole_cores else 'CPUs'}, "
+            f"{in_use} slot CPUs do not divide over {units} {'cores' if whole_cores else 'CPUs'}, "
             "so on a full node some carry one job more than others; set oversubscription to even that out"
         )
-    return Capacity(cpus, whole_cores, Fraction(max(1, offered // units)), offered)
+    return Capacity(cpus, whole_cores, Fraction(max(1, in_use // units)), offered)
 
 
 def _counts_threads(topology: Topology, cpus: Cpus, options: Options, site: Site) -> bool:
     if options.count_hyperthreads is not None:
         return options.count_hyperthreads
-    if site.num_cpus is None or not site.count_hyperthreads or options.oversubscription is not None:
+    if (
+        site.num_cpus is None
+        or not site.count_hyperthreads
+        or (options.oversubscription and options.cpu_count == "detected")
+    ):
         return site.count_hyperthreads
     # A site that offers no more CPUs than it has cores means cores: handing out threads would idle half the machine.
     return site.num_cpus > len(_units(topology, cpus, whole_cores=True)) or topology.threads_per_core == 1

@@ -73,6 +73,9 @@ def warnings(topology: Topology, options: Options, site: Site, capacity: Capacit
         "jobs share CPUs here, so two busy ones can sit on one beside an idle one; set lend_cpus to local": (
             mode == "wrapper" and is_oversubscribed and options.lend_cpus == "none" and not options.cpu_quota
         ),
+        f"the site's SLOT<N>_CPU_AFFINITY lists have no effect with affinity {mode} and slots {options.slots}": (
+            site.cpu_lists and (mode in ("native", "none") or options.slots != "keep" or capacity.shared)
+        ),
         "with delayed chirp updates off, a job whose program cannot be run goes back to the queue, and is not held": (
             mode == "wrapper" and not site.delayed_chirp
         ),

@@ -60,7 +60,8 @@ def render(
     """With `read_again_from`, the file's own path, HTCondor reads `job_start` after all of the site's files."""
     text = lines({knob: value for knob, value in settings.items() if knob != "USER_JOB_WRAPPER"})  # job_start sets it
     text += f'{DIGEST_ATTRIBUTE} = "{digest(settings, job_start)}"\n'
-    text += f"STARTD_ATTRS = $(STARTD_ATTRS) {DIGEST_ATTRIBUTE}\n"
+    for knob in ["STARTD_ATTRS", *(knob for knob in settings if knob.endswith(".STARTD_ATTRS"))]:
+        text += f"{knob} = $({knob}) {DIGEST_ATTRIBUTE}\n"
     if holdover:
         text += f"\n# Exists while the startd is owed a restart.\ninclude ifexist : {holdover}\n"
     if job_start and read_again_from:

@@ -5,10 +5,10 @@ All of it builds on what the site's files say at the moment when HTCondor reads 
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 
 from .. import paths
+from .spellings import plain
 
 SELF_TEST_SECONDS = 10
 
@@ -24,8 +24,6 @@ _HOLD = {
     "WANT_HOLD_SUBCODE": ("TARGET.ChirpCannotRunErrno", "0"),
 }
 EXTENDED = ("STARTD_CRON_JOBLIST", "START", *_HOLD)
-# A daemon's name, a slot type or a universe makes a knob of its own, which takes the plain one's place.
-_SPELLING = re.compile(rf"(?:\w+\.)?(?:SLOT_TYPE_\d+_)?({'|'.join(EXTENDED)})(?:_VANILLA)?$")
 
 _TEMPLATE = """\
 # Each starter tests the wrapper. If that fails, its job starts as it would without this file.
@@ -54,11 +52,6 @@ COREPIN_CANNOT_RUN = {cannot_run}
 """
 
 
-def other_spellings(site_knobs: Iterable[str]) -> list[str]:
-    """Those of the site's knobs that take the place of one that we extend."""
-    return sorted(name for name in site_knobs if _SPELLING.fullmatch(name) and name not in EXTENDED)
-
-
 def config(on_pin_failure: str, spellings: Iterable[str] = ()) -> str:
     fixed = _TEMPLATE.format(
         wrapper=paths.WRAPPER,
@@ -68,8 +61,8 @@ def config(on_pin_failure: str, spellings: Iterable[str] = ()) -> str:
         and_ready=" && MY.CpuPinningReady =?= true" * (on_pin_failure == "refuse"),
         cannot_run=_CANNOT_RUN,
     )
-    plain = (f"{_extension(knob)}\n" for knob in EXTENDED)
-    return "".join([fixed, *plain, *(f"if defined {knob}\n  {_extension(knob)}\nendif\n" for knob in spellings)])
+    others = (f"if defined {knob}\n  {_extension(knob)}\nendif\n" for knob in spellings if plain(knob) in EXTENDED)
+    return "".join([fixed, *(f"{_extension(knob)}\n" for knob in EXTENDED), *others])
 
 
 def is_extended(value: str) -> bool:
@@ -78,7 +71,7 @@ def is_extended(value: str) -> bool:
 
 
 def _extension(spelling: str) -> str:
-    knob = _SPELLING.findall(spelling)[0]
+    knob = plain(spelling)
     if knob in _HOLD:
         value, default = _HOLD[knob]
         return f"{spelling} = ifThenElse($(COREPIN_CANNOT_RUN), {value}, $({spelling}:{default}))"

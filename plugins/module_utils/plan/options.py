@@ -173,11 +173,14 @@ class Options:
         readers = {option.name: option.metadata["read"] for option in fields(cls)}
         values = {}
         for name, value in given.items():
-            if name not in readers:
+            if (meant := name.removeprefix("corepin_")) != name:  # the playbooks' own variables have that prefix
+                if meant in readers and meant not in given:
+                    raise PlanError(meant, None, f"{name} is set, but has no effect; name it execute_node_{meant}")
+            elif name not in readers:
                 close = difflib.get_close_matches(name, readers, n=1)
                 hint = f"did you mean {close[0]}?" if close else f"the options are {', '.join(readers)}"
                 raise PlanError(name, value, f"there is no such option; {hint}")
-            if value is not None and _word(value):
+            elif value is not None and _word(value):
                 try:
                     values[name] = readers[name](value)
                 except ValueError as error:

@@ -11,10 +11,10 @@ from typing import Union
 from .. import paths
 from ..policy import Policy
 from ..topology.model import Topology
-from . import checks, config_file, job_start, shared_slot, slots, whole_machine
-from .capacity import Capacity, leaves_size_to_site, size
+from . import checks, config_file, job_start, shared_slot, slot_types, slots, spellings, whole_machine
+from .capacity import Capacity, leaves_size_to_site, size, spans_the_machine
 from .options import Options
-from .site import Site
+from .site import Site, SlotType
 from .slots import Slot
 
 Settings = dict[str, Union[str, int]]
@@ -48,7 +48,12 @@ def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan
     sharing = whole_machine.mode(options, types)
     types = types if sharing == "off" else whole_machine.with_big_slot(types)
     built = slots.built_from(types, capacity.num_cpus)
+    if tuple(types) != site.own_slot_types:
+        slot_types.require_room(types, site, options.slots)
     built[-1] = replace(built[-1], whole_machine=sharing != "off")
+    if keeps:
+        slots.require_all_offered(built, site, capacity.num_cpus)
+        built = _as_the_site_means_them(built, types, site, topology, capacity)
     for index, domain in enumerate(slots.domains(options.slots, topology, capacity)):
         built[index] = replace(built[index], domain=domain)
     kept = site.slot_types if keeps else ()
@@ -67,6 +72,9 @@ def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan
         settings["NUM_SLOTS_TYPE_1"] = "$(NUM_CPUS)"
     advertised = attributes(topology, options, capacity, built)
     settings.update(advertised, STARTD_ATTRS=" ".join(["$(STARTD_ATTRS)", *advertised]))
+    for knob in site.spellings:
+        if f"$({(plain := spellings.plain(knob))})" in str(settings.get(plain)):
+            settings.setdefault(knob, str(settings[plain]).replace(f"$({plain})", f"$({knob})"))
     if options.state == "absent":
         return Plan({}, capacity, built, [])
     warnings += checks.warnings(topology, options, site, capacity, built)
@@ -75,7 +83,12 @@ def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan
 
 
 def size_settings(options: Options, site: Site, capacity: Capacity) -> Settings:
-    if options.cpu_count == "measured" and site.num_cpus is not None and leaves_size_to_site(options):
+    # Without a NUM_CPUS of ours, the node follows its hardware. Slots and lists that we size need a fixed one.
+    is_sized_by_us = (
+        options.slots != "keep" or options.affinity == "static" or options.whole_machine not in (None, "off")
+    )
+    is_right = site.num_cpus is not None or (site.detected_cpus == capacity.num_cpus and not is_sized_by_us)
+    if options.cpu_count == "measured" and is_right and leaves_size_to_site(options):
         return {}
     num_cpus: str | int = capacity.num_cpus
     if options.cpu_count == "detected":
@@ -83,7 +96,9 @@ def size_settings(options: Options, site: Site, capacity: Capacity) -> Settings:
         num_cpus = (
             f"{capacity.factor} * $(DETECTED_CPUS)" if whole else f"floor({float(capacity.factor)} * $(DETECTED_CPUS))"
         )
-    return {"NUM_CPUS": num_cpus, "COUNT_HYPERTHREAD_CPUS": not capacity.whole_cores}
+    sizing: Settings = {"NUM_CPUS": num_cpus, "COUNT_HYPERTHREAD_CPUS": not capacity.whole_cores}
+    # With the daemon's prefix, these beat the site's own lines wherever those stand.
+    return sizing | {f"STARTD.{knob}": value for knob, value in sizing.items() if site.num_cpus is not None}
 
 
 def slot_lists(topology: Topology, options: Options, capacity: Capacity, built: Sequence[Slot]) -> Settings:
@@ -127,6 +142,7 @@ def policy(topology: Topology, options: Options, capacity: Capacity, built: Sequ
         oversubscription=capacity.shares_per_unit,
         whole_cores=capacity.whole_cores,
         slot_cpus={str(number): sorted(slot.domain) for number, slot in enumerate(built, 1) if slot.domain},
+        whole_slots=[str(number) for number, slot in enumerate(built, 1) if slot.overlaps_all],
         unit_sizes=dict(unit_sizes),
         lend_cpus=options.lend_cpus,
         cpu_quota=options.cpu_quota,
@@ -136,6 +152,20 @@ def policy(topology: Topology, options: Options, capacity: Capacity, built: Sequ
         exempt_users=list(options.exempt_users),
         allow_opt_out=options.allow_opt_out,
     )
+
+
+def _as_the_site_means_them(
+    built: list[Slot], types: Sequence[SlotType], site: Site, topology: Topology, capacity: Capacity
+) -> list[Slot]:
+    units, type_of_each = len(capacity.units(topology)), [each for each in types for _ in range(each.count)]
+    return [
+        replace(
+            slot,
+            domain=site.cpu_lists.get(number, frozenset()) & capacity.cpus or None,
+            overlaps_all=len(built) > 1 and spans_the_machine(slot_type, slot.cpus, units),
+        )
+        for number, (slot, slot_type) in enumerate(zip(built, type_of_each), 1)
+    ]
 
 
 def _affinity(options: Options) -> Settings:

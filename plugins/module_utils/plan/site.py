@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ..topology.model import Cpus
 
 
 @dataclass(frozen=True)
@@ -21,8 +24,12 @@ class Site:
     num_cpus: int | None = None  # where the site set NUM_CPUS or switched COUNT_HYPERTHREAD_CPUS off
     detected_cpus: int | None = None
     count_hyperthreads: bool = True
+    own_slot_types: tuple[SlotType, ...] = ()  # under its own NUM_CPUS
     # As they would be under the planned NUM_CPUS, since their counts and sizes may refer to it.
     slot_types: tuple[SlotType, ...] = (SlotType(0, 1, partitionable=True),)
+    cpu_lists: Mapping[int, Cpus] = field(default_factory=dict)  # by slot id, where HTCondor enforces them
+    memory_mb: int | None = None  # for the slots to share
+    slots_share_a_disk: bool = True
     hard_memory_limit: bool = False
     spellings: tuple[str, ...] = ()  # its per-daemon and per-slot forms of the knobs that we extend
     delayed_chirp: bool = True

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,7 +10,8 @@ from ..placement.request import Request
 from ..topology.model import Cpus, Topology
 from .capacity import Capacity
 from .errors import PlanError
-from .site import SlotType
+from .site import Site, SlotType
+from .slot_types import cpus_of_slots, lacks_more_than_rounding
 
 DEFAULT_MAX_SLOT_TYPES = 10
 
@@ -25,6 +24,7 @@ class Slot:
     partitionable: bool
     backfill: bool = False
     whole_machine: bool = False
+    overlaps_all: bool = False  # the site's own slot for the whole machine
     domain: Cpus | None = None  # the NUMA node, socket or shared cores that it stands for
 
 
@@ -70,22 +70,20 @@ def knobs(types: Sequence[SlotType], replaced: Sequence[SlotType]) -> dict[str, 
 
 
 def built_from(types: Sequence[SlotType], num_cpus: int) -> list[Slot]:
-    """The slots that a startd makes of these types. It stops at types that do not fit, so those are refused."""
-    wanted = [(each, _cpus_wanted(each.resources, num_cpus)) for each in types]
-    automatic = {}
-    for backfill in (False, True):
-        pool = [(each.count, cpus) for each, cpus in wanted if each.backfill == backfill]
-        fixed = sum(count * cpus for count, cpus in pool if cpus)
-        sharers = sum(count for count, cpus in pool if not cpus)
-        if fixed + sharers > num_cpus:
-            mend = f"the site's slot types need {fixed + sharers} CPUs and NUM_CPUS would be {num_cpus}"
-            raise PlanError("slots", "keep", f"{mend}; choose another layout, or change SLOT_TYPE_<N>")
-        automatic[backfill] = (num_cpus - fixed) // max(sharers, 1)
-    return [
-        Slot(cpus or automatic[each.backfill], each.partitionable, each.backfill)
-        for each, cpus in wanted
-        for _ in range(each.count)
-    ]
+    return [Slot(cpus, each.partitionable, each.backfill) for each, cpus in cpus_of_slots(types, num_cpus)]
+
+
+def require_all_offered(built: Sequence[Slot], site: Site, num_cpus: int) -> None:
+    """Slots of a fixed size do not grow with NUM_CPUS, so their jobs would crowd onto a part of the machine."""
+    before = site.num_cpus or site.detected_cpus
+    if not before or num_cpus <= before:
+        return
+    then, now = (
+        [slot.cpus for slot in slots if not slot.backfill] for slots in (built_from(site.own_slot_types, before), built)
+    )
+    if lacks_more_than_rounding(now, sum(then) * num_cpus // before):
+        cause = f"the site's slot types have fixed sizes, and would offer only {sum(now)} of the {num_cpus} slot CPUs"
+        raise PlanError("slots", "keep", f"{cause}; write their CPUs as shares such as 50%, or choose another layout")
 
 
 def cpu_lists(slots: Sequence[Slot], topology: Topology, capacity: Capacity) -> list[Cpus]:
@@ -107,21 +105,3 @@ def _apportion(total: int, weights: Sequence[int]) -> list[int]:
     shares = [total * weight // sum(weights) for weight in weights]
     left = total - sum(shares)
     return [share + (index < left) for index, share in enumerate(shares)]
-
-
-def _cpus_wanted(resources: str, num_cpus: int) -> int | None:
-    """The CPUs in a SLOT_TYPE_<N> value, or None for an automatic share."""
-    separator = "\n" if "\n" in resources else "," if "," in resources else r"\s"
-    share = "auto"
-    for item in re.split(separator, resources.lower()):
-        name, is_named, value = (part.strip() for part in item.partition("="))
-        if is_named and "cpus".startswith(name):
-            share = value
-            break
-        if name and not is_named:
-            share = name
-    match = re.match(r"([0-9]*\.?[0-9]+)\s*(?:(%)|/\s*([1-9][0-9.]*))?", share)
-    if not match:
-        return None
-    whole = 100 if match[2] else float(match[3]) if match[3] else num_cpus
-    return max(1, math.floor(num_cpus * float(match[1]) / whole))

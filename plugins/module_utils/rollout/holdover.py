@@ -32,7 +32,7 @@ def record(capacity: Capacity, slots: Sequence[Slot]) -> dict[str, Any]:
         "num_cpus": capacity.num_cpus,
         "slots": len(slots),
         "whole_machine": slots[-1].whole_machine,
-        "domains": [cpulist.render(slot.domain) for slot in slots if slot.domain],
+        "domains": [cpulist.render(slot.domain or ()) for slot in slots] if any(slot.domain for slot in slots) else [],
         **(
             {"shared": cpulist.render(capacity.shared), "shared_factor": str(capacity.shared_factor)}
             if capacity.shared

@@ -5,11 +5,11 @@ from __future__ import annotations
 import glob
 import os
 import re
-import subprocess
 import sys
 from dataclasses import replace
 
 from .. import cpulist
+from ..condor.environment import unit_property
 from ..condor.processes import Process
 from ..topology.cpuset import allowed_cpus
 from ..topology.model import Topology
@@ -20,16 +20,9 @@ OLDEST_PYTHON = 9
 def as_htcondor_has_it(topology: Topology, startd: Process | None) -> Topology:
     """The facts tell what Ansible's login may use. HTCondor's service may have other limits."""
     allowed = (allowed_cpus(pid=startd.pid) if startd else None) or topology.allowed
-    for limit in filter(None, map(cpulist.parse, _unit_limits())):
+    for limit in filter(None, map(cpulist.parse, unit_property("AllowedCPUs,CPUAffinity").splitlines())):
         allowed = allowed & limit or limit
     return replace(topology, allowed=allowed & topology.online)
-
-
-def _unit_limits() -> list[str]:
-    if not os.path.isdir("/run/systemd/system"):  # only the wrapper and restarts need systemd
-        return []
-    query = ["systemctl", "show", "condor.service", "--property=AllowedCPUs,CPUAffinity", "--value"]
-    return subprocess.run(query, capture_output=True, text=True, timeout=30).stdout.splitlines()
 
 
 def in_words(topology: Topology) -> str:

@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from .. import paths
+from .. import cpulist
 from ..condor.config import Config
-from ..plan import config_file, job_start, planner
+from ..condor.tools import CondorError
+from ..plan import config_file, planner
 from ..plan.capacity import size
 from ..plan.options import Options
 from ..plan.site import Site, SlotType
-from ..topology.model import Topology
+from ..plan.spellings import is_other_spelling
+from ..topology.model import Cpus, Topology
 
 
 def plan(
@@ -29,16 +31,24 @@ def plan(
 
 def read(config: Config) -> Site:
     counts_threads = bool(config.integer("COUNT_HYPERTHREAD_CPUS", 1))
-    deliberate = config.is_set("NUM_CPUS") or not counts_threads
     detected = config.integer("DETECTED_CORES" if counts_threads else "DETECTED_PHYSICAL_CPUS")
-    lasting = (name for name, knob in config.knobs.items() if not knob.origin.startswith(("<", paths.CLOSING)))
+    offered = config.integer("NUM_CPUS") or detected
+    is_deliberate = config.is_set("NUM_CPUS") or not counts_threads or offered != detected
+    memory = config.integer("MEMORY") or config.integer("DETECTED_MEMORY")
+    types = slot_types(config)
     return Site(
-        num_cpus=(config.integer("NUM_CPUS") or detected) if deliberate else None,
+        num_cpus=offered if is_deliberate else None,
         detected_cpus=detected,
         count_hyperthreads=counts_threads,
-        slot_types=slot_types(config),
+        own_slot_types=types,
+        slot_types=types,
+        cpu_lists=_cpu_lists(config),
+        memory_mb=memory - config.integer("RESERVED_MEMORY") if memory else None,
+        slots_share_a_disk=not any(re.fullmatch(r"SLOT\d+_EXECUTE", name) for name in config.knobs),
         hard_memory_limit=config.is_set("CGROUP_HARD_MEMORY_LIMIT_EXPR"),
-        spellings=tuple(job_start.other_spellings(lasting)),
+        spellings=tuple(
+            sorted(name for name, knob in config.knobs.items() if is_other_spelling(name) and not knob.is_built_in)
+        ),
         delayed_chirp="false" not in (config.get("ENABLE_CHIRP").lower(), config.get("ENABLE_CHIRP_DELAYED").lower()),
         chroots=config.is_set("NAMED_CHROOT"),
     )
@@ -62,6 +72,19 @@ def slot_types(config: Config) -> tuple[SlotType, ...]:
     partitionable = bool(config.integer("SLOT_TYPE_0_PARTITIONABLE", 1))
     count = config.integer("NUM_SLOTS", 1 if partitionable else config.integer("NUM_CPUS"))
     return (SlotType(0, count, partitionable=partitionable),)
+
+
+def _cpu_lists(config: Config) -> dict[int, Cpus]:
+    if config.get("ENFORCE_CPU_AFFINITY").lower() != "true" or config.get("ASSIGN_CPU_AFFINITY").lower() == "true":
+        return {}
+    lists = {}
+    for name, knob in config.knobs.items():
+        if match := re.fullmatch(r"SLOT(\d+)_CPU_AFFINITY", name):
+            try:
+                lists[int(match[1])] = cpulist.parse(knob.value)
+            except ValueError as error:
+                raise CondorError(f"{name} in {knob.origin} cannot be kept: {error}") from None
+    return lists
 
 
 def execute_dirs(config: Config) -> list[str]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from .. import paths
-from ..condor import processes
+from ..condor import environment, processes
 from ..condor.config import Config
 from ..plan import planner
 from ..plan.options import Options
@@ -22,7 +23,7 @@ HOLDOVERS = (paths.HOLDOVER_CONFIG, paths.HOLDOVER_POLICY, paths.FALLBACK)
 
 
 def survey(topology: Topology, options: Options) -> dict[str, Any]:
-    installed = Config()
+    installed = Config(variables=environment.of_daemons())
     validation.require_version(installed)
     startd = live.read(installed.get("STARTD_ADDRESS_FILE"))
     topology = machine.as_htcondor_has_it(topology, startd.process if startd else None)
@@ -111,6 +112,7 @@ class _Survey:
     def _stored(self, policy: Policy, startd_pid: int | None = None) -> str:
         return replace(
             policy,
+            config_file=self.own_file,
             execute_dirs=site.execute_dirs(self.theirs),
             thread_variables=self.theirs.words("STARTER_NUM_THREADS_ENV_VARS"),
             startd_address_file=self.theirs.get("STARTD_ADDRESS_FILE"),
@@ -159,6 +161,8 @@ class _Survey:
         arguments += [f"--digest={self.plan.digest}"] if self.present else []
         arguments.append(f"--address-file={self.theirs.get('STARTD_ADDRESS_FILE')}")
         arguments += [f"--execute={directory}" for directory in site.execute_dirs(self.theirs)]
+        own_policy = (re.search(r"SLOT_TYPE_(\d+)_(START|MAXJOBRETIREMENTTIME)$", knob) for knob in self.theirs.knobs)
+        arguments += sorted({f"--slot-type={match[1]}" for match in own_policy if match})
         arguments += [f"--deadline={options.restart_deadline}"] if options.restart_deadline else []
         return {
             "turn": turn,

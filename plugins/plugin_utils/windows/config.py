@@ -11,7 +11,8 @@ from ...module_utils.condor.config import Config
 # The knobs that are read as integers, where their value in a dump is more than a number or a boolean.
 EXPRESSIONS = (
     r"(?mi)^(?:START(?:D|ER)\.)?"
-    r"(NUM_CPUS|DETECTED_CPUS|COUNT_HYPERTHREAD_CPUS|NUM_SLOTS(?:_TYPE_\d+)?|SLOT_TYPE_\d+_(?:PARTITIONABLE|BACKFILL))"
+    r"(NUM_CPUS|DETECTED_CPUS|(?:RESERVED_)?MEMORY"
+    r"|COUNT_HYPERTHREAD_CPUS|NUM_SLOTS(?:_TYPE_\d+)?|SLOT_TYPE_\d+_(?:PARTITIONABLE|BACKFILL))"
     r" @?=(?! *(?:\d*|true|false) *$)"
 )
 

@@ -3,7 +3,8 @@
 __execute_node_names: "{{ query('ansible.builtin.varnames', '^execute_node_') }}"
 __execute_node_options: >-
   {{ dict(__execute_node_names | map('regex_replace', '^execute_node_', '')
-          | zip(query('ansible.builtin.vars', *__execute_node_names))) }}
+          | zip(query('ansible.builtin.vars', *__execute_node_names)))
+     | combine(dict(query('ansible.builtin.varnames', '^corepin_') | product(['']))) }}
 
 __execute_node_windows: "{{ ansible_connection | default(none) | corepin.htcondor.is_windows(ansible_shell_type | default(none)) }}"
 __execute_node_plan: "{{ __execute_node_survey.node }}"

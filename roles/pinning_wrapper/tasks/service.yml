@@ -22,5 +22,5 @@
       when: not ansible_check_mode or __pinning_wrapper_paths.service_unit in __pinning_wrapper_plan.installed
 
     - name: Wait until the service answers
-      ansible.builtin.command: "{{ __pinning_wrapper_paths.command }} check --wait 60"
+      ansible.builtin.command: "{{ __pinning_wrapper_paths.command }} check --service-only --wait 60"
       changed_when: false

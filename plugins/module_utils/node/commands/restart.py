@@ -25,8 +25,7 @@ EXIT_SECONDS = 120  # for an empty startd to exit
 START_SECONDS = 600  # for a new one that runs to answer
 REJECTED_SECONDS = 20  # without a startd that stays up
 SETTLED_SECONDS = 5
-# The prefix beats every file of the site's.
-CLOSED = "STARTD.START = False\nSTARTD.MAXJOBRETIREMENTTIME = 1000000000\n"
+CLOSED = {"START": "False", "MAXJOBRETIREMENTTIME": "1000000000"}
 
 
 class Failure(Exception):
@@ -38,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", required=True, help="our file in HTCondor's config directory")
     parser.add_argument("--address-file", required=True, help="STARTD_ADDRESS_FILE")
     parser.add_argument("--execute", action="append", default=[], help="an EXECUTE directory")
+    parser.add_argument("--slot-type", action="append", default=[], help="the number of one with a policy of its own")
     parser.add_argument("--digest", default="", help="of the new configuration, recorded if the startd rejects it")
     parser.add_argument("--deadline", type=float, default=math.inf, help="seconds after which jobs are evicted")
 
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
     fallback = Path(paths.FALLBACK)
     earlier = json.loads(fallback.read_text())["files"] if fallback.exists() else {}
     try:
-        with _closed(old, args.config), ExitStack() as undo:
+        with _closed(old, args.config, args.slot_type), ExitStack() as undo:
             _end(old, args, undo)
         if _answers(master, old, args.address_file):
             return _conclude("restarted", "the startd has restarted")
@@ -66,11 +66,15 @@ def run(args: argparse.Namespace) -> int:
 
 
 @contextmanager
-def _closed(old: Process, config: str) -> Iterator[None]:
+def _closed(old: Process, config: str, slot_types: list[str]) -> Iterator[None]:
     """The node takes no new job. The settings are in /run, so that a reboot cannot leave it closed."""
     hook = Path(config).with_name(paths.CLOSING_HOOK_NAME)
+    # The daemon's prefix beats every file of the site's.
+    prefixes = ["STARTD.", *(f"STARTD.SLOT_TYPE_{number}_" for number in slot_types)]
     try:
-        Path(paths.CLOSING).write_text(CLOSED)
+        Path(paths.CLOSING).write_text(
+            "".join(f"{prefix}{knob} = {CLOSED[knob]}\n" for prefix in prefixes for knob in CLOSED)
+        )
         hook.write_text(f"# Exists while corepin restarts the startd.\ninclude ifexist : {paths.CLOSING}\n")
         os.kill(old.pid, signal.SIGHUP)
         yield

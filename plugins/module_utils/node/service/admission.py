@@ -70,7 +70,7 @@ def _place(registry: ClaimRegistry, claim: Claim, job: Job, within: Cpus, near: 
     allocator = registry.allocator
     if not allocator.capacity:
         raise LookupError("no CPU that jobs may use is online")
-    if claim.count >= allocator.capacity:
+    if claim.count >= allocator.capacity or claim.slot_id in registry.policy.whole_slots:
         return allocator.shares_on(within, allocator.capacity)
     near = near or gpus.local_cpus(job.machine_ad, registry.topology)
     request = Request(claim.count, within, near, job.placement == "spread", job.max_sockets)

@@ -1,0 +1,22 @@
+"""A daemon's name, a slot type or a universe makes a knob of its own, which takes the plain one's place."""
+
+from __future__ import annotations
+
+import re
+
+_SPELLING = re.compile(r"(?:\w+\.)?(?:SLOT_TYPE_\d+_)?(\w+?)(?:_VANILLA)?")
+# The knobs that some plan builds on, instead of replacing them.
+EXTENSIBLE = (
+    *("START", "SUSPEND", "WANT_SUSPEND", "CONTINUE", "PREEMPT", "MAXJOBRETIREMENTTIME"),
+    *("WANT_HOLD", "WANT_HOLD_REASON", "WANT_HOLD_SUBCODE", "STARTD_CRON_JOBLIST", "STARTD_SLOT_ATTRS", "STARTD_ATTRS"),
+)
+
+
+def plain(knob: str) -> str:
+    """START for STARTD.START or SLOT_TYPE_1_START."""
+    match = _SPELLING.fullmatch(knob)
+    return match[1] if match else knob
+
+
+def is_other_spelling(knob: str) -> bool:
+    return knob not in EXTENSIBLE and plain(knob) in EXTENSIBLE
