@@ -19,6 +19,9 @@ def plan(facts: Mapping[str, Any], /, **options: object) -> dict[str, Any]:
         topology = Topology.from_facts(facts)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise AnsibleFilterError(f"the input is not a cpu_topology fact: {error!r}") from None
+    for name, groups in {"socket_cpus": topology.sockets, "core_cpus": topology.cores}.items():
+        if not topology.online or not all(groups) or not topology.online <= frozenset().union(*groups):
+            raise AnsibleFilterError(f"the input's online_cpus are empty, or its {name} do not hold them all")
     try:
         planned = planner.plan(topology, Options.read(options))
     except PlanError as error:

@@ -13,13 +13,22 @@ _ITEM = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9}))?")
 
 def parse(value: object) -> frozenset[int]:
     """The CPUs in a number, a text such as ``"0-3, 8"``, or a list of either."""
+    cpus: set[int] = set()
+    end = 0
+    for first, last in sorted(_ranges(value)):  # each CPU is added once, however many ranges name it
+        cpus.update(range(max(first, end), last + 1))
+        end = max(end, last + 1)
+    return frozenset(cpus)
+
+
+def _ranges(value: object) -> list[tuple[int, int]]:
     if isinstance(value, (list, tuple, set, frozenset, range)):
-        return frozenset().union(*map(parse, value))
+        return [each for item in value for each in _ranges(item)]
     if isinstance(value, bool) or not isinstance(value, (int, str)):
         raise ValueError(f"{value!r} is not a CPU list; write one like '0-3,8'")
-    cpus: set[int] = set()
+    ranges = []
     tight = "-".join(part.strip() for part in str(value).split("-"))
-    for item in set(tight.replace(",", " ").split()):
+    for item in tight.replace(",", " ").split():
         match = _ITEM.fullmatch(item)
         if not match:
             raise ValueError(f"{item!r} is not a CPU number or range; write a list like '0-3,8'")
@@ -28,8 +37,8 @@ def parse(value: object) -> frozenset[int]:
             raise ValueError(f"the range {item!r} runs backwards; write '{last}-{first}'")
         if last > MAX_CPU:
             raise ValueError(f"{item!r} is past the highest CPU number, {MAX_CPU}")
-        cpus.update(range(first, last + 1))
-    return frozenset(cpus)
+        ranges.append((first, last))
+    return ranges
 
 
 def render(cpus: Iterable[int]) -> str:

@@ -4,6 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
+import pytest
 import yaml
 
 from plugins.module_utils.plan.options import Options
@@ -43,3 +44,10 @@ def test_the_argument_spec_has_the_plans_options_and_defaults():
 
     assert options.keys() == Options.__dataclass_fields__.keys()
     assert Options.read({name: each.get("default") for name, each in options.items()}) == Options()
+
+
+@pytest.mark.parametrize("name", ["online_cpus", "socket_cpus", "core_cpus"])
+def test_facts_with_an_empty_cpu_list_get_a_message(name):
+    done = evaluate(f"facts | combine(dict({name}=[])) | corepin.htcondor.plan")
+
+    assert (bool(done.returncode), "online_cpus are empty, or its" in done.stdout) == (True, True)

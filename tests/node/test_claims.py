@@ -1,8 +1,10 @@
 """Who gets which CPUs from the service, and for how long."""
 
 import os
+import re
 import subprocess
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -170,3 +172,12 @@ def test_status_draws_the_node(make_node):
     assert shown[0] == "6 of 14 slot CPUs free; 1 to a thread, on CPUs 2-15"
     assert shown[2:4] == ["socket 0 node 0   -- .. .. ..", "socket 1 node 1   aa aa aa aa"]
     assert shown[-1].split()[:8] == ["a", f"slot1_{starter.pid}", f"{starter.pid}.0", "root", "8", "8-15", "1", "mask"]
+
+
+def test_the_command_and_the_service_tell_the_collections_version(node):
+    version = re.search(r"^version: (.*)", (Path(__file__).parents[2] / "galaxy.yml").read_text(), re.MULTILINE)[1]
+
+    assert subprocess.check_output([node.command, "--version"], text=True) == f"corepin {version}\n"
+    assert f"corepin {version}." in subprocess.check_output(
+        [node.command, "status", "--socket", node.socket], text=True
+    )

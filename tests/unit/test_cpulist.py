@@ -52,3 +52,16 @@ def test_every_small_set_survives_a_round_trip():
     for bits in range(256):
         cpus = {cpu for cpu in range(8) if bits >> cpu & 1}
         assert cpulist.parse(cpulist.render(cpus)) == cpus
+
+
+def test_each_cpu_is_added_once_however_many_ranges_name_it(monkeypatch):
+    added = []
+
+    class Counting(set):
+        def update(self, cpus):
+            added.append(len(cpus))
+            super().update(cpus)
+
+    monkeypatch.setattr(cpulist, "set", Counting, raising=False)
+
+    assert len(cpulist.parse([f"{first}-9999" for first in range(300)])) == sum(added) == 10000

@@ -125,9 +125,19 @@ def test_a_host_is_chosen_by_its_short_or_full_name(host):
         (as_json([ad(cpus=5)]), [], "no job is left to replay: 1 that found no room"),
         (as_json([ad(start=1700000000000)]), [], "is not in seconds"),
         (as_json(JOBS[:2])[:-20], [], "line 15: not a job ad in JSON"),
+        (b"\n", [], "the input is empty"),
+        (b"12 0 slot1@node1 4\n", [], "line 1: these are values without their names, as from -af"),
+        (b"ClusterId = 1\n-- Schedd: ap\n", [], "line 2: not an attribute of a job ad"),
         (b"[\n7\n]", [], "line 2: not a job ad in JSON"),
     ],
 )
 def test_refusals(report, text, options, message):
     with pytest.raises(ValueError, match=message):
         report(text, *options)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_the_long_form_gives_the_same_report(report, newline):
+    ads = (["Rank = a =?= b", *(f"{name} = {json.dumps(value)}" for name, value in job.items())] for job in JOBS)
+
+    assert report((2 * newline).join(map(newline.join, ads)).encode()) == REPORT

@@ -7,6 +7,7 @@ import pytest
 
 from plugins.module_utils import paths
 from plugins.module_utils.node.service.admission import EXEMPT, OPTED_OUT
+from plugins.module_utils.version import VERSION
 from plugins.plugin_utils import changes
 from plugins.plugin_utils.report import drawing, record
 from tests.fleet import CONFIG, NO_COMMAND, SILENT, SMALL, UNREACHABLE, job, node, report, status, survey
@@ -169,3 +170,7 @@ def test_every_cpu_is_drawn_once():
 
     for machine in (*BUILT.values(), *CAPTURES.values()):
         assert sorted(cpus(drawing.boxes(machine.topology))) == sorted(machine.topology.online), machine.name
+
+
+def test_a_node_has_the_version_of_its_service():
+    assert (node()["version"], node(survey(affinity="native"), NO_COMMAND)["version"]) == (VERSION, None)

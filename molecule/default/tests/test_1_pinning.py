@@ -75,3 +75,5 @@ def test_the_benchmark_job_runs_and_replay_reads_the_real_history(pool):
     history = pool.access_point.run("condor_history -json").stdout
     table = host.run(f"corepin replay --host {host}", stdin=history, user="bob").stdout
     assert re.search(r"In the fewest NUMA nodes +100.0% +100.0% +100.0%", table)
+    long_form = pool.access_point.run("condor_history -long").stdout
+    assert host.run(f"corepin replay --host {host}", stdin=long_form, user="bob").stdout == table

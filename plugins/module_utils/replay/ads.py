@@ -1,10 +1,14 @@
-"""The job ads in what `condor_history` prints with -json or -jsonl, read piece by piece, since it can be gigabytes."""
+"""The job ads in what `condor_history` prints with -json, -jsonl or -long, read piece by piece.
+
+It can be gigabytes.
+"""
 
 from __future__ import annotations
 
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 Ad = dict[str, object]
 """By attribute name in lower case."""
@@ -13,12 +17,35 @@ PIECE_BYTES = 1 << 20
 MAX_AD_SIZE = 4 * PIECE_BYTES
 
 _BETWEEN_ADS = re.compile(r"[][,\s\ufeff]*")  # so the lists of several access points may follow each other
+_ATTRIBUTE = re.compile(r"\s*(\w+) = (.*)")
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,18})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
 _DECODER = json.JSONDecoder(strict=False)
 _MEND = "give the whole output of condor_history -json"
 
 
 def begins_history(line: bytes) -> bool:
     return bool(re.match(rb'\s*(\[|.*"(ClusterId|JobStatus|JobCurrentStartDate)"\s*:)', line))
+
+
+def begins_long_form(line: bytes) -> bool:
+    return bool(_ATTRIBUTE.match(line.decode(errors="replace")))
+
+
+def read_long_form(lines: Iterable[bytes]) -> Iterator[Ad]:
+    """`Name = value` lines, and an empty one after each ad. An expression stays text."""
+    ad: Ad = {}
+    for number, line in enumerate(chain(lines, [b""]), 1):
+        text = line.decode(errors="replace").removeprefix("\ufeff").strip()
+        if attribute := _ATTRIBUTE.match(text):
+            value = attribute[2]
+            ad[attribute[1].lower()] = json.loads(value) if _NUMBER.fullmatch(value) else value.strip('"')
+        elif text:
+            raise ValueError(
+                f"line {number}: not an attribute of a job ad; give the whole output of condor_history -long"
+            )
+        elif ad:
+            yield ad
+            ad = {}
 
 
 def read(pieces: Iterable[bytes]) -> Iterator[Ad]:

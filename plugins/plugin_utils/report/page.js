@@ -165,9 +165,9 @@ function jobTable(jobs) {
 }
 
 function sizing(node) {
-  const { mode, slot_cpus: now, planned_slot_cpus: planned, map } = node;
+  const { mode, slot_cpus: now, planned_slot_cpus: planned, version, map } = node;
   const size = map?.load ? `${map.load[0]} of ${counted(map.load[1], "slot CPU")} held` : now && counted(now, "slot CPU");
-  return [mode, size, planned !== now && `${planned} planned`].filter(Boolean).join(" \u00b7 ");
+  return [mode, size, planned !== now && `${planned} planned`, version && `corepin ${version}`].filter(Boolean).join(" \u00b7 ");
 }
 
 function card(node, alone) {

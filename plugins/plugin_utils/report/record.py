@@ -16,7 +16,7 @@ from .findings import finding
 
 JOB_STATES = ("pinned", "unpinned", "exempt", "unknown")
 _UNKNOWN: dict[str, Any] = {
-    **dict.fromkeys(("hardware", "mode", "slot_cpus", "planned_slot_cpus", "map")),
+    **dict.fromkeys(("hardware", "mode", "slot_cpus", "planned_slot_cpus", "version", "map")),
     "jobs": dict.fromkeys(JOB_STATES, 0),
     "notes": [],
 }
@@ -34,6 +34,7 @@ def record(survey: Mapping[str, Any], status: Mapping[str, Any], topology: Mappi
         **_UNKNOWN,
         **(_planned(node) if node else {}),
         "hardware": topology and {"shape": shape(topology), **{name: topology[name] for name in COUNTS}},
+        "version": snapshot and snapshot.get("version"),
         "jobs": _job_counts(node, snapshot),
         "map": topology and _map(topology, node, snapshot),
         "findings": [

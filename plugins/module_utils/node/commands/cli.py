@@ -9,6 +9,7 @@ import sys
 
 from ...service_client import Refusal
 from ...topology.model import TopologyError
+from ...version import VERSION
 
 # Each has a module of its name, with `add_arguments` and `run`. Only the chosen one is imported.
 COMMANDS = {
@@ -22,6 +23,7 @@ COMMANDS = {
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="corepin", description="CPU placement for HTCondor jobs.")
+    parser.add_argument("--version", action="version", version=f"corepin {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)

@@ -21,7 +21,10 @@ from ...topology import sysfs
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "file", nargs="?", metavar="FILE", help="a trace, or the output of condor_history -json (default: stdin)"
+        "file",
+        nargs="?",
+        metavar="FILE",
+        help="a trace, or the output of condor_history -json or -long (default: stdin)",
     )
     parser.add_argument(
         "--sysroot", default="/", metavar="DIR", help="the directory with the machine's sys/ and proc/ (default: /)"
@@ -52,15 +55,21 @@ def _replay(args: argparse.Namespace, stream: BinaryIO) -> None:
     sizes = Layout(topology, topology.allowed, args.whole_cores).sizes_for(args.oversubscription)
     allocator = CpuAllocator(topology, topology.allowed, floor(args.oversubscription), args.whole_cores, sizes)
     head = _through_first_text(stream)
-    if args.host or ads.begins_history(b"".join(head)):
-        pieces = iter(lambda: stream.read(ads.PIECE_BYTES) + stream.readline(), b"")
-        jobs = history.of_node(ads.read(chain(head, pieces)), args.host)
-        print(*comparison.report(jobs, topology, allocator), sep="\n")
-    elif not head[-1]:
-        print("corepin: the input is empty", file=sys.stderr)
+    start = b"".join(head)
+    if not start.strip():
+        raise ValueError("the input is empty; condor_history prints nothing where no job matches")
+    if ads.begins_long_form(start):
+        job_ads = ads.read_long_form(chain(head, stream))
+    elif not start.lstrip().startswith((b"{", b"[")):
+        mend = "give a trace, or the output of condor_history -json or -long"
+        raise ValueError(f"line {len(head)}: these are values without their names, as from -af, or other text; {mend}")
+    elif args.host or ads.begins_history(start):
+        job_ads = ads.read(chain(head, iter(lambda: stream.read(ads.PIECE_BYTES) + stream.readline(), b"")))
     else:
         for answer in trace.replay(Ours(allocator, args.make_room, args.lend), chain(head, stream)):
             print(json.dumps(answer), flush=True)
+        return
+    print(*comparison.report(history.of_node(job_ads, args.host), topology, allocator), sep="\n")
 
 
 def _through_first_text(stream: BinaryIO) -> list[bytes]:

@@ -41,7 +41,8 @@ def describe(node: dict[str, Any]) -> Iterator[str]:
         yield f"CPUs {cpulist.render(lent)} are lent to busy jobs, until their owners need them."
     if node["restart_owed"]:
         yield "The startd is owed a restart. Until then, these are the slot CPUs that it started with."
-    yield from ("", *_map(Topology.from_facts(node["topology"]), node["job_cpus"], jobs), LEGEND, "")
+    yield from ("", *_map(Topology.from_facts(node["topology"]), node["job_cpus"], jobs), LEGEND)
+    yield from (f"The service is corepin {node['version']}.", "")
     rows: list[tuple[str, ...]] = [("", "SLOT", "JOB", "USER", "ASKED", "CPUS", "NUMA", "HELD BY", "")]
     rows += [_row(letter, job) for letter, job in jobs]
     widths = [max(map(len, column)) for column in zip(*rows)]

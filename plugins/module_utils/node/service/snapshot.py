@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...version import VERSION
 from . import enforcement
 from .claims import Claim
 from .registry import ClaimRegistry
@@ -14,6 +15,7 @@ FORMAT = 1
 def of(registry: ClaimRegistry) -> dict[str, Any]:
     return {
         "format": FORMAT,
+        "version": VERSION,
         "topology": registry.topology.to_facts(),
         "job_cpus": sorted(registry.cpus),
         "oversubscription": registry.policy.oversubscription,
