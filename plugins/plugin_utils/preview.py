@@ -9,6 +9,7 @@ from typing import Any
 from .changes import pending
 
 NAMES_SHOWN = 2
+USERS_SHOWN = 10
 HEADER = ("NODES", "HARDWARE", "SLOT CPUS", "MODE", "NEEDS", "NOTES")
 
 
@@ -23,7 +24,23 @@ def table(surveys: Mapping[str, Mapping[str, Any] | None]) -> list[str]:
     rows = [HEADER, *((_names(hosts), *cells) for cells, hosts in folded.items())]
     widths = [max(map(len, column)) for column in zip(*rows)]
     lines = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]
-    return lines + [f"{number}: {remark}" for remark, number in notes.items()]
+    overuse = [job for result in surveys.values() for job in (result or {}).get("node", {}).get("overuse", ())]
+    return [*lines, *(f"{number}: {remark}" for remark, number in notes.items()), *_who_is_hurt(overuse)]
+
+
+def _who_is_hurt(jobs: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    by_user = defaultdict(list)
+    for job in jobs:
+        by_user[job["user"]].append(job)
+    if not by_user:
+        return
+    yield "Pinning will slow down jobs like these, which now use more CPUs than they asked for:"
+    for user, own in sorted(by_user.items(), key=lambda pair: (-len(pair[1]), pair[0]))[:USERS_SHOWN]:
+        asked, used = (sum(job[name] for job in own) for name in ("asked", "used"))
+        yield f"  {user}: {len(own)} running, with {asked} CPUs asked for and {used:.1f} used"
+    if len(by_user) > USERS_SHOWN:
+        yield f"  and those of {len(by_user) - USERS_SHOWN} more users"
+    yield "They should raise request_cpus. Meanwhile, execute_node_lend_cpus or execute_node_exempt_users helps."
 
 
 def _row(result: Mapping[str, Any] | None) -> tuple[str, str, str, str, list[str]]:

@@ -138,6 +138,7 @@ def test_the_json():
     }
     assert data["nodes"][0] == {
         **{"name": "n2", "mode": "wrapper", "slot_cpus": 16, "planned_slot_cpus": 16, "jobs": jobs, "notes": []},
+        "version": VERSION,
         "hardware": {"shape": "2s_2n_8c_16t", "numa_nodes": 2, "threads_per_core": 2, **counts},
     }
     assert output["drift"] == {"n3": ["No plan: no topology"], "n10": [f"Unreachable: {UNREACHABLE['msg']}"]}

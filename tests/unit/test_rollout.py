@@ -11,6 +11,7 @@ from plugins.module_utils.plan.slots import Slot
 from plugins.module_utils.rollout import holdover
 from plugins.module_utils.rollout.live import Startd
 from plugins.plugin_utils import preview, turns
+from tests.fleet import survey as fleet_survey
 from tests.machines import Machine
 
 TOPOLOGY = Machine(sockets=2).topology
@@ -112,3 +113,14 @@ def test_the_table_folds_like_nodes():
         "d ? ? ? unreachable",
         "1: HTCondor is not installed",
     ]
+
+
+def test_the_table_says_whose_jobs_pinning_would_slow_down():
+    def jobs(*users):
+        return fleet_survey(hardware="", overuse=[{"user": user, "asked": 1, "used": 3.5} for user in users])
+
+    assert preview.table({"a": jobs("bob", "alice"), "b": jobs("bob")})[-3:-1] == [
+        "  bob: 2 running, with 2 CPUs asked for and 7.0 used",
+        "  alice: 1 running, with 1 CPUs asked for and 3.5 used",
+    ]
+    assert len(preview.table({"a": jobs()})) == 2

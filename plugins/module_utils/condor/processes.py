@@ -41,6 +41,11 @@ def age(process: Process) -> float:
     return time.clock_gettime(time.CLOCK_BOOTTIME) - process.started / os.sysconf("SC_CLK_TCK")
 
 
+def cpu_seconds(pid: int) -> float:
+    """Used by the process, and by its children that have ended."""
+    return sum(map(int, kernel.read(f"/proc/{pid}/stat").rpartition(")")[2].split()[11:15])) / os.sysconf("SC_CLK_TCK")
+
+
 def reaped(process: Process) -> list[str]:
     """Changes whenever a child of the process has ended, however briefly it lived: the page faults of all such."""
     return kernel.read(f"/proc/{process.pid}/stat").rpartition(")")[2].split()[8:9]

@@ -15,7 +15,7 @@ from ..plan.options import Options
 from ..plan.planner import Plan
 from ..policy import Policy
 from ..topology.model import Topology
-from . import cpusets, holdover, installation, live, machine, restart, site, validation
+from . import cpusets, holdover, installation, live, machine, overuse, restart, site, validation
 from .installation import existing, text_of
 
 DOCKER_WARNING = "this node offers Docker; docker-universe jobs bypass the wrapper and run unpinned"
@@ -80,6 +80,7 @@ class _Survey:
             "job_cpus": sorted(self.plan.capacity.cpus),
             "num_cpus": self.plan.capacity.num_cpus,
             "notes": self.plan.warnings + ([DOCKER_WARNING] if docker else []),
+            "overuse": self._overuse(),
             "paths": {"config": self.own_file, **installation.PATHS},
             "files": self._files(),
             "installed": installation.fingerprints(self.own_file),
@@ -92,6 +93,17 @@ class _Survey:
             "startd": self._startd(),
             "restart": self._restart(),
         }
+
+    def _overuse(self) -> list[overuse.Overuse]:
+        """Only where this run would begin to pin."""
+        if (
+            not self.startd
+            or self.startd.affinity not in ("", "none")
+            or not self.present
+            or self.options.affinity == "none"
+        ):
+            return []
+        return list(overuse.of_running_jobs(self.startd.process, site.execute_dirs(self.theirs)))
 
     def _files(self) -> dict[str, list[list[str]]]:
         """Paths and texts, in the order of writing: a holdover must be in place before what it holds back."""
