@@ -54,7 +54,7 @@ def test_a_count_and_a_wrapper_that_only_the_daemons_environment_leads_to(pool):
             node.site_file(host, DROP_IN, "[Service]\nEnvironment=EXTRAS=/opt/extras\n"),
             node.site_file(host, "/etc/condor/condor_config.local", "include ifexist : $ENV(EXTRAS)\n"),
         ):
-            host.run("systemctl daemon-reload")
+            restart_htcondor()
             pool.play(limit=host, execute_node_oversubscription=3)
             restart_htcondor()
             job = pool.probe(on=host, cpus=3)
