@@ -5,16 +5,16 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Union
 
 from .. import paths
 from ..policy import Policy
 from ..topology.model import Topology
-from . import checks, config_file, job_start, shared_slot, slot_types, slots, spellings, whole_machine
-from .capacity import Capacity, leaves_size_to_site, size, spans_the_machine
+from . import checks, config_file, job_start, slot_layout, slots, spellings, whole_machine
+from .capacity import Capacity, leaves_size_to_site, size
 from .options import Options
-from .site import Site, SlotType
+from .site import Site
 from .slots import Slot
 
 Settings = dict[str, Union[str, int]]
@@ -40,36 +40,17 @@ def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan
     warnings: list[str] = []
     capacity = size(topology, options, site, warnings)
     checks.refuse_what_htcondor_gets_wrong(topology, options, site, capacity)
-    keeps = options.slots == "keep" and not capacity.shared
-    if capacity.shared:
-        types = shared_slot.slot_types(topology, options, site, capacity)
-    else:
-        types = list(site.slot_types) if keeps else slots.types_for(options.slots, topology, capacity)
-    sharing = whole_machine.mode(options, types)
-    types = types if sharing == "off" else whole_machine.with_big_slot(types)
-    built = slots.built_from(types, capacity.num_cpus)
-    if tuple(types) != site.own_slot_types:
-        slot_types.require_room(types, site, options.slots)
-    built[-1] = replace(built[-1], whole_machine=sharing != "off")
-    if keeps:
-        slots.require_all_offered(built, site, capacity.num_cpus)
-        built = _as_the_site_means_them(built, types, site, topology, capacity)
-    for index, domain in enumerate(slots.domains(options.slots, topology, capacity)):
-        built[index] = replace(built[index], domain=domain)
-    kept = site.slot_types if keeps else ()
+    layout = slot_layout.choose(topology, options, site, capacity)
+    built = layout.slots
     settings = {
         **size_settings(options, site, capacity),
-        **slots.knobs([each for each in types if each not in kept], () if kept else site.slot_types),
+        **layout.knobs,
         **_affinity(options),
         **slot_lists(topology, options, capacity, built),
         **_cgroups(options),
     }
-    for knob, value in ({} if sharing == "off" else whole_machine.policy(sharing)).items():
+    for knob, value in layout.policy.items():
         settings[knob] = str(value).replace(f"$({knob})", str(settings.get(knob, f"$({knob})")))
-    if capacity.shared:
-        settings.update(shared_slot.POLICY | shared_slot.inherited_policy(types, site))
-    if options.slots == "static" and options.cpu_count == "detected":
-        settings["NUM_SLOTS_TYPE_1"] = "$(NUM_CPUS)"
     advertised = attributes(topology, options, capacity, built)
     settings.update(advertised, STARTD_ATTRS=" ".join(["$(STARTD_ATTRS)", *advertised]))
     for knob in site.spellings:
@@ -152,20 +133,6 @@ def policy(topology: Topology, options: Options, capacity: Capacity, built: Sequ
         exempt_users=list(options.exempt_users),
         allow_opt_out=options.allow_opt_out,
     )
-
-
-def _as_the_site_means_them(
-    built: list[Slot], types: Sequence[SlotType], site: Site, topology: Topology, capacity: Capacity
-) -> list[Slot]:
-    units, type_of_each = len(capacity.units(topology)), [each for each in types for _ in range(each.count)]
-    return [
-        replace(
-            slot,
-            domain=site.cpu_lists.get(number, frozenset()) & capacity.cpus or None,
-            overlaps_all=len(built) > 1 and spans_the_machine(slot_type, slot.cpus, units),
-        )
-        for number, (slot, slot_type) in enumerate(zip(built, type_of_each), 1)
-    ]
 
 
 def _affinity(options: Options) -> Settings:

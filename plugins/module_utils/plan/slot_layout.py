@@ -1,0 +1,61 @@
+"""The slots that a node will have: the site's or ours, with a slot for whole machines or for shared cores."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..topology.model import Topology
+from . import shared_slot, slot_types, slots, whole_machine
+from .capacity import Capacity, spans_the_machine
+from .options import Options
+from .site import Site, SlotType
+from .slots import Slot
+
+
+class SlotLayout(NamedTuple):
+    slots: list[Slot]
+    knobs: dict[str, str | int]  # that make them
+    policy: dict[str, str | int]  # that keeps each kind of job to its slots
+
+
+def choose(topology: Topology, options: Options, site: Site, capacity: Capacity) -> SlotLayout:
+    kept = site.slot_types if options.slots == "keep" and not capacity.shared else ()
+    policy: dict[str, str | int] = {}
+    if capacity.shared:
+        types = shared_slot.slot_types(topology, options, site, capacity)
+        policy = shared_slot.POLICY | shared_slot.inherited_policy(types, site)
+    else:
+        types = list(kept) or slots.types_for(options.slots, topology, capacity)
+    if (sharing := whole_machine.mode(options, types)) != "off":
+        types, policy = whole_machine.with_big_slot(types), whole_machine.policy(sharing)
+
+    built = slots.built_from(types, capacity.num_cpus)
+    if tuple(types) != site.own_slot_types:
+        slot_types.require_room(types, site, options.slots)
+    built[-1] = replace(built[-1], whole_machine=sharing != "off")
+    if kept:
+        slots.require_all_offered(built, site, capacity.num_cpus)
+        built = _as_the_site_means_them(built, types, site, topology, capacity)
+    for index, domain in enumerate(slots.domains(options.slots, topology, capacity)):
+        built[index] = replace(built[index], domain=domain)
+
+    knobs = slots.knobs([each for each in types if each not in kept], () if kept else site.slot_types)
+    if options.slots == "static" and options.cpu_count == "detected":
+        knobs["NUM_SLOTS_TYPE_1"] = "$(NUM_CPUS)"
+    return SlotLayout(built, knobs, policy)
+
+
+def _as_the_site_means_them(
+    built: list[Slot], types: Sequence[SlotType], site: Site, topology: Topology, capacity: Capacity
+) -> list[Slot]:
+    units, type_of_each = len(capacity.units(topology)), [each for each in types for _ in range(each.count)]
+    return [
+        replace(
+            slot,
+            domain=site.cpu_lists.get(number, frozenset()) & capacity.cpus or None,
+            overlaps_all=len(built) > 1 and spans_the_machine(slot_type, slot.cpus, units),
+        )
+        for number, (slot, slot_type) in enumerate(zip(built, type_of_each), 1)
+    ]
