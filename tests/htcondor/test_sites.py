@@ -92,6 +92,12 @@ def test_the_sites_spare_cpus_stay_spare_wherever_it_says_so(run, file, options,
     assert (32 - len(policy.excluded_cpus)) * policy.oversubscription == count
 
 
+def test_memory_that_grows_with_the_count_is_enough(run):
+    lines = "MEMORY = 2048 * $(NUM_CPUS)\nSLOT_TYPE_1 = cpus=1, memory=2048\nNUM_SLOTS_TYPE_1 = $(NUM_CPUS)\n"
+
+    assert len(run(lines, oversubscription=2)[0].slots) == 64
+
+
 def test_spare_cpus_cost_no_core_where_threads_will_do(run):
     plan, _, _ = run("NUM_CPUS = 24\n")
 

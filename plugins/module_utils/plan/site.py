@@ -28,7 +28,7 @@ class Site:
     # As they would be under the planned NUM_CPUS, since their counts and sizes may refer to it.
     slot_types: tuple[SlotType, ...] = (SlotType(0, 1, partitionable=True),)
     cpu_lists: Mapping[int, Cpus] = field(default_factory=dict)  # by slot id, where HTCondor enforces them
-    memory_mb: int | None = None  # for the slots to share
+    memory_mb: int | None = None  # for the slots to share, likewise under the planned NUM_CPUS
     slots_share_a_disk: bool = True
     hard_memory_limit: bool = False
     spellings: tuple[str, ...] = ()  # its per-daemon and per-slot forms of the knobs that we extend

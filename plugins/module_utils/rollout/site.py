@@ -26,7 +26,9 @@ def plan(
         )
     sizing = planner.size_settings(options, site, size(topology, options, site, warnings=[]))
     with installed.trial(config_file.lines(sizing)) as resized:
-        return planner.plan(topology, options, replace(site, slot_types=slot_types(resized)))
+        return planner.plan(
+            topology, options, replace(site, slot_types=slot_types(resized), memory_mb=_memory(resized))
+        )
 
 
 def read(config: Config) -> Site:
@@ -34,7 +36,6 @@ def read(config: Config) -> Site:
     detected = config.integer("DETECTED_CORES" if counts_threads else "DETECTED_PHYSICAL_CPUS")
     offered = config.integer("NUM_CPUS") or detected
     is_deliberate = config.is_set("NUM_CPUS") or not counts_threads or offered != detected
-    memory = config.integer("MEMORY") or config.integer("DETECTED_MEMORY")
     types = slot_types(config)
     return Site(
         num_cpus=offered if is_deliberate else None,
@@ -43,7 +44,7 @@ def read(config: Config) -> Site:
         own_slot_types=types,
         slot_types=types,
         cpu_lists=_cpu_lists(config),
-        memory_mb=memory - config.integer("RESERVED_MEMORY") if memory else None,
+        memory_mb=_memory(config),
         slots_share_a_disk=not any(re.fullmatch(r"SLOT\d+_EXECUTE", name) for name in config.knobs),
         hard_memory_limit=config.is_set("CGROUP_HARD_MEMORY_LIMIT_EXPR"),
         spellings=tuple(
@@ -72,6 +73,11 @@ def slot_types(config: Config) -> tuple[SlotType, ...]:
     partitionable = bool(config.integer("SLOT_TYPE_0_PARTITIONABLE", 1))
     count = config.integer("NUM_SLOTS", 1 if partitionable else config.integer("NUM_CPUS"))
     return (SlotType(0, count, partitionable=partitionable),)
+
+
+def _memory(config: Config) -> int | None:
+    memory = config.integer("MEMORY") or config.integer("DETECTED_MEMORY")
+    return memory - config.integer("RESERVED_MEMORY") if memory else None
 
 
 def _cpu_lists(config: Config) -> dict[int, Cpus]:
