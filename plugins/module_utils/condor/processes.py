@@ -30,11 +30,10 @@ class Process(NamedTuple):
 
 
 def read(pid: int) -> Process | None:
-    head, _, tail = kernel.read(f"/proc/{pid}/stat").rpartition(")")
-    stat = tail.split()
+    name, stat = _stat(pid)
     if not stat or (stat[0] == "Z" and int(stat[17]) <= 1):  # its other threads may outlive the first
         return None
-    return Process(pid, int(stat[19]), head.partition("(")[2], int(stat[1]), int(stat[36]), int(stat[3]))
+    return Process(pid, int(stat[19]), name, int(stat[1]), int(stat[36]), int(stat[3]))
 
 
 def age(process: Process) -> float:
@@ -43,12 +42,12 @@ def age(process: Process) -> float:
 
 def cpu_seconds(pid: int) -> float:
     """Used by the process, and by its children that have ended."""
-    return sum(map(int, kernel.read(f"/proc/{pid}/stat").rpartition(")")[2].split()[11:15])) / os.sysconf("SC_CLK_TCK")
+    return sum(map(int, _stat(pid)[1][11:15])) / os.sysconf("SC_CLK_TCK")
 
 
 def reaped(process: Process) -> list[str]:
     """Changes whenever a child of the process has ended, however briefly it lived: the page faults of all such."""
-    return kernel.read(f"/proc/{process.pid}/stat").rpartition(")")[2].split()[8:9]
+    return _stat(process.pid)[1][8:9]
 
 
 def real_uid(pid: int) -> int | None:
@@ -146,6 +145,12 @@ def _is_own_startd(process: Process) -> bool:
 
 def _main_first(startd: Process) -> tuple[bool, int, int]:
     return ("-local-name" in arguments(startd.pid), *_birth(startd))
+
+
+def _stat(pid: int) -> tuple[str, list[str]]:
+    """The name, which may hold any character, and the fields after it."""
+    head, _, tail = kernel.read(f"/proc/{pid}/stat").rpartition(")")
+    return head.partition("(")[2], tail.split()
 
 
 def _status(pid: int, field: str) -> list[str]:
