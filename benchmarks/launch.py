@@ -11,9 +11,9 @@ from pathlib import Path
 
 from lab.mock_node import MockNode, install
 from plugins.module_utils.rollout.machine import system_python
-from plugins.plugin_utils import changes
+from plugins.plugin_utils import programs
 
-SELF_TEST = changes.FILES / "self-test.sh"
+SELF_TEST = programs.FILES / "self-test.sh"
 SILENT = (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)
 ROUNDS = 300
 JOB = "/bin/true"

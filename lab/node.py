@@ -112,16 +112,10 @@ def broken(host, path, command):
         host.run(f"rm -rf {path} && mv {copy} {path}")
 
 
-@contextmanager
 def site_startd(pool, host, text):
-    """The startd is restarted with these lines of the site's, and again without them after the block."""
-    try:
-        with site_file(host, "50-site", text):
-            pool.restart_startd(host)
-            yield
-    finally:
-        pool.access_point.run("condor_rm -all", check=False)
-        pool.restart_startd(host)
+    """Restarts the startd with these lines of the site's."""
+    host.write(f"{CONFIG_DIR}/50-site", text)
+    pool.restart_startd(host)
 
 
 @contextmanager

@@ -17,12 +17,18 @@ class Play:
     changed: dict  # host name to the number of tasks that changed it
 
 
-def play(playbook, variables, *, limit, check, diff, timeout):
+def play(playbook, variables, *, limit, check, diff, timeout, flags=()):
     """`playbook` is the short name of one in the collection, or a path."""
     playbook = str(playbook)
     command = ["ansible-playbook", playbook if "/" in playbook else f"corepin.htcondor.{playbook}"]
-    command += ["--extra-vars", json.dumps({"corepin_batch": "100%", **variables})]
+    command += [
+        "--extra-vars",
+        json.dumps(
+            {name: value for name, value in {"corepin_batch": "100%", **variables}.items() if value is not None}
+        ),
+    ]
     command += ["--limit", str(limit)] if limit else []
+    command += flags
     command += ["--check"] if check else []
     command += ["--diff"] if diff else []
     # Without Molecule's settings, the output is the same however the tests were started.

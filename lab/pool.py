@@ -50,9 +50,13 @@ class Pool:
 
     # Ansible
 
-    def play(self, name="site", *, limit="htcondor_execute", check=False, diff=False, may_fail=False, **variables):
+    def play(
+        self, name="site", *, limit="htcondor_execute", check=False, diff=False, may_fail=False, flags=(), **variables
+    ):
         """Runs a playbook with `variables` as extra vars. `check` is Ansible's check mode."""
-        result = playbook.play(name, variables, limit=limit, check=check, diff=diff, timeout=3 * self.patience)
+        result = playbook.play(
+            name, variables, limit=limit, check=check, diff=diff, timeout=3 * self.patience, flags=flags
+        )
         if result.rc and not may_fail:
             raise AssertionError(f"The playbook {name} failed:\n{result.output}")
         return result

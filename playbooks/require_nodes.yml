@@ -6,6 +6,7 @@
   hosts: all,localhost{{ [] | corepin.htcondor.format_cpulist }}
   run_once: true
   gather_facts: false
+  tags: [always]
   tasks:
     - name: Look for them in the inventory
       ansible.builtin.assert:

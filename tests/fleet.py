@@ -3,16 +3,18 @@
 import json
 import random
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
-from plugins.module_utils import paths
+from plugins.module_utils import files, paths
 from plugins.module_utils.node.service import snapshot
 from plugins.module_utils.node.service.claims import Claim
 from plugins.module_utils.node.service.registry import ClaimRegistry
 from plugins.module_utils.placement.request import Request
 from plugins.module_utils.policy import Policy
-from plugins.module_utils.rollout.installation import fingerprint
-from plugins.plugin_utils import changes
+from plugins.module_utils.restart.record import Order
+from plugins.module_utils.rollout.node_plan import NodePlan, Restart, Running, Service
+from plugins.plugin_utils.progress import Progress, Verdict
 from plugins.plugin_utils.report import fleet, record
 from tests.machines import Machine
 
@@ -24,31 +26,29 @@ SILENT = {"rc": 1, "stdout": "", "stderr": "corepin: the service does not answer
 UNREACHABLE = {"unreachable": True, "msg": "Failed to connect to the host via ssh: No route to host"}
 
 
-def survey(machine=SMALL, affinity="wrapper", **differences):
-    """The survey of a node that matches its plan. A dict among `differences` is merged into that part."""
+def survey(machine=SMALL, affinity="wrapper", verdict=Verdict.UNCHANGED, **differences):
+    """The progress of a node that matches its plan. A dict among `differences` is merged into that part."""
     cpus, pins = sorted(machine.topology.online), affinity == "wrapper"
-    service = {"wanted": pins, "ready": pins, "retiring": False, "leftovers": []}
-    node = {
-        **{"state": "present", "affinity": affinity, "job_cpus": cpus, "num_cpus": len(cpus), "notes": []},
-        "files": {"config": [[CONFIG, "config"]], "policy": [[paths.POLICY, "policy"]]},
-        "installed": {},
-        "obsolete": [],
-        "service": {**service, "python": "/usr/bin/python3", "site_wrapper": "", "refuse": False},
-        "startd": {
-            "running": True,
-            "num_cpus": len(cpus),
-            "affinity": affinity,
-            "reconfig_owed": False,
-            "restart_owed": [],
-        },
-        "restart": {"turn": "none", "jobs": 0, "last": {}},
-    }
-    lacking = changes.pending(node)
-    for part in ("configs", "policies", "service", "wrapper") if pins else ("configs",):
-        node["installed"] |= {file["path"]: fingerprint(file["mode"], changes.content(file)) for file in lacking[part]}
+    texts = {CONFIG: "config", **({paths.POLICY: "policy"} if pins else {})}
+    programs = dict.fromkeys([paths.COMMAND, paths.SOCKET_UNIT, paths.WRAPPER] * pins, "current")
+    plan = NodePlan(
+        *("some hardware", affinity, cpus, len(cpus), CONFIG, "digest", Running(len(cpus), affinity, "digest", 0)),
+        texts=texts,
+        programs=programs,
+        installed={**programs, **{path: files.fingerprint(text.encode()) for path, text in texts.items()}},
+        service=Service(wanted=pins, ready=pins),
+        restart=Restart(order=Order()),
+    )
     for name, value in differences.items():
-        node[name] = {**node[name], **value} if isinstance(value, dict) else value
-    return {"node": node}
+        if isinstance(value, dict):
+            part = getattr(plan, name)
+            value = part | value if isinstance(part, dict) else replace(part, **value)
+        plan = replace(plan, **{name: value})
+    return Progress(verdict, plan)
+
+
+def refused(message, verdict=Verdict.REFUSED):
+    return Progress(verdict, message=message)
 
 
 def job(id, cpus=(), shares=None, **fields):
@@ -101,7 +101,7 @@ def sample(count):
     nodes = {f"node{number:03}": kinds[(number - 1) % len(kinds)] for number in range(1, count)}
     first, second, third = machines[:3]
     stray = job("4711.0", reason="it started without the wrapper's claim")
-    owed = node(survey(third, num_cpus=128, startd={"restart_owed": ["slot CPUs 64 -> 128"]}), busy(third, 2), third)
+    owed = node(survey(third, num_cpus=128, restart={"owed": ["slot CPUs 64 -> 128"]}), busy(third, 2), third)
     return nodes | {
         "node001": node(answer=busy(first, 1, excluded_cpus=[0, 20, 40, 60]), machine=first),
         "node002": node(answer=busy(second, 3, stray), machine=second),
@@ -109,7 +109,7 @@ def sample(count):
         "node004": node(answer=busy(HUGE, 5, sizes=(4, 8, 16, 16, 32, 64)), machine=HUGE),
         "node017": node(survey(second, installed={CONFIG: "edited"}), busy(second, 4), second),
         "node021": node(answer=busy(first, 6, job("4712.0", [0, 40])), machine=first),
-        "node026": node(survey(first, "native", restart={"jobs": 9}), NO_COMMAND, first),
+        "node026": node(survey(first, "native", running={"jobs": 9}), NO_COMMAND, first),
         f"node{count:03}": node(answer=UNREACHABLE),
     }
 

@@ -4,6 +4,7 @@ CONFIG_NAME = "zz-corepin.conf"  # in HTCondor's last config directory; sorts af
 
 COMMAND = "/usr/local/bin/corepin"
 WRAPPER = "/usr/local/libexec/corepin-wrapper"
+TRIAL_WRAPPER = f"{WRAPPER}.trial"
 HELPERS = "/usr/local/libexec/corepin"  # the self-test, and what stands in for a broken wrapper or Python
 SELF_TEST = f"{HELPERS}/self-test"
 SETTINGS = "/etc/corepin"
@@ -19,9 +20,12 @@ HOLDOVER_CONFIG = f"{RUN}/holdover.conf"
 HOLDOVER_POLICY = f"{RUN}/holdover.json"
 FALLBACK = f"{RUN}/fallback.json"  # the files that the running startd is known to accept
 
+LOCK = "/run/corepin.lock"  # exists while a run changes the node
+
 # Of a restart that is under way. They lie beside RUN, which a removal deletes.
 RESTARTER = "/run/corepin-restart"
-RESTART_OUTCOME = "/run/corepin-restart.json"
+RESTART_OUTCOME = "/run/corepin-restart.json"  # its state, and then its outcome
+CALL_OFF = "/run/corepin-restart.call-off"
 CLOSING = "/run/corepin-restart.conf"
 CLOSING_HOOK_NAME = "zz-corepin-restart.conf"
 

@@ -134,18 +134,11 @@ ansible_facts:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.topology.model import TopologyError
-from ..module_utils.topology.sources import SOURCES, discover
+from ..module_utils.topology.sources import ARGUMENTS, discover
 
 
 def main() -> None:
-    module = AnsibleModule(
-        argument_spec={
-            "source": {"type": "str", "choices": list(SOURCES), "default": "auto"},
-            "sysroot": {"type": "path", "default": "/"},
-            "timeout": {"type": "float", "default": 30},
-        },
-        supports_check_mode=True,
-    )
+    module = AnsibleModule(ARGUMENTS, supports_check_mode=True)
     try:
         topology = discover(**module.params)
     except TopologyError as error:

@@ -9,11 +9,57 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
+from ..module_utils import paths
+from ..module_utils.rollout.node_plan import Service
+
 SOURCES = Path(__file__).parent.parent / "module_utils"
-NODE_SOURCES = ("*.py", "condor/*.py", "node/**/*.py", "placement/**/*.py", "replay/*.py", "topology/*.py")
+FILES = Path(__file__).with_name("node_files")
+NODE_SOURCES = (
+    "plan/config_file.py",
+    "restart/*.py",
+    "*.py",
+    "condor/*.py",
+    "node/**/*.py",
+    "placement/**/*.py",
+    "replay/*.py",
+    "topology/*.py",
+)
 
 _NOTICE = "# Written by the Ansible collection corepin.htcondor, which undoes any edit.\n"
 _MAIN = "import sys\n\nfrom corepin.node.commands.cli import main\n\nsys.exit(main())\n"
+
+
+def installed(service: Service) -> dict[str, bytes]:
+    """The programs and units that stay on a node that pins, by path."""
+    if not service.wanted:
+        return {}
+    shipped = {
+        paths.SOCKET_UNIT: "corepin.socket",
+        paths.SERVICE_UNIT: "corepin.service",
+        paths.SELF_TEST: "self-test.sh",
+        **{f"{paths.HELPERS}/{name}": "requeue.sh" for name in ("requeue", Path(service.python).name)},
+    }
+    return {
+        paths.COMMAND: command(service.python),
+        **{path: (FILES / name).read_bytes() for path, name in shipped.items()},
+        paths.WRAPPER: _wrapper_for(service, paths.SOCKET, service.site_wrapper, service.refuse),
+    }
+
+
+def passing(service: Service) -> dict[str, bytes]:
+    """Those that a change may need for a while."""
+    retired = {paths.WRAPPER: _wrapper_for(service, "", service.site_wrapper)} if service.must_retire else {}
+    # The trial goes without the site's wrapper, which must not run outside a job.
+    return {
+        paths.RESTARTER: command(service.python),
+        paths.TRIAL_WRAPPER: _wrapper_for(service, paths.SOCKET),
+        **retired,
+    }
+
+
+def _wrapper_for(service: Service, socket: str, site_wrapper: str = "", refuse: bool = False) -> bytes:
+    helpers = paths.HELPERS if service.long_first_line else None
+    return wrapper(service.python, socket, site_wrapper, refuse, helpers).encode()
 
 
 @cache

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Collection, Mapping
+
+from ..module_utils.restart.states import Turn
+from .progress import Progress, Verdict
 
 
 def places(limit: str, fleet: int) -> int:
@@ -12,14 +14,19 @@ def places(limit: str, fleet: int) -> int:
     return max(1, math.floor(fleet * float(limit[:-1]) / 100)) if limit.endswith("%") else int(limit)
 
 
-def next_turns(surveyed: Mapping[str, Mapping[str, Any] | None], probes: Iterable[Mapping[str, Any]] = ()) -> list[str]:
-    """Of those whose `turn` is "due", the emptiest first. The strictest `limit` among them holds.
-
-    A host without a survey is None, and has a `stat` of its restart's unit among the `probes`.
-    """
-    nodes = {name: node for name, node in surveyed.items() if node}
-    due = sorted((int(node["jobs"]), name) for name, node in nodes.items() if node["turn"] == "due")
-    out = sum(node["turn"] in ("restarting", "draining", "failed") for node in nodes.values())
-    out += sum(probe.get("stat", {}).get("exists", False) for probe in probes)
-    allowed = min((places(str(nodes[name]["limit"]), len(surveyed)) for _, name in due), default=0)
-    return [name for _, name in due[: max(0, allowed - out)]]
+def next_wave(nodes: Mapping[str, Progress], ready: Collection[str], out: Collection[str], fleet: int) -> list[str]:
+    """Of the `ready` hosts that are due, the emptiest first. The strictest limit among them holds."""
+    if any(node.verdict.stops_the_roll_out for node in nodes.values()):
+        return []
+    due = {
+        host: node.plan
+        for host, node in nodes.items()
+        if host in ready
+        and host not in out
+        and node.plan
+        and node.turn is Turn.DUE
+        and node.verdict is not Verdict.PENDING
+    }
+    allowed = min((places(plan.restart.limit, fleet) for plan in due.values()), default=0)
+    emptiest_first = sorted((plan.running.jobs if plan.running else 0, host) for host, plan in due.items())
+    return [host for _, host in emptiest_first[: max(0, allowed - len(out))]]

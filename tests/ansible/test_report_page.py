@@ -96,7 +96,7 @@ def test_search_finds_nodes_users_and_jobs(show):
     page = show(
         {
             "a": node(answer=status(job("12.0", [1]), job("13.0", [2], user="Bob"))),
-            "plain": node(survey(affinity="native", restart={"jobs": 2}), fleet.NO_COMMAND),
+            "plain": node(survey(affinity="native", running={"jobs": 2}), fleet.NO_COMMAND),
         }
     )
 

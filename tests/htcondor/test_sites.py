@@ -31,7 +31,7 @@ def run(directory):
         installed = Config(variables=variables)
         with installed.trial("") as theirs:
             plan = site.plan(TOPOLOGY, options, theirs, installed)
-        Path(installed.own_file).write_text(validation.checked_config(plan, installed, "/no/holdover"))
+        Path(installed.own_file).write_text(validation.checked_config(plan, installed, "/no/holdover")[0])
         return plan, planner.policy(TOPOLOGY, options, plan.capacity, plan.slots), Config(variables=variables)
 
     return install

@@ -30,7 +30,8 @@ def install(**options):
     installed = Config()
     with installed.trial("") as theirs:
         plan = site.plan(TOPOLOGY, Options.read(options), theirs, installed)
-    text = validation.checked_config(plan, installed, "/no/holdover")
+    text, warnings = validation.checked_config(plan, installed, "/no/holdover")
+    plan.warnings.extend(warnings)
     Path(installed.own_file).write_text(text)
     return plan
 

@@ -13,7 +13,7 @@ import pytest
 from lab.mock_node import NOBODY, install
 from plugins.module_utils.node import wrapper
 from plugins.module_utils.rollout.machine import system_python
-from plugins.plugin_utils import changes, programs
+from plugins.plugin_utils import programs
 
 IMPATIENT = "\nPATIENCE = 0.1\nCLOSING_SECONDS = HOLD_SECONDS = 0\nmain("
 
@@ -106,7 +106,7 @@ def test_it_is_held_where_the_sites_wrapper_fails_and_the_node_stays_open(start,
 def test_a_starter_that_reads_our_file_again_keeps_the_sites_wrapper(public_dir):
     (public_dir / "corepin").mkdir()
     ours = install(public_dir / "corepin-wrapper", programs.wrapper(system_python(), ""))
-    self_test = install(public_dir / "corepin/self-test", (changes.FILES / "self-test.sh").read_text())
+    self_test = install(public_dir / "corepin/self-test", (programs.FILES / "self-test.sh").read_text())
     first, second = (
         subprocess.check_output([self_test, "starter", "run", named], text=True) for named in ("/site", ours)
     )
@@ -119,7 +119,7 @@ def test_a_starter_that_reads_our_file_again_keeps_the_sites_wrapper(public_dir)
 
 @pytest.mark.parametrize("login", [False, True])
 def test_when_python_has_gone_a_job_goes_back_and_a_login_only_fails(start, public_dir, login):
-    install(public_dir / "python3", (changes.FILES / "requeue.sh").read_text())
+    install(public_dir / "python3", (programs.FILES / "requeue.sh").read_text())
     _, report = start("/usr/sbin/sshd", python="/gone/python3", login=login)
 
     assert report == (None if login else "corepin-wrapper: its Python, python3, is missing\n")

@@ -6,12 +6,12 @@ import json
 
 import pytest
 
-from plugins.plugin_utils import export
+from plugins.plugin_utils.output import export
 from tests.machines import BUILT
 
 
 def read(name):
-    return {"ansible_facts": {"cpu_topology": {**BUILT[name].topology.to_facts(), "source": "sysfs"}}}
+    return {"topology": json.dumps({**BUILT[name].topology.to_facts(), "source": "sysfs"})}
 
 
 def exported(results):

@@ -15,6 +15,7 @@ LAYERS = [
     ["placement"],
     ["placement.make_room", "placement.lending"],
     ["plan"],
+    ["restart"],
     ["rollout"],
     ["replay"],
     ["node"],

@@ -7,15 +7,15 @@ import pytest
 
 from plugins.module_utils import paths
 from plugins.module_utils.node.service.admission import EXEMPT, OPTED_OUT
+from plugins.module_utils.restart.states import Turn
 from plugins.module_utils.version import VERSION
-from plugins.plugin_utils import changes
+from plugins.plugin_utils.progress import Verdict
 from plugins.plugin_utils.report import drawing, record
-from tests.fleet import CONFIG, NO_COMMAND, SILENT, SMALL, UNREACHABLE, job, node, report, status, survey
+from tests.fleet import CONFIG, NO_COMMAND, SILENT, SMALL, UNREACHABLE, job, node, refused, report, status, survey
 from tests.machines import BUILT, CAPTURES
 
-FAILED = {"last": {"outcome": "failed", "message": "it was rejected"}}
-OWED = {"restart_owed": ["slot CPUs 16 -> 32"]}
-STOPPED = {"running": False, "num_cpus": None}
+FAILED = {"failure": "it was rejected"}
+OWED = {"owed": ["slot CPUs 16 -> 32"]}
 
 
 def found(*args):
@@ -28,21 +28,19 @@ def found(*args):
         ({}, []),
         ({"installed": {CONFIG: "edited"}}, [("drift", f"Files differ from the plan: {CONFIG}")]),
         ({"installed": {paths.WRAPPER: "old"}}, [("drift", f"Files differ from the plan: {paths.WRAPPER}")]),
-        ({"obsolete": [paths.FALLBACK]}, [("drift", f"Files differ from the plan: {paths.FALLBACK}")]),
-        ({"startd": {"reconfig_owed": True}}, [("drift", "The live ad differs from the plan")]),
+        ({"surplus": [paths.FALLBACK]}, [("drift", f"Files differ from the plan: {paths.FALLBACK}")]),
+        ({"lapsed": [paths.FALLBACK]}, []),
+        ({"running": {"digest": "other"}}, [("drift", "The live ad differs from the plan")]),
         (
-            {"startd": {"reconfig_owed": True, "affinity": ""}},
+            {"running": {"digest": "", "mode": "stock"}},
             [("drift", "The live ad differs from the plan: mode stock -> wrapper")],
         ),
-        ({"startd": OWED}, [("restart_owed", "slot CPUs 16 -> 32")]),
-        ({"startd": OWED, "restart": {"turn": "restarting"}}, [("restart_owed", "slot CPUs 16 -> 32 (under way)")]),
-        (
-            {"startd": OWED, "restart": FAILED},
-            [("restart_owed", "slot CPUs 16 -> 32"), ("restart_failed", "it was rejected")],
-        ),
-        ({"startd": STOPPED, "restart": FAILED}, [("restart_failed", "it was rejected")]),
+        ({"restart": OWED}, [("restart_owed", "slot CPUs 16 -> 32")]),
+        ({"restart": {**OWED, "turn": Turn.RESTARTING}}, [("restart_owed", "slot CPUs 16 -> 32 (under way)")]),
+        ({"restart": OWED | FAILED}, [("restart_owed", "slot CPUs 16 -> 32"), ("restart_failed", "it was rejected")]),
+        ({"running": None, "restart": FAILED}, [("restart_failed", "it was rejected")]),
         ({"restart": FAILED}, []),
-        ({"startd": STOPPED}, [("stopped", "No startd runs")]),
+        ({"running": None}, [("stopped", "No startd runs")]),
     ],
 )
 def test_plan_files_and_live_ad(differences, expected):
@@ -54,17 +52,19 @@ def test_plan_files_and_live_ad(differences, expected):
     "differences",
     [
         *({"installed": {path: "other"}} for path in (CONFIG, paths.POLICY, paths.WRAPPER, paths.SOCKET_UNIT)),
-        *({"service": part} for part in ({}, {"ready": False}, {"leftovers": [paths.COMMAND]})),
-        {"installed": {paths.WRAPPER: "other"}, "service": {"retiring": True}},
+        *({"service": part} for part in ({}, {"ready": False}, {"must_retire": True})),
+        {"surplus": [paths.COMMAND]},
+        {"restart": {"turn": Turn.STRANDED}},
+        {"restart": {"turn": Turn.RESTARTING, "must_call_off": True}},
     ],
 )
 def test_there_is_drift_just_where_site_would_change_something(affinity, differences):
     planned = survey(affinity=affinity, **differences)
-    assert any(finding["drift"] for finding in node(planned)["findings"]) == changes.pending(planned["node"])["any"]
+    assert any(finding["drift"] for finding in node(planned)["findings"]) == planned.plan.changes_something
 
 
 def test_a_mode_without_the_service_has_no_job_data_and_no_finding():
-    plain = node(survey(affinity="native", restart={"jobs": 3}), NO_COMMAND)
+    plain = node(survey(affinity="native", running={"jobs": 3}), NO_COMMAND)
     assert (plain["findings"], plain["map"]["jobs"], plain["jobs"]["unknown"]) == ([], None, 3)
 
 
@@ -80,15 +80,14 @@ def test_a_service_without_a_usable_answer(answer, message):
 
 
 def test_a_node_that_refuses_its_plan_still_shows_its_jobs():
-    refusing = node({"msg": "a bad\nvalue"}, status(job("1.0", [0])))
+    refusing = node(refused("a bad\nvalue"), status(job("1.0", [0])))
     assert [(each["kind"], each["message"]) for each in refusing["findings"]] == [("refused", "a bad value")]
     assert refusing["jobs"]["pinned"] == 1
 
 
 def test_a_node_that_is_lost_midway_is_unreachable():
-    assert (
-        found(UNREACHABLE, status()) == found({"skipped": True}, UNREACHABLE) == [("unreachable", UNREACHABLE["msg"])]
-    )
+    lost = refused(UNREACHABLE["msg"], Verdict.UNREACHABLE)
+    assert found(lost, status()) == found(None, UNREACHABLE) == [("unreachable", UNREACHABLE["msg"])]
 
 
 def test_exempt_and_opted_out_jobs_are_no_problem():
@@ -118,7 +117,7 @@ def test_the_json():
         {
             "n10": node(answer=UNREACHABLE),
             "n2": node(answer=status(job("7.0", reason="too early"), job("8.0", [0]))),
-            "n3": record.record({"msg": "no topology"}, NO_COMMAND, None),
+            "n3": record.record(refused("no topology"), NO_COMMAND, None),
         }
     )
     data = json.loads(output["files"]["corepin-report.json"])
@@ -141,7 +140,7 @@ def test_the_json():
         "version": VERSION,
         "hardware": {"shape": "2s_2n_8c_16t", "numa_nodes": 2, "threads_per_core": 2, **counts},
     }
-    assert output["drift"] == {"n3": ["No plan: no topology"], "n10": [f"Unreachable: {UNREACHABLE['msg']}"]}
+    assert record.drift(record.record(refused("no topology"), NO_COMMAND, None)) == ["No plan: no topology"]
     assert output["lines"][1:] == ["Unreachable: n10", "No plan: n3", "Unpinned jobs: n2"]
 
 

@@ -1,4 +1,4 @@
-"""Turns to restart, holdovers and the plan's table."""
+"""The options of a roll-out, and holdovers."""
 
 import pytest
 
@@ -8,31 +8,12 @@ from plugins.module_utils.plan.errors import PlanError
 from plugins.module_utils.plan.options import Options
 from plugins.module_utils.plan.site import Site, SlotType
 from plugins.module_utils.plan.slots import Slot
+from plugins.module_utils.restart import fallback
 from plugins.module_utils.rollout import holdover
 from plugins.module_utils.rollout.live import Startd
-from plugins.plugin_utils import preview, turns
-from tests.fleet import survey as fleet_survey
 from tests.machines import Machine
 
 TOPOLOGY = Machine(sockets=2).topology
-
-
-def fleet(limit, **states):
-    return {name: turn and {"turn": turn, "jobs": -ord(name), "limit": limit} for name, turn in states.items()}
-
-
-@pytest.mark.parametrize(
-    ("nodes", "probes", "chosen"),
-    [
-        (fleet("10%", a="due", b="due", c="none"), [], ["b"]),
-        (fleet("50%", a="due", b="due", c="due", d="due"), [], ["d", "c"]),
-        (fleet("50%", a="due", b="due", c="restarted", d="restarting"), [], ["b"]),
-        (fleet("1", a="due", b="failed"), [], []),
-        (fleet("2", a="due", b="due", c=None, d=None), [{"stat": {"exists": True}}, {"unreachable": True}], ["b"]),
-    ],
-)
-def test_whose_turn_it_is(nodes, probes, chosen):
-    assert turns.next_turns(nodes, probes) == chosen
 
 
 @pytest.mark.parametrize(
@@ -83,10 +64,10 @@ def test_a_record_of_format_1_opens_whole():
 
 
 def test_the_fallback_stays_that_of_the_first_run():
-    first = holdover.fallback("", {"config": "stock"}, pid=77)
+    first = fallback.text("", {"config": "stock"}, pid=77)
 
-    assert holdover.fallback(first, {"config": "never started with"}, pid=77) == first
-    assert "stock" not in holdover.fallback(first, {"config": "newer"}, pid=78)
+    assert fallback.text(first, {"config": "never started with"}, pid=77) == first
+    assert "stock" not in fallback.text(first, {"config": "newer"}, pid=78)
 
 
 def test_a_sites_static_slots_get_a_whole_machine_slot_only_when_asked():
@@ -102,25 +83,3 @@ def test_refusing_and_whole_machines_share_start():
     start = planner.plan(TOPOLOGY, Options.read({"slots": "static", "on_pin_failure": "refuse"})).settings["START"]
 
     assert all(part in start for part in ("$(START)", "CpuPinningReady", "RequiresWholeMachine"))
-
-
-def test_the_table_folds_like_nodes():
-    refused = {"msg": "HTCondor is\nnot installed"}
-    lines = preview.table({"a": refused, "b": refused, "c": refused, "d": None})
-
-    assert [" ".join(line.split()) for line in lines[1:]] == [
-        "a, b and 1 more ? ? ? refused 1",
-        "d ? ? ? unreachable",
-        "1: HTCondor is not installed",
-    ]
-
-
-def test_the_table_says_whose_jobs_pinning_would_slow_down():
-    def jobs(*users):
-        return fleet_survey(hardware="", overuse=[{"user": user, "asked": 1, "used": 3.5} for user in users])
-
-    assert preview.table({"a": jobs("bob", "alice"), "b": jobs("bob")})[-3:-1] == [
-        "  bob: 2 running, with 2 CPUs asked for and 7.0 used",
-        "  alice: 1 running, with 1 CPUs asked for and 3.5 used",
-    ]
-    assert len(preview.table({"a": jobs()})) == 2

@@ -4,9 +4,10 @@ import re
 
 import pytest
 
-from plugins.plugin_utils import changes, preview, turns
+from plugins.plugin_utils.output import preview, summary
+from plugins.plugin_utils.progress import Progress, Verdict
 from plugins.plugin_utils.windows.config import EXPRESSIONS
-from plugins.plugin_utils.windows.survey import HOLDOVER, survey
+from plugins.plugin_utils.windows.survey import HOLDOVER, Refusal, survey
 from tests.machines import Machine
 
 PATH = r"C:\Condor\config\zz-corepin.conf"
@@ -30,23 +31,24 @@ def reply(question, cpus, text=None, pid=7, running=None, version="24.0.1"):
 
 
 def surveyed(machine, options, **node):
-    facts = machine.topology.to_facts()
-    outcome = survey(facts, options, None)
-    for _ in range(2):
-        if "question" in outcome:
-            outcome = survey(facts, options, reply(outcome["question"], facts["logical_cpus"], **node))
-    assert "question" not in outcome
-    return outcome
+    facts, questions = machine.topology.to_facts(), []
+
+    def ask(**question):
+        questions.append(question)
+        assert len(questions) <= 2
+        return reply(question, facts["logical_cpus"], **node)
+
+    return survey(facts, options, ask)
 
 
-def text_of(outcome):
-    return dict(outcome["node"]["files"]["config"])[PATH]
+def text_of(plan):
+    return plan.texts[PATH]
 
 
 @pytest.mark.parametrize("unset", [{}, {"affinity": None}, {"affinity": " "}])
 def test_the_default_is_native_up_to_64_cpus(unset):
     outcome = surveyed(SMALL, unset)
-    assert (outcome["node"]["affinity"], outcome["node"]["notes"]) == ("native", [])
+    assert (outcome.mode, outcome.notes) == ("native", [])
     assert {"ASSIGN_CPU_AFFINITY = True", "CpuPhysicalCores = 32", "CpuSockets = 2"} <= set(
         text_of(outcome).splitlines()
     )
@@ -54,10 +56,10 @@ def test_the_default_is_native_up_to_64_cpus(unset):
 
 @pytest.mark.parametrize("machine", [LARGE, TWO_SMALL_GROUPS])
 def test_the_default_is_none_with_several_groups(machine):
-    node = surveyed(machine, {})["node"]
-    assert (node["affinity"], node["num_cpus"]) == ("none", len(machine.topology.online))
-    assert re.match("jobs are not pinned: .* above 64 CPUs", *node["notes"])
-    assert surveyed(machine, {"affinity": "None"})["node"]["notes"] == []
+    node = surveyed(machine, {})
+    assert (node.mode, node.num_cpus) == ("none", len(machine.topology.online))
+    assert re.match("jobs are not pinned: .* above 64 CPUs", *node.notes)
+    assert surveyed(machine, {"affinity": "None"}).notes == []
 
 
 @pytest.mark.parametrize(
@@ -78,40 +80,41 @@ def test_the_default_is_none_with_several_groups(machine):
     ],
 )
 def test_refusals(machine, options, message):
-    outcome = surveyed(machine, options)
-    assert outcome.keys() == {"msg"}
-    assert re.match(f"execute_node_{message}", outcome["msg"])
+    with pytest.raises(Refusal, match=f"^execute_node_{message}"):
+        surveyed(machine, options)
 
 
 def test_an_old_htcondor_is_refused():
-    assert "Upgrade it" in surveyed(SMALL, {}, version="10.0.9")["msg"]
+    with pytest.raises(Refusal, match="Upgrade it"):
+        surveyed(SMALL, {}, version="10.0.9")
 
 
 def test_options_that_ask_for_no_cgroup_are_accepted():
-    assert "node" in surveyed(SMALL, {"cpu_quota": "no", "cgroup_base": "none", "memory_binding": "local"})
+    assert surveyed(SMALL, {"cpu_quota": "no", "cgroup_base": "none", "memory_binding": "local"}).mode == "native"
 
 
 def test_options_for_linux_do_not_stop_a_removal():
-    node = surveyed(SMALL, {"state": "absent", "affinity": "wrapper", "restart": "drain"}, text="A = 1\n")["node"]
-    assert (node["obsolete"], node["files"]["config"]) == ([PATH], [])
+    node = surveyed(SMALL, {"state": "absent", "affinity": "wrapper", "restart": "drain"}, text="A = 1\n")
+    assert (node.surplus, node.texts) == ([PATH], {})
 
 
 def test_the_planners_warnings_hold():
-    notes = surveyed(SMALL, {"count_hyperthreads": False, "oversubscription": 8}, running=256)["node"]["notes"]
+    notes = surveyed(SMALL, {"count_hyperthreads": False, "oversubscription": 8}, running=256).notes
     assert notes[0].endswith("leaves cores of this node idle; choose static")
     assert notes[1].startswith("16384 MB of memory fill only 128 of the 256")
 
 
 def test_only_a_file_that_differs_is_pending():
     text = text_of(surveyed(SMALL, {}))
-    assert changes.pending(surveyed(SMALL, {}, text=text)["node"])["configs"] == []
-    assert changes.pending(surveyed(SMALL, {}, text=text + "A = 1\n")["node"])["configs"][0]["text"] == text
+    assert surveyed(SMALL, {}, text=text).outdated == []
+    assert surveyed(SMALL, {}, text=text + "A = 1\n").outdated == [PATH]
 
 
 def test_an_owed_restart_is_shown_and_takes_no_turn():
-    outcome = surveyed(SMALL, {"oversubscription": 2})
-    assert re.search(r"64 -> 128 +stock -> native +restart", preview.table({"w": outcome})[1])
-    assert turns.next_turns({"w": outcome["node"]["restart"], "l": {"turn": "due", "jobs": 0, "limit": 1}}) == ["l"]
+    nodes = {"w": Progress(Verdict.CHANGED, surveyed(SMALL, {"oversubscription": 2}))}
+    assert re.search(r"64 -> 128 +stock -> native +restart", preview.table(nodes)[1])
+    assert list(summary.lines(nodes))[2].endswith("Run condor_restart -peaceful -startd on the node.")
+    assert not nodes["w"].turn.is_out_of_service
 
 
 def test_cpu_lists_keep_to_the_running_slots_until_the_restart():
@@ -123,13 +126,14 @@ def test_cpu_lists_keep_to_the_running_slots_until_the_restart():
 
 def test_the_holdover_goes_after_the_restart():
     before = text_of(surveyed(SMALL, {"oversubscription": 2}))
-    after = text_of(surveyed(SMALL, {"oversubscription": 2}, text=before, pid=8, running=128))
-    assert before.startswith(after + HOLDOVER)
+    after = surveyed(SMALL, {"oversubscription": 2}, text=before, pid=8, running=128)
+    assert before.startswith(text_of(after) + HOLDOVER)
+    assert (after.outdated, after.lapsed) == ([], [PATH]), "it is no drift, and the next run takes it out"
 
 
 def test_a_configuration_that_never_settles_ends_the_questions():
-    facts = SMALL.topology.to_facts()
-    assert survey(facts, {}, reply({"trials": ["", *"ABCDEFG"]}, 64)).keys() == {"msg"}
+    with pytest.raises(Refusal, match="other slots each time"):
+        survey(SMALL.topology.to_facts(), {}, lambda **_: reply({"trials": [""]}, 64))
 
 
 def test_only_expressions_are_evaluated_on_the_node():

@@ -1,5 +1,4 @@
 import pytest
-
 from plugins.filter.windows import is_windows
 
 

@@ -43,6 +43,6 @@ def test_site_in_a_mixed_inventory(node):
     assert recap(output) == {"windows": {"changed": 1, "failed": 0}, "linux": {"changed": 0, "failed": 1}}, output
     assert "execute_node_slots = 'many'" in output
     assert "+ASSIGN_CPU_AFFINITY = True" in output
-    assert re.search(r"WARNING.*needs a restart to change: slot CPUs 16 -> 32", output)
+    assert re.search(r"windows: The startd needs a restart to change: slot CPUs 16 -> 32", output)
     assert [node.value(knob) for knob in ("NUM_CPUS", "CpuSockets", "CpuThreadsPerCore")] == ["32", "2", "2"]
     assert node.value("CorepinConfig") in (node.root / "digest").read_text()

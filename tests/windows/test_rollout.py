@@ -2,22 +2,26 @@
 
 import pytest
 
-from plugins.plugin_utils import changes
-from plugins.plugin_utils.windows.survey import survey
+from plugins.plugin_utils.windows.survey import Refusal, survey
 from tests.windows.node import MACHINE
 
 
 def plan(node, **options):
-    outcome = survey(MACHINE.topology.to_facts(), options, None)
-    while "question" in outcome:
-        reply = node.run("win_condor_info", **outcome["question"], timeout=0)
-        outcome = reply if reply.get("failed") else survey(MACHINE.topology.to_facts(), options, reply)
-    return outcome.get("node") or outcome["msg"]
+    def ask(**question):
+        reply = node.run("win_condor_info", **question, timeout=0)
+        if reply.get("failed"):
+            raise Refusal(reply["msg"])
+        return reply
+
+    try:
+        return survey(MACHINE.topology.to_facts(), options, ask)
+    except Refusal as refusal:
+        return str(refusal)
 
 
 def apply(node, planned, **arguments):
-    path = planned["paths"]["config"]
-    text, digest = dict(planned["files"]["config"]).get(path, ""), planned["startd"]["config_digest"]
+    path, digest = planned.config_file, planned.digest
+    text = planned.texts.get(path, "")
     return node.run("win_condor_config", path=path, text=text, config_digest=digest, timeout=0, **arguments)
 
 
@@ -30,34 +34,34 @@ def test_check_apply_repeat_and_remove(node):
     assert apply(node, planned)["changed"]
     assert node.config.read_bytes() == checked["diff"]["after"].encode()
     assert [node.value(knob) for knob in ("ASSIGN_CPU_AFFINITY", "NUM_CPUS", "CpuSockets")] == ["True", "16", "2"]
-    assert not changes.pending(plan(node))["any"]
+    assert not plan(node).is_pending
     assert not apply(node, planned)["changed"]
 
     removal = plan(node, state="absent")
-    assert changes.pending(removal)["any"]
+    assert removal.is_pending
     assert apply(node, removal)["changed"]
     assert not list(node.config.parent.iterdir())
-    assert not changes.pending(plan(node, state="absent"))["any"]
+    assert not plan(node, state="absent").is_pending
 
 
 def test_unset_options_follow_the_sites_expression(node):
     node.write("config/10-site.conf", "NUM_CPUS = 2 * $(DETECTED_CPUS)\r\n")
     node.start_startd(32)
     planned = plan(node)
-    assert (planned["num_cpus"], planned["startd"]["restart_owed"], planned["restart"]["jobs"]) == (32, [], 1)
-    assert "NUM_CPUS" not in planned["files"]["config"][0][1]
+    assert (planned.num_cpus, planned.restart.owed, planned.running.jobs) == (32, [], 1)
+    assert "NUM_CPUS" not in planned.texts[planned.config_file]
 
 
 def test_the_sites_slots_are_sized_under_the_planned_num_cpus(node):
     node.write("config/10-site.conf", "SLOT_TYPE_1 = cpus=1\nNUM_SLOTS_TYPE_1 = $(NUM_CPUS) - 1\n")
-    owed = plan(node, oversubscription=2)["startd"]["restart_owed"]
+    owed = plan(node, oversubscription=2).restart.owed
     assert owed == ["slot CPUs 16 -> 32", "slots 1 partitionable -> 31 static"]
 
 
 def test_attributes_keep_to_the_startd_that_is_owed_a_restart(node):
     assert apply(node, plan(node, oversubscription=4))["changed"]
     assert (node.value("CpuSlotsPerCore"), node.value("COREPIN_4242_CpuSlotsPerCore")) == ("8", "2")
-    assert not changes.pending(plan(node, oversubscription=4))["any"]
+    assert not plan(node, oversubscription=4).is_pending
 
 
 @pytest.mark.parametrize(

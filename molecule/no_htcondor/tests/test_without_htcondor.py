@@ -11,7 +11,7 @@ from lab import playbook
 from lab.host import Host
 from plugins.module_utils import paths
 from plugins.module_utils.policy import Policy
-from plugins.plugin_utils import changes, programs
+from plugins.plugin_utils import programs
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def test_the_service_and_the_wrapper_run(host):
     host.write(paths.WRAPPER, programs.wrapper("/usr/bin/python3", paths.SOCKET), mode="755")
     host.write(paths.POLICY, Policy().dumps())
     for unit in (paths.SOCKET_UNIT, paths.SERVICE_UNIT):
-        host.write(unit, (changes.FILES / Path(unit).name).read_text())
+        host.write(unit, (programs.FILES / Path(unit).name).read_text())
     host.run("systemctl start corepin.socket")
 
     assert "No jobs." in host.run("corepin status", user="alice").stdout

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import pwd
 import time
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -72,10 +72,13 @@ def daemon_uids() -> frozenset[int]:
         return frozenset([0])
 
 
+def everything() -> Iterator[Process]:
+    return filter(None, (read(int(name)) for name in kernel.names("/proc") if name.isdigit()))
+
+
 def find_startd() -> Process | None:
     """The node's main startd."""
-    everything = (read(int(name)) for name in kernel.names("/proc") if name.isdigit())
-    return min(filter(_is_own_startd, filter(None, everything)), key=_main_first, default=None)
+    return min(filter(_is_own_startd, everything()), key=_main_first, default=None)
 
 
 def startds_beside(startd: Process) -> list[Process]:

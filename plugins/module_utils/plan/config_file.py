@@ -42,6 +42,10 @@ def digest(settings: Mapping[str, object], job_start: str = "") -> str:
     return hashlib.sha256((lines(settings) + job_start).encode()).hexdigest()[:12]
 
 
+def digest_in(text: str) -> str:
+    return text.partition(f'\n{DIGEST_ATTRIBUTE} = "')[2].partition('"')[0]
+
+
 def header(record: Mapping[str, Any]) -> str:
     """`record` is what a later run must know of this one."""
     return (

@@ -5,8 +5,7 @@ A holdover names that startd's pid, so it lapses with the restart, whoever does 
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -78,12 +77,3 @@ def config(topology: Topology, options: Options, plan: Plan, held: tuple[Capacit
         settings["STARTD_ATTRS"] = " ".join(["$(STARTD_ATTRS)", *leaving])
         settings.update(shared_slot.POLICY if capacity.shared else whole_machine.policy("wait"))
     return config_file.header({**record(capacity, slots), "startd_pid": pid}) + config_file.lines(settings)
-
-
-def fallback(earlier: str, files: Mapping[str, str | None], pid: int) -> str:
-    """What to restore should the startd reject its new files: those from before the first run that left it owed."""
-    try:
-        is_current = json.loads(earlier)["startd_pid"] == pid
-    except (ValueError, KeyError, TypeError):
-        is_current = False
-    return earlier if is_current else json.dumps({"format": 1, "startd_pid": pid, "files": files}) + "\n"

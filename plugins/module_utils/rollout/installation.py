@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
+from contextlib import suppress
 from pathlib import Path
 
-from .. import paths, service_client
-
-PATHS = {name.lower(): value for name, value in vars(paths).items() if name.isupper()}
+from .. import files, paths, service_client
 
 _FILES = (
     *(paths.POLICY, paths.HOLDOVER_CONFIG, paths.HOLDOVER_POLICY, paths.FALLBACK),
-    *(paths.COMMAND, paths.WRAPPER, paths.SELF_TEST, paths.SERVICE_UNIT, paths.SOCKET_UNIT),
+    *(paths.COMMAND, paths.WRAPPER, paths.SERVICE_UNIT, paths.SOCKET_UNIT),
 )
 _ENABLED = (
     "/etc/systemd/system/sockets.target.wants/corepin.socket",
@@ -20,29 +18,13 @@ _ENABLED = (
 )
 
 
-def fingerprint(mode: str, content: bytes) -> str:
-    return f"{mode} {hashlib.sha256(content).hexdigest()}"
-
-
 def fingerprints(config: str) -> dict[str, str]:
     """Of each of our files that exists."""
-    return {
-        str(path): fingerprint(f"{path.stat().st_mode & 0o7777:04o}", path.read_bytes())
-        for path in (*map(Path, (config, *_FILES)), *Path(paths.HELPERS).glob("*"))
-        if path.exists()
-    }
-
-
-def missing_directories() -> list[str]:
-    return sorted({os.path.dirname(path) for path in _FILES if not os.path.isdir(os.path.dirname(path))})
-
-
-def existing(*wanted: str) -> list[str]:
-    return list(filter(os.path.exists, wanted))
-
-
-def text_of(path: str) -> str | None:
-    return Path(path).read_text(errors="replace") if os.path.exists(path) else None
+    found = {}
+    for path in (*map(Path, (config, *_FILES)), *Path(paths.HELPERS).glob("[!.]*")):
+        with suppress(FileNotFoundError):
+            found[str(path)] = files.fingerprint(path.read_bytes(), path.stat().st_mode & 0o7777)
+    return found
 
 
 def service_is_ready() -> bool:

@@ -8,23 +8,38 @@ import time
 
 from ..condor import processes
 from ..condor.tools import CondorError
+from ..restart import unit
+from ..restart.states import Turn
 from . import live
 
+PATIENCE_SECONDS = 60
 
-def reconfigure(address_file: str, digest: str, patience: float) -> bool:
-    """Whether a startd runs. A signal needs none of the rights that `condor_reconfig` does."""
+
+class Died(CondorError):
+    pass
+
+
+def reconfigure(address_file: str, digest: str, patience: float = PATIENCE_SECONDS) -> None:
+    """A stopped startd is left stopped. A signal needs none of the rights that `condor_reconfig` does."""
     process = processes.find_startd()
     if not process:
-        return False
+        return
+    is_restarting = unit.turn() is not Turn.NONE
     for each in processes.startds_beside(process):
         os.kill(each.pid, signal.SIGHUP)
     deadline = time.monotonic() + patience
     while True:
         startd = live.read(address_file, patience)
         if not startd or not process.alive:
-            raise CondorError("The startd stopped on reading the new configuration. Its StartLog tells why.")
+            if is_restarting:  # that restart finds out whether the next startd accepts the files
+                return
+            raise Died("The startd stopped on reading the new configuration. Its StartLog tells why.")
         if startd.config_digest == digest:
-            return True
+            return
         if time.monotonic() > deadline:
-            raise CondorError(f"The startd does not advertise the new configuration after {patience:g} s.")
+            raise CondorError(
+                f"The startd runs, and has rejected nothing, but after {patience:g} s its CorepinConfig is "
+                f"{startd.config_digest or 'not set'} instead of {digest or 'gone'}. It may read other files than "
+                "condor_config_val does, or another tool may have changed ours. The new files stay in place."
+            )
         time.sleep(0.2)

@@ -1,186 +1,190 @@
-"""Works out all that a run would do to this node, and changes nothing."""
+"""Makes a node's plan from its configuration, its startd and its files, and changes nothing."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
 
-from .. import paths
+from .. import files, paths
 from ..condor import environment, processes
 from ..condor.config import Config
-from ..plan import planner
+from ..plan import config_file, planner, spellings
 from ..plan.options import Options
 from ..plan.planner import Plan
 from ..policy import Policy
+from ..restart import fallback, gate, record, unit
+from ..restart.record import Order
+from ..restart.states import Turn
 from ..topology.model import Topology
-from . import cpusets, holdover, installation, live, machine, overuse, restart, site, validation
-from .installation import existing, text_of
+from . import cpusets, holdover, installation, live, machine, overuse, site, validation
+from .node_plan import STOCK, NodePlan, Restart, Running, Service
 
 DOCKER_WARNING = "this node offers Docker; docker-universe jobs bypass the wrapper and run unpinned"
 HOLDOVERS = (paths.HOLDOVER_CONFIG, paths.HOLDOVER_POLICY, paths.FALLBACK)
 
 
-def survey(topology: Topology, options: Options) -> dict[str, Any]:
+def survey(topology: Topology, options: Options) -> NodePlan:
+    """Of this Linux node."""
     installed = Config(variables=environment.of_daemons())
+    # First, so that whatever another run changes from now on shows as a difference.
+    fingerprints = installation.fingerprints(installed.own_file)
     validation.require_version(installed)
     startd = live.read(installed.get("STARTD_ADDRESS_FILE"))
     topology = machine.as_htcondor_has_it(topology, startd.process if startd else None)
     with installed.trial("") as theirs:
         why_no_cpusets = cpusets.why_none(theirs, options, startd.process if startd else None)
         plan = site.plan(topology, options, theirs, installed, why_no_cpusets)
-    config = ""
+    jobs = len(processes.starters(startd.process)) if startd else 0
+    node = replace(outline(topology, options, plan, theirs, startd, jobs), config_file=installed.own_file)
     if options.state == "present":
         validation.require_untried(plan)
-        config = validation.checked_config(plan, installed)
-    return _Survey(topology, options, plan, startd, theirs, installed.own_file, config).result()
+        text, warnings = validation.checked_config(plan, installed)
+        node = replace(node, texts={node.config_file: text}, notes=node.notes + warnings)
+    return _Linux(topology, options, plan, startd, theirs, replace(node, installed=fingerprints)).completed()
+
+
+def outline(
+    topology: Topology, options: Options, plan: Plan, theirs: Config, startd: live.Startd | None, jobs: int
+) -> NodePlan:
+    """The part of a plan that is the same on Linux and Windows."""
+    present = options.state == "present"
+    is_sized_by_us = options.slots != "keep" or bool(plan.capacity.shared)
+    return NodePlan(
+        hardware=machine.in_words(topology),
+        mode=options.affinity if present else STOCK,
+        job_cpus=sorted(plan.capacity.cpus),
+        num_cpus=plan.capacity.num_cpus,
+        config_file="",
+        digest=plan.digest if present else "",
+        running=Running(startd.num_cpus, startd.affinity or STOCK, startd.config_digest, jobs, startd.process.pid)
+        if startd
+        else None,
+        address_file=theirs.get("STARTD_ADDRESS_FILE"),
+        notes=plan.warnings,
+        restart=Restart(
+            owed=startd.differences(plan.capacity.num_cpus, plan.slots, is_sized_by_us) if startd else [],
+            turn=Turn.DRAINING if startd and startd.draining else Turn.NONE,
+            limit=options.max_unavailable,
+            wait=options.restart_wait,
+        ),
+    )
 
 
 @dataclass(frozen=True)
-class _Survey:
+class _Linux:
     topology: Topology
     options: Options
     plan: Plan
     startd: live.Startd | None
     theirs: Config  # the site's configuration, without our file
-    own_file: str
-    config: str  # its text
-
-    @property
-    def present(self) -> bool:
-        return self.options.state == "present"
+    node: NodePlan
 
     @property
     def pins(self) -> bool:
-        return self.present and self.options.affinity == "wrapper"
+        return self.node.mode == "wrapper"
 
-    @cached_property
-    def owed(self) -> list[str]:
-        if not self.startd:
-            return []
-        return self.startd.differences(
-            self.plan.capacity.num_cpus,
-            self.plan.slots,
-            self.options.slots != "keep" or bool(self.plan.capacity.shared),
-        )
-
-    @cached_property
-    def previous(self) -> dict[str, str | None]:
-        return {path: text_of(path) for path in (self.own_file, paths.POLICY)}
-
-    def result(self) -> dict[str, Any]:
+    def completed(self) -> NodePlan:
+        restart = self._restart()
+        texts = {**self._holdovers(), **self._policy(), **self.node.texts}
+        surplus, lapsed = self._unwanted(texts, restart)
         docker = self.pins and self.startd and self.startd.offers_docker
-        holds = self.present and self.owed
-        return {
-            "name": self.theirs.get("FULL_HOSTNAME"),
-            "hardware": machine.in_words(self.topology),
-            "state": self.options.state,
-            "affinity": self.options.affinity,
-            "job_cpus": sorted(self.plan.capacity.cpus),
-            "num_cpus": self.plan.capacity.num_cpus,
-            "notes": self.plan.warnings + ([DOCKER_WARNING] if docker else []),
-            "overuse": self._overuse(),
-            "paths": {"config": self.own_file, **installation.PATHS},
-            "files": self._files(),
-            "installed": installation.fingerprints(self.own_file),
-            "previous": self.previous,
-            "missing_directories": installation.missing_directories(),
-            "obsolete": existing(
-                *(() if self.present else [self.own_file, paths.RESTART_OUTCOME]), *(() if holds else HOLDOVERS)
-            ),
-            "service": self._service(bool(holds)),
-            "startd": self._startd(),
-            "restart": self._restart(),
-        }
+        return replace(
+            self.node,
+            notes=self.node.notes + ([DOCKER_WARNING] if docker else []),
+            overuse=self._overuse(),
+            texts=texts,
+            surplus=surplus,
+            lapsed=lapsed,
+            service=self._service(),
+            restart=restart,
+        )
 
     def _overuse(self) -> list[overuse.Overuse]:
         """Only where this run would begin to pin."""
-        if (
-            not self.startd
-            or self.startd.affinity not in ("", "none")
-            or not self.present
-            or self.options.affinity == "none"
-        ):
+        if not self.startd or self.startd.affinity not in ("", "none") or self.node.mode in (STOCK, "none"):
             return []
         return list(overuse.of_running_jobs(self.startd.process, site.execute_dirs(self.theirs)))
 
-    def _files(self) -> dict[str, list[list[str]]]:
-        """Paths and texts, in the order of writing: a holdover must be in place before what it holds back."""
-        topology, options, plan = self.topology, self.options, self.plan
-        configs, policies = [], []
-        if self.present and self.startd and self.owed:
-            pid = self.startd.process.pid
-            earlier = [text_of(paths.HOLDOVER_CONFIG) or "", self.previous[self.own_file] or ""]
-            held = holdover.in_force(topology, self.startd, earlier)
-            configs.append([paths.FALLBACK, holdover.fallback(text_of(paths.FALLBACK) or "", self.previous, pid)])
-            configs.append([paths.HOLDOVER_CONFIG, holdover.config(topology, options, plan, held, pid)])
-            policies.append([paths.HOLDOVER_POLICY, self._stored(planner.policy(topology, options, *held), pid)])
-        if self.present:
-            configs.append([self.own_file, self.config])
-            policies.append([paths.POLICY, self._stored(planner.policy(topology, options, plan.capacity, plan.slots))])
-        return {"config": configs, "policy": policies}
+    def _holdovers(self) -> dict[str, str]:
+        if self.node.mode == STOCK or not self.startd or not self.node.restart.owed:
+            return {}
+        topology, options, pid = self.topology, self.options, self.startd.process.pid
+        previous = {path: files.text_of(path) for path in (self.node.config_file, paths.POLICY)}
+        earlier = [files.text_of(paths.HOLDOVER_CONFIG) or "", previous[self.node.config_file] or ""]
+        held = holdover.in_force(topology, self.startd, earlier)
+        texts = {
+            paths.FALLBACK: fallback.text(files.text_of(paths.FALLBACK) or "", previous, pid),
+            paths.HOLDOVER_CONFIG: holdover.config(topology, options, self.plan, held, pid),
+        }
+        if self.pins:
+            texts[paths.HOLDOVER_POLICY] = self._stored(planner.policy(topology, options, *held), pid)
+        return texts
+
+    def _policy(self) -> dict[str, str]:
+        policy = planner.policy(self.topology, self.options, self.plan.capacity, self.plan.slots)
+        return {paths.POLICY: self._stored(policy)} if self.pins else {}
 
     def _stored(self, policy: Policy, startd_pid: int | None = None) -> str:
         return replace(
             policy,
-            config_file=self.own_file,
+            config_file=self.node.config_file,
             execute_dirs=site.execute_dirs(self.theirs),
             thread_variables=self.theirs.words("STARTER_NUM_THREADS_ENV_VARS"),
-            startd_address_file=self.theirs.get("STARTD_ADDRESS_FILE"),
+            startd_address_file=self.node.address_file,
             condor_bin=self.theirs.get("BIN"),
             startd_pid=startd_pid,
         ).dumps()
 
-    def _service(self, holds: bool) -> dict[str, Any]:
+    def _unwanted(self, texts: dict[str, str], restart: Restart) -> tuple[list[str], list[str]]:
+        """The files that must go, and those that may."""
+        is_removal = self.node.mode == STOCK
+        surplus = [self.node.config_file] if is_removal else []
+        if not self.pins:
+            surplus += [paths.SERVICE_UNIT, paths.SOCKET_UNIT, paths.COMMAND, paths.SETTINGS, paths.CLAIMS]
+        holdovers = [path for path in HOLDOVERS if path not in texts]
+        holder = (config_file.record_in(files.text_of(paths.HOLDOVER_CONFIG) or "") or {}).get("startd_pid")
+        lapsed = []
+        if is_removal or (self.startd and holder == self.startd.process.pid):
+            surplus += holdovers
+        elif restart.turn is not Turn.RESTARTING:  # which may yet need its fallback
+            lapsed += holdovers
+        if unit.turn() is Turn.NONE:
+            lapsed += [gate.hook(self.node.config_file), *([paths.RESTART_OUTCOME] if is_removal else [])]
+        return files.existing(*surplus), files.existing(*lapsed)
+
+    def _service(self) -> Service:
         site_wrapper = self.theirs.get("USER_JOB_WRAPPER")
-        runtime = (paths.CLAIMS, paths.HOLDOVER_POLICY) if holds else (paths.RUN,)
-        return {
-            "wanted": self.pins,
-            "ready": installation.service_is_ready(),
-            "retiring": bool(existing(paths.RETIRING)),
-            "leftovers": existing(paths.SERVICE_UNIT, paths.SOCKET_UNIT, paths.COMMAND, paths.SETTINGS, *runtime),
-            "python": machine.system_python(),
-            "long_first_line": machine.reads_long_first_lines(),
-            "site_wrapper": "" if site_wrapper == paths.WRAPPER else site_wrapper,
-            "refuse": self.pins and self.options.on_pin_failure == "refuse",
-        }
+        has_wrapper = files.existing(paths.WRAPPER, paths.SELF_TEST)
+        return Service(
+            wanted=self.pins,
+            ready=self.pins and installation.service_is_ready(),
+            must_retire=bool(not self.pins and has_wrapper and not files.existing(paths.RETIRING)),
+            python=machine.system_python(),
+            long_first_line=machine.reads_long_first_lines(),
+            site_wrapper="" if site_wrapper == paths.WRAPPER else site_wrapper,
+            refuse=self.pins and self.options.on_pin_failure == "refuse",
+        )
 
-    def _startd(self) -> dict[str, Any]:
-        startd = self.startd
-        digest = self.plan.digest if self.present else ""
-        return {
-            "running": bool(startd),
-            "num_cpus": startd.num_cpus if startd else None,
-            "affinity": startd.affinity if startd else None,
-            "address_file": self.theirs.get("STARTD_ADDRESS_FILE"),
-            "config_digest": digest,
-            "reconfig_owed": bool(startd and startd.config_digest != digest),
-            "restart_owed": self.owed,
-        }
-
-    def _restart(self) -> dict[str, Any]:
-        options, startd = self.options, self.startd
-        if restart.under_way():
-            turn = "restarting"
-        elif startd and startd.draining:
-            turn = "draining"
-        elif not startd and restart.last_outcome().get("outcome") == "failed":
-            turn = "failed"
+    def _restart(self) -> Restart:
+        options, outlined, last = self.options, self.node.restart, record.load()
+        failure = last.message if last and last.state.is_failure else ""
+        if unit.turn() is not Turn.NONE:
+            turn = unit.turn()
+        elif failure and not self.startd:
+            turn = Turn.FAILED
+        elif outlined.turn is Turn.NONE and outlined.owed and options.restart != "never":
+            turn = Turn.DUE
         else:
-            turn = "due" if self.owed and options.restart != "never" else "none"
-        arguments = [options.restart, f"--config={self.own_file}"]
-        arguments += [f"--digest={self.plan.digest}"] if self.present else []
-        arguments.append(f"--address-file={self.theirs.get('STARTD_ADDRESS_FILE')}")
-        arguments += [f"--execute={directory}" for directory in site.execute_dirs(self.theirs)]
-        own_policy = (re.search(r"SLOT_TYPE_(\d+)_(START|MAXJOBRETIREMENTTIME)$", knob) for knob in self.theirs.knobs)
-        arguments += sorted({f"--slot-type={match[1]}" for match in own_policy if match})
-        arguments += [f"--deadline={options.restart_deadline}"] if options.restart_deadline else []
-        return {
-            "turn": turn,
-            "jobs": len(processes.starters(startd.process)) if startd else 0,
-            "limit": options.max_unavailable,
-            "wait": options.restart_wait,
-            "arguments": arguments,
-            "last": restart.last_outcome(),
-        }
+            turn = outlined.turn
+        can_call_off = turn is Turn.STRANDED or (turn is Turn.RESTARTING and unit.can_be_called_off())
+        own_policy = (knob for knob in self.theirs.knobs if spellings.plain(knob) in gate.SETTINGS)
+        order = Order(
+            drain=options.restart == "drain",
+            deadline=options.restart_deadline,
+            config_file=self.node.config_file,
+            address_file=self.node.address_file,
+            execute_dirs=site.execute_dirs(self.theirs),
+            slot_types=sorted({int(number) for knob in own_policy for number in re.findall(r"SLOT_TYPE_(\d+)", knob)}),
+        )
+        must_call_off = bool(can_call_off and self.startd and not outlined.owed)
+        return replace(outlined, turn=turn, must_call_off=must_call_off, failure=failure, order=order)

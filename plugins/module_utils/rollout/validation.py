@@ -10,9 +10,14 @@ from ..condor.config import Config
 from ..condor.tools import CondorError
 from ..plan import config_file, job_start
 from ..plan.planner import Plan, Settings
-from . import expressions, holdover, restart
+from ..restart import record
+from . import expressions, holdover
 
 OLDEST_HTCONDOR = 23
+
+
+class Rejected(CondorError):
+    pass
 
 
 def require_version(config: Config) -> None:
@@ -22,33 +27,33 @@ def require_version(config: Config) -> None:
 
 
 def require_untried(plan: Plan) -> None:
-    """Or every run would drain the node again, only to see it rolled back."""
-    if restart.last_outcome().get("rejected") == plan.digest:
-        raise CondorError(
-            "The startd rejected these settings when it last restarted; its StartLog tells why. "
-            f"Change them or, once the cause is mended, delete {paths.RESTART_OUTCOME}."
+    """Or every run would try them again, and each time on another node."""
+    last = record.load()
+    if last and last.rejected == plan.digest:
+        raise Rejected(
+            "The startd rejected these settings; its StartLog tells why. "
+            f"Change them or, once the cause is mended, delete {paths.RESTART_OUTCOME} on the node."
         )
 
 
-def checked_config(plan: Plan, installed: Config, holdover_file: str = paths.HOLDOVER_CONFIG) -> str:
-    """The text of our file. It is read a second time, after the site's files, unless those leave no way to."""
-    record = holdover.record(plan.capacity, plan.slots)
-    text = config_file.render(plan.settings, record, holdover_file)
+def checked_config(plan: Plan, installed: Config, holdover_file: str = paths.HOLDOVER_CONFIG) -> tuple[str, list[str]]:
+    """The text of our file, and warnings. It is read again after the site's files, unless those leave no way to."""
+    sizing = holdover.record(plan.capacity, plan.slots)
+    text = config_file.render(plan.settings, sizing, holdover_file)
     require_effect(plan, text, installed)
     expressions.require_numbers(plan.settings, installed)
     if not plan.job_start:
-        return text
+        return text, []
     for read_again_from in [installed.own_file] * installed.reads_directories_first + [None]:
-        text = config_file.render(plan.settings, record, holdover_file, plan.job_start, read_again_from)
+        text = config_file.render(plan.settings, sizing, holdover_file, plan.job_start, read_again_from)
         with installed.trial(text) as trial:
             if trial.is_set("COREPIN_OPEN"):
                 _refuse_overrides({"USER_JOB_WRAPPER": paths.WRAPPER}, trial, installed.own_file)
-                _mind_lost_policy(plan, trial)
-                break
-    return text
+                return text, list(_lost_policy(plan, trial))
+    return text, []
 
 
-def _mind_lost_policy(plan: Plan, config: Config) -> None:
+def _lost_policy(plan: Plan, config: Config) -> Iterator[str]:
     """A site whose files come even after our second reading still gets its jobs pinned."""
     lost = {
         knob: config.knobs[knob].origin for knob in job_start.EXTENDED if not job_start.is_extended(config.get(knob))
@@ -58,9 +63,7 @@ def _mind_lost_policy(plan: Plan, config: Config) -> None:
     if "START" in lost and plan.capacity.shared:
         raise CondorError(f"The site's own policy would let every job into the shared slot: {where}. {mend}")
     if lost:
-        plan.warnings.append(
-            f"the site's policy replaces ours, so a job that cannot start may be tried for ever: {where}. {mend}"
-        )
+        yield f"the site's policy replaces ours, so a job that cannot start may be tried for ever: {where}. {mend}"
 
 
 def require_effect(plan: Plan, text: str, installed: Config) -> None:

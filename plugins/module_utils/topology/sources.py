@@ -10,6 +10,12 @@ from . import hwloc, sysfs
 from .model import Topology, TopologyError
 
 SOURCES = ("auto", "hwloc", "sysfs")
+# Of `discover`, as a module declares them.
+ARGUMENTS = {
+    "source": {"type": "str", "choices": list(SOURCES), "default": "auto"},
+    "sysroot": {"type": "path", "default": "/"},
+    "timeout": {"type": "float", "default": 30},
+}
 
 _GRACE = 1  # seconds in which a stopped lstopo gets to be named as the culprit
 

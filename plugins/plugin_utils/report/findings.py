@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 from ...module_utils import cpulist, paths
 from ...module_utils.node.service.admission import EXEMPT, OPTED_OUT
-from ..changes import pending
+from ...module_utils.restart.states import Turn
+from ...module_utils.rollout.node_plan import NodePlan
+from ..output import summary
 
 Finding = dict[str, Any]
 
@@ -24,6 +26,7 @@ KINDS = {
     "unreachable": Kind("Unreachable", "Nothing is known about these nodes.", True),
     "refused": Kind("No plan", "corepin.htcondor.site would stop here too.", True),
     "restart_failed": Kind("Restart failed", "See journalctl --unit corepin-restart.", True),
+    "closed": Kind("Closed by a restart", "They take no jobs. See journalctl --unit corepin-restart.", True),
     "service": Kind("Pinning service", "See journalctl --unit corepin.", True),
     "overlap": Kind("Overlapping jobs", "These CPUs carry more than the oversubscription allows.", False),
     "unpinned": Kind("Unpinned jobs", "They may run on the CPUs of other jobs.", False),
@@ -39,33 +42,33 @@ def finding(kind: str, message: object, jobs: Iterable[str] = ()) -> Finding:
     return {"kind": kind, "drift": KINDS[kind].drift, "message": " ".join(str(message).split()), "jobs": list(jobs)}
 
 
-def of_survey(node: Mapping[str, Any]) -> Iterator[Finding]:
+def of_plan(plan: NodePlan) -> Iterator[Finding]:
     """Where the plan, the files and the live ad disagree."""
-    startd, restart = node["startd"], node["restart"]
-    if files := _differing_files(node):
+    running, restart = plan.running, plan.restart
+    if files := sorted({*plan.outdated, *plan.surplus, *([paths.WRAPPER] if plan.service.must_retire else [])}):
         yield finding("drift", f"Files differ from the plan: {', '.join(files)}")
-    if startd["reconfig_owed"]:
-        now, planned = startd["affinity"] or "stock", mode(node)
-        modes = f": mode {now} -> {planned}" if now != planned else ""
+    if running and plan.owes_reconfig:
+        modes = f": mode {running.mode} -> {plan.mode}" if running.mode != plan.mode else ""
         yield finding("drift", f"The live ad differs from the plan{modes}")
-    if startd["restart_owed"]:
-        progress = " (under way)" if restart["turn"] == "restarting" else ""
-        yield finding("restart_owed", "; ".join(startd["restart_owed"]) + progress)
+    is_restarting = restart.turn is Turn.RESTARTING
+    if restart.owed:
+        yield finding("restart_owed", "; ".join(restart.owed) + " (under way)" * is_restarting)
+    if restart.turn in (Turn.STRANDED, Turn.CALLING_OFF) or (is_restarting and not restart.owed):
+        yield finding("closed", summary.of_restart(restart))
     # The outcome stays on the node until the next restart, but matters only until the startd follows the plan.
-    is_settled = startd["running"] and not startd["restart_owed"] and not startd["reconfig_owed"]
-    if restart["last"].get("outcome") == "failed" and not is_settled:
-        yield finding("restart_failed", restart["last"].get("message"))
-    elif not startd["running"] and restart["turn"] != "restarting":
+    if restart.failure and (not running or restart.owed or plan.owes_reconfig):
+        yield finding("restart_failed", restart.failure)
+    elif not running and not is_restarting:
         yield finding("stopped", "No startd runs")
 
 
-def of_service(node: Mapping[str, Any] | None, complaint: str) -> Iterator[Finding]:
+def of_service(plan: NodePlan | None, complaint: str) -> Iterator[Finding]:
     """`complaint` is why `corepin status` gave no answer. A service that is not installed yet is drift."""
-    if node and not (node["service"]["wanted"] and paths.COMMAND in node["installed"]):
+    if plan and not (plan.service.wanted and paths.COMMAND in plan.installed):
         return
     if complaint:
         yield finding("service", complaint)
-    elif node and not node["service"]["ready"]:
+    elif plan and not plan.service.ready:
         yield finding("service", "It is out of date, does not start at boot, or has just failed a claim")
 
 
@@ -103,14 +106,3 @@ def state(job: Mapping[str, Any]) -> str:
     if job["pinned"]:
         return "pinned"
     return "exempt" if job["reason"] in (EXEMPT, OPTED_OUT) else "unpinned"
-
-
-def mode(node: Mapping[str, Any]) -> str:
-    return str(node["affinity"]) if node["state"] == "present" else "stock"
-
-
-def _differing_files(node: Mapping[str, Any]) -> list[str]:
-    changes, service = pending(node), node["service"]
-    parts = ("configs", "policies", "service", "wrapper") if service["wanted"] else ("configs",)
-    surplus = [] if service["wanted"] else service["leftovers"] + [paths.WRAPPER] * changes["retire"]
-    return sorted({*(file["path"] for part in parts for file in changes[part]), *node["obsolete"], *surplus})

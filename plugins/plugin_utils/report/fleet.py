@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from ..output.hosts import named, naturally
 from . import page
 from .findings import KINDS
-from .record import JOB_STATES
+from .record import JOB_STATES, drift
 
 FORMAT = 1
-NAMES_SHOWN = 5
 
 
 def report(records: Mapping[str, str], generated: str) -> dict[str, Any]:
     """`records` holds each host's record as JSON, which Ansible passes on without looking inside."""
-    nodes = [{"name": host, **json.loads(records[host])} for host in sorted(records, key=_naturally)]
+    nodes = [{"name": host, **json.loads(records[host])} for host in sorted(records, key=naturally)]
     head = {"format": FORMAT, "generated": generated, "summary": _summary(nodes)}
     data = {
         **head,
@@ -30,7 +29,6 @@ def report(records: Mapping[str, str], generated: str) -> dict[str, Any]:
             "corepin-report.json": json.dumps(data, indent=2) + "\n",
         },
         "lines": list(_lines(data)),
-        "drift": {node["name"]: messages for node in nodes if (messages := _drift(node))},
     }
 
 
@@ -39,7 +37,7 @@ def _summary(nodes: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     return {
         "nodes": len(nodes),
         "nodes_with_findings": sum(bool(node["findings"]) for node in nodes),
-        "nodes_with_drift": sum(bool(_drift(node)) for node in nodes),
+        "nodes_with_drift": sum(bool(drift(node)) for node in nodes),
         **{name: sum(counts[name] for counts in hardware) for name in ("sockets", "physical_cores", "logical_cpus")},
         "slot_cpus": sum(node["slot_cpus"] or 0 for node in nodes),
         "jobs": {state: sum(node["jobs"][state] for node in nodes) for state in JOB_STATES},
@@ -50,14 +48,4 @@ def _lines(data: Mapping[str, Any]) -> Iterator[str]:
     yield "Nodes that need attention: {nodes_with_findings} of {nodes}".format_map(data["summary"])
     for name, kind in KINDS.items():
         if hosts := list(dict.fromkeys(finding["node"] for finding in data["findings"] if finding["kind"] == name)):
-            more = len(hosts) - NAMES_SHOWN
-            yield f"{kind.title}: {', '.join(hosts[:NAMES_SHOWN])}" + (f" and {more} more" if more > 0 else "")
-
-
-def _drift(node: Mapping[str, Any]) -> list[str]:
-    return [f"{KINDS[found['kind']].title}: {found['message']}" for found in node["findings"] if found["drift"]]
-
-
-def _naturally(name: str) -> str:
-    """Sorts node2 before node10."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(20), name)
+            yield f"{kind.title}: {named(hosts)}"

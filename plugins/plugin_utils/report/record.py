@@ -9,10 +9,12 @@ from typing import Any
 
 from ...module_utils import cpulist
 from ...module_utils.node.service.snapshot import FORMAT as SNAPSHOT_FORMAT
+from ...module_utils.rollout.node_plan import NodePlan
 from ...module_utils.topology.model import Topology
-from ..export import COUNTS, shape
+from ..output.export import COUNTS, shape
+from ..progress import Progress, Verdict
 from . import drawing, findings
-from .findings import finding
+from .findings import KINDS, finding
 
 JOB_STATES = ("pinned", "unpinned", "exempt", "unknown")
 _UNKNOWN: dict[str, Any] = {
@@ -22,12 +24,11 @@ _UNKNOWN: dict[str, Any] = {
 }
 
 
-def record(survey: Mapping[str, Any], status: Mapping[str, Any], topology: Mapping[str, Any] | None) -> dict[str, Any]:
-    """`survey` and `status` are the results of `execute_node_plan` and `corepin status --json`, failures included."""
-    for result in (status, survey):
-        if result.get("unreachable"):
-            return {**_UNKNOWN, "findings": [finding("unreachable", result.get("msg"))]}
-    node = survey.get("node")
+def record(progress: Progress, status: Mapping[str, Any], topology: Mapping[str, Any] | None) -> dict[str, Any]:
+    """`status` is the result of running `corepin status --json`, or its failure."""
+    if progress.verdict is Verdict.UNREACHABLE or status.get("unreachable"):
+        return {**_UNKNOWN, "findings": [finding("unreachable", status.get("msg", progress.message))]}
+    node = progress.plan
     snapshot, complaint = _answer(status)
     topology = snapshot["topology"] if snapshot else topology
     return {
@@ -38,11 +39,15 @@ def record(survey: Mapping[str, Any], status: Mapping[str, Any], topology: Mappi
         "jobs": _job_counts(node, snapshot),
         "map": topology and _map(topology, node, snapshot),
         "findings": [
-            *(findings.of_survey(node) if node else [finding("refused", survey.get("msg"))]),
+            *(findings.of_plan(node) if node else [finding("refused", progress.message)]),
             *findings.of_service(node, complaint),
             *(findings.of_jobs(snapshot) if snapshot else []),
         ],
     }
+
+
+def drift(node: Mapping[str, Any]) -> list[str]:
+    return [f"{KINDS[found['kind']].title}: {found['message']}" for found in node["findings"] if found["drift"]]
 
 
 def _answer(status: Mapping[str, Any]) -> tuple[dict[str, Any] | None, str]:
@@ -58,32 +63,30 @@ def _answer(status: Mapping[str, Any]) -> tuple[dict[str, Any] | None, str]:
     return None, f"Its status is not of format {SNAPSHOT_FORMAT}"
 
 
-def _planned(node: Mapping[str, Any]) -> dict[str, Any]:
+def _planned(node: NodePlan) -> dict[str, Any]:
     return {
-        "mode": findings.mode(node),
-        "slot_cpus": node["startd"]["num_cpus"],
-        "planned_slot_cpus": node["num_cpus"],
-        "notes": node["notes"],
+        "mode": node.mode,
+        "slot_cpus": node.running and node.running.num_cpus,
+        "planned_slot_cpus": node.num_cpus,
+        "notes": node.notes,
     }
 
 
-def _job_counts(node: Mapping[str, Any] | None, snapshot: Mapping[str, Any] | None) -> dict[str, int]:
+def _job_counts(node: NodePlan | None, snapshot: Mapping[str, Any] | None) -> dict[str, int]:
     if snapshot:
         counts = Counter(map(findings.state, snapshot["jobs"]))
     else:
-        counts = Counter(unknown=node["restart"]["jobs"] if node else 0)
+        counts = Counter(unknown=node.running.jobs if node and node.running else 0)
     return {state: counts[state] for state in JOB_STATES}
 
 
-def _map(
-    topology: Mapping[str, Any], node: Mapping[str, Any] | None, snapshot: Mapping[str, Any] | None
-) -> dict[str, Any]:
+def _map(topology: Mapping[str, Any], node: NodePlan | None, snapshot: Mapping[str, Any] | None) -> dict[str, Any]:
     """What only the page needs."""
     machine = Topology.from_facts(topology)
-    sizing = snapshot or node
+    job_cpus = snapshot["job_cpus"] if snapshot else node.job_cpus if node else machine.online
     return {
         "drawing": drawing.boxes(machine),
-        "reserved": sorted(machine.online.difference(sizing["job_cpus"])) if sizing else [],
+        "reserved": sorted(machine.online.difference(job_cpus)),
         "crowded": sorted(findings.crowded_cpus(snapshot)) if snapshot else [],
         "load": snapshot and [snapshot["capacity"] - snapshot["free"], snapshot["capacity"]],
         "jobs": snapshot and [_job(job) for job in snapshot["jobs"]],

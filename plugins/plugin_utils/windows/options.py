@@ -17,6 +17,11 @@ ONE_GROUP_ONLY = (
 NEED_CGROUPS = (*(name for name in vars(Options) if name.startswith("cgroup_")), "cpu_quota", "memory_binding")
 
 
+def is_windows(connection: str | None, shell_type: str | None = None) -> bool:
+    transport, shell = (str(plugin).rpartition(".")[2] for plugin in (connection, shell_type))
+    return transport in ("winrm", "psrp") or shell in ("powershell", "cmd")
+
+
 def read(given: Mapping[str, object], topology: Topology) -> tuple[Options, list[str]]:
     """The options, and warnings."""
     options = Options.read(given)

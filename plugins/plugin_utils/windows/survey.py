@@ -1,12 +1,12 @@
-"""Works out all that a run would do to a Windows node, in the shape that rollout/survey.py gives for Linux."""
+"""Makes the plan of a Windows node on the controller, from what the node answers."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from ...module_utils import paths
+from ...module_utils import files, paths
 from ...module_utils.condor import classad
 from ...module_utils.condor.processes import Process
 from ...module_utils.condor.tools import CondorError
@@ -14,98 +14,66 @@ from ...module_utils.plan import config_file
 from ...module_utils.plan.errors import PlanError
 from ...module_utils.plan.options import Options
 from ...module_utils.plan.planner import Plan
-from ...module_utils.rollout import holdover, installation, live, machine, site, validation
+from ...module_utils.rollout import holdover, live, site, validation
+from ...module_utils.rollout.node_plan import NodePlan
+from ...module_utils.rollout.survey import outline
 from ...module_utils.topology.model import Topology
 from . import options as windows_options
 from .config import EXPRESSIONS, Reported
 
 MAX_TRIALS = 8
 HOLDOVER = "\n# For the startd that is owed a restart, and without effect on the next.\n"
-_NO_SERVICE = {
-    **dict.fromkeys(("wanted", "ready", "retiring", "refuse"), False),
-    **dict.fromkeys(("python", "site_wrapper"), ""),
-    "leftovers": [],
-}
 
 
-def survey(facts: Mapping[str, Any], given: Mapping[str, object], reply: Mapping[str, Any] | None) -> dict[str, Any]:
-    """The `node`, a refusal in `msg`, or a `question` for `win_condor_info`, whose `reply` the next call takes."""
-    theirs = Reported(reply) if reply else None
+class Refusal(Exception):
+    pass
+
+
+def survey(facts: Mapping[str, Any], given: Mapping[str, object], ask: Callable[..., Mapping[str, Any]]) -> NodePlan:
+    """`ask` runs `win_condor_info`, until the node has tried all that the planner needs. That is usually twice."""
+    topology = Topology.from_facts(facts)
     try:
-        topology = Topology.from_facts(facts)
         options, notes = windows_options.read(given, topology)
-        if not reply or not theirs:
-            return _question([""])
-        outcome: dict[str, Any] = {"node": _node(topology, options, notes, theirs, reply)}
+        trials = [""]
+        while len(trials) <= MAX_TRIALS:
+            reply = ask(name=paths.CONFIG_NAME, trials=trials, expressions=EXPRESSIONS, attributes=live.ATTRIBUTES)
+            theirs = Reported(reply)
+            try:
+                node = _node(topology, options, notes, theirs, reply)
+            except (PlanError, CondorError):
+                if not theirs.untried:
+                    raise
+            if not theirs.untried:
+                return node
+            trials = [*trials, *theirs.untried]
     except PlanError as error:
-        outcome = {"msg": windows_options.reworded(f"execute_node_{error}")}
+        raise Refusal(windows_options.reworded(f"execute_node_{error}")) from None
     except CondorError as error:
-        outcome = {"msg": str(error)}
-    if reply and theirs and theirs.untried:
-        return _question([*(trial["text"] for trial in reply["trials"]), *theirs.untried])
-    return outcome
-
-
-def _question(trials: Sequence[str]) -> dict[str, Any]:
-    if len(trials) > MAX_TRIALS:
-        return {"msg": "The site's configuration gives other slots each time that it is read."}
-    question = {"name": paths.CONFIG_NAME, "trials": trials, "expressions": EXPRESSIONS, "attributes": live.ATTRIBUTES}
-    return {"question": question, "msg": "The node stopped answering."}
+        raise Refusal(str(error)) from None
+    raise Refusal("The site's configuration gives other slots each time that it is read.")
 
 
 def _node(
     topology: Topology, options: Options, notes: list[str], theirs: Reported, reply: Mapping[str, Any]
-) -> dict[str, Any]:
+) -> NodePlan:
     validation.require_version(theirs)
     topology = replace(topology, memory_mb={0: theirs.integer("DETECTED_MEMORY")})
     plan = site.plan(topology, options, theirs, theirs)
-    path, previous, present = theirs.own_file, reply["text"], options.state == "present"
-    startd = _startd(reply["startd"])
-    owed = startd.differences(plan.capacity.num_cpus, plan.slots, options.slots != "keep") if startd else []
-    text = digest = ""
-    if present:
-        text = config_file.render(plan.settings, holdover.record(plan.capacity, plan.slots))
-        text += _holdover(topology, options, plan, startd, previous or "") if startd and owed else ""
-        digest = plan.digest
-        validation.require_effect(plan, text, theirs)
-    if owed:
-        notes = [
-            *notes,
-            f"the startd needs a restart to change: {'; '.join(owed)}. Run condor_restart -peaceful -startd",
-        ]
-    return {
-        "name": theirs.get("FULL_HOSTNAME"),
-        "hardware": machine.in_words(topology),
-        "state": options.state,
-        "affinity": options.affinity,
-        "job_cpus": sorted(plan.capacity.cpus),
-        "num_cpus": plan.capacity.num_cpus,
-        "notes": [*map(windows_options.reworded, plan.warnings), *notes],
-        "paths": {"config": path},
-        "files": {"config": [[path, text]] if present else [], "policy": []},
-        "installed": {} if previous is None else {path: installation.fingerprint("0644", previous.encode())},
-        "previous": {path: previous},
-        "missing_directories": [],
-        "obsolete": [] if present or previous is None else [path],
-        "service": _NO_SERVICE,
-        "startd": {
-            "running": bool(startd),
-            "num_cpus": startd.num_cpus if startd else None,
-            "affinity": startd.affinity if startd else None,
-            "address_file": theirs.get("STARTD_ADDRESS_FILE"),
-            "config_digest": digest,
-            "reconfig_owed": bool(startd and startd.config_digest != digest),
-            "restart_owed": owed,
-        },
-        "restart": {
-            "turn": "draining" if startd and startd.draining else "manual",
-            "jobs": reply["jobs"],
-            "limit": options.max_unavailable,
-            "wait": options.restart_wait,
-            "arguments": [],
-            "last": {},
-        },
-    }
+    path, previous, startd = theirs.own_file, reply["text"], _startd(reply["startd"])
+    node = replace(
+        outline(topology, options, plan, theirs, startd, reply["jobs"]),
+        config_file=path,
+        notes=[*map(windows_options.reworded, plan.warnings), *notes],
+        installed={} if previous is None else {path: files.fingerprint(previous.encode())},
+    )
+    if options.state == "absent":
+        return replace(node, surplus=list(node.installed))
+    text = config_file.render(plan.settings, holdover.record(plan.capacity, plan.slots))
+    if startd and node.restart.owed:
+        text += _holdover(topology, options, plan, startd, previous or "")
+    validation.require_effect(plan, text, theirs)
+    has_lapsed_holdover = (previous or "").startswith(text + HOLDOVER)
+    return replace(node, texts={path: text}, lapsed=[path] if has_lapsed_holdover else [])
 
 
 def _startd(found: Mapping[str, Any] | None) -> live.Startd | None:

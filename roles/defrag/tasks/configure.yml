@@ -1,18 +1,21 @@
 ---
 - name: Call off a drain, which would evict its jobs without our policy
-  ansible.builtin.script: cancel-drain.sh
+  # Not the module `script`, which needs a home directory that allows programs.
+  ansible.builtin.command:
+    argv: [/bin/sh, -c, "{{ lookup('ansible.builtin.file', 'cancel-drain.sh') }}"]
+    expand_argument_vars: false
   register: __defrag_cancelled
   changed_when: "'cancelled' in __defrag_cancelled.stdout"
   become: true
   when: defrag_state == 'absent' or not defrag_drainable | bool
 
 - name: Write the configuration
-  ansible.builtin.include_role:
-    name: corepin.htcondor.config_file
-  vars:
-    config_file_name: zz-corepin-defrag.conf
-    config_file_text: "{{ lookup('ansible.builtin.template', 'defrag.conf.j2') if defrag_state == 'present' else '' }}"
-    config_file_reload: true
+  corepin.htcondor.config_file:
+    name: zz-corepin-defrag.conf
+    text: "{{ lookup('ansible.builtin.template', 'defrag.conf.j2') }}"
+    state: "{{ defrag_state }}"
+    reload: true
+  become: true
 
 # Where a later file replaces the retirement time, the daemon leaves the node alone.
 - name: Check that no later file replaces the policy

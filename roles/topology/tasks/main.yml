@@ -1,14 +1,13 @@
 ---
-# Two steps, so that execute_node can refuse bad values between them.
-- name: Linux
-  when: not __topology_windows | bool
-  block:
-    - name: Read what the node has
-      ansible.builtin.import_tasks: read.yml
+- name: Read the CPU topology
+  corepin.htcondor.node_topology:
+    hwloc: look_for
+  register: __topology_found
+  tags: [topology]
 
-    - name: Complete it
-      ansible.builtin.import_tasks: complete.yml
-
-- name: Windows
-  ansible.builtin.include_tasks: windows.yml
-  when: __topology_windows | bool
+- name: Install hwloc, and read it again
+  corepin.htcondor.node_topology:
+    hwloc: install
+  become: true
+  when: __topology_found.lacks_hwloc
+  tags: [topology]

@@ -1,0 +1,67 @@
+"""What the playbooks print and render, with Ansible's default callback."""
+
+import subprocess
+
+from lab import node
+from plugins.module_utils import paths
+
+BUSY = "for _ in 1 2; do sh -c 'while :; do :; done' > /dev/null 2>&1 & done"
+# What a shipping tool does after it has put the files in place.
+AFTER_SHIPPING = "systemctl enable --now corepin.socket corepin.service && systemctl reload condor"
+
+
+def test_a_first_run_with_restarts_takes_at_most_100_lines_and_ends_with_a_summary(pool):
+    pool.play("remove", limit="all")
+    variables = {"execute_node_oversubscription": 2, "execute_node_restart": "peaceful", "corepin_batch": None}
+    lines = pool.play(limit="all", **variables).output.splitlines()
+
+    assert len(lines) <= 100, "\n".join(lines)
+    assert "Execute nodes: 2 changed, 0 unchanged, 0 waiting for a restart, 0 refused." in lines[-13:]
+
+
+def test_a_refusal_is_printed_once_with_its_nodes(pool):
+    result = pool.play(limit="all", may_fail=True, execute_node_slots="many")
+    (line,) = (line for line in result.output.splitlines() if "many" in line)
+
+    assert result.rc == 2
+    assert line.startswith("  node1, node2: execute_node_slots = 'many': choose one of")
+
+
+def test_tags_part_the_change_from_the_restart(pool):
+    host, variables = pool["node1"], {"execute_node_oversubscription": 2, "execute_node_restart": "peaceful"}
+    seen = []
+    for flags in (["--tags", "restart"], ["--skip-tags", "restart"], ["--tags", "restart"]):
+        pool.play(limit=host, flags=flags, **variables)
+        seen.append(("NUM_CPUS" in host.read(node.CONFIG), node.status(host)["oversubscription"]))
+
+    assert seen == [(False, 1), (True, 1), (True, 2)]
+
+
+def test_the_plan_is_a_table_and_says_whose_jobs_pinning_would_slow_down(pool):
+    pool.play("remove", limit="node1")
+    job = pool.probe(on="node1", user="bob")
+    job.run(BUSY)
+    # Other labs share this machine's CPUs, and the figure is the job's average so far.
+    job.host.run("renice -n -20 $(pgrep -u bob)")
+    output = pool.wait(
+        lambda: "Pinning will slow" in (text := pool.play("plan").output) and text, "the job's use to show"
+    )
+
+    assert "\nNODES  HARDWARE" in output
+    assert "\n  bob: 1 running, with 1 CPUs asked for and " in output
+
+
+def test_rendered_files_that_another_tool_ships_pin_jobs_and_show_no_drift(pool, tmp_path):
+    host, variables = pool["node1"], {"corepin_output_dir": str(tmp_path), "execute_node_make_room": True}
+    pool.play("remove", limit=host)
+    before = node.files(host)
+    pool.play("render", limit=host, **variables)
+    assert node.files(host) == before
+
+    tree = subprocess.check_output(["tar", "-C", tmp_path / "corepin-files/node1", "-c", "etc", "usr"])
+    host.run(f"tar -C / -x --no-overwrite-dir && {AFTER_SHIPPING}", stdin=tree)
+    job = pool.probe(on=host)
+
+    assert (len(job.cpus), '"make_room": true' in host.read(paths.POLICY)) == (1, True)
+    pool.wait(lambda: "CorepinConfig" in pool.slots(host)[0], "the reconfig")
+    pool.play("report", limit=host, corepin_fail_on_drift=True, **variables)

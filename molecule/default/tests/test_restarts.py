@@ -1,0 +1,200 @@
+"""Changes that need a restart, under running jobs. tests/unit/test_restart.py has a kill at every step."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from lab import node
+from plugins.module_utils import paths
+
+# So that the restart is called off while its own condor_drain still runs.
+SLOW_DRAIN = '#!/bin/sh\nPATH=/usr/bin:/usr/sbin\ncondor_drain "$@" || exit\n[ "$1" = -cancel ] || exec sleep 15\n'
+FAILING_CANCEL = '#!/bin/sh\n[ "$1" != -cancel ] && exec /usr/sbin/condor_drain "$@"\n'
+DOUBLED = {"execute_node_oversubscription": 2, "execute_node_restart": "peaceful", "execute_node_restart_wait": 0}
+
+
+def is_restarting(host):
+    return host.infra.file(paths.RESTARTING).exists
+
+
+def is_open(pool, host):
+    return all(ad["Start"] is not False and not ad.get("Draining") for ad in pool.slots(host))
+
+
+def reports(pool, tmp_path, **variables):
+    """The lines of the report that name a kind of finding."""
+    output = pool.play("report", corepin_output_dir=str(tmp_path), **variables).output
+    return output.partition("Nodes that need attention")[2].partition("Wrote")[0].splitlines()[1:]
+
+
+def live(host):
+    """The startd's slot CPUs for each CPU, or None while it does not answer."""
+    query = "condor_status -direct $(head -n 1 /var/log/condor/.startd_address) -af 'int(TotalCpus / DetectedCpus)'"
+    return next(map(int, host.run(query, check=False).stdout.split()), None)
+
+
+def starts(host):
+    return int(host.run("grep -c 'Started DaemonCore process.*condor_startd' /var/log/condor/MasterLog").stdout)
+
+
+def test_nodes_restart_in_turn_once_each_and_evict_no_job(pool, tmp_path):
+    first, second = pool.nodes
+    variables = {
+        "execute_node_oversubscription": 2,
+        "execute_node_restart": node.per_host(node1="peaceful", node2="drain"),
+        "execute_node_restart_wait": 1,
+    }
+    before = [starts(host) for host in pool.nodes]
+    # A nice job lowers its own retirement time, so HTCondor's restarts would evict it.
+    nice, plain, other = pool.started(
+        [*pool.submit_probes(on=first, nice_user=True), *pool.submit_probes(2, on=second)]
+    )
+
+    assert "waits for its turn" in pool.play(**variables).output
+    assert "waits for its turn" in pool.play(limit=second, **variables).output
+    assert [host.infra.file(paths.RESTARTING).exists for host in pool.nodes] == [True, False]
+    ended = pool.finish(nice)
+    pool.wait(lambda: live(first) == 2 and not first.infra.file(paths.RESTARTING).exists, "the first restart")
+
+    with node.site_file(second, "/usr/local/sbin/condor_drain", SLOW_DRAIN, mode="755"):
+        assert "restarts when the running ones have ended" in pool.play(**variables).output
+        pool.wait(lambda: pool.slots(second)[0].get("Draining"), "the drain")
+        second.run("systemctl stop corepin-restart")
+    pool.wait(lambda: not pool.slots(second)[0].get("Draining"), "the drain to be called off")
+    pool.play(limit=second, **variables)
+    ended += pool.finish(plain, other)
+    pool.wait(lambda: live(second) == 2 and not second.infra.file(paths.RESTARTING).exists, "the second restart")
+
+    assert [(ad["ExitCode"], ad["NumJobStarts"]) for ad in ended] == [(0, 1)] * 3
+    assert [starts(host) for host in pool.nodes] == [count + 1 for count in before]
+    assert [node.status(host)["oversubscription"] for host in pool.nodes] == [2, 2]
+    assert reports(pool, tmp_path, **variables) == []
+    assert not any(pool.play(**variables).changed.values())
+
+
+def test_taking_the_change_back_or_a_removal_calls_the_restart_off(pool):
+    taken_back, removed = pool.nodes
+    jobs = pool.started([id for host in pool.nodes for id in pool.submit_probes(on=host)])
+    before = [starts(host) for host in pool.nodes]
+    how = {"execute_node_restart": node.per_host(node1="peaceful", node2="drain"), "execute_node_max_unavailable": 2}
+    pool.play(**DOUBLED | how)
+    pool.wait(lambda: not is_open(pool, taken_back) and pool.slots(removed)[0].get("Draining"), "both nodes to close")
+    output = pool.play(execute_node_state=node.per_host(node1="present", node2="absent")).output
+    jobs += pool.started([id for host in pool.nodes for id in pool.submit_probes(on=host)])
+
+    assert "2 changed, 0 unchanged, 0 waiting for a restart" in output
+    assert [(ad["ExitCode"], ad["NumJobStarts"]) for ad in pool.finish(*jobs)] == [(0, 1)] * 4
+    assert [starts(host) for host in pool.nodes] == before
+    assert not removed.run("ls -d /run/corepin* /etc/condor/config.d/*corepin*", check=False).stdout
+
+
+def test_a_killed_restart_is_carried_on_by_systemd_or_else_reported_and_carried_on_by_a_run(pool, tmp_path):
+    killed, stranded = pool.nodes
+    jobs = pool.started([id for host in pool.nodes for id in pool.submit_probes(on=host)])
+    pool.play(**DOUBLED, execute_node_max_unavailable=2)
+    pool.wait(lambda: not any(is_open(pool, host) for host in pool.nodes), "both nodes to close")
+    killed.run("systemctl kill --signal KILL corepin-restart")
+    stranded.run("systemctl kill --signal KILL corepin-restart; systemctl stop corepin-restart")
+    ended = pool.finish(*jobs)
+    pool.wait(lambda: live(killed) == 2 and not is_restarting(killed), "the restart to go on")
+
+    assert "restart (interrupted)" in pool.play("plan", **DOUBLED).output
+    assert reports(pool, tmp_path, **DOUBLED) == ["Closed by a restart: node2", "Restart owed: node2"]
+    pool.play(execute_node_oversubscription=2)
+    pool.wait(lambda: live(stranded) == 2 and is_open(pool, stranded), "the node to open")
+    assert [(ad["ExitCode"], ad["NumJobStarts"]) for ad in ended] == [(0, 1)] * 2
+
+
+def test_a_drain_that_cannot_be_cancelled_keeps_the_node_closed_and_condor_off_is_respected(pool):
+    draining, switched_off = pool.nodes
+    jobs = pool.started([id for host in pool.nodes for id in pool.submit_probes(on=host)])
+    draining.write("/usr/local/sbin/condor_drain", FAILING_CANCEL, mode="755")
+    pool.play(**DOUBLED | {"execute_node_restart": "drain", "execute_node_max_unavailable": 2})
+    pool.wait(lambda: all(ad.get("Draining") for ad in pool.slots()), "both drains")
+    planned = switched_off.read(node.CONFIG)
+    switched_off.run("condor_off -peaceful -daemon startd")
+    draining.run("systemctl kill --kill-whom main corepin-restart")
+
+    assert "It takes no jobs until its drain has ended" in pool.play("plan", **DOUBLED).output
+    assert [(ad["ExitCode"], ad["NumJobStarts"]) for ad in pool.finish(*jobs)] == [(0, 1)] * 2
+    pool.wait(lambda: live(draining) == 2 and not any(map(is_restarting, pool.nodes)), "both restarts to end")
+    pool.wait(lambda: not live(switched_off), "the startd to end")
+    assert switched_off.read(node.CONFIG) == planned
+    assert "2 unchanged, 0 waiting for a restart, 0 refused" in pool.play(**DOUBLED).output
+    assert not live(switched_off)
+
+
+def test_two_runs_at_once_keep_to_one_limit(pool):
+    pool.started([id for host in pool.nodes for id in pool.submit_probes(on=host)])
+    pool.play(execute_node_oversubscription=2)
+    with ThreadPoolExecutor() as threads:
+        runs = list(threads.map(lambda host: pool.play(limit=host, **DOUBLED), pool.nodes))
+
+    assert sorted(map(is_restarting, pool.nodes)) == [False, True]
+    assert sorted("waits for its turn" in run.output for run in runs) == [False, True]
+
+
+def test_a_run_that_a_removal_overtakes_plans_again(pool):
+    """The lock is held until both have made their plans, so that the one that gets it second has a stale plan."""
+    host = pool["node1"]
+
+    def waiting():
+        return host.run(f'grep -c -- "-> FLOCK.*:$(stat -c %i {paths.LOCK}) " /proc/locks', check=False).stdout.strip()
+
+    holder = host.run(f"setsid flock --close {paths.LOCK} sleep 300 > /dev/null 2>&1 & echo $!").stdout.strip()
+    with ThreadPoolExecutor() as threads:
+        removal = threads.submit(pool.play, "remove", limit=host)
+        pool.wait(lambda: waiting() == "1", "the removal to wait")
+        change = threads.submit(pool.play, limit=host, execute_node_cgroup_swap=False)
+        pool.wait(lambda: waiting() == "2", "the change to wait")
+        host.run(f"kill -- -{holder}")
+
+    assert removal.result().changed["node1"] and change.result().changed["node1"]
+    assert len(host.run(f"ls {node.CONFIG} {paths.WRAPPER} {paths.COMMAND}", check=False).stdout.split()) in (0, 3)
+
+
+def test_a_deadline_evicts_a_slow_master_is_awaited_and_a_stopped_htcondor_stays_stopped(pool):
+    busy, stopped = pool.nodes
+    job = pool.probe(on=busy)
+    stopped.run("systemctl stop condor")
+    busy.write(f"{node.CONFIG_DIR}/50-slow", "MASTER_BACKOFF_CONSTANT = 25\nMASTER_BACKOFF_CEILING = 25\n")
+    busy.run("condor_reconfig")
+    pool.play(**DOUBLED | {"execute_node_restart_deadline": "2s", "execute_node_restart_wait": 60})
+    assert not stopped.infra.service("condor").is_running
+    stopped.run("systemctl start condor")
+
+    assert "condor_startd in 25 seconds" in busy.read("/var/log/condor/MasterLog")
+    assert live(busy) == 2
+    assert busy.run(f"kill -0 {job.pid}", check=False).rc
+    pool.wait(lambda: live(stopped) == 2, "the stopped node to start with its new size")
+
+
+def test_a_startd_that_rejects_a_reconfig_gets_its_files_back_and_stops_the_batches(pool):
+    broken, untouched = pool.nodes
+    before = [host.read(node.CONFIG) for host in pool.nodes]
+    with node.site_file(broken, "zzz-trap", "if $(ASSIGN_CPU_AFFINITY)\nRANK = (((\nendif\n"):
+        result = pool.play(may_fail=True, corepin_batch=1, execute_node_affinity="native")
+        pool.wait(lambda: live(broken), "the startd to come back")
+        again = pool.play(may_fail=True, corepin_batch=1, execute_node_affinity="native")
+
+    assert result.rc and again.rc
+    assert "has its previous configuration back" in result.output
+    assert all(
+        "1 left for a later run" in run.output and "The roll-out has stopped" in run.output for run in (result, again)
+    )
+    assert [broken.read(node.CONFIG), untouched.read(node.CONFIG)] == before
+    assert "2 changed" in pool.play(execute_node_affinity="none").output
+
+
+def test_a_startd_that_rejects_its_new_slots_gets_its_files_back(pool):
+    host = pool["node1"]
+    before = host.read(node.CONFIG)
+    too_many = {"execute_node_slots": "static", "execute_node_oversubscription": 8, "execute_node_restart": "peaceful"}
+    with node.site_file(host, "zzz-trap", "if defined SLOT_TYPE_1_BACKFILL\nMACHINE_RESOURCE_Swap = 1\nendif\n"):
+        result = pool.play(limit=host, may_fail=True, **too_many)
+        assert host.read(node.CONFIG) == before
+        assert not host.infra.file(paths.HOLDOVER_CONFIG).exists
+    pool.wait(lambda: live(host) == 1, "the startd to come back")
+
+    assert result.rc
+    assert "rejects the new configuration, and it has the previous one back" in result.output
+    assert "rejected these settings" in pool.play(may_fail=True, **too_many).output
+    assert pool["node2"].read(node.CONFIG) == before

@@ -1,0 +1,74 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Prints what a playbook has found or done, writes its files on the controller, and fails the hosts that it should."""
+
+from __future__ import annotations
+
+import re
+import time
+from pathlib import Path
+from typing import Any
+
+from ansible.utils.display import Display
+
+from ..module_utils import files
+from ..plugin_utils.output import export, preview, render, summary
+from ..plugin_utils.progress import Verdict
+from ..plugin_utils.report import fleet
+from ..plugin_utils.steps.base import Failure, Step
+
+FAILURES = {
+    Verdict.REFUSED: "Its plan is refused.",
+    Verdict.REJECTED: "Its startd has rejected these settings.",
+    Verdict.FAILED: "Its change has failed.",
+}
+
+
+class ActionModule(Step):
+    ARGUMENTS = {"kind": {"choices": ["plan", "summary", "render", "facts", "report"], "required": True}}
+
+    def act(self) -> dict[str, Any]:
+        """The last host prints for all, so that the text stands at the end."""
+        if self.host == self.variables["ansible_play_batch"][-1] and (lines := self._lines()):
+            # A node's own words must not steer the terminal.
+            Display().display("\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", line) for line in lines))
+        progress = self.progress
+        if self.arguments["kind"] != "report" and progress and progress.verdict in FAILURES:
+            raise Failure(FAILURES[progress.verdict])
+        return {}
+
+    def _lines(self) -> list[str]:
+        kind, hosts = self.arguments["kind"], self.variables["ansible_play_hosts_all"]
+        if kind == "plan":
+            return preview.table(self.progress_of(hosts))
+        if kind == "summary":
+            return list(summary.lines(self.progress_of(hosts), self.variables["ansible_check_mode"]))
+        if kind == "render":
+            nodes = self.progress_of(hosts)
+            for host, node in nodes.items():
+                if node.plan:
+                    self._write(render.files_of(host, node.plan), instead_of=render.directory(host))
+            return [*render.lines(nodes), self._wrote(f"{render.DIRECTORY}/")]
+        results, now = self.results_of(hosts), time.strftime("%FT%TZ", time.gmtime())
+        if kind == "facts":
+            output = export.export(results, now)
+        else:
+            output = fleet.report({host: result["record"] for host, result in results.items()}, now)
+        self._write({name: text.encode() for name, text in output["files"].items()})
+        return [*output["lines"], self._wrote(" and ".join(output["files"]))]
+
+    @property
+    def _directory(self) -> Path:
+        return Path(str(self.variable("corepin_output_dir") or ".")).expanduser().resolve()
+
+    def _write(self, contents: dict[str, bytes], instead_of: str | None = None) -> None:
+        if self.variables["ansible_check_mode"]:
+            return
+        try:
+            files.remove(*([self._directory / instead_of] if instead_of else []))
+            for name, content in contents.items():
+                files.write(self._directory / name, content)
+        except OSError as error:
+            raise Failure(f"Nothing can be written in {self._directory}: {error}") from None
+
+    def _wrote(self, what: str) -> str:
+        return f"{'Would write' if self.variables['ansible_check_mode'] else 'Wrote'} {what} in {self._directory}"

@@ -1,0 +1,68 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Carries out a node's plan."""
+
+from __future__ import annotations
+
+import base64
+from dataclasses import replace
+from typing import Any
+
+from ..module_utils.restart.states import Turn
+from ..module_utils.rollout.node_plan import NodePlan
+from ..plugin_utils import programs
+from ..plugin_utils.progress import Progress, Verdict
+from ..plugin_utils.steps import planning, topology
+from ..plugin_utils.steps.base import Failure, Step
+
+ATTEMPTS = 3
+
+
+class ActionModule(Step):
+    ARGUMENTS = {"programs_only": {"type": "bool", "default": False}}
+
+    def act(self) -> dict[str, Any]:
+        progress = self.progress
+        for _ in range(ATTEMPTS):
+            progress = progress or planning.plan(self)
+            if not progress.plan or progress.verdict is not Verdict.PENDING:
+                return progress.result()
+            if result := self._carry_out(progress, progress.plan):
+                return result
+            progress = None
+        raise Failure("Other runs keep changing this node. Run again when they have ended.")
+
+    def failed(self, failure: Failure) -> dict[str, Any]:
+        """A node that stops answering while it is being changed stops the roll-out too."""
+        return {"failed": True, "msg": str(failure), **Progress(Verdict.FAILED, message=str(failure)).result()}
+
+    def _carry_out(self, progress: Progress, plan: NodePlan) -> dict[str, Any] | None:
+        """None where another run has changed the node since the plan was made."""
+        if self.arguments["programs_only"] and not plan.service.wanted:
+            return progress.result()
+        wants_hwloc = not self.arguments["programs_only"] and planning.wants_hwloc(self, plan)
+        hwloc = topology.install_hwloc(self) if wants_hwloc else {}
+        done = self._on_windows(plan) if self.is_windows else self._on_linux(plan)
+        if done.get("overtaken"):
+            return None
+        changed = bool(done["changed"] or hwloc.get("changed"))
+        plan = replace(
+            plan,
+            notes=[*plan.notes, *([hwloc["msg"]] if "msg" in hwloc else [])],
+            restart=replace(plan.restart, turn=Turn(done.get("turn", plan.restart.turn)), must_call_off=False),
+        )
+        progress = replace(progress, plan=plan, verdict=Verdict.CHANGED if changed else Verdict.UNCHANGED)
+        return {"changed": changed, **({"diff": done["diff"]} if done.get("diff") else {}), **progress.result()}
+
+    def _on_linux(self, plan: NodePlan) -> dict[str, Any]:
+        needed = {path: content for path, content in programs.installed(plan.service).items() if path in plan.outdated}
+        encoded = {
+            path: base64.b64encode(content).decode()
+            for path, content in (needed | programs.passing(plan.service)).items()
+        }
+        return self.module("corepin.htcondor.node_apply", plan=plan.dumps(), programs=encoded, **self.arguments)
+
+    def _on_windows(self, plan: NodePlan) -> dict[str, Any]:
+        text = plan.texts.get(plan.config_file, "")
+        return self.module(
+            "corepin.htcondor.win_condor_config", path=plan.config_file, text=text, config_digest=plan.digest
+        )

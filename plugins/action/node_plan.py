@@ -1,0 +1,38 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Plans a node, and changes nothing."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from ..module_utils import paths
+from ..plugin_utils.progress import Progress, Verdict
+from ..plugin_utils.report import record
+from ..plugin_utils.steps import planning
+from ..plugin_utils.steps.base import Failure, Step
+
+
+class ActionModule(Step):
+    ARGUMENTS = {"report": {"type": "bool", "default": False}}
+
+    def act(self) -> dict[str, Any]:
+        return self._result(planning.plan(self))
+
+    def failed(self, failure: Failure) -> dict[str, Any]:
+        return {**super().failed(failure), **self._result(planning.refusal(failure))}
+
+    def _result(self, progress: Progress) -> dict[str, Any]:
+        if not self.arguments["report"]:
+            return progress.result()
+        entry = record.record(progress, self._status(progress), self.facts.get("cpu_topology"))
+        return {**progress.result(), "record": json.dumps(entry), "drift": record.drift(entry)}
+
+    def _status(self, progress: Progress) -> dict[str, Any]:
+        if self.is_windows or progress.verdict is Verdict.UNREACHABLE:
+            return {}
+        self._task.check_mode = False  # it only reads
+        try:
+            return self.module("ansible.legacy.command", argv=[paths.COMMAND, "status", "--json"])
+        except Failure as failure:
+            return {**failure.result, "msg": str(failure)}

@@ -1,0 +1,27 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Reads the topology of a Linux or Windows node, or installs hwloc and reads it again."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from ansible.utils.display import Display
+
+from ..plugin_utils.steps import topology
+from ..plugin_utils.steps.base import Step
+
+
+class ActionModule(Step):
+    ARGUMENTS = {"hwloc": {"choices": ["ignore", "look_for", "install"], "default": "ignore"}}
+
+    def act(self) -> dict[str, Any]:
+        if self.arguments["hwloc"] == "install":
+            result = topology.install_hwloc(self)
+            if "msg" in result:
+                Display().warning(f"{self.host}: {result['msg']}")
+            return result
+        facts = topology.read(self, before_install=self.arguments["hwloc"] == "look_for")["ansible_facts"][
+            "cpu_topology"
+        ]
+        return {"lacks_hwloc": topology.lacks_hwloc(self, facts), "topology": json.dumps(facts)}

@@ -1,0 +1,81 @@
+"""All that a restart asks of HTCondor's daemons, or does to them."""
+
+from __future__ import annotations
+
+import os
+import signal
+import time
+from contextlib import suppress
+
+from ..condor import classad, processes, scratch, startd, tools
+from ..condor.processes import Process
+from .record import Record
+
+DRAIN_REASON = "corepin restart"
+SETTLED_SECONDS = 5  # a startd that rejects its configuration exits sooner
+
+
+def now() -> float:
+    return time.clock_gettime(time.CLOCK_BOOTTIME)
+
+
+class Daemons:
+    def __init__(self, record: Record) -> None:
+        self._order = record.order
+        self._old, self._master = (Process(*identity, "", 0, 0) for identity in (record.startd, record.master))
+
+    def has_exited(self) -> bool:
+        return not self._old.alive
+
+    def signal(self, number: signal.Signals) -> None:
+        """A signal needs none of HTCondor's rights, and cannot reach the next startd."""
+        with suppress(ProcessLookupError):
+            if self._old.alive:
+                os.kill(self._old.pid, number)
+
+    def is_closed(self) -> bool:
+        return not startd.slot_ads(self._order.address_file, ["Name"], constraint="Start =!= false")
+
+    def has_jobs(self) -> bool:
+        return bool(processes.starters(self._old))
+
+    def drain_would_evict(self) -> bool:
+        """It evicts a job that has a retirement time of its own, as nice_user gives."""
+        starters = processes.starters(self._old)
+        ads = (scratch.read_ad(self._order.execute_dirs, starter.pid, ".job.ad").ad for starter in starters)
+        return not all(ad and not ad.raw("MaxJobRetirementTime") for ad in ads)
+
+    def drain_reason(self) -> str | None:
+        """None where the node is not draining."""
+        ads = startd.slot_ads(self._order.address_file, ["Name", "DrainReason"], constraint="Draining =?= true")
+        return ads[0].string("DrainReason") if ads else None
+
+    def drain(self) -> None:
+        self._condor_drain("-graceful", "-restart-on-completion", "-reason", DRAIN_REASON)
+
+    def cancel_drain(self) -> None:
+        self._condor_drain("-cancel")
+
+    def is_switched_off(self) -> bool:
+        """By condor_off, or with all of HTCondor."""
+        if not self._master.alive:
+            return True
+        with suppress(tools.CondorError):
+            return any(ad.string("STARTD") == "Hold" for ad in classad.split(tools.run("condor_who", "-quick")))
+        return False
+
+    def new_one_answers(self) -> bool:
+        with suppress(tools.CondorError):
+            return bool(processes.find_startd() and startd.slot_ads(self._order.address_file, ["Name"]))
+        return False
+
+    def new_one_stays_up(self) -> bool:
+        new = processes.find_startd()
+        return bool(new and processes.age(new) > SETTLED_SECONDS)
+
+    def deaths(self) -> object:
+        """Changes whenever a child of the master has ended. None until the master has seen the old startd end."""
+        return None if self._old.pid in processes.child_pids(self._master.pid) else processes.reaped(self._master)
+
+    def _condor_drain(self, *arguments: str) -> None:
+        tools.run("condor_drain", *arguments, startd.address(self._order.address_file))

@@ -1,0 +1,57 @@
+"""What is stored of a restart: enough for a new process to carry it on, and its outcome."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, field
+
+from .. import files, paths
+from .states import State
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Order:
+    """How to restart this node's startd."""
+
+    drain: bool = False
+    deadline: float | None = None  # seconds after which jobs are evicted
+    config_file: str = ""  # ours
+    address_file: str = ""
+    execute_dirs: list[str] = field(default_factory=list)
+    slot_types: list[int] = field(default_factory=list)  # those with a policy of their own
+
+
+@dataclass(frozen=True)
+class Record:
+    state: State
+    message: str = ""
+    rejected: str = ""  # the digest of the settings that the startd died of
+    since: float = 0  # when the state began, in seconds since boot
+    order: Order = field(default_factory=Order)
+    # Each is a pid and the time of its start.
+    startd: tuple[int, int] = (0, 0)
+    master: tuple[int, int] = (0, 0)
+
+    def save(self) -> None:
+        stored = {"format": FORMAT, **asdict(self)}
+        stored["outcome"] = stored.pop("state")
+        files.write(paths.RESTART_OUTCOME, json.dumps(stored).encode())
+
+
+def load() -> Record | None:
+    """Version 0.1 stored only the outcome, and called a rejection a failure."""
+    stored = json.loads(files.text_of(paths.RESTART_OUTCOME) or "{}")
+    if "outcome" not in stored:
+        return None
+    is_rejection = stored["outcome"] == "failed" and stored.get("rejected")
+    return Record(
+        State.REJECTED if is_rejection else State(stored["outcome"]),
+        stored.get("message", ""),
+        stored.get("rejected", ""),
+        stored.get("since", 0),
+        Order(**stored.get("order", {})),
+        tuple(stored.get("startd", (0, 0))),
+        tuple(stored.get("master", (0, 0))),
+    )

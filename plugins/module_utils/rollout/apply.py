@@ -1,0 +1,101 @@
+"""Carries out a node's plan, in one process and under one lock, so that two runs cannot mix their steps."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+
+from .. import files, paths
+from ..condor import processes
+from ..plan import config_file
+from ..restart import fallback, unit
+from ..restart.record import Record
+from ..restart.states import State, Turn
+from . import installation, pinning, reconfig
+from .node_plan import STOCK, NodePlan
+
+
+class Overtaken(Exception):
+    """Another run has changed the node since the plan was made."""
+
+
+def apply(plan: NodePlan, programs: Mapping[str, bytes], programs_only: bool = False) -> None:
+    """Each new job reads the config files by itself, so the wrapper comes before them and goes after them."""
+    with _locked():
+        if plan.service.wanted:
+            pinning.call_off_retirement()
+        if installation.fingerprints(plan.config_file) != plan.installed:
+            raise Overtaken
+        if programs_only:
+            pinning.install(plan, programs)
+            return
+        previous = {path: files.text_of(path) for path in files.existing(paths.POLICY)}
+        previous[plan.config_file] = files.text_of(plan.config_file)
+        files.remove(*plan.lapsed)
+        if plan.restart.must_call_off:
+            _call_off_restart(plan, programs)
+        if plan.service.wanted:
+            pinning.install(plan, programs)
+        _configure(plan, previous)
+        if not plan.service.wanted:
+            pinning.remove(plan, programs)
+        if plan.restart.order and unit.turn() is Turn.STRANDED:
+            unit.start(plan.service.python, programs[paths.RESTARTER], plan.restart.order)
+        if plan.mode == STOCK and plan.restart.must_call_off and unit.turn() is Turn.NONE:
+            files.remove(paths.RESTART_OUTCOME)
+
+
+def begin_restart(plan: NodePlan, program: bytes) -> None:
+    """Unless the startd has restarted since the plan, or another run has replaced the plan's settings."""
+    with _locked():
+        startd, digest = processes.find_startd(), config_file.digest_in(files.text_of(plan.config_file) or "")
+        if not (startd and plan.running and plan.restart.order) or (startd.pid, digest) != (
+            plan.running.pid,
+            plan.digest,
+        ):
+            raise Overtaken
+        unit.start(plan.service.python, program, plan.restart.order)
+
+
+@contextmanager
+def _locked() -> Iterator[None]:
+    """The lock is on a file of root's alone, so that no job can hold it."""
+    while True:
+        lock = os.open(paths.LOCK, os.O_CREAT | os.O_WRONLY, 0o600)
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if os.fstat(lock).st_nlink:  # or its last holder has deleted it
+            break
+        os.close(lock)
+    try:
+        yield
+    finally:
+        files.remove(paths.LOCK)
+        os.close(lock)
+
+
+def _call_off_restart(plan: NodePlan, programs: Mapping[str, bytes]) -> None:
+    if unit.is_running():
+        unit.ask_to_call_off()
+    elif plan.restart.order and unit.turn() is Turn.STRANDED:
+        unit.start(plan.service.python, programs[paths.RESTARTER], plan.restart.order, call_off=True)
+    unit.follow(unit.CALL_OFF_SECONDS)
+
+
+def _configure(plan: NodePlan, previous: fallback.Texts) -> None:
+    outdated = [path for path in plan.outdated if path in plan.configs]
+    surplus = [path for path in plan.surplus if path in (*plan.configs, paths.HOLDOVER_POLICY)]
+    for path in outdated:
+        files.write(path, plan.texts[path].encode())
+    files.remove(*surplus)
+    if not (outdated or surplus or plan.owes_reconfig):
+        return
+    try:
+        reconfig.reconfigure(plan.address_file, plan.digest)
+    except reconfig.Died as error:
+        fallback.restore(previous)
+        message = f"{error} The node has its previous configuration back."
+        with suppress(OSError):
+            Record(State.REJECTED, message, rejected=plan.digest).save()
+        raise reconfig.Died(message) from None

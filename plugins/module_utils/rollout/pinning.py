@@ -1,0 +1,88 @@
+"""Installs the wrapper and its service on a node, and removes them."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+from .. import files, paths, service_client, systemd
+from ..condor import processes
+from ..condor.tools import CondorError
+from .node_plan import NodePlan
+
+NOBODY = 65534
+START_SECONDS = 60
+UNITS = {paths.SOCKET_UNIT: "corepin.socket", paths.SERVICE_UNIT: "corepin.service"}
+# systemd turns $$ into $.
+_RETIRE = 'for pid in $$2; do tail --pid="$$pid" -f /dev/null; done; rm -rf "$$0" "$$1"'
+
+
+def install(plan: NodePlan, programs: Mapping[str, bytes]) -> None:
+    contents = {**{path: text.encode() for path, text in plan.texts.items()}, **programs}
+
+    def write(wanted: Iterable[str]) -> list[str]:
+        outdated = [path for path in wanted if path in plan.outdated]
+        for path in outdated:
+            files.write(path, contents[path])
+        return outdated
+
+    write([paths.HOLDOVER_POLICY, paths.POLICY])  # the service notices these by itself
+    if write([paths.COMMAND, *UNITS]) or not plan.service.ready:
+        _start_service()
+    if paths.WRAPPER in plan.outdated:
+        _try_wrapper(programs[paths.TRIAL_WRAPPER])
+    write([*(path for path in plan.programs if path.startswith(f"{paths.HELPERS}/")), paths.WRAPPER])
+
+
+def remove(plan: NodePlan, programs: Mapping[str, bytes]) -> None:
+    if plan.service.must_retire:
+        _retire_wrapper(programs[paths.WRAPPER])
+    units = [name for path, name in UNITS.items() if path in plan.surplus]
+    if units:
+        systemd.control("disable", "--now", *units)
+    files.remove(*plan.surplus)
+    with suppress(OSError):  # it may hold a holdover
+        os.rmdir(paths.RUN)
+    if units:
+        systemd.control("daemon-reload")
+
+
+def call_off_retirement() -> None:
+    if os.path.exists(paths.RETIRING):
+        with suppress(systemd.SystemdError):  # it has just ended
+            systemd.control("stop", os.path.basename(paths.RETIRING))
+
+
+def _start_service() -> None:
+    """Claims are saved, and a job that starts in the gap tries again."""
+    systemd.control("enable", *UNITS.values())
+    systemd.control("restart", "corepin.socket")
+    systemd.control("start", "corepin.service")
+    try:
+        service_client.ask(paths.SOCKET, "check", START_SECONDS)
+    except service_client.Refusal as refusal:
+        raise CondorError(f"The pinning service does not start: {refusal}. See journalctl --unit corepin.") from None
+
+
+def _try_wrapper(program: bytes) -> None:
+    files.write(paths.TRIAL_WRAPPER, program)
+    try:
+        command = [paths.TRIAL_WRAPPER, "/bin/true"]
+        subprocess.run(command, check=True, cwd="/", user=NOBODY, group=NOBODY, extra_groups=[], capture_output=True)
+    except (OSError, subprocess.CalledProcessError) as error:
+        said = os.fsdecode(getattr(error, "stderr", b"")).strip()
+        raise CondorError(f"An ordinary user cannot start a job through the wrapper: {said or error}") from None
+    finally:
+        files.remove(paths.TRIAL_WRAPPER)
+
+
+def _retire_wrapper(passing_jobs_on: bytes) -> None:
+    """A starter keeps the configuration that it began with, and may need the wrapper hours later."""
+    files.write(paths.WRAPPER, passing_jobs_on)
+    if starters := " ".join(str(each.pid) for each in processes.everything() if each.name == "condor_starter"):
+        command = ["/bin/sh", "-c", _RETIRE, paths.WRAPPER, paths.HELPERS, starters]
+        systemd.run(paths.RETIRING, f"Remove {paths.WRAPPER} once its starters have ended", command)
+    else:
+        files.remove(paths.WRAPPER, paths.HELPERS)

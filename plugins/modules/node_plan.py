@@ -1,0 +1,58 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: node_plan
+short_description: Work out what a run would do to an execute node
+version_added: 0.2.0
+author: The corepin contributors (!UNKNOWN)
+description:
+  - Reads the topology, the site's HTCondor configuration and the running startd, and makes the plan from the
+    C(execute_node_*) variables. C(condor_config_val) checks the result.
+  - Use the P(corepin.htcondor.plan#filter) filter in your own playbooks.
+  - It serves the collection's roles and playbooks, and may change between releases.
+options:
+  report:
+    description: Also ask the pinning service for its jobs, and work out what the report says of the node.
+    type: bool
+    default: false
+extends_documentation_fragment: corepin.htcondor.attributes.read_only
+"""
+
+EXAMPLES = r"""
+- name: Plan
+  corepin.htcondor.node_plan:
+  become: true
+  register: __corepin_node
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.condor.tools import CondorError
+from ..module_utils.plan.errors import PlanError
+from ..module_utils.plan.options import Options
+from ..module_utils.rollout.survey import survey
+from ..module_utils.rollout.validation import Rejected
+from ..module_utils.topology import sources
+from ..module_utils.topology.model import TopologyError
+
+
+def main() -> None:
+    """The action of this name supplies the arguments."""
+    module = AnsibleModule({"options": {"type": "dict", "default": {}}, **sources.ARGUMENTS}, supports_check_mode=True)
+    facts = {}
+    try:
+        topology = sources.discover(**{name: module.params[name] for name in sources.ARGUMENTS})
+        facts["cpu_topology"] = topology.to_facts()
+        plan = survey(topology, Options.read(module.params["options"]))
+    except PlanError as error:
+        module.fail_json(msg=f"execute_node_{error}", ansible_facts=facts)
+    except (CondorError, TopologyError) as error:
+        module.fail_json(msg=str(error), rejected=isinstance(error, Rejected), ansible_facts=facts)
+    module.exit_json(plan=plan.dumps(), ansible_facts=facts)
+
+
+if __name__ == "__main__":
+    main()

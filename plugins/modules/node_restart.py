@@ -1,0 +1,66 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: node_restart
+short_description: Restart a node's startd once its jobs have ended
+version_added: 0.2.0
+author: The corepin contributors (!UNKNOWN)
+description:
+  - Starts the transient unit C(corepin-restart), and follows it for a bounded time.
+  - It serves the collection's roles and playbooks, and may change between releases.
+options:
+  wave:
+    description: The hosts whose turn it is, from M(corepin.htcondor.restart_wave). Others are left alone.
+    type: list
+    elements: str
+    required: true
+extends_documentation_fragment: corepin.htcondor.attributes
+"""
+
+EXAMPLES = r"""
+- name: Restart the startd
+  corepin.htcondor.node_restart:
+    wave: "{{ picked.hosts }}"
+  become: true
+  register: __corepin_node
+"""
+
+import base64
+import os
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.restart import record, unit
+from ..module_utils.restart.states import State, Turn
+from ..module_utils.rollout.apply import Overtaken, begin_restart
+from ..module_utils.rollout.node_plan import NodePlan
+from ..module_utils.systemd import SystemdError
+
+
+def main() -> None:
+    """The action of this name supplies the arguments, which are too long for the node's log."""
+    arguments = {name: {"type": "str", "required": True, "no_log": True} for name in ("plan", "program")}
+    module = AnsibleModule(arguments, supports_check_mode=True)
+    plan = NodePlan.loads(module.params["plan"])
+    if module.check_mode:
+        module.exit_json(changed=True, turn=Turn.RESTARTING.value, is_owed=True)
+    os.umask(0o022)
+    try:
+        begin_restart(plan, base64.b64decode(module.params["program"]))
+    except Overtaken:
+        module.exit_json(changed=False, turn=unit.turn().value, is_owed=False)
+    except SystemdError as error:
+        module.fail_json(msg=f"The restart cannot be started: {error}")
+    unit.follow(plan.restart.wait)
+    last = record.load()
+    if last and last.state.is_failure:
+        module.fail_json(msg=f"The restart has failed: {last.message}.")
+    is_owed = not last or last.state not in (State.RESTARTED, State.STOPPED)
+    module.exit_json(changed=True, turn=unit.turn().value, is_owed=is_owed)
+
+
+if __name__ == "__main__":
+    main()

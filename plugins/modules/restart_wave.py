@@ -1,0 +1,29 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: restart_wave
+short_description: Pick the nodes whose turn it is to restart
+version_added: 0.2.0
+author: The corepin contributors (!UNKNOWN)
+description:
+  - Takes the emptiest of the nodes that are due, as far as C(execute_node_max_unavailable) allows.
+  - It serves the collection's roles and playbooks, and may change between releases.
+options:
+  fleet:
+    description: All execute nodes, also those outside this run.
+    type: list
+    elements: str
+    required: true
+extends_documentation_fragment: corepin.htcondor.attributes
+"""
+
+EXAMPLES = r"""
+- name: Pick the nodes
+  corepin.htcondor.restart_wave:
+    fleet: "{{ groups.htcondor_execute }}"
+  run_once: true
+  register: picked
+"""

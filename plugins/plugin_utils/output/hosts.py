@@ -1,0 +1,32 @@
+"""Names hosts in few words, however many there are."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+MESSAGES_SHOWN = 4
+
+
+def naturally(name: str) -> str:
+    """Sorts node2 before node10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name)
+
+
+def named(hosts: Iterable[str], shown: int = 5) -> str:
+    names = sorted(hosts, key=naturally)
+    return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if len(names) > shown else "")
+
+
+def by_message(said: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """Each message once, after the hosts that share it. The commonest come first."""
+    sharing = defaultdict(list)
+    for host, message in said:
+        sharing[message].append(host)
+    ordered = sorted(sharing.items(), key=lambda pair: -len(pair[1]))
+    for message, hosts in ordered[:MESSAGES_SHOWN]:
+        yield f"  {named(hosts)}: {message}"
+    if rest := ordered[MESSAGES_SHOWN:]:
+        others = {host for _, hosts in rest for host in hosts}
+        yield f"  and {len(rest)} more, on {named(others)}; corepin.htcondor.plan shows them"

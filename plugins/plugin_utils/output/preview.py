@@ -1,0 +1,80 @@
+"""The table that the `plan` playbook prints."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from ...module_utils.restart.states import Turn
+from ...module_utils.rollout.node_plan import STOCK, NodePlan
+from ...module_utils.rollout.overuse import Overuse
+from ..progress import Progress, Verdict
+from . import summary
+from .hosts import named
+
+NAMES_SHOWN = 2
+USERS_SHOWN = 10
+HEADER = ("NODES", "HARDWARE", "SLOT CPUS", "MODE", "NEEDS", "NOTES")
+
+
+def table(nodes: Mapping[str, Progress]) -> list[str]:
+    notes: dict[str, int] = {}
+    folded = defaultdict(list)
+    for host, node in sorted(nodes.items()):
+        *cells, remarks = _row(node)
+        numbers = ",".join(str(notes.setdefault(remark, len(notes) + 1)) for remark in remarks)
+        folded[(*cells, numbers)].append(host)
+    rows = [HEADER, *((named(hosts, NAMES_SHOWN), *cells) for cells, hosts in folded.items())]
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    lines = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]
+    overuse = [job for node in nodes.values() if node.plan for job in node.plan.overuse]
+    if any(node.verdict.stops_the_roll_out for node in nodes.values()):
+        lines.append("A startd has rejected these settings, so a run would change no node.")
+    return [*lines, *(f"{number}: {remark}" for remark, number in notes.items()), *_who_is_hurt(overuse)]
+
+
+def _who_is_hurt(jobs: Sequence[Overuse]) -> Iterator[str]:
+    by_user = defaultdict(list)
+    for job in jobs:
+        by_user[job["user"]].append(job)
+    if not by_user:
+        return
+    yield "Pinning will slow down jobs like these, which now use more CPUs than they asked for:"
+    for user, own in sorted(by_user.items(), key=lambda pair: (-len(pair[1]), pair[0]))[:USERS_SHOWN]:
+        asked, used = sum(job["asked"] for job in own), sum(job["used"] for job in own)
+        yield f"  {user}: {len(own)} running, with {asked} CPUs asked for and {used:.1f} used"
+    if len(by_user) > USERS_SHOWN:
+        yield f"  and those of {len(by_user) - USERS_SHOWN} more users"
+    yield "They should raise request_cpus. Meanwhile, execute_node_lend_cpus or execute_node_exempt_users helps."
+
+
+def _row(node: Progress) -> tuple[str, str, str, str, list[str]]:
+    plan = node.plan
+    if not plan:
+        is_unreachable = node.verdict is Verdict.UNREACHABLE
+        return "?", "?", "?", "unreachable" if is_unreachable else "refused", [] if is_unreachable else [node.message]
+    restart = plan.restart
+    is_unusual = restart.turn.is_out_of_service and not (restart.owed and restart.turn is Turn.RESTARTING)
+    return (
+        plan.hardware,
+        _change(plan.running.num_cpus if plan.running else "stopped", plan.num_cpus),
+        _change(plan.running.mode if plan.running else STOCK, plan.mode),
+        _needs(plan),
+        [*plan.notes, *filter(None, [summary.of_restart(restart) if is_unusual else ""])],
+    )
+
+
+def _needs(plan: NodePlan) -> str:
+    needs = {
+        "restart (interrupted)": plan.restart.turn is Turn.STRANDED,
+        "restart called off": plan.restart.must_call_off or plan.restart.turn is Turn.CALLING_OFF,
+        "restart (under way)": plan.restart.turn is Turn.RESTARTING,
+        "restart": plan.restart.owed,
+        "reconfig": plan.owes_reconfig,
+        "files": plan.changes_something,
+    }
+    return next((name for name, applies in needs.items() if applies), "nothing")
+
+
+def _change(now: object, planned: object) -> str:
+    return str(now) if now == planned else f"{now} -> {planned}"

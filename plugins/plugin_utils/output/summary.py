@@ -1,0 +1,67 @@
+"""The few lines with which a run ends: what became of the nodes, and what to do next."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from ...module_utils.restart.states import Turn
+from ...module_utils.rollout.node_plan import Restart
+from ..progress import Progress, Verdict
+from .hosts import by_message
+
+_OWED = {
+    Turn.NONE: "Until then, jobs run in the slots that it has. Set execute_node_restart to peaceful or drain.",
+    Turn.DUE: "It waits for its turn, since execute_node_max_unavailable nodes are out of service. Run again later.",
+    Turn.DRAINING: "It is being drained for another reason. Run again when that has ended.",
+    Turn.RESTARTING: "It takes no new jobs, and restarts when the running ones have ended.",
+}
+_CLOSED = {
+    Turn.RESTARTING: "A restart is under way, and is past being called off. The node opens again after it.",
+    Turn.CALLING_OFF: "Its restart is being called off. It takes no jobs until its drain has ended or is cancelled.",
+    Turn.STRANDED: "A restart was interrupted, and the node may be closed to jobs. Run corepin.htcondor.site.",
+}
+STOPPED = "The roll-out has stopped. Mend the cause or change the settings, and run again."
+
+
+def lines(nodes: Mapping[str, Progress], check_mode: bool = False) -> Iterator[str]:
+    def said(*verdicts: Verdict) -> list[tuple[str, str]]:
+        return [(host, node.message) for host, node in nodes.items() if node.verdict in verdicts]
+
+    if not nodes:
+        return
+    plans = {host: node.plan for host, node in nodes.items() if node.plan}
+    has_stopped = any(node.verdict.stops_the_roll_out for node in nodes.values())
+    waiting = [(host, text) for host, plan in plans.items() if (text := of_restart(plan.restart, has_stopped))]
+    refused, failed = said(Verdict.REFUSED, Verdict.REJECTED), said(Verdict.FAILED)
+    rare = {"failed": failed, "left for a later run": said(Verdict.PENDING), "unreachable": said(Verdict.UNREACHABLE)}
+    counts = {
+        "would change" if check_mode else "changed": said(Verdict.CHANGED),
+        "unchanged": said(Verdict.UNCHANGED),
+        "waiting for a restart": waiting,
+        "refused": refused,
+        **{name: hosts for name, hosts in rare.items() if hosts},
+    }
+    yield f"Execute nodes: {', '.join(f'{len(hosts)} {name}' for name, hosts in counts.items())}."
+    notes = [(host, note) for host, plan in plans.items() for note in plan.notes]
+    for title, messages in {"Refused": refused, "Failed": failed, "Restarts": waiting, "Notes": notes}.items():
+        yield from [f"{title}:", *by_message(messages)] if messages else []
+    if has_stopped:
+        yield f"Next: {STOPPED}"
+    elif refused or waiting or any(rare.values()):
+        yield "Next: deal with the nodes above, and run again."
+    elif not check_mode:
+        yield "Next: nothing is left to do. corepin.htcondor.report shows the pool."
+
+
+def of_restart(restart: Restart, has_stopped: bool = False) -> str:
+    """What an admin should know of a node's restart, if anything."""
+    if restart.turn is Turn.FAILED:
+        return f"No startd runs since its last restart: {restart.failure}"
+    if restart.must_call_off and restart.turn is Turn.RESTARTING:
+        return "It is closed for a restart that it no longer needs. corepin.htcondor.site calls that off."
+    if not restart.owed or restart.turn not in _OWED:
+        return _CLOSED.get(restart.turn, "")
+    advice = _OWED[restart.turn] if restart.order else "Run condor_restart -peaceful -startd on the node."
+    if has_stopped and restart.turn is Turn.DUE:
+        advice = "It waits until the roll-out goes on."
+    return f"The startd needs a restart to change: {'; '.join(restart.owed)}. {advice}"

@@ -1,0 +1,53 @@
+"""How far a run has got with one node. Each step takes it from the variable __corepin_node, and returns it."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+from ..module_utils.restart.states import Turn
+from ..module_utils.rollout.node_plan import NodePlan
+
+VARIABLE = "__corepin_node"
+
+
+class Verdict(str, Enum):
+    UNCHANGED = "unchanged"
+    PENDING = "pending"
+    CHANGED = "changed"
+    REFUSED = "refused"
+    REJECTED = "rejected"  # its startd has died of these settings before
+    FAILED = "failed"
+    UNREACHABLE = "unreachable"
+
+    @property
+    def stops_the_roll_out(self) -> bool:
+        return self in (Verdict.REJECTED, Verdict.FAILED)
+
+
+@dataclass(frozen=True)
+class Progress:
+    verdict: Verdict
+    plan: NodePlan | None = None
+    message: str = ""  # why it has failed
+    known_at: float = 0  # when the node was asked, by the controller's clock
+
+    @property
+    def turn(self) -> Turn:
+        return self.plan.restart.turn if self.plan else Turn.NONE
+
+    def result(self) -> dict[str, Any]:
+        """A task's result. `progress` is text, so that Ansible passes it on without looking inside."""
+        stored = [self.verdict, self.plan and self.plan.dumps(), self.message, self.known_at]
+        needs = ["stopped" if self.verdict.stops_the_roll_out else self.verdict.value]
+        needs += ["due"] if self.turn is Turn.DUE else []
+        return {"progress": json.dumps(stored), "needs": needs, **({"turn": self.turn.value} if self.plan else {})}
+
+    @classmethod
+    def read(cls, result: Any) -> Progress | None:
+        if not result or "progress" not in result:
+            return None
+        verdict, plan, message, known_at = json.loads(result["progress"])
+        return cls(Verdict(verdict), plan and NodePlan.loads(plan), message, known_at)

@@ -1,0 +1,59 @@
+"""Gets a node's plan. A Linux node makes its own; Windows has no Python, so the controller asks and plans."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import replace
+from typing import Any
+
+from ...module_utils import files
+from ...module_utils.rollout.node_plan import STOCK, NodePlan
+from .. import programs
+from ..progress import Progress, Verdict
+from ..windows import survey as windows
+from . import topology
+from .base import Failure, Step
+
+PREFIX = "execute_node_"
+
+
+def plan(step: Step) -> Progress:
+    asked_at = time.time()
+    node = _of_windows(step) if step.is_windows else _of_linux(step)
+    # Since sysfs gives the same facts, hwloc alone is no reason for a change, unless the admin insists on it.
+    owes_hwloc = step.variable("topology_source") == "hwloc" and wants_hwloc(step, node)
+    return Progress(Verdict.PENDING if node.is_pending or owes_hwloc else Verdict.UNCHANGED, node, known_at=asked_at)
+
+
+def wants_hwloc(step: Step, node: NodePlan) -> bool:
+    facts = step.facts.get("cpu_topology") or step.variables["ansible_facts"]["cpu_topology"]
+    return node.mode != STOCK and topology.lacks_hwloc(step, facts)
+
+
+def refusal(failure: Failure) -> Progress:
+    if failure.result.get("unreachable"):
+        return Progress(Verdict.UNREACHABLE, message=str(failure))
+    return Progress(Verdict.REJECTED if failure.result.get("rejected") else Verdict.REFUSED, message=str(failure))
+
+
+def _options(step: Step) -> dict[str, Any]:
+    """The names of the playbooks' own variables go along, so that an option under their prefix can be refused."""
+    options = {name.removeprefix(PREFIX): step.variable(name) for name in step.variables if name.startswith(PREFIX)}
+    return options | {name: "" for name in step.variables if name.startswith("corepin_")}
+
+
+def _of_linux(step: Step) -> NodePlan:
+    reading = topology.arguments(step, before_install=True)
+    node = NodePlan.loads(step.module("corepin.htcondor.node_plan", options=_options(step), **reading)["plan"])
+    wanted = programs.installed(node.service)
+    return replace(node, programs={path: files.fingerprint(content) for path, content in wanted.items()})
+
+
+def _of_windows(step: Step) -> NodePlan:
+    facts, options = topology.read(step)["ansible_facts"]["cpu_topology"], _options(step)
+    try:
+        return windows.survey(
+            facts, options, lambda **question: step.module("corepin.htcondor.win_condor_info", **question)
+        )
+    except windows.Refusal as error:
+        raise Failure(error) from None

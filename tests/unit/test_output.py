@@ -1,0 +1,81 @@
+"""The plan's table, the summary of a run, and rendered files."""
+
+import pytest
+
+from plugins.module_utils import paths
+from plugins.module_utils.restart.states import Turn
+from plugins.plugin_utils.output import preview, render, summary
+from plugins.plugin_utils.progress import Progress, Verdict
+from tests.fleet import CONFIG, node, refused, survey
+
+OWED = {"owed": ["slot CPUs 16 -> 32"]}
+
+
+def test_the_table_folds_like_nodes():
+    lines = preview.table({**dict.fromkeys("abc", refused("no HTCondor")), "d": refused("", Verdict.UNREACHABLE)})
+
+    assert [" ".join(line.split()) for line in lines[1:]] == [
+        "a, b and 1 more ? ? ? refused 1",
+        "d ? ? ? unreachable",
+        "1: no HTCondor",
+    ]
+
+
+def test_the_table_says_whose_jobs_pinning_would_slow_down():
+    def jobs(*users):
+        return survey(overuse=[{"user": user, "asked": 1, "used": 3.5} for user in users])
+
+    assert preview.table({"a": jobs("bob", "alice"), "b": jobs("bob")})[-3:-1] == [
+        "  bob: 2 running, with 2 CPUs asked for and 7.0 used",
+        "  alice: 1 running, with 1 CPUs asked for and 3.5 used",
+    ]
+    assert len(preview.table({"a": jobs()})) == 2
+
+
+def test_the_summary_counts_the_nodes_and_says_each_thing_once():
+    nodes = {f"n{number}": survey(verdict=Verdict.CHANGED, restart=OWED) for number in range(1, 12)}
+    nodes |= {"same": survey(), "x": refused("a bad value"), "y": refused("a bad value")}
+
+    assert list(summary.lines(nodes)) == [
+        "Execute nodes: 11 changed, 1 unchanged, 11 waiting for a restart, 2 refused.",
+        "Refused:",
+        "  x, y: a bad value",
+        "Restarts:",
+        "  n1, n2, n3, n4, n5 and 6 more: The startd needs a restart to change: slot CPUs 16 -> 32. Until then, jobs"
+        " run in the slots that it has. Set execute_node_restart to peaceful or drain.",
+        "Next: deal with the nodes above, and run again.",
+    ]
+
+
+def test_the_summary_stays_short_where_every_node_has_its_own_trouble():
+    nodes = {f"n{number}": refused(f"line {number}") for number in range(500)}
+    nodes |= {f"m{number}": survey(notes=[f"note {number}"], restart={"owed": [str(number)]}) for number in range(500)}
+
+    assert len(list(summary.lines(nodes))) == 20
+
+
+@pytest.mark.parametrize("owed", [OWED, {}])
+@pytest.mark.parametrize("turn", [Turn.RESTARTING, Turn.CALLING_OFF, Turn.STRANDED])
+def test_a_node_that_we_closed_is_reported_by_plan_site_and_report(turn, owed):
+    closed = survey(restart={"turn": turn, **owed})
+
+    assert "  restart " in preview.table({"a": closed})[1]
+    assert "1 waiting for a restart" in next(summary.lines({"a": closed}))
+    assert any(finding["drift"] for finding in node(closed)["findings"])
+
+
+def test_progress_survives_its_way_through_ansible():
+    progress = survey(restart={"turn": Turn.DUE}, verdict=Verdict.PENDING)
+
+    assert Progress.read(progress.result()) == progress
+    assert progress.result()["needs"] == ["pending", "due"]
+
+
+@pytest.mark.parametrize(("host", "name"), [("n1.example.org", "n1.example.org"), ("../a", "..%2Fa"), ("..", "%2E%2E")])
+def test_rendered_files_stay_in_the_hosts_directory_and_leave_out_the_holdover(host, name):
+    plan = survey(affinity="native", texts={paths.HOLDOVER_CONFIG: "held", "C:\\Condor\\zz": "windows"}).plan
+
+    assert render.files_of(host, plan) == {
+        f"corepin-files/{name}{CONFIG}": b"config",
+        f"corepin-files/{name}/Condor/zz": b"windows",
+    }
