@@ -33,6 +33,8 @@ def baselines(lab_pool):
 def pool(lab_pool, baselines):
     """The pool as one run with no variables leaves it. The test may change it at will."""
     yield lab_pool
-    lab_pool.clear()
-    with ThreadPoolExecutor() as threads:
-        list(threads.map(Baseline.restore, baselines))
+    try:
+        lab_pool.clear()
+    finally:
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(Baseline.restore, baselines))

@@ -12,7 +12,8 @@ _OWN = {
     "headroom": "NUM_CPUS = $(DETECTED_CORES) - 2\n",
     "memory-per-slot": "NUM_SLOTS_TYPE_2 = $(NUM_CPUS)\nSLOT_TYPE_2 = memory=2048, cpus=1\n",
     "one-gpu": "use feature : GPUs\nGPU_DISCOVERY_EXTRA = $(GPU_DISCOVERY_EXTRA) -simulate:4,1\n",
-    "overlapping-slot": "NUM_CPUS = 64\nNUM_SLOTS_TYPE_1 = 32\nSLOT_TYPE_1 = cpus=1\nNUM_SLOTS_TYPE_2 = 1\nSLOT_TYPE_2 = cpus=32\n",
+    "overlapping-slot": "NUM_CPUS = 64\nNUM_SLOTS_TYPE_1 = 32\nSLOT_TYPE_1 = cpus=1\n"
+    "NUM_SLOTS_TYPE_2 = 1\nSLOT_TYPE_2 = cpus=32\n",
     "own-cpu-lists": f"{_HALVES}ENFORCE_CPU_AFFINITY = true\n"
     + "".join(
         f"SLOT{half + 1}_CPU_AFFINITY = {','.join(str(cpu) for cpu in range(32) if cpu // 8 % 2 == half)}\n"

@@ -50,12 +50,22 @@ def test_every_mode_is_read_as_it_was_meant(directory, options):
     assert install(**options) == plan, "our own file is not taken for the site's"
 
 
-@pytest.mark.parametrize("line", ["ASSIGN_CPU_AFFINITY = 3", "STARTD.NUM_CPUS = 3", "STARTD_ATTRS = Rack"])
+@pytest.mark.parametrize("line", ["ASSIGN_CPU_AFFINITY = 3", "STARTD.NUM_CPUS = 3"])
 def test_an_override_is_named(directory, line):
     (directory.parent / "condor_config.local").write_text(f"\n{line}\n")
 
-    with pytest.raises(CondorError, match=r"is set to '(3|Rack)' in .*/condor_config.local, line 2"):
+    with pytest.raises(CondorError, match=r"is set to '3' in .*/condor_config.local, line 2"):
         install(oversubscription=2)
+
+
+@pytest.mark.parametrize("affinity", ["wrapper", "native"])
+def test_lists_and_policy_that_the_sites_last_file_replaces_are_extended_after_it(directory, affinity):
+    (directory.parent / "condor_config.local").write_text("STARTD_ATTRS = Rack\nSTART = Awake\n")
+    install(affinity=affinity, slots="static")
+    config = Config()
+
+    assert {"Rack", "CpuSockets", "CorepinConfig"} <= set(config.words("STARTD_ATTRS"))
+    assert (config.get("START").count("Awake"), config.get("START").count("RequiresWholeMachine") > 0) == (1, True)
 
 
 def test_a_holdover_gives_other_readers_the_planned_values(directory):

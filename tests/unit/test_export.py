@@ -23,7 +23,12 @@ def exported(results):
 def test_the_formats():
     data, (row,), _ = exported({"a": read("two-socket")})
 
-    node = {"status": "ok", "error": None, "shape": "2s_2n_16c_32t", **read("two-socket")["ansible_facts"]}
+    node = {
+        "status": "ok",
+        "error": None,
+        "shape": "2s_2n_16c_32t",
+        "cpu_topology": json.loads(read("two-socket")["topology"]),
+    }
     assert data == {"format": 1, "generated": "2026-03-02T08:15:00Z", "nodes": {"a": node}}
     assert ",".join(row) == (
         "format,node,status,shape,sockets,numa_nodes,physical_cores,logical_cpus,threads_per_core,"

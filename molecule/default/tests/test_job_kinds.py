@@ -120,6 +120,8 @@ def test_each_rank_of_a_parallel_job_gets_its_own_cpus(pool):
     cluster = pool.submit(ranks)[0].partition(".")[0]
     ids = [f"{cluster}.0", f"{cluster}.1"]
     first, second = pool.wait(lambda: len(found := probe.collect(host, ids)) == 2 and found.values(), "ranks")
+    pool.access_point.run("condor_rm -all")
+    pool.restart_startd(host)  # or the dedicated scheduler would keep its claims
 
     assert (len(first.cpus), len(second.cpus), first.cpus & second.cpus) == (1, 1, set())
 

@@ -1,4 +1,4 @@
-"""Sites' own layouts on a real startd with 32 threads. What their jobs get from the kernel is in the default scenario."""
+"""Sites' own layouts on a real startd with 32 threads. The default scenario shows what their jobs get."""
 
 import json
 

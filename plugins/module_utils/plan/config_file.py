@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 FORMAT = 1
@@ -17,7 +17,7 @@ if ! defined COREPIN_READ_ONCE
 
 {first}
 COREPIN_READ_ONCE = true
-CorepinFault = "LOCAL_CONFIG_FILE has changed, so jobs run unpinned; run corepin.htcondor.site again"
+CorepinFault = "LOCAL_CONFIG_FILE has changed, so jobs may run unpinned; run corepin.htcondor.site again"
 STARTD_ATTRS = $(STARTD_ATTRS) CorepinFault
 # A LOCAL_CONFIG_FILE that ends in | is one command, and takes no further file.
 COREPIN_LIST_OF_FILES = "$SUBSTR(LOCAL_CONFIG_FILE, -1)" != "|"
@@ -60,16 +60,24 @@ def render(
     holdover: str | None = None,
     job_start: str = "",
     read_again_from: str | None = None,
+    replaced: Collection[str] = (),
 ) -> str:
-    """With `read_again_from`, the file's own path, HTCondor reads `job_start` after all of the site's files."""
+    """With `read_again_from`, the file's own path, HTCondor reads a second part after all of the site's files.
+
+    That part has `job_start`, and extends again the knobs that those files have `replaced`.
+    """
+
+    def extending(knobs: Iterable[str]) -> str:
+        advertising = (knob for knob in knobs if knob.rpartition(".")[2] == "STARTD_ATTRS")
+        return "".join(f"{knob} = $({knob}) {DIGEST_ATTRIBUTE}\n" for knob in advertising)
+
     text = lines({knob: value for knob, value in settings.items() if knob != "USER_JOB_WRAPPER"})  # job_start sets it
-    text += f'{DIGEST_ATTRIBUTE} = "{digest(settings, job_start)}"\n'
-    for knob in ["STARTD_ATTRS", *(knob for knob in settings if knob.endswith(".STARTD_ATTRS"))]:
-        text += f"{knob} = $({knob}) {DIGEST_ATTRIBUTE}\n"
+    text += f'{DIGEST_ATTRIBUTE} = "{digest(settings, job_start)}"\n' + extending(settings)
     if holdover:
         text += f"\n# Exists while the startd is owed a restart.\ninclude ifexist : {holdover}\n"
-    if job_start and read_again_from:
-        return header(record) + _TWO_READINGS.format(first=text, path=read_again_from, second=job_start)
+    second = lines({knob: settings[knob] for knob in replaced}) + extending(replaced) + job_start
+    if second and read_again_from:
+        return header(record) + _TWO_READINGS.format(first=text, path=read_again_from, second=second)
     return header(record) + text + (job_start and f"\n{job_start}")
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from .. import paths
 from ..condor.config import Config
@@ -40,16 +40,22 @@ def checked_config(plan: Plan, installed: Config, holdover_file: str = paths.HOL
     """The text of our file, and warnings. It is read again after the site's files, unless those leave no way to."""
     sizing = holdover.record(plan.capacity, plan.slots)
     text = config_file.render(plan.settings, sizing, holdover_file)
-    require_effect(plan, text, installed)
+    with installed.trial(text) as trial:
+        replaced = [
+            knob for knob in _overrides(plan.settings, trial, installed.own_file) if _extends(knob, plan.settings)
+        ]
+        _require_effect(plan, trial, installed.own_file, but=replaced)
     expressions.require_numbers(plan.settings, installed)
-    if not plan.job_start:
+    if not plan.job_start and not replaced:
         return text, []
     for read_again_from in [installed.own_file] * installed.reads_directories_first + [None]:
-        text = config_file.render(plan.settings, sizing, holdover_file, plan.job_start, read_again_from)
+        text = config_file.render(plan.settings, sizing, holdover_file, plan.job_start, read_again_from, replaced)
         with installed.trial(text) as trial:
-            if trial.is_set("COREPIN_OPEN"):
-                _refuse_overrides({"USER_JOB_WRAPPER": paths.WRAPPER}, trial, installed.own_file)
-                return text, list(_lost_policy(plan, trial))
+            if plan.job_start and not trial.is_set("COREPIN_OPEN"):
+                continue
+            late = {knob: value for knob, value in plan.settings.items() if knob in (*replaced, "USER_JOB_WRAPPER")}
+            _refuse_overrides(late, trial, installed.own_file)
+            return text, list(_lost_policy(plan, trial)) if plan.job_start else []
     return text, []
 
 
@@ -67,10 +73,15 @@ def _lost_policy(plan: Plan, config: Config) -> Iterator[str]:
 
 
 def require_effect(plan: Plan, text: str, installed: Config) -> None:
+    """Of a file that is read once."""
     with installed.trial(text) as trial:
-        in_text: Settings = {knob: value for knob, value in plan.settings.items() if knob != "USER_JOB_WRAPPER"}
-        _refuse_overrides(in_text, trial, installed.own_file)
-        counted = trial.integer("NUM_CPUS") or trial.integer("DETECTED_CPUS")
+        _require_effect(plan, trial, installed.own_file)
+
+
+def _require_effect(plan: Plan, trial: Config, own_file: str, but: Collection[str] = ()) -> None:
+    early = {knob: value for knob, value in plan.settings.items() if knob not in (*but, "USER_JOB_WRAPPER")}
+    _refuse_overrides(early, trial, own_file)
+    counted = trial.integer("NUM_CPUS") or trial.integer("DETECTED_CPUS")
     if counted != plan.capacity.num_cpus:
         raise CondorError(
             f"HTCondor would count {counted} slot CPUs on this node, not {plan.capacity.num_cpus}. "
@@ -79,26 +90,31 @@ def require_effect(plan: Plan, text: str, installed: Config) -> None:
 
 
 def _refuse_overrides(settings: Settings, config: Config, own_file: str) -> None:
-    if overruled := list(_overrides(settings, config, own_file)):
+    if overruled := _overrides(settings, config, own_file).values():
         raise CondorError(
             f"The site's configuration would override {own_file}: {'; '.join(overruled)}. "
             "Remove those lines, or move them to a file that HTCondor reads earlier."
         )
 
 
-def _overrides(settings: Settings, config: Config, own_file: str) -> Iterator[str]:
-    """One line for each of our settings that would not take effect."""
+def _overrides(settings: Settings, config: Config, own_file: str) -> dict[str, str]:
+    """Our settings that would not take effect, each with the cause."""
+    causes = {}
     for name, wanted in settings.items():
         found = config.knobs.get(name.upper())
         if found is None or found.origin.startswith((f"{own_file},", paths.HOLDOVER_CONFIG)):
             continue
-        extended = f"$({name})"
-        if extended in str(wanted):
-            holds = _words(str(wanted).replace(extended, "")) <= _words(found.value)
+        if _extends(name, settings):
+            holds = _words(str(wanted).replace(f"$({name})", "")) <= _words(found.value)
         else:
             holds = found.value.lower() == str(wanted).lower()
         if not holds:
-            yield f"{name} is set to {found.value!r} in {found.origin}"
+            causes[name] = f"{name} is set to {found.value!r} in {found.origin}"
+    return causes
+
+
+def _extends(knob: str, settings: Settings) -> bool:
+    return f"$({knob})" in str(settings[knob])
 
 
 def _words(value: str) -> set[str]:
