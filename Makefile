@@ -5,12 +5,13 @@ SHELL := bash
 MAKEFLAGS += --no-print-directory
 
 SCENARIOS := $(patsubst molecule/%/molecule.yml,%,$(wildcard molecule/*/molecule.yml))
-LONG_SCENARIOS := numa_guest default four_sockets
+GUESTS := numa_guest cgroup_v1
+LONG_SCENARIOS := default four_sockets
 SCENARIO ?= default
 LAB ?= dev
 unexport SCENARIO PYTHONDONTWRITEBYTECODE
 
-PACKAGES := e2fsprogs hwloc-nox iptables mmdebstrap netavark netcat-openbsd openssh-client podman procps \
+PACKAGES := e2fsprogs gcc hwloc-nox iptables libc6-dev mmdebstrap netavark netcat-openbsd openssh-client podman procps \
 	qemu-system-x86 runc
 RUN := lab/run
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
@@ -18,7 +19,7 @@ WITH_DOC_TOOLS = venv=$$(lab/venv.sh 3.13 requirements-docs.txt) && PATH=$$venv/
 NODE_PYTHON = venv=$$(lab/venv.sh 3.9 requirements-node.txt)
 IN_LAB = SCENARIO=$(SCENARIO) LAB=$(LAB) lab/run
 
-.PHONY: help test quick ruff mypy ansible-lint unit unit-node node-programs integration oldest-ansible docs-lint \
+.PHONY: help test guests quick ruff mypy ansible-lint unit unit-node node-programs integration oldest-ansible docs-lint \
 	release docs changelog system micromamba lab converge verify ssh lab-down shell demo dist bench
 
 help:
@@ -27,9 +28,12 @@ help:
 # The longest start first. They wait for jobs much of the time, so it takes four to keep two CPUs busy.
 test: system micromamba ## Everything: linters, unit tests and all scenarios
 	@$(MAKE) --jobs=4 --keep-going --output-sync=target --assume-old=system --assume-old=micromamba \
-		$(addprefix test-,$(LONG_SCENARIOS)) ruff mypy unit unit-node node-programs integration \
-		$(addprefix test-,$(filter-out $(LONG_SCENARIOS),$(SCENARIOS))) oldest-ansible ansible-lint docs-lint
+		guests $(addprefix test-,$(LONG_SCENARIOS)) ruff mypy unit unit-node node-programs integration \
+		$(addprefix test-,$(filter-out $(GUESTS) $(LONG_SCENARIOS),$(SCENARIOS))) oldest-ansible ansible-lint docs-lint
 	@echo "All passed in $$(ps -o etime= -p $$PPID | tr -d ' ')."
+
+guests: ## The scenarios in an emulated machine, one after the other
+	@$(MAKE) --jobs=1 --keep-going --assume-old=system $(addprefix test-,$(GUESTS))
 
 quick: ruff mypy unit ## The inner loop: ruff, mypy and unit tests
 

@@ -2,13 +2,15 @@
 
 import io
 import tarfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lab.host import Host
 from plugins.module_utils import cpulist
 
 DIRECTORY = "/srv/probes"
 SUBMIT = {"executable": "/usr/local/bin/probe", "transfer_executable": False, "arguments": "$(Cluster).$(Process)"}
+WIDEST_MASK = "taskset -c 0-15 grep Cpus_allowed_list /proc/self/status | cut -f 2"
+BUSY = "for _ in $(seq {}); do sh -c 'while :; do :; done' busy > /dev/null 2>&1 & done"
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,10 @@ class Probe:
     def cpus_now(self):
         status = _fields(self.host.read(f"/proc/{self.pid}/status"))
         return cpulist.parse(status["Cpus_allowed_list"])
+
+    def seen_from_outside(self):
+        """In a container, a probe reports the pid that it has there."""
+        return replace(self, pid=int(self.host.run(f"pgrep --newest --full 'bin/[p]robe {self.id}$'").stdout))
 
     def release(self, exit_code=0):
         """Tells the job to end, and does not wait for that."""

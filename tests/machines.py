@@ -48,7 +48,7 @@ class Machine:
     allowed: object = None  # the cpuset of /proc/self; None for no cpuset controller
     node_ids: Sequence[int] | None = None  # 0, 1, 2... unless given
     memory_mb: int | Mapping[int, int] = 16384  # for each node, or by id; further ids are nodes without CPUs
-    gpus: Sequence[int] = ()  # the node of each
+    gpus: Sequence[int] = ()  # the node of each; their addresses are those of HTCondor's simulated GPUs
     name: str = "built"
 
     @cached_property
@@ -67,7 +67,7 @@ class Machine:
             kinds=tuple(self._groups("efficient").values()) if hybrid else (),
             memory_mb=self._memory,
             distances={node: {other: self._distance(node, other) for other in self._memory} for node in self._memory},
-            gpus=tuple(Gpu(f"0000:{0x10 + i:02x}:00.0", nodes.get(node, online)) for i, node in enumerate(self.gpus)),
+            gpus=tuple(Gpu(f"0000:{0x40 + i:02x}:00.0", nodes.get(node, online)) for i, node in enumerate(self.gpus)),
         )
 
     def write(self, root):

@@ -26,6 +26,7 @@ debian() {
 }
 
 base() {
+    local system=${1:-$system} flavour=${1:-$flavour}
     local image=localhost/corepin-base-$flavour:$(digest packages.txt upstream)
     podman image exists "$image" || case $system in
         debian-13) debian trixie "$image" < packages.txt ;;
@@ -38,19 +39,22 @@ base() {
 
 # One stage of the Containerfile.
 stage() {
-    local base image=localhost/corepin-$1-$flavour:$(digest . "$key.pub")
+    local base old_base image=localhost/corepin-$1-$flavour:$(digest . "$key.pub")
     if ! podman image exists "$image"; then
         echo "Building $image"
         base=$(base)
+        [[ $1 == guest ]] && old_base=$(base debian-12) || old_base=$base
         podman build --quiet --network host --ulimit nofile=4096:4096 --ulimit nproc=4096:4096 \
-            --build-arg BASE="$base" --build-arg SSH_KEY="$(< "$key.pub")" --target "$1" --tag "$image" .
+            --build-arg BASE="$base" --build-arg OLD_BASE="$old_base" --build-arg SSH_KEY="$(< "$key.pub")" \
+            --target "$1" --tag "$image" .
     fi >&2
     echo "$image"
 }
 
-# The guest stage, as a kernel and a disk.
+# The guest stage, as two kernels and a disk. Debian has no Apptainer, so that comes from conda-forge if it can.
 guest() {
     local image root directory=$cache/guest-$(digest . "$key.pub")
+    command -v micromamba > /dev/null || directory+=-without-apptainer
     if [[ ! -d $directory ]]; then
         image=$(stage guest)
         root=$(podman image mount "$image")
@@ -61,6 +65,12 @@ guest() {
         printf '127.0.0.1 localhost\n10.0.2.15 guest\n' | as_root tee "$scratch/root/etc/hosts" > /dev/null
         mkdir "$scratch/guest"
         cp "$scratch"/root/boot/vmlinuz-* "$scratch/guest/vmlinuz"
+        cp "$scratch/root/boot/cgroup-v1" "$scratch/guest/vmlinuz-v1"
+        if [[ $directory != *-without-apptainer ]]; then
+            micromamba create --quiet --yes --prefix "$scratch/apptainer" --relocate-prefix /srv/apptainer --always-copy \
+                --override-channels --channel conda-forge apptainer=1.4
+            as_root cp -a "$scratch/apptainer" "$scratch/root/srv/"
+        fi
         as_root mke2fs -q -t ext4 -O ^has_journal -d "$scratch/root" "$scratch/guest/disk.img" 4G
         mv "$scratch/guest" "$directory"
     fi >&2

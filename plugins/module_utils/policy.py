@@ -31,6 +31,7 @@ class Policy:
     execute_dirs: list[str] = field(default_factory=list)
     thread_variables: list[str] = field(default_factory=list)
     startd_address_file: str = ""
+    gpu_addresses: dict[str, str] = field(default_factory=dict)  # PCI, by HTCondor's id
     condor_bin: str = "/usr/bin"
     # Set in a holdover, which lapses with this startd.
     startd_pid: int | None = None

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+import re
+import shlex
 import zipapp
 import zipfile
 from collections.abc import Mapping
@@ -42,6 +44,7 @@ def installed(service: Service) -> dict[str, bytes]:
     return {
         paths.COMMAND: command(service.python),
         **{path: (FILES / name).read_bytes() for path, name in shipped.items()},
+        paths.DOCKER: docker(service.docker, service.condor_bin).encode(),
         paths.WRAPPER: _wrapper_for(service, paths.SOCKET, service.site_wrapper, service.refuse),
     }
 
@@ -55,6 +58,11 @@ def passing(service: Service) -> dict[str, bytes]:
         paths.TRIAL_WRAPPER: _wrapper_for(service, paths.SOCKET),
         **retired,
     }
+
+
+def docker(site_docker: str, condor_bin: str, corepin: str = paths.COMMAND) -> str:
+    values = {"DOCKER": site_docker, "CONFIG_VAL": f"{condor_bin}/condor_config_val", "COREPIN": corepin}
+    return re.sub(r"@([A-Z_]+)@", lambda name: shlex.quote(values[name[1]]), (FILES / "docker.sh").read_text())
 
 
 def _wrapper_for(service: Service, socket: str, site_wrapper: str = "", refuse: bool = False) -> bytes:

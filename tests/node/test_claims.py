@@ -121,13 +121,13 @@ def test_who_is_left_alone(make_node, policy, job_ad, status):
 @pytest.mark.parametrize(
     "gpu",
     [
-        'GPUs_GPU_6a96bd13 = [ Id = "GPU-6a96bd13"; DevicePciBusId = "0000:11:00.0" ]',
-        'GPU_6a96bd13DevicePciBusId = "00000000:11:00.0"',
+        'GPUs_GPU_6a96bd13 = [ Id = "GPU-6a96bd13"; DevicePciBusId = "0000:41:00.0" ]',
+        'GPU_6a96bd13DevicePciBusId = "00000000:41:00.0"',
     ],
 )
 def test_a_job_with_a_gpu_gets_cpus_near_it(make_node, gpu):
     node = make_node(Machine(sockets=4, gpus=[0, 2]))
-    other = 'GPUs_GPU_00000001 = [ Id = "GPU-00000001"; DevicePciBusId = "0000:10:00.0" ]'
+    other = 'GPUs_GPU_00000001 = [ Id = "GPU-00000001"; DevicePciBusId = "0000:40:00.0" ]'
     reply = node.starter(2, machine_ad=f'AssignedGPUs = "GPU-6a96bd13"\n{other}\n{gpu}\n').ask()
 
     assert reply["set COREPIN_NUMA_NODES"] == "2"

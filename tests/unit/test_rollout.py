@@ -32,7 +32,7 @@ def test_ambiguous_limits_are_refused(options):
 
 
 def startd(num_cpus, *slots):
-    return Startd(Process(77, 0, "", 1, 0), num_cpus, list(slots), "", False, "", False)
+    return Startd(Process(77, 0, "", 1, 0), num_cpus, list(slots), "", "", False)
 
 
 def installed(**options):

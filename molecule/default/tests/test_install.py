@@ -34,7 +34,7 @@ def test_from_the_tarball_as_an_admin_with_sudo(pool, host, tmp_path, monkeypatc
 
     assert f"+COREPIN_WRAPPER = {paths.WRAPPER}" in pool.play(limit=host, check=True, diff=True).output
     assert not host.infra.file(node.CONFIG).exists
-    assert str(tmp_path) in pool.play(limit=host).output
+    assert str(tmp_path) in pool.play(limit=host, flags=["-vv"]).output
     assert host.infra.file("/home/carol/.ansible").exists
     assert len(pool.probe(on=host).cpus) == 1
 
@@ -45,5 +45,5 @@ def test_from_a_git_url_on_the_oldest_ansible(pool, host, tmp_path, monkeypatch)
     assert b"core 2.16" in subprocess.check_output(["ansible-playbook", "--version"], stdin=subprocess.DEVNULL)
     galaxy("install", f"git+file://{CHECKOUT}")
 
-    assert str(tmp_path) in pool.play(limit=host).output
+    assert str(tmp_path) in pool.play(limit=host, flags=["-vv"]).output
     assert len(pool.probe(on=host).cpus) == 1

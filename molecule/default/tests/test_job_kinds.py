@@ -1,5 +1,7 @@
 """Jobs and startds of the less usual kinds."""
 
+from pathlib import Path
+
 from lab import node, probe
 from plugins.module_utils import cpulist, paths
 
@@ -26,41 +28,7 @@ STARTD_ATTRS = $(STARTD_ATTRS) DedicatedScheduler
 CLAIM_WORKLIFE = 600
 use feature : StaticSlots
 """
-# A personal HTCondor inside a job, which runs one job of its own.
-PILOT = """
-mkdir pool && cd pool && mkdir log spool execute lock run
-cat > config <<END
-RELEASE_DIR = /usr
-LIBEXEC = /usr/libexec/condor
-LOCAL_DIR = $PWD
-LOCK = $PWD/lock
-RUN = $PWD/run
-CONDOR_HOST = 127.0.0.1
-NETWORK_INTERFACE = 127.0.0.1
-COLLECTOR_HOST = 127.0.0.1:9700
-USE_SHARED_PORT = false
-DAEMON_LIST = MASTER COLLECTOR NEGOTIATOR SCHEDD STARTD
-SEC_DEFAULT_AUTHENTICATION_METHODS = CLAIMTOBE
-ALLOW_READ = *
-ALLOW_WRITE = *
-ALLOW_DAEMON = *
-ALLOW_NEGOTIATOR = *
-ENABLE_KERNEL_TUNING = false
-ENABLE_URL_TRANSFERS = false
-RUNBENCHMARKS = false
-NEGOTIATOR_INTERVAL = 1
-NEGOTIATOR_CYCLE_DELAY = 1
-UPDATE_INTERVAL = 1
-END
-export CONDOR_CONFIG=$PWD/config PATH=/usr/bin:/usr/sbin
-condor_master -f > /dev/null 2>&1 &
-printf '#!/bin/sh\\ngrep Cpus_allowed_list /proc/self/status | cut -f 2 > %s/mask; exec sleep 600\\n' "$PWD" > inner
-chmod +x inner
-printf 'executable = inner\\nrequest_memory = 1\\nqueue\\n' > inner.sub
-until condor_submit inner.sub > /dev/null 2>&1; do sleep 1; done
-until [ -s mask ]; do sleep 0.5; done
-cat mask
-"""
+EXAMPLES = Path(__file__).parents[3] / "examples" / "submit"
 
 
 def test_an_interactive_job_is_told_its_cpus(pool):
@@ -105,9 +73,15 @@ def test_the_jobs_of_a_second_startd_are_pinned_beside_the_firsts(pool):
 
 
 def test_a_pilots_own_jobs_stay_on_the_pilots_cpus_and_get_no_claim(pool):
-    pilot = pool.probe(request_memory=1024)
+    script = (EXAMPLES / "pilot.sh").read_text()
+    pool.access_point.write("/home/alice/pilot.sh", script, mode="755", user="alice")
+    (ad,) = pool.finished(pool.submit((EXAMPLES / "pilot.sub").read_text()))
+    assert pool.access_point.read("/home/alice/pilot.out") == "the pilot has CPUs {0}, and its job ran on {0}\n".format(
+        ad["ChirpPinnedCpus"]
+    )
 
-    assert cpulist.parse(pilot.run(PILOT).stdout) == pilot.cpus
+    pilot = pool.probe(request_memory=1024)
+    pilot.run(script)
     assert [entry["job"] for entry in node.status(pilot.host)["jobs"]] == [pilot.id]
     beside = pool.probe(on=pilot.host, user="bob")
     assert (len(beside.cpus), beside.cpus & pilot.cpus) == (1, set())
@@ -140,3 +114,23 @@ def test_a_local_universe_job_is_left_to_htcondor(pool):
 
     assert "_CONDOR_SCRATCH_DIR" in (environment := host.read("/home/alice/local.out"))
     assert "_CONDOR_WRAPPER_ERROR_FILE" not in environment
+
+
+def test_the_example_of_the_python_bindings(pool):
+    output = pool.access_point.run("python3 -", user="alice", stdin=(EXAMPLES / "bindings.py").read_text()).stdout
+
+    assert (len(cpulist.parse(output.split()[-3])), output.split()[-1]) == (2, "mask")
+
+
+def test_starters_get_our_stand_in_only_for_a_docker_that_exists_and_remove_restores_it(pool):
+    host = pool["node1"]
+
+    def docker():
+        return host.run("condor_config_val -subsystem STARTER DOCKER").stdout.strip()
+
+    host.write("/etc/condor/condor_config.local", "DOCKER = sudo /opt/site-docker\n")
+    assert docker() == "sudo /opt/site-docker"
+    host.write("/opt/site-docker", '#!/bin/sh\necho "$@"\n', mode="755")
+    assert (docker(), host.run(f"{paths.DOCKER} rm 'a b'").stdout) == (paths.DOCKER, "rm a b\n")
+    pool.play("remove", limit=host)
+    assert docker() == "sudo /opt/site-docker"

@@ -2,10 +2,9 @@
 
 import subprocess
 
-from lab import node
+from lab import node, probe
 from plugins.module_utils import paths
 
-BUSY = "for _ in 1 2; do sh -c 'while :; do :; done' > /dev/null 2>&1 & done"
 # What a shipping tool does after it has put the files in place.
 AFTER_SHIPPING = "systemctl enable --now corepin.socket corepin.service && systemctl reload condor"
 
@@ -40,7 +39,7 @@ def test_tags_part_the_change_from_the_restart(pool):
 def test_the_plan_is_a_table_and_says_whose_jobs_pinning_would_slow_down(pool):
     pool.play("remove", limit="node1")
     job = pool.probe(on="node1", user="bob")
-    job.run(BUSY)
+    job.run(probe.BUSY.format(2))
     # Other labs share this machine's CPUs, and the figure is the job's average so far.
     job.host.run("renice -n -20 $(pgrep -u bob)")
     output = pool.wait(

@@ -6,8 +6,7 @@ SITE_WRAPPER = '#!/bin/sh\nSEEN_BY_SITE=$COREPIN_CPUS exec "$@"\n'
 SITE_CONFIG = """
 USER_JOB_WRAPPER = /opt/site-wrapper
 Rack = 7
-HasDocker = True
-STARTD_ATTRS = Rack HasDocker
+STARTD_ATTRS = Rack
 NUM_CPUS = 3 * $(DETECTED_CPUS)
 """
 
@@ -24,7 +23,6 @@ def test_the_sites_wrapper_attributes_and_capacity_are_kept(pool):
 
     assert (ad["TotalCpus"], ad["Rack"], ad["CpuAffinityMode"]) == (3 * ad["DetectedCpus"], 7, "wrapper")
     assert "needs a restart to change" not in output
-    assert "docker-universe jobs bypass the wrapper" in output
     assert len(job.cpus) == 1
     assert job.env["SEEN_BY_SITE"] == job.env["COREPIN_CPUS"]
 

@@ -11,4 +11,4 @@ htcondor_execute:
     big:
       lab_machine: {sockets: 4, cores: 12, threads: 2}
     small:
-      lab_machine: {sockets: 2, cores: 8, threads: 2}
+      lab_machine: {sockets: 2, cores: 8, threads: 2, gpus: [1, 1, 0]}

@@ -3,10 +3,10 @@
 import pytest
 
 from lab import node
+from lab.probe import BUSY
 from plugins.module_utils import cpulist
 
 NODES = [frozenset(range(8)), frozenset(range(8, 16))]
-BUSY = "for _ in $(seq {}); do sh -c 'while :; do :; done' busy > /dev/null 2>&1 & done"
 KILL_THE_SERVICE = "systemctl kill --signal KILL corepin.service"
 
 

@@ -1,8 +1,11 @@
 """The submit files in examples/submit, and shapes on a fragmented node."""
 
+import subprocess
 from pathlib import Path
 
 from lab import probe
+from plugins.module_utils import cpulist
+from tests.machines import Machine
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "submit"
 
@@ -35,3 +38,34 @@ def test_a_socket_aware_job_on_a_node_with_room_and_on_a_fragmented_one(pool):
     (job,) = pool.started(pool.submit(text))
     assert (len(job.cpus), job.env["COREPIN_THREADS"]) == (8, "3")
     assert pool.finish(job)[0]["ChirpPinStatus"].startswith("cpuset; fragmented: 3 of 4 cores")
+
+
+def test_openmp_and_mpi_find_the_jobs_cpus(pool, guest, tmp_path):
+    subprocess.run(["gcc", "-fopenmp", "-o", tmp_path / "openmp", EXAMPLES / "openmp.c"], check=True)
+    guest.write("/home/alice/openmp", (tmp_path / "openmp").read_bytes(), mode="755", user="alice")
+    pool.probe(cpus=2)  # so that neither begins at CPU 0
+    ads = pool.finished(
+        [id for name in ("openmp", "mpi") for id in pool.submit((EXAMPLES / f"{name}.sub").read_text())]
+    )
+    threads, ranks = (
+        [line.split()[-1] for line in guest.read(f"/home/alice/{name}.out").splitlines()] for name in ("openmp", "mpi")
+    )
+    openmp, mpi = (sorted(cpulist.parse(ad["ChirpPinnedCpus"])) for ad in ads)
+
+    assert sorted(map(int, threads)) == openmp
+    assert sorted(sorted(cpulist.parse(rank)) for rank in ranks) == [mpi[:2], mpi[2:]]
+
+
+def test_a_gpu_job_gets_cpus_near_its_gpu(pool, guest, tmp_path):
+    """HTCondor simulates the GPU, and a made-up PCI device puts it in node 1."""
+    devices = Machine(sockets=2, cores=4, siblings="adjacent", gpus=[1]).write(tmp_path) / "sys/bus/pci/devices"
+    guest.run(
+        "mkdir -p /srv/pci && tar -C /srv/pci -x", stdin=subprocess.check_output(["tar", "-C", devices, "-c", "."])
+    )
+    guest.run("mount --bind /srv/pci /sys/bus/pci/devices && systemctl restart corepin && corepin check --wait 200")
+    try:
+        plain, near = pool.probe(cpus=2), pool.probe(cpus=2, request_gpus=1)
+    finally:
+        guest.run("umount /sys/bus/pci/devices && systemctl restart corepin && corepin check --wait 200")
+
+    assert (max(plain.cpus) // 8, min(near.cpus) // 8) == (0, 1)

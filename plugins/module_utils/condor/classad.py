@@ -16,6 +16,10 @@ class Ad:
     def __bool__(self) -> bool:
         return bool(self._text.strip())
 
+    @property
+    def text(self) -> str:
+        return self._text.strip()
+
     def raw(self, name: str) -> str:
         key = f"\n{name.lower()} = ".encode()
         start = self._folded.find(key)

@@ -36,7 +36,7 @@ class Config:
         variables: Mapping[str, str] | None = None,
     ) -> None:
         """`variables` are those of the daemons' environment."""
-        self._variables = variables
+        self.variables = variables
         self._where = ["-subsystem", "STARTD", *(["-root-config", root] if root else [])]
         self._real_paths = list(real_paths)
         dump = self._ask("-dump", "-verbose", "-expand", _NOT_SCRIPTS)
@@ -106,13 +106,13 @@ class Config:
                 f"^({re.escape(paths.CONFIG_NAME)}|{re.escape(paths.CLOSING_HOOK_NAME)})\\z|$(LOCAL_CONFIG_DIR_EXCLUDE_REGEXP:^\\z)\n"
             )
             yield Config(
-                str(root), [(str(mirror / _STAND_IN), self.own_file), (str(mirror), directory)], self._variables
+                str(root), [(str(mirror / _STAND_IN), self.own_file), (str(mirror), directory)], self.variables
             )
 
     def _ask(self, *arguments: str) -> str:
         try:
             return self._with_real_paths(
-                tools.run("condor_config_val", *self._where, *arguments, variables=self._variables)
+                tools.run("condor_config_val", *self._where, *arguments, variables=self.variables)
             )
         except tools.CondorError as error:
             raise tools.CondorError(self._with_real_paths(str(error))) from None

@@ -55,13 +55,14 @@ def real_uid(pid: int) -> int | None:
     return int(uids[0]) if uids else None
 
 
-def arguments(pid: int) -> list[str]:
-    return kernel.read(f"/proc/{pid}/cmdline").split("\0")
+def arguments(pid: int, limit: int = 65536) -> list[str]:
+    return kernel.read(f"/proc/{pid}/cmdline", limit).split("\0")
 
 
-def cgroup_of(pid: int) -> str:
-    """Where a process is in the v2 hierarchy."""
-    return ("\n" + kernel.read(f"/proc/{pid}/cgroup")).partition("\n0::")[2].partition("\n")[0]
+def cgroup_of(pid: int, controller: str = "") -> str:
+    """Where a process is in the v2 hierarchy, or in this controller's v1 hierarchy."""
+    entries = (line.split(":", 2) for line in kernel.read(f"/proc/{pid}/cgroup").splitlines())
+    return next((entry[2] for entry in entries if len(entry) == 3 and controller in entry[1].split(",")), "")
 
 
 @cache
@@ -122,13 +123,17 @@ def children(pid: int, besides: Container[int] = ()) -> list[Process]:
 
 
 def family_below(starter_pid: int) -> dict[int, list[int]]:
-    """The threads of each process of a job, up to a limit that keeps a fork bomb from holding up the caller."""
+    """The threads of each process of a job."""
     starter = read(starter_pid)
     waiting = launched_by(starter) if starter else []
     # HTCondor gives a job a session of its own, which a process keeps when init becomes its parent.
     sessions = {process.pid for process in waiting}
-    waiting += [orphan for orphan in children(1) if orphan.session in sessions]
-    family, count = {}, 0
+    return descendants(waiting + [orphan for orphan in children(1) if orphan.session in sessions])
+
+
+def descendants(first: list[Process]) -> dict[int, list[int]]:
+    """The threads of these and all below them, up to a limit that keeps a fork bomb from holding up the caller."""
+    waiting, family, count = list(first), {}, 0
     while waiting and count < MAX_FAMILY:
         pid = waiting.pop().pid
         family[pid] = _threads(pid)

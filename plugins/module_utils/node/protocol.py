@@ -1,11 +1,13 @@
 """What crosses the socket. A request is one word and the version; a reply is lines, ended by an empty one.
 
-The reply to `claim` and `join` tells the wrapper what to do. It skips verbs that it does not know.
+The reply to `claim` and `join` tells the wrapper what to do, and the reply to `container` tells `corepin docker`.
+They skip verbs that they do not know.
 
     mask CPU...           set this affinity mask
     set NAME VALUE        set this variable
     lower NAME OLD NEW    change this variable, if it still holds OLD
     record NAME VALUE     put this attribute in the job's history
+    chirp HOST PORT KEY   where the starter takes those attributes
     fail REASON           the job could not be pinned
 """
 
@@ -16,7 +18,7 @@ from collections.abc import Iterable
 from ..service_client import VERSION, Refusal
 
 MAX_REQUEST = 32
-REQUESTS = ("claim", "join", "check", "status")
+REQUESTS = ("claim", "join", "container", "check", "status")
 
 
 def parse_request(data: bytes) -> str | None:

@@ -27,6 +27,8 @@ def main(service: str, earlier_site_wrapper: str, refuse: bool) -> None:
     environment = original_environment()
     # A starter names the site's wrapper of this moment, unless it has read the configuration of an earlier release.
     _, is_named, named = environment.pop(b"_CONDOR_AssignedMemory", b"").partition(b"corepin:")
+    for prefix in container_prefixes(environment):
+        environment.pop(prefix + b"_CONDOR_AssignedMemory", None)
     site_wrapper = named.decode(sys.getfilesystemencoding(), "surrogateescape") if is_named else earlier_site_wrapper
     site_wrapper = "" if site_wrapper == sys.argv[0] else site_wrapper
     # condor_ssh_to_job, beside a job that already runs. Sending a login back to the queue would end that job.
@@ -89,9 +91,9 @@ def original_environment() -> Environment:
     return found
 
 
-def ask(service: str, request: bytes) -> list[bytes]:
+def ask(service: str, request: bytes, patience: float = 0) -> list[bytes]:
     """The reply's lines. A service that dies in mid-claim is started again, and gives the same answer."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + (patience or PATIENCE)
     while True:
         connection = _socket.socket(_socket.AF_UNIX)
         try:
@@ -118,6 +120,7 @@ def ask(service: str, request: bytes) -> list[bytes]:
 def obey(reply: list[bytes], environment: Environment) -> Environment:
     """Returns the variables to change."""
     changes, history = {}, []
+    prefixes = [b"", *container_prefixes(environment)]
     for line in reply:
         verb, _, rest = line.partition(b" ")
         name, _, value = rest.partition(b" ")
@@ -126,13 +129,19 @@ def obey(reply: list[bytes], environment: Environment) -> Environment:
         if verb == b"mask":
             posix.sched_setaffinity(0, map(int, rest.split()))
         elif verb == b"set":
-            changes[name] = value
-        elif verb == b"lower" and environment.get(name) == value.split()[0]:
-            changes[name] = value.split()[1]
+            changes.update({prefix + name: value for prefix in prefixes})
+        elif verb == b"lower":
+            old, new = value.split()
+            changes.update({prefix + name: new for prefix in prefixes if environment.get(prefix + name) == old})
         elif verb == b"record":
             history.append(rest)
     chirp(history, environment)
     return changes
+
+
+def container_prefixes(environment: Environment) -> list[bytes]:
+    """For a job in Apptainer, the starter has copied each variable under a prefix, and only the copies get in."""
+    return [prefix for prefix in (b"APPTAINERENV_", b"SINGULARITYENV_") if prefix + b"_CONDOR_SLOT" in environment]
 
 
 def tell_login(sshd: list[str], changes: Environment) -> None:
@@ -195,16 +204,20 @@ def record(attributes: "dict[str, str | int]", environment: Environment, patienc
 
 
 def chirp(attributes: list[bytes], environment: Environment, patience: float = 0.05) -> None:
-    """Hand `Name value` pairs to the starter for the job's ad, without waiting for its answer."""
     try:
-        host, port, cookie = read(environment[b"_CONDOR_CHIRP_CONFIG"]).split()
-        starter = _socket.socket(_socket.AF_INET6 if b":" in host else _socket.AF_INET)
-        starter.settimeout(patience)
-        starter.connect((host, int(port)))
-        starter.sendall(b"\nset_job_attr_delayed ".join([b"cookie " + cookie, *attributes]) + b"\n")
-        starter.close()
+        tell_starter(read(environment[b"_CONDOR_CHIRP_CONFIG"]), attributes, patience)
     except Exception:
-        pass
+        return
+
+
+def tell_starter(address: bytes, attributes: list[bytes], patience: float) -> None:
+    """Hand `Name value` pairs to the starter for the job's ad, without waiting for its answer."""
+    host, port, cookie = address.split()
+    starter = _socket.socket(_socket.AF_INET6 if b":" in host else _socket.AF_INET)
+    starter.settimeout(patience)
+    starter.connect((host, int(port)))
+    starter.sendall(b"\nset_job_attr_delayed ".join([b"cookie " + cookie, *attributes]) + b"\n")
+    starter.close()
 
 
 def log(outcome: str, environment: Environment) -> None:

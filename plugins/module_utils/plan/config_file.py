@@ -61,6 +61,7 @@ def render(
     job_start: str = "",
     read_again_from: str | None = None,
     replaced: Collection[str] = (),
+    gpu_guard: str = "",
 ) -> str:
     """With `read_again_from`, the file's own path, HTCondor reads a second part after all of the site's files.
 
@@ -72,7 +73,7 @@ def render(
         return "".join(f"{knob} = $({knob}) {DIGEST_ATTRIBUTE}\n" for knob in advertising)
 
     text = lines({knob: value for knob, value in settings.items() if knob != "USER_JOB_WRAPPER"})  # job_start sets it
-    text += f'{DIGEST_ATTRIBUTE} = "{digest(settings, job_start)}"\n' + extending(settings)
+    text += f'{DIGEST_ATTRIBUTE} = "{digest(settings, gpu_guard + job_start)}"\n' + extending(settings) + gpu_guard
     if holdover:
         text += f"\n# Exists while the startd is owed a restart.\ninclude ifexist : {holdover}\n"
     second = lines({knob: settings[knob] for knob in replaced}) + extending(replaced) + job_start

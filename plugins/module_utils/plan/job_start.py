@@ -32,6 +32,14 @@ if $(IsStarter)
   COREPIN_WRAPPER =
   # setsid hides the test's exit status, which could otherwise stop the starter.
   include ifexist command : /usr/bin/setsid --fork {self_test} starter {on_pin_failure} $(USER_JOB_WRAPPER)
+  # Docker jobs have no wrapper. They get their CPUs from a stand-in for the site's DOCKER.
+  include ifexist command : /usr/bin/setsid --fork {docker} --self-test $(DOCKER)
+endif
+if defined COREPIN_DOCKER
+  DOCKER = $(COREPIN_DOCKER)
+  if defined STARTER.DOCKER
+    STARTER.DOCKER = $(COREPIN_DOCKER)
+  endif
 endif
 if defined COREPIN_WRAPPER
   USER_JOB_WRAPPER = $(COREPIN_WRAPPER)
@@ -56,6 +64,7 @@ def config(on_pin_failure: str, spellings: Iterable[str] = ()) -> str:
     fixed = _TEMPLATE.format(
         wrapper=paths.WRAPPER,
         self_test=paths.SELF_TEST,
+        docker=paths.DOCKER,
         on_pin_failure=on_pin_failure,
         period=SELF_TEST_SECONDS,
         and_ready=" && MY.CpuPinningReady =?= true" * (on_pin_failure == "refuse"),

@@ -29,10 +29,11 @@ class Plan:
     slots: list[Slot]
     warnings: list[str]
     job_start: str = ""  # configuration that follows the site's
+    gpu_guard: str = ""
 
     @property
     def digest(self) -> str:
-        return config_file.digest(self.settings, self.job_start)
+        return config_file.digest(self.settings, self.gpu_guard + self.job_start)
 
 
 def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan:
@@ -60,7 +61,14 @@ def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan
         return Plan({}, capacity, built, [])
     warnings += checks.warnings(topology, options, site, capacity, built)
     wraps = options.affinity == "wrapper"
-    return Plan(settings, capacity, built, warnings, job_start.config(options.on_pin_failure, site.spellings) * wraps)
+    return Plan(
+        settings,
+        capacity,
+        built,
+        warnings,
+        job_start.config(options.on_pin_failure, site.spellings) * wraps,
+        layout.gpu_guard,
+    )
 
 
 def size_settings(options: Options, site: Site, capacity: Capacity) -> Settings:

@@ -18,6 +18,15 @@ class SlotType:
 
 
 @dataclass(frozen=True)
+class Gpus:
+    """Those that HTCondor offers."""
+
+    ids: tuple[str, ...] = ()  # one that jobs may share stands here several times
+    addresses: Mapping[str, str] = field(default_factory=dict)  # PCI, where it is known
+    checksum: str = ""  # of the list that HTCondor detects; empty where a slot cannot ask for a GPU by its id
+
+
+@dataclass(frozen=True)
 class Site:
     """The defaults describe a stock HTCondor."""
 
@@ -35,3 +44,4 @@ class Site:
     delayed_chirp: bool = True
     chroots: bool = False
     why_no_cpusets: str = ""
+    gpus: Gpus = Gpus()

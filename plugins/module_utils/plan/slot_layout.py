@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..topology.model import Topology
-from . import shared_slot, slot_types, slots, whole_machine
+from . import gpu_slots, shared_slot, slot_types, slots, whole_machine
 from .capacity import Capacity, spans_the_machine
 from .options import Options
 from .site import Site, SlotType
@@ -18,6 +18,7 @@ class SlotLayout(NamedTuple):
     slots: list[Slot]
     knobs: dict[str, str | int]  # that make them
     policy: dict[str, str | int]  # that keeps each kind of job to its slots
+    gpu_guard: str = ""
 
 
 def choose(topology: Topology, options: Options, site: Site, capacity: Capacity) -> SlotLayout:
@@ -44,7 +45,16 @@ def choose(topology: Topology, options: Options, site: Site, capacity: Capacity)
     knobs = slots.knobs([each for each in types if each not in kept], () if kept else site.slot_types)
     if options.slots == "static" and options.cpu_count == "detected":
         knobs["NUM_SLOTS_TYPE_1"] = "$(NUM_CPUS)"
-    return SlotLayout(built, knobs, policy)
+    if options.slots not in ("per_numa", "per_socket") or not (site.gpus.ids and site.gpus.checksum):
+        return SlotLayout(built, knobs, policy)
+    own = [slot.domain for slot in built if slot.domain and slot.domain != capacity.shared]
+    dealt = gpu_slots.deal(site.gpus, own, topology)
+    for index, ids in enumerate(dealt):
+        built[index] = replace(built[index], gpus=tuple(sorted(ids)))
+        knobs[f"SLOT_TYPE_{types[index].number}"] = types[index].resources + gpu_slots.reference(types[index].number)
+    return SlotLayout(
+        built, knobs, policy, gpu_slots.guard(site.gpus, dict(zip((each.number for each in types), dealt)))
+    )
 
 
 def _as_the_site_means_them(

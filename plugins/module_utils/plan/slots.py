@@ -26,6 +26,7 @@ class Slot:
     whole_machine: bool = False
     overlaps_all: bool = False  # the site's own slot for the whole machine
     domain: Cpus | None = None  # the NUMA node, socket or shared cores that it stands for
+    gpus: tuple[str, ...] | None = None  # where we deal them out
 
 
 def domains(layout: str, topology: Topology, capacity: Capacity) -> list[Cpus]:

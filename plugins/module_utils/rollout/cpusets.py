@@ -11,14 +11,15 @@ from ..plan.options import Options
 
 def why_none(config: Config, options: Options, startd: Process | None, root: str = "/sys/fs/cgroup") -> str:
     """Empty where they will, as far as can be told before one runs."""
-    if not kernel.exists(f"{root}/cgroup.controllers"):
-        return "the node uses cgroup v1"
+    is_v1 = not kernel.exists(f"{root}/cgroup.controllers")
+    if is_v1 and not kernel.exists(f"{root}/cpuset/cpuset.cpus"):
+        return "the node uses cgroup v1, and has no cpuset controller"
     if not (options.cgroup_base or config.get("BASE_CGROUP")):
         return "BASE_CGROUP is empty"
     keyword = config.get("STARTER_JOB_HOOK_KEYWORD") or config.get("STARTER_DEFAULT_JOB_HOOK_KEYWORD")
     if config.get(f"{keyword}_HOOK_PREPARE_JOB"):
         return "HTCondor gives a job with a HOOK_PREPARE_JOB no cgroup of its own"
     unit, service, _ = processes.cgroup_of(startd.pid).partition(".service") if startd else ("", "", "")
-    if not {"cpuset", "memory"} <= set(kernel.read(f"{root}{unit}{service}/cgroup.controllers").split()):
+    if not is_v1 and not {"cpuset", "memory"} <= set(kernel.read(f"{root}{unit}{service}/cgroup.controllers").split()):
         return "the cpuset controller is not delegated to HTCondor"
     return ""

@@ -16,7 +16,7 @@ from ..plan.slots import Slot
 PATIENCE_SECONDS = 30  # a startd that has just started does not answer at once
 ATTRIBUTES = [
     *("Name", "SlotID", "DynamicSlot", "PartitionableSlot", "BackfillSlot", "TotalSlotCpus", "TotalCpus"),
-    *("HasDocker", "Draining", "CpuAffinityMode", DIGEST_ATTRIBUTE),
+    *("AssignedGPUs", "Draining", "CpuAffinityMode", DIGEST_ATTRIBUTE),
 ]
 
 
@@ -26,7 +26,6 @@ class Startd:
     num_cpus: int
     slots: list[Slot]
     config_digest: str
-    offers_docker: bool
     affinity: str
     draining: bool
 
@@ -39,6 +38,8 @@ class Startd:
             found.append(f"slots {_summary(self.slots)} -> {_summary(slots)}")
         if compare_sizes and not found and [slot.cpus for slot in slots] != [slot.cpus for slot in self.slots]:
             found.append("the sizes of the slots")
+        if not found and any(slot.gpus not in (None, mine.gpus) for slot, mine in zip(slots, self.slots)):
+            found.append("the GPUs of the slots")
         return found
 
 
@@ -63,14 +64,17 @@ def from_ads(process: Process, ads: Sequence[Ad]) -> Startd:
     return Startd(
         process,
         num_cpus=tops[0].integer("TotalCpus") or 0,
-        slots=[
-            Slot(ad.integer("TotalSlotCpus") or 1, ad.is_true("PartitionableSlot"), ad.is_true("BackfillSlot"))
-            for ad in tops
-        ],
+        slots=list(map(_slot, tops)),
         config_digest=tops[0].string(DIGEST_ATTRIBUTE),
-        offers_docker=tops[0].is_true("HasDocker"),
         affinity=tops[0].string("CpuAffinityMode"),
         draining=tops[0].is_true("Draining"),
+    )
+
+
+def _slot(ad: Ad) -> Slot:
+    gpus = tuple(sorted(ad.string("AssignedGPUs").replace(",", " ").split()))
+    return Slot(
+        ad.integer("TotalSlotCpus") or 1, ad.is_true("PartitionableSlot"), ad.is_true("BackfillSlot"), gpus=gpus
     )
 
 

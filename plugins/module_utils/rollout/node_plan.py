@@ -35,6 +35,8 @@ class Service:
     long_first_line: bool = False  # whether the kernel reads one
     site_wrapper: str = ""
     refuse: bool = False
+    docker: str = ""  # the site's
+    condor_bin: str = ""
 
 
 @dataclass(frozen=True)

@@ -11,15 +11,20 @@ from ..condor.tools import CondorError
 from ..plan import config_file, planner
 from ..plan.capacity import size
 from ..plan.options import Options
-from ..plan.site import Site, SlotType
+from ..plan.site import Gpus, Site, SlotType
 from ..plan.spellings import is_other_spelling
 from ..topology.model import Cpus, Topology
 
 
 def plan(
-    topology: Topology, options: Options, theirs: Config, installed: Config, why_no_cpusets: str = ""
+    topology: Topology,
+    options: Options,
+    theirs: Config,
+    installed: Config,
+    why_no_cpusets: str = "",
+    gpus: Gpus | None = None,
 ) -> planner.Plan:
-    site = replace(read(theirs), why_no_cpusets=why_no_cpusets)
+    site = replace(read(theirs), why_no_cpusets=why_no_cpusets, gpus=gpus or Gpus())
     if options.state == "absent":  # removal ends at what the site's own files give
         return planner.plan(
             topology, Options(state="absent"), replace(site, num_cpus=site.num_cpus or site.detected_cpus)

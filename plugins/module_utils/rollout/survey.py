@@ -11,15 +11,15 @@ from ..condor.config import Config
 from ..plan import config_file, planner, spellings
 from ..plan.options import Options
 from ..plan.planner import Plan
+from ..plan.site import Gpus
 from ..policy import Policy
 from ..restart import fallback, gate, record, unit
 from ..restart.record import Order
 from ..restart.states import Turn
 from ..topology.model import Topology
-from . import cpusets, holdover, installation, live, machine, overuse, site, validation
+from . import cpusets, gpus, holdover, installation, live, machine, overuse, site, validation
 from .node_plan import STOCK, NodePlan, Restart, Running, Service
 
-DOCKER_WARNING = "this node offers Docker; docker-universe jobs bypass the wrapper and run unpinned"
 HOLDOVERS = (paths.HOLDOVER_CONFIG, paths.HOLDOVER_POLICY, paths.FALLBACK)
 
 
@@ -33,14 +33,15 @@ def survey(topology: Topology, options: Options) -> NodePlan:
     topology = machine.as_htcondor_has_it(topology, startd.process if startd else None)
     with installed.trial("") as theirs:
         why_no_cpusets = cpusets.why_none(theirs, options, startd.process if startd else None)
-        plan = site.plan(topology, options, theirs, installed, why_no_cpusets)
+        offered = gpus.detect(theirs) if options.state == "present" else Gpus()
+        plan = site.plan(topology, options, theirs, installed, why_no_cpusets, offered)
     jobs = len(processes.starters(startd.process)) if startd else 0
     node = replace(outline(topology, options, plan, theirs, startd, jobs), config_file=installed.own_file)
     if options.state == "present":
         validation.require_untried(plan)
         text, warnings = validation.checked_config(plan, installed)
         node = replace(node, texts={node.config_file: text}, notes=node.notes + warnings)
-    return _Linux(topology, options, plan, startd, theirs, replace(node, installed=fingerprints)).completed()
+    return _Linux(topology, options, plan, startd, theirs, offered, replace(node, installed=fingerprints)).completed()
 
 
 def outline(
@@ -77,6 +78,7 @@ class _Linux:
     plan: Plan
     startd: live.Startd | None
     theirs: Config  # the site's configuration, without our file
+    gpus: Gpus
     node: NodePlan
 
     @property
@@ -87,10 +89,8 @@ class _Linux:
         restart = self._restart()
         texts = {**self._holdovers(), **self._policy(), **self.node.texts}
         surplus, lapsed = self._unwanted(texts, restart)
-        docker = self.pins and self.startd and self.startd.offers_docker
         return replace(
             self.node,
-            notes=self.node.notes + ([DOCKER_WARNING] if docker else []),
             overuse=self._overuse(),
             texts=texts,
             surplus=surplus,
@@ -132,6 +132,7 @@ class _Linux:
             thread_variables=self.theirs.words("STARTER_NUM_THREADS_ENV_VARS"),
             startd_address_file=self.node.address_file,
             condor_bin=self.theirs.get("BIN"),
+            gpu_addresses=dict(self.gpus.addresses),
             startd_pid=startd_pid,
         ).dumps()
 
@@ -163,6 +164,8 @@ class _Linux:
             long_first_line=machine.reads_long_first_lines(),
             site_wrapper="" if site_wrapper == paths.WRAPPER else site_wrapper,
             refuse=self.pins and self.options.on_pin_failure == "refuse",
+            docker=self.theirs.get("DOCKER"),
+            condor_bin=self.theirs.get("BIN"),
         )
 
     def _restart(self) -> Restart:

@@ -39,7 +39,7 @@ def require_untried(plan: Plan) -> None:
 def checked_config(plan: Plan, installed: Config, holdover_file: str = paths.HOLDOVER_CONFIG) -> tuple[str, list[str]]:
     """The text of our file, and warnings. It is read again after the site's files, unless those leave no way to."""
     sizing = holdover.record(plan.capacity, plan.slots)
-    text = config_file.render(plan.settings, sizing, holdover_file)
+    text = config_file.render(plan.settings, sizing, holdover_file, gpu_guard=plan.gpu_guard)
     with installed.trial(text) as trial:
         replaced = [
             knob for knob in _overrides(plan.settings, trial, installed.own_file) if _extends(knob, plan.settings)
@@ -49,7 +49,9 @@ def checked_config(plan: Plan, installed: Config, holdover_file: str = paths.HOL
     if not plan.job_start and not replaced:
         return text, []
     for read_again_from in [installed.own_file] * installed.reads_directories_first + [None]:
-        text = config_file.render(plan.settings, sizing, holdover_file, plan.job_start, read_again_from, replaced)
+        text = config_file.render(
+            plan.settings, sizing, holdover_file, plan.job_start, read_again_from, replaced, plan.gpu_guard
+        )
         with installed.trial(text) as trial:
             if plan.job_start and not trial.is_set("COREPIN_OPEN"):
                 continue

@@ -1,6 +1,8 @@
-"""Which PCI devices are GPUs."""
+"""Which PCI devices are GPUs, and their addresses."""
 
 from __future__ import annotations
+
+import re
 
 # Class codes, without the programming interface.
 _DISPLAY = range(0x0300, 0x0400)
@@ -17,3 +19,9 @@ def is_gpu(pci_class: int, vendor: int, device: int) -> bool:
     if vendor == _AMD:  # an Instinct card calls itself an accelerator
         return pci_class in GPU_CLASSES and device not in _ATI_CONSOLES
     return pci_class == _3D_CONTROLLER or (pci_class in _DISPLAY and vendor in (_INTEL, _NVIDIA))
+
+
+def address_in(text: str) -> str:
+    """The first PCI address, as domain, bus and device. Tools differ in case and padding. Empty if there is none."""
+    found = re.search(r"\b([0-9a-f]{4,8}):([0-9a-f]{2}:[0-9a-f]{2})\.", text.lower())
+    return f"{int(found[1], 16):04x}:{found[2]}.0" if found else ""

@@ -16,6 +16,7 @@ COMMANDS = {
     "status": "show which job holds which CPUs",
     "replay": "run the placement on a trace of jobs, or on a node's history",
     "check": "tell whether the service is ready to pin a job",
+    "docker": "ask for the CPUs of a Docker job; the starter runs this",
     "restart": "restart the startd once its jobs have ended; the role runs this",
     "serve": "be the pinning service; systemd runs this",
 }

@@ -7,7 +7,7 @@ from ...placement.make_room.movable import tolerates_moves
 from ...placement.request import Request, Shares
 from ...topology.model import Cpus
 from . import enforcement, freedom, gpus, memory_binding, moving
-from .cgroup import QUOTA_PERIOD_US
+from .cgroup import QUOTA_PERIOD_US, Cgroup
 from .claims import Claim
 from .job import UNKNOWN, Job
 from .registry import ClaimRegistry
@@ -32,6 +32,7 @@ def unpinned(registry: ClaimRegistry, job: Job, size: tuple[int, str], origin: s
         count=size[0],
         count_source=size[1],
         memory_mb=job.machine_ad.integer("Memory") or 0,
+        in_docker=job.in_docker,
         placement=job.placement[:16],
         max_sockets=job.max_sockets or 0,
         movable=tolerates_moves(job.placement, job.max_sockets, job.ad.integer("JobUniverse"), has_gpus),
@@ -46,9 +47,10 @@ def pin(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus = frozenset(
     within = freedom.allowed_cpus(registry, claim)
     registry.assign(claim, _place(registry, claim, job, within, near))
     claim.cpus = sorted(within.intersection(claim.cpus))  # a mask may hold only part of a core
-    claim.method, claim.reason = "cpuset" if job.cgroup else "mask", job.why_no_cgroup
-    if job.cgroup:
-        claim.cgroups = [job.cgroup.directory]
+    own, why_none = received(job)
+    claim.method, claim.reason = ("cpuset", "") if own or job.in_docker else ("mask", why_none)
+    claim.cgroups = [own.directory] if own else []
+    if claim.method == "cpuset":
         _add_limits(registry, claim)
     registry.record(claim)
     enforcement.recall_loans(registry, claim)
@@ -58,6 +60,16 @@ def pin(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus = frozenset(
         log.warning(f"{claim}; the slots promise more than is free, so these are the least loaded")
     else:
         log.info(str(claim))
+
+
+def received(job: Job) -> tuple[Cgroup | None, str]:
+    """The job's cgroup, once the job is in it; or else why there is none."""
+    try:
+        if job.cgroup:
+            job.cgroup.receive(job.process.pid)
+    except OSError as error:
+        return None, f"its cpuset cannot be made: {error.strerror}"
+    return job.cgroup, job.why_no_cgroup
 
 
 def _excuse(registry: ClaimRegistry, job: Job) -> str:
@@ -72,7 +84,7 @@ def _place(registry: ClaimRegistry, claim: Claim, job: Job, within: Cpus, near: 
         raise LookupError("no CPU that jobs may use is online")
     if claim.count >= allocator.capacity or claim.slot_id in registry.policy.whole_slots:
         return allocator.shares_on(within, allocator.capacity)
-    near = near or gpus.local_cpus(job.machine_ad, registry.topology)
+    near = near or gpus.local_cpus(job.machine_ad, registry.topology, registry.policy.gpu_addresses)
     request = Request(claim.count, within, near, job.placement == "spread", job.max_sockets)
     return moving.make_room(registry, request) if registry.policy.make_room else allocator.place(request)
 

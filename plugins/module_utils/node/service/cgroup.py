@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 
 from ... import cpulist, kernel
-from ...condor.processes import MAX_FAMILY
+from ...condor.processes import MAX_FAMILY, cgroup_of
 from ...topology.model import Cpus
 
 ROOT = "/sys/fs/cgroup"
@@ -21,20 +21,24 @@ class NoCgroup(Exception):
     """Why a job cannot be given a cpuset."""
 
 
+def own_depth(job_path: str, starter_path: str, execute_dirs: Iterable[str]) -> int:
+    """How many parts of the path lead to the topmost cgroup that is named after EXECUTE."""
+    names = job_path.split("/")
+    marks = [directory.replace("/", "_") for directory in execute_dirs]
+    depth = next((index for index, name in enumerate(names, 1) if any(mark in name for mark in marks)), 0)
+    if not depth or starter_path.split("/")[:depth] == names[:depth]:
+        raise NoCgroup("HTCondor gave the job no cgroup of its own")
+    return depth
+
+
 @dataclass(frozen=True)
 class Cgroup:
     directory: str
 
     @classmethod
     def of_job(cls, job_path: str, starter_path: str, execute_dirs: Iterable[str], root: str = ROOT) -> Cgroup:
-        """The cgroup with HTCondor's limits: the topmost that is named after EXECUTE. Those below are the job's."""
-        if not kernel.exists(f"{root}/cgroup.controllers"):
-            raise NoCgroup("the node uses cgroup v1")
-        names = job_path.split("/")
-        marks = [directory.replace("/", "_") for directory in execute_dirs]
-        depth = next((index for index, name in enumerate(names, 1) if any(mark in name for mark in marks)), 0)
-        if not depth or starter_path.split("/")[:depth] == names[:depth]:
-            raise NoCgroup("HTCondor gave the job no cgroup of its own")
+        """The cgroup with HTCondor's limits. Those below it are the job's."""
+        names, depth = job_path.split("/"), own_depth(job_path, starter_path, execute_dirs)
         # Newer HTCondor runs logins in NAME/sshd.slice, beside NAME.slice, and never removes NAME itself.
         if names[depth : depth + 1] == ["sshd.slice"] and kernel.exists(f"{root}{'/'.join(names[:depth])}.slice"):
             depth += 1
@@ -92,6 +96,18 @@ class Cgroup:
         """Bytes of anonymous memory."""
         line = re.search(r"^anon (.*)", kernel.read(f"{self.directory}/memory.numa_stat"), re.MULTILINE)
         return {int(node): int(size) for node, size in re.findall(r"N(\d+)=(\d+)", line[1] if line else "")}
+
+    def receive(self, first: int) -> None:
+        """Makes sure that it holds the job whose first process this is. HTCondor has seen to that."""
+
+    def discard(self) -> None:
+        """After its job. HTCondor sees to that too."""
+
+    def take_in(self, pid: int, beside: int) -> None:
+        """Moves a process to where another of the job's is, since only the lowest cgroups can hold any."""
+        lowest = f"{ROOT}{cgroup_of(beside)}"
+        if f"{lowest}/".startswith(f"{self.directory}/"):
+            kernel.write(f"{lowest}/cgroup.procs", str(pid))
 
     def confine(self, cpus: Iterable[int]) -> None:
         self._write("cpuset.cpus", cpulist.render(cpus))

@@ -45,6 +45,9 @@ class Claim:
     inherited: list[int] = field(default_factory=list)  # the mask that HTCondor gave the job, if it gave one
     quota_us: int = 0  # its cpu.max, if it has one
     masks_outdated: bool = False  # its threads' masks have yet to be set anew
+    in_docker: bool = False
+    container: str = ""  # its id, once Docker has made it
+    starter_mask: list[int] = field(default_factory=list)  # the starter's own, while a login has it narrowed
 
     @property
     def starter_runs(self) -> bool:

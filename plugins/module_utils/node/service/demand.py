@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import sqrt
 
 from ... import kernel
-from .cgroup import Cgroup
+from . import cgroups
 from .claims import Claim
 
 ASLEEP = 0.02  # a job that uses less is not waiting either
@@ -36,7 +36,7 @@ class Meter:
         return self._waited is not None and not self._unsettled
 
     def read_use(self, claim: Claim, now: float) -> None:
-        seconds = sum(Cgroup(directory).cpu_seconds for directory in claim.cgroups)
+        seconds = sum(own.cpu_seconds for own in cgroups.of_claim(claim))
         if self._last:
             before, self._used = self._used, max(seconds - self._last[1], 0) / (now - self._last[0])
             self._unsettled = 2 if abs(self._used - before) > margin(before) else max(self._unsettled - 1, 0)

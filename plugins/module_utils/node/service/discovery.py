@@ -67,7 +67,7 @@ def _narrow_mask(registry: ClaimRegistry, job: Job, count: int) -> Cpus:
 
 def _why_not_adopted(registry: ClaimRegistry, job: Job) -> str:
     if job.uid in processes.daemon_uids() or job.process.name == "docker":
-        return "it runs in Docker or a VM"
+        return "it runs in a VM, or began in Docker without a claim"
     if not registry.policy.adopt:
         return "it started without the wrapper's claim"
     threads = job.cgroup.threads if job.cgroup else chain(*processes.family_below(job.starter.pid).values())

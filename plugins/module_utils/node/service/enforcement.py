@@ -5,7 +5,7 @@ from __future__ import annotations
 from ... import cpulist, kernel, log
 from ...condor import processes
 from ...topology.model import Cpus
-from . import freedom, memory_binding
+from . import cgroups, freedom, memory_binding
 from .cgroup import Cgroup, NoCgroup
 from .claims import Claim
 from .registry import ClaimRegistry
@@ -27,7 +27,7 @@ def enforce(registry: ClaimRegistry, claim: Claim) -> None:
 def enforce_cgroups(registry: ClaimRegistry, claim: Claim) -> None:
     """Enough for a job that is starting, since its wrapper sets any mask."""
     wanted = registry.cpus_with_loan(claim)
-    for own in map(Cgroup, claim.cgroups):
+    for own in cgroups.of_claim(claim):
         if own.cpus != wanted:
             if not own.exists:  # a login's cgroup goes when it ends
                 continue
@@ -75,7 +75,7 @@ def unbind_squeezed(registry: ClaimRegistry) -> None:
     """A bound job is killed when its nodes run out, so it is set free before they can."""
     for claim in memory_binding.squeezed(list(registry), registry.topology):
         with log.surviving(claim):
-            for own in map(Cgroup, claim.cgroups if claim.starter_runs else ()):
+            for own in cgroups.of_claim(claim) if claim.starter_runs else ():
                 if own.memory_nodes:
                     own.bind(node for node, size in registry.topology.memory_mb.items() if size)
             log.info(f"{claim}; its memory is no longer bound, since its nodes are promised to others too")

@@ -9,7 +9,7 @@ from ... import kernel
 from ...condor import processes
 from ...placement.make_room.movable import MoveLimits
 from ...topology.model import Cpus
-from .cgroup import Cgroup
+from . import cgroups
 from .claims import Claim
 from .registry import ClaimRegistry
 
@@ -20,7 +20,8 @@ MAX_POLICIES_READ = 16  # processes of a job
 def allowed_cpus(registry: ClaimRegistry, claim: Claim) -> Cpus:
     """The job CPUs inside HTCondor's masks and the job's slot. A limit that would leave none is ignored."""
     cpus = registry.cpus
-    for limit in kernel.affinity(claim.starter), claim.inherited, registry.policy.slot_cpus.get(claim.slot_id, ()):
+    starters = claim.starter_mask or kernel.affinity(claim.starter)
+    for limit in starters, claim.inherited, registry.policy.slot_cpus.get(claim.slot_id, ()):
         cpus = cpus.intersection(limit) or cpus
     return cpus
 
@@ -28,7 +29,9 @@ def allowed_cpus(registry: ClaimRegistry, claim: Claim) -> Cpus:
 def move_limits(registry: ClaimRegistry, claim: Claim) -> MoveLimits | None:
     """None for a job that must stay where it is."""
     chose_its_cpus = claim.origin == "found" and claim.method == "mask"
-    first = processes.read(claim.pid) if claim.movable and not chose_its_cpus and claim.starter_runs else None
+    is_out_of_reach = claim.in_docker and not claim.cgroups
+    may_move = claim.movable and not chose_its_cpus and not is_out_of_reach and claim.starter_runs
+    first = processes.read(claim.pid) if may_move else None
     given = registry.cpus_with_loan(claim)
     if not first or processes.age(first) < SETTLING_SECONDS or pins_itself(threads_of(claim), given):
         return None
@@ -38,7 +41,7 @@ def move_limits(registry: ClaimRegistry, claim: Claim) -> MoveLimits | None:
     within = allowed_cpus(registry, claim)
     if claim.memory_nodes or any(_binds_memory(member.pid) for member in members[:MAX_POLICIES_READ]):
         within &= registry.node_cpus(registry.topology.nodes_of(claim.cpus))
-    memory = sum(size for directory in claim.cgroups for size in Cgroup(directory).memory_by_node.values())
+    memory = sum(size for own in cgroups.of_claim(claim) for size in own.memory_by_node.values())
     return MoveLimits(memory >> 20, claim.moves, within)
 
 
@@ -54,13 +57,13 @@ def pins_itself(threads: Iterable[int], given: Cpus) -> bool:
 
 def processes_of(claim: Claim) -> list[int]:
     if claim.cgroups:
-        return [pid for directory in claim.cgroups for pid in Cgroup(directory).processes]
+        return [pid for own in cgroups.of_claim(claim) for pid in own.processes]
     return list(processes.family_below(claim.starter))
 
 
 def threads_of(claim: Claim) -> list[int]:
     if claim.cgroups:
-        return [thread for directory in claim.cgroups for thread in Cgroup(directory).threads]
+        return [thread for own in cgroups.of_claim(claim) for thread in own.threads]
     return [thread for threads in processes.family_below(claim.starter).values() for thread in threads]
 
 

@@ -13,6 +13,7 @@ from ...condor import processes, scratch, startd, tools
 from ...condor.classad import Ad
 from ...condor.processes import Process
 from ...policy import Policy
+from . import cgroups
 from .cgroup import Cgroup, NoCgroup
 
 MAX_WEIGHT_CPUS = 100  # a larger slot's weight is past the kernel's maximum, and stays at one CPU's
@@ -32,6 +33,7 @@ class Job:
     machine_ad: Ad
     machine_ad_trusted: bool
     ad: Ad
+    in_docker: bool = False  # `process` only asks for it, and Docker will make its cgroup
 
     @classmethod
     def inspect(cls, starter: Process, process: Process, uid: int, policy: Policy) -> Job:
@@ -41,10 +43,7 @@ class Job:
 
         own: Cgroup | None
         try:
-            own, why = (
-                Cgroup.of_job(processes.cgroup_of(process.pid), processes.cgroup_of(starter.pid), policy.execute_dirs),
-                "",
-            )
+            own, why = cgroups.of_process(process.pid, starter.pid, policy.execute_dirs), ""
             own.prove_exclusive(belongs_elsewhere)
         except NoCgroup as reason:
             own, why = None, str(reason)

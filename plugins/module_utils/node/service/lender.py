@@ -33,7 +33,7 @@ class Lender:
     def look(self, registry: ClaimRegistry) -> Iterator[None]:
         """In short steps, between which jobs may start and end."""
         is_on = registry.policy.lend_cpus != "none"
-        claims = [claim for claim in registry if is_on and claim.method == "cpuset"]
+        claims = [claim for claim in registry if is_on and claim.method == "cpuset" and claim.cgroups]
         self._accounts = {_key(claim): self._accounts.get(_key(claim)) or _Account() for claim in claims}
         loans: Loans | None = {}
         registry.newly_claimed.clear()

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from ... import kernel, log
 from ...condor import processes
 from ...condor.processes import Process
-from . import discovery, enforcement, moving
+from . import containers, discovery, enforcement, logins, moving
 from .claims import Claim
 from .job import SlotSizes
 from .registry import ClaimRegistry
@@ -26,10 +26,13 @@ def reconcile(registry: ClaimRegistry, startds: Sequence[Process], sizes: SlotSi
                 registry.release(claim)
     with log.surviving("looking for jobs without a claim"):
         discovery.find_unclaimed(registry, startds, sizes)
+    with log.surviving("looking for containers"):
+        containers.attach(registry, running)
     for claim in running:
         with log.surviving(claim):
             moving.replace_offline(registry, claim)
             enforcement.enforce(registry, claim)
+            logins.follow(registry, claim)
     # A move that failed counts too, so the other job of that overlap is tried next.
     crowded = [claim for claim in running if registry.allocator.overloaded(claim.shares)]
     for claim in sorted(crowded, key=lambda claim: (claim.moves, claim.count, -claim.started)):

@@ -9,11 +9,12 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from ... import log
 from ...condor import processes
 from ...service_client import Refusal
-from . import admission, discovery, enforcement, instructions, look, moving, snapshot
+from . import admission, containers, discovery, enforcement, instructions, logins, look, moving, snapshot
 from .claims import Claim, ClaimFiles
 from .inputs import Inputs
 from .job import Job, SlotSizes
@@ -49,6 +50,8 @@ class PinningService:
             if request == "check":
                 is_ready = time.monotonic() > self._unready_until
                 return [f"ready {self._program}" if is_ready else "fail a claim failed just now"]
+            if request == "container":
+                return self._contain(registry, caller)
             return self._claim(registry, caller, joining=request == "join")
         if request == "claim":
             self._unready_until = time.monotonic() + UNREADY_SECONDS
@@ -86,14 +89,36 @@ class PinningService:
             claim = self._admit(registry, job, claim)
         elif claim and claim.cpus:
             claim.pid = process.pid if is_launch else claim.pid
-            if job.cgroup and (claim.cgroups or is_launch):  # a login's cpuset would not hold the job beside it
-                claim.cgroups = sorted({*claim.cgroups, job.cgroup.directory})
+            # A login's cpuset would not hold the job beside it.
+            if (claim.cgroups or is_launch) and (own := admission.received(job)[0]):
+                claim.cgroups = sorted({*claim.cgroups, own.directory})
             registry.record(claim)
             enforcement.enforce_cgroups(registry, claim)
+            if is_login and not claim.in_docker:
+                logins.expect(registry, claim)
         else:
             return []
         history = instructions.for_history(registry, claim, job) if is_launch else ()
         return [*instructions.for_launch(registry, claim, job), *history]
+
+    def _contain(self, registry: ClaimRegistry, caller: Caller) -> list[str]:
+        process = processes.read(caller.pid) if caller.uid in processes.daemon_uids() else None
+        starter = processes.starter_above(process, self._startd_pids())
+        if not (process and starter):
+            return []
+        call, claim = containers.Call.of(process.pid), registry.get(starter)
+        if call.container and claim and claim.in_docker:
+            claim.container = call.container
+            registry.record(claim)
+        if call.uid is None:
+            return []
+        job = replace(Job.inspect(starter, process, call.uid, registry.policy), cgroup=None, in_docker=True)
+        claim = self._admit(registry, job, claim)
+        return [
+            *instructions.for_launch(registry, claim, job),
+            *instructions.for_history(registry, claim, job),
+            *containers.chirp_address(registry, claim),
+        ]
 
     def _admit(self, registry: ClaimRegistry, job: Job, found: Claim | None) -> Claim:
         """`found` is what a look made of this starter before its wrapper asked."""

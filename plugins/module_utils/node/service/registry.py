@@ -10,6 +10,7 @@ from ...placement.allocator import CpuAllocator
 from ...placement.request import Shares
 from ...policy import Policy
 from ...topology.model import Cpus, Topology
+from . import cgroups
 from .claims import Claim, ClaimFiles
 
 
@@ -49,6 +50,8 @@ class ClaimRegistry:
         del self._claims[claim.starter]
         self.allocator.release(claim.starter)
         self.loans.pop(claim.starter, None)
+        for own in cgroups.of_claim(claim):
+            own.discard()
         self._store(claim.starter)
 
     def store_again(self) -> None:

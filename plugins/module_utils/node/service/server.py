@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from ...condor.processes import daemon_uids
 from ...service_client import Refusal
 from .. import protocol
 
@@ -44,7 +45,7 @@ class Allowances:
         self._paid_off: dict[int, float] = {}
 
     def exhausted(self, uid: int) -> bool:
-        return uid != 0 and self._paid_off.get(uid, 0) - time.monotonic() > BURST_SECONDS / STEADY_SHARE
+        return uid not in daemon_uids() and self._paid_off.get(uid, 0) - time.monotonic() > BURST_SECONDS / STEADY_SHARE
 
     @contextmanager
     def charging(self, uid: int) -> Iterator[None]:

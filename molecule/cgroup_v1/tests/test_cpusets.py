@@ -1,0 +1,31 @@
+"""A node that has booted with cgroup v1."""
+
+from lab import node, probe
+from plugins.module_utils import cpulist
+
+CPUSETS = "/sys/fs/cgroup/cpuset"
+
+
+def test_a_job_gets_a_cpuset_that_it_cannot_leave_and_borrows_through_it(pool):
+    guest = pool["guest"]
+    assert guest.run("stat --file-system --format %T /sys/fs/cgroup/memory").stdout == "cgroupfs\n"
+    node.stretch_wrapper(guest)
+    with node.policy(guest, cpu_quota=True, memory_binding="bind"):
+        limited = pool.probe(cpus=2, user="bob")
+    job = pool.probe(cpus=1)
+
+    assert [(len(each.cpus), node.listed(each)["method"]) for each in (limited, job)] == [(2, "cpuset"), (1, "cpuset")]
+    assert node.listed(limited)["slot_cpus_source"] == "cpu.weight"
+    assert limited.mems == {min(limited.cpus) // 8}
+    own = guest.read(f"/proc/{limited.pid}/cpuset").strip()
+    assert guest.read(f"/sys/fs/cgroup/cpu{own}/cpu.cfs_quota_us") == "200000\n"
+    assert cpulist.parse(limited.run(probe.WIDEST_MASK).stdout) == limited.cpus
+    assert limited.run(f"echo $$ > {CPUSETS}/tasks", check=False).rc
+    assert cpulist.parse(pool.ssh_to_job(limited, probe.WIDEST_MASK).stdout) == limited.cpus
+
+    with node.policy(guest, lend_cpus="local"):
+        job.run(probe.BUSY.format(2))
+        pool.wait(lambda: job.cpus_now() > job.cpus, "a loan")
+    assert [ad["ExitCode"] for ad in pool.finish(limited, job)] == [0, 0]
+    pool.wait(lambda: not node.status(guest)["jobs"], "the claims to end")
+    assert not guest.infra.file(f"{CPUSETS}{own}").exists

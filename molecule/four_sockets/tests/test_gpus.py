@@ -1,0 +1,43 @@
+"""HTCondor's simulated GPUs in per-NUMA slots. The first two lie in node 1, the third in node 0, and others nowhere."""
+
+PER_NUMA = {"execute_node_slots": "per_numa", "execute_node_restart": "peaceful"}
+SITE = "MACHINE_RESOURCE_INVENTORY_GPUs = $(LIBEXEC)/condor_gpu_discovery -properties -simulate:{}\n"
+LOCAL = "/etc/condor/condor_config.local"
+# What NVIDIA's tool says of the first card, split in two, and of the second.
+NVIDIA_SMI = """#!/bin/sh
+a=GPU-a0223334-4445-5667-899a-abbccddeeff0 b=GPU-b1223334-4445-5667-899a-abbccddeeff0
+[ "$1" = -L ] || exec printf '%s\\n' "$a, 00000000:40:00.0" "$b, 00000000:41:00.0"
+echo "GPU 0: A100 (UUID: $a)"
+for part in 0 1; do echo "  MIG 3g.20gb Device $part: (UUID: MIG-$a/$part/0)"; done
+echo "GPU 1: A100 (UUID: $b)"
+"""
+
+
+def gpus(pool):
+    """Of each slot, shortened to a letter for the card."""
+    lists = (
+        ad.get("AssignedGPUs", "").replace(",", " ").split()
+        for ad in pool.slots("small")
+        if ad.get("PartitionableSlot")
+    )
+    return ["".join(sorted(id.rpartition("GPU-")[2][0] for id in ids)) for ids in lists]
+
+
+def test_each_gpu_is_offered_once_by_the_slot_of_its_node(pool):
+    host = pool["small"]
+    host.write("/usr/local/bin/nvidia-smi", NVIDIA_SMI, mode="755")
+    for simulated, expected in {"4,1": ["", "a"], "4,5": ["cde", "ab"], "5,1": ["", "aa"], "4,3": ["c", "ab"]}.items():
+        host.write(LOCAL, SITE.format(simulated))
+        with pool.fresh_ads(host):
+            pool.play(limit=host, **PER_NUMA)
+        assert gpus(pool) == expected, simulated
+
+    job = pool.probe(on=host, request_gpus=2)
+    assert job.env["_CONDOR_SLOT"].startswith("slot2_")
+    host.run("condor_reconfig")
+    assert "1 unchanged, 0 waiting" in pool.play(limit=host, **PER_NUMA).output
+    pool.finish(job)
+
+    host.write(LOCAL, SITE.format("4,1"))  # two have fallen off the bus
+    pool.restart_startd(host)
+    assert "".join(gpus(pool)) == "a"

@@ -1,0 +1,58 @@
+"""Gives each GPU to the slot of its own NUMA node or socket.
+
+A startd stops if a slot asks for a GPU that is gone. So the slots ask only if, as the startd starts, it detects just
+the GPUs that were planned for. Otherwise HTCondor deals them out evenly, as it does by itself.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..topology import pci
+from ..topology.model import Cpus, Topology
+from .site import Gpus
+
+# CONDOR_INHERIT is set only while a daemon starts, so tools and reconfigs do not wait for the GPUs.
+_GUARD = """\
+# The slots ask for their own GPUs only if the startd is about to find the GPUs that were planned for.
+if $(IsStartd)
+  include ifexist command : "/bin/sh -c 'printenv CONDOR_INHERIT > /dev/null || exit 0; \\
+    ask=$(BIN)/condor_config_val; {{ $ask OFFLINE_MACHINE_RESOURCE_GPUs; \\
+    timeout 120 `$ask MACHINE_RESOURCE_INVENTORY_GPUs` | grep ^DetectedGPUs; }} \\
+    2> /dev/null | sha256sum | grep -q ^{checksum} && echo COREPIN_GPUS_AS_PLANNED = true; exit 0'"
+endif
+if defined COREPIN_GPUS_AS_PLANNED
+{lines}endif
+"""
+
+
+def deal(gpus: Gpus, domains: Sequence[Cpus], topology: Topology) -> list[tuple[str, ...]]:
+    """The GPUs of each domain. One that is no nearer to one domain than to another goes where there are fewest."""
+    local_cpus = {pci.address_in(gpu.pci_address): gpu.local_cpus for gpu in topology.gpus}
+
+    def nearest(id: str) -> list[int]:
+        cpus = local_cpus.get(gpus.addresses.get(id, ""), frozenset())
+        socket = frozenset().union(*(socket for socket in topology.sockets if socket & cpus))
+        candidates = ([index for index, domain in enumerate(domains) if domain & near] for near in (cpus, socket))
+        return next(filter(None, candidates), list(range(len(domains))))
+
+    dealt: list[tuple[str, ...]] = [()] * len(domains)
+    for id in sorted(dict.fromkeys(gpus.ids), key=lambda id: len(nearest(id))):
+        dealt[min(nearest(id), key=lambda index: len(dealt[index]))] += (id,) * gpus.ids.count(id)
+    return dealt
+
+
+def reference(slot_type: int) -> str:
+    """Ends the slot type's resources."""
+    return f" $(COREPIN_GPUS_{slot_type})"
+
+
+def guard(gpus: Gpus, by_slot_type: dict[int, tuple[str, ...]]) -> str:
+    """A space or a comma would end the slot type's constraint, so it has none."""
+
+    def request(ids: tuple[str, ...]) -> str:
+        constraint = "||".join(f'Id=="{id}"' for id in dict.fromkeys(ids))
+        return f"gpus={len(ids)}:{constraint}".rstrip(":")
+
+    lines = "".join(f"  COREPIN_GPUS_{number} = {request(ids)}\n" for number, ids in by_slot_type.items())
+    return _GUARD.format(checksum=gpus.checksum, lines=lines)

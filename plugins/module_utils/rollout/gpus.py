@@ -1,0 +1,53 @@
+"""Asks the site's own discovery which GPUs HTCondor will offer, and where they are."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from contextlib import suppress
+
+from ..condor import tools
+from ..condor.config import Config
+from ..plan.site import Gpus
+from ..topology import pci
+
+
+def detect(config: Config) -> Gpus:
+    command, offline = config.get("MACHINE_RESOURCE_INVENTORY_GPUs").split(), "OFFLINE_MACHINE_RESOURCE_GPUs"
+    names = [name.lower() for name in config.words("MACHINE_RESOURCE_NAMES")]
+    if not command or (names and "gpus" not in names):
+        return Gpus()
+    try:
+        output = tools.run(*command, timeout=60, variables=config.variables)
+    except tools.CondorError:  # the startd then offers none either
+        return Gpus()
+    values = dict(re.findall(r"^(\w+) *= *(.*)$", output, re.MULTILINE))
+    ids = tuple(
+        id for id in re.findall(r"[^\s,\"]+", values.get("DetectedGPUs", "")) if id not in config.words(offline)
+    )
+    names = [re.sub(r"\W", "_", id) for id in ids]
+    addresses = {
+        id: pci.address_in(f"{values.get(name)} {values.get(f'{name}DevicePciBusId')} {values.get('Common')}")
+        for id, name in zip(ids, names)
+    }
+    if any(id.startswith("MIG") for id in ids):
+        addresses |= _of_mig_instances(ids)
+    # As the guard in plan/gpu_slots.py reads them.
+    seen = [*filter(None, [config.get(offline)]), *re.findall(r"^DetectedGPUs.*", output, re.MULTILINE)]
+    can_ask = all(name in values and re.fullmatch(r"[\w/-]+", id) for id, name in zip(ids, names))
+    checksum = hashlib.sha256("".join(f"{line}\n" for line in seen).encode()).hexdigest()[:16]
+    known = {id: address for id, address in addresses.items() if address}
+    return Gpus(ids, known, checksum if can_ask and not config.is_set("MACHINE_RESOURCE_GPUs") else "")
+
+
+def _of_mig_instances(ids: tuple[str, ...]) -> dict[str, str]:
+    """HTCondor does not say which card an instance is part of. NVIDIA's tool lists each below its card."""
+    found = {}
+    with suppress(tools.CondorError):
+        table = tools.run("nvidia-smi", "--query-gpu=uuid,pci.bus_id", "--format=csv,noheader")
+        cards = {line.split(",")[0]: pci.address_in(line) for line in table.splitlines()}
+        card = ""
+        for uuid in re.findall(r"UUID: ([^)\s]+)", tools.run("nvidia-smi", "-L")):
+            card = cards.get(uuid, card)
+            found.update({id: card for id in ids if id.startswith("MIG") and uuid.startswith(id)})
+    return found
