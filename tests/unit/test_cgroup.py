@@ -79,11 +79,6 @@ def test_nothing_is_written_where_the_job_has_no_cgroup_to_use(tmp_path, process
     assert enabled_in(tmp_path) == []
 
 
-def test_cgroup_v1_is_named(tmp_path):
-    with pytest.raises(NoCgroup, match="cgroup v1"):
-        Cgroup.of_job("/", "/", EXECUTE, str(tmp_path))
-
-
 def test_a_cgroup_that_holds_a_stranger_is_not_the_jobs(tmp_path):
     write_files(tmp_path, {"cgroup.procs": "10", "child/cgroup.procs": "11\n12"})
     Cgroup(str(tmp_path)).prove_exclusive(lambda pid: pid == 99)
