@@ -11,7 +11,7 @@ SCENARIO ?= default
 LAB ?= dev
 unexport SCENARIO PYTHONDONTWRITEBYTECODE
 
-PACKAGES := e2fsprogs gcc hwloc-nox iptables libc6-dev mmdebstrap netavark netcat-openbsd openssh-client podman procps \
+PACKAGES := chromium e2fsprogs gcc hwloc-nox iptables libc6-dev mmdebstrap netavark netcat-openbsd openssh-client podman procps \
 	qemu-system-x86 runc
 RUN := lab/run
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
@@ -19,7 +19,7 @@ WITH_DOC_TOOLS = venv=$$(lab/venv.sh 3.13 requirements-docs.txt) && PATH=$$venv/
 NODE_PYTHON = venv=$$(lab/venv.sh 3.9 requirements-node.txt)
 IN_LAB = SCENARIO=$(SCENARIO) LAB=$(LAB) lab/run
 
-.PHONY: help test guests quick ruff mypy ansible-lint unit unit-node node-programs integration oldest-ansible docs-lint \
+.PHONY: help test guests quick ruff mypy ansible-lint unit unit-node node-programs integration monitoring oldest-ansible docs-lint \
 	release docs changelog system micromamba lab converge verify ssh lab-down shell demo dist bench
 
 help:
@@ -28,7 +28,7 @@ help:
 # The longest start first. They wait for jobs much of the time, so it takes four to keep two CPUs busy.
 test: system micromamba ## Everything: linters, unit tests and all scenarios
 	@$(MAKE) --jobs=4 --keep-going --output-sync=target --assume-old=system --assume-old=micromamba \
-		guests $(addprefix test-,$(LONG_SCENARIOS)) ruff mypy unit unit-node node-programs integration \
+		guests $(addprefix test-,$(LONG_SCENARIOS)) ruff mypy unit unit-node node-programs integration monitoring \
 		$(addprefix test-,$(filter-out $(GUESTS) $(LONG_SCENARIOS),$(SCENARIOS))) oldest-ansible ansible-lint docs-lint
 	@echo "All passed in $$(ps -o etime= -p $$PPID | tr -d ' ')."
 
@@ -57,8 +57,10 @@ node-programs: system ## The assembled service and wrapper, on Python 3.9
 	$(NODE_PYTHON) && $(AS_ROOT) "$$venv/bin/pytest" -q -p no:hypothesispytest tests/node -k "$(K)"
 
 integration: system micromamba ## Tests that run Ansible, PowerShell or HTCondor's parser on this machine
-	@lab/install.sh chromium
-	$(RUN) pytest -q tests --ignore tests/unit --ignore tests/node -k "$(K)"
+	$(RUN) pytest -q tests --ignore tests/monitoring --ignore tests/unit --ignore tests/node -k "$(K)"
+
+monitoring: system ## The metrics, alerts and dashboard, under Prometheus's own tools
+	$(RUN) sh -c '$(AS_ROOT) "$$(command -v pytest)" -q tests/monitoring -k "$(K)"'
 
 oldest-ansible: system ## The plugins' tests on ansible-core 2.16
 	venv=$$(lab/venv.sh 3.11 requirements-oldest.txt) && $(RUN) sh -c \

@@ -4,7 +4,7 @@ import shlex
 
 PLACES = "/etc/condor /etc/corepin /etc/systemd/system /usr/local /opt /run/corepin*"
 ARCHIVE = "/root/baseline.tar"
-_IS_KEPT = "! -path '/run/corepin/claims*' ! -type s"
+_IS_KEPT = "! -path '/run/corepin/c*' ! -name '.counts.*' ! -type s"
 _LOOK = f"""
 find {PLACES} {_IS_KEPT} -printf '%m:%l %p\\n' -type f -exec md5sum {{}} +
 echo ==; stat -c %y /etc/condor /etc/condor/config.d
@@ -33,10 +33,12 @@ class Baseline:
             host.run(f"rm -rf {shlex.join(added)}")
             if changed:
                 host.run(f"tar -xPf {ARCHIVE} --no-recursion {shlex.join(sorted(changed))}")
-            if host in self.pool.nodes:
+            is_the_services = any("corepin" in path and ".conf" not in path for path in changed | added)
+            if host in self.pool.nodes and (is_the_services or units != self.units):
                 host.run("systemctl daemon-reload && systemctl restart corepin.socket && corepin check --wait 200")
         is_reshaped = slots != self.slots or units[0] != "active"
         if is_reshaped or any("condor.service.d" in path or "corepin-restart" in path for path in added):
+            host.run("systemctl daemon-reload")
             self._restart_htcondor()
         elif changed or added or touched != self.touched:
             host.run("systemctl reload condor")

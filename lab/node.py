@@ -13,7 +13,7 @@ WAIT_FOR_GO = "#!/bin/sh\ntouch /srv/probes/waiting\nuntil [ -e /srv/probes/go ]
 
 
 def status(host):
-    return host.run("corepin status --json").json()
+    return host.run("corepin status --json --quick").json()
 
 
 def listed(job):
@@ -29,7 +29,9 @@ def per_host(**values):
 def files(host):
     """A listing that changes if anything is added, removed or edited where the collection writes."""
     places = "/etc/condor /etc/corepin /etc/systemd/system /usr/local /run/corepin"
-    listing = f"find {places} ! -path '/run/corepin/claims*' -printf '%p %m\\n' -type f -exec md5sum {{}} +"
+    listing = (
+        f"find {places} ! -path '/run/corepin/c*' ! -name '.counts.*' -printf '%p %m\\n' -type f -exec md5sum {{}} +"
+    )
     return sorted(host.run(listing, check=False).stdout.splitlines())
 
 

@@ -80,6 +80,8 @@ def busy(machine, seed, *extra, sizes=(1, 2, 4, 4, 8, 8, 16), **policy):
     spare = allocator.capacity * dice.choice([0, 0.1, 0.2, 0.5])
     while (size := dice.choice(sizes)) <= allocator.room - spare:
         shares = allocator.place(Request(size))
+        if size <= min(map(len, machine.topology.numa_domains)) and len(machine.topology.nodes_of(shares)) > 1:
+            break
         allocator.hold(len(jobs), shares)
         names = {"user": dice.choice(["alice", "bob", "chen", "dara"]), "slot": f"slot1_{len(jobs) + 1}"}
         jobs.append(
@@ -109,6 +111,7 @@ def sample(count):
         "node004": node(answer=busy(HUGE, 5, sizes=(4, 8, 16, 16, 32, 64)), machine=HUGE),
         "node017": node(survey(second, installed={CONFIG: "edited"}), busy(second, 4), second),
         "node021": node(answer=busy(first, 6, job("4712.0", [0, 40])), machine=first),
+        "node023": node(answer=status(job("4713.0", [0, 1, 20, 21]), machine=first), machine=first),
         "node026": node(survey(first, "native", running={"jobs": 9}), NO_COMMAND, first),
         f"node{count:03}": node(answer=UNREACHABLE),
     }

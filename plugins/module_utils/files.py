@@ -16,15 +16,21 @@ def fingerprint(content: bytes, mode: int | None = None) -> str:
     return f"{mode_of(content) if mode is None else mode:04o} {hashlib.sha256(content).hexdigest()}"
 
 
-def write(path: str | Path, content: bytes) -> None:
+def write(path: str | Path, content: bytes, public: bool = False) -> None:
+    """A `public` file can be read by all whatever the umask, and is not waited for until it is on the disk."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}")  # HTCondor skips names that begin with a dot
+    draft.unlink(missing_ok=True)
     try:
-        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode_of(content))) as file:
+        # "x" follows no link that another owner of the directory has put there.
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode_of(content))) as file:
             file.write(content)
             file.flush()
-            os.fsync(file.fileno())
+            if public:
+                os.fchmod(file.fileno(), mode_of(content))
+            else:
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

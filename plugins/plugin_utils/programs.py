@@ -19,6 +19,7 @@ FILES = Path(__file__).with_name("node_files")
 NODE_SOURCES = (
     "plan/config_file.py",
     "restart/*.py",
+    "history/*.py",
     "*.py",
     "condor/*.py",
     "node/**/*.py",
@@ -37,13 +38,14 @@ def installed(service: Service) -> dict[str, bytes]:
         return {}
     shipped = {
         paths.SOCKET_UNIT: "corepin.socket",
-        paths.SERVICE_UNIT: "corepin.service",
+        paths.COUNTS_JOB: "counts.sh",
         paths.SELF_TEST: "self-test.sh",
         **{f"{paths.HELPERS}/{name}": "requeue.sh" for name in ("requeue", Path(service.python).name)},
     }
     return {
         paths.COMMAND: command(service.python),
         **{path: (FILES / name).read_bytes() for path, name in shipped.items()},
+        paths.SERVICE_UNIT: service_unit(service.metrics_dir).encode(),
         paths.DOCKER: docker(service.docker, service.condor_bin).encode(),
         paths.WRAPPER: _wrapper_for(service, paths.SOCKET, service.site_wrapper, service.refuse),
     }
@@ -58,6 +60,11 @@ def passing(service: Service) -> dict[str, bytes]:
         paths.TRIAL_WRAPPER: _wrapper_for(service, paths.SOCKET),
         **retired,
     }
+
+
+def service_unit(metrics_dir: str = "") -> str:
+    writable = f"ReadWritePaths={paths.RUN}"
+    return (FILES / "corepin.service").read_text().replace(writable, writable + (metrics_dir and f' "-{metrics_dir}"'))
 
 
 def docker(site_docker: str, condor_bin: str, corepin: str = paths.COMMAND) -> str:

@@ -1,5 +1,6 @@
 """The report's page, in Chromium."""
 
+import json
 import shutil
 
 import pytest
@@ -41,12 +42,12 @@ def cpus(page, selector):
     return sorted(int(title.split()[1]) for title in titles)
 
 
-def test_a_thousand_nodes_open_on_what_needs_attention(show):
+def test_a_thousand_nodes_open_on_their_placement_and_on_what_needs_attention(show):
     page = show(fleet.sample(1000))
 
-    expect(page.locator("#summary b").first).to_have_text("1,000")
+    expect(page.locator("#summary .panel").first).to_contain_text("99%Jobs well placed")
     expect(page.locator("#attention h3")).to_have_text(
-        ["Unreachable 1", "Overlapping jobs 1", "Unpinned jobs 1", "Drift 1", "Restart owed 3"]
+        ["Unreachable 1", "Overlapping jobs 1", "Unpinned jobs 1", "Split jobs 1", "Drift 1", "Restart owed 3"]
     )
     expect(page.locator("#attention")).to_be_in_viewport(ratio=1)
     expect(page.locator("#overview a")).to_have_count(1000)
@@ -103,10 +104,95 @@ def test_search_finds_nodes_users_and_jobs(show):
     expect(page.locator("#attention")).to_contain_text("Nothing.")
     for text, lit in {"bob": [2], "12.": [1]}.items():
         page.fill("#search", text)
+        page.click("#jobs a")
         assert cpus(page, ":not(.dim)") == lit
     page.fill("#search", "pla")
     expect(page.locator(".node")).to_contain_text(["2 jobs, on CPUs that no service reports"])
     assert cpus(page, ".unknown") == list(range(16))
+
+
+def test_a_search_lists_jobs_and_an_exact_id_stands_alone(show):
+    jobs = [job("4469.16", [1]), job("4469.1", [4, 5], user="bob"), job("44690.0", [2], user="bobby")]
+    page = show({"a": node(answer=status(*jobs)), "b": node(answer=status(job("7.0", [0], user="bob")))})
+
+    def found(text):
+        page.fill("#search", text)
+        return [row.split("\t") for row in page.locator("#jobs tr:has(td)").all_inner_texts()]
+
+    assert [row[:7] for row in found("4469.1")] == [["4469.1", "bob", "a", "slot1_1", "2", "4-5", "1"]]
+    assert [[row[0] for row in found(text)] for text in ("4469", " Bob ", "bo")] == [
+        ["4469.16", "4469.1"],
+        ["4469.1", "7.0"],
+        ["44690.0", "4469.1", "7.0"],
+    ]
+    assert not found("nobody")
+    expect(page.locator("#notice")).to_have_text("No node, user or job matches.")
+
+
+def is_clear_of_the_toolbar(page, selector):
+    toolbar, box = (page.locator(each).first.bounding_box() for each in (".toolbar", selector))
+    return toolbar["y"] + toolbar["height"] <= box["y"] < page.viewport_size["height"]
+
+
+@pytest.mark.parametrize("width", [1280, 380])
+def test_a_jump_to_a_node_shows_it_each_time_and_back_finds_the_place(show, width):
+    page = show(fleet.sample(200))
+    page.set_viewport_size({"width": width, "height": 720})
+    for _ in range(2):
+        page.locator("#attention a:text('node017')").press("Enter")
+        assert is_clear_of_the_toolbar(page, ".node")
+        expect(page.locator(".node")).to_be_focused()
+    page.click("#back")
+    page.click("#more")
+    for go_back in (page.locator("#back").click, page.go_back):
+        link = page.locator(".node h3 a:text('node070')")
+        link.scroll_into_view_if_needed()
+        link.hover()
+        before = link.bounding_box()["y"]
+        link.click()
+        expect(page.locator(".node")).to_have_count(1)
+        go_back()
+        expect(page.locator(".node")).to_have_count(96)
+        expect(link).to_be_focused()
+        assert abs(link.bounding_box()["y"] - before) < 40
+
+    page.fill("#search", "alice")
+    assert is_clear_of_the_toolbar(page, "#jobs")
+
+
+def test_a_link_to_an_unknown_node_says_so(show):
+    page = show({"a": node()})
+    page.evaluate("location.hash = 'no such%'")
+
+    expect(page.locator("#notice")).to_have_text("This report has no node named no such%.")
+
+
+def test_on_a_phone_a_tap_names_the_job_and_no_range_of_cpus_is_broken(show):
+    cpus = [cpu for cpu in range(100, 400) if cpu % 8 < 4]
+    page = show({"a": node(answer=status(job("1.0", cpus), machine=fleet.HUGE), machine=fleet.HUGE)})
+    page.set_viewport_size({"width": 380, "height": 720})
+    page.locator(".core .cpu[style]").first.dispatch_event("click")
+
+    expect(page.locator(".caption")).to_contain_text("1.0 of alice")
+    ranges = page.locator("td:nth-child(5) .range")
+    expect(ranges).to_have_count(37)
+    assert set(ranges.evaluate_all("all => all.map(each => each.getClientRects().length)")) == {1}
+
+
+def test_the_users_colours_are_explained_and_waiting_jobs_and_loans_are_shown(show):
+    answer = status(job("1.0", [0]), job("2.0", [1], user="bob"))
+    snapshot = json.loads(answer["stdout"])
+    snapshot["jobs"][1] |= {"usage": {"waiting": 2.5}, "borrowed_cpus": [2, 3]}
+    page = show({"a": node(answer={**answer, "stdout": json.dumps(snapshot)})})
+    page.select_option("#colour", "user")
+
+    expect(page.locator("#colours span")).to_have_text(["alice", "bob"])
+    key, cell = (
+        page.locator(each).last.evaluate("each => each.style.background") for each in ("#colours i", "td .cpu")
+    )
+    assert key == cell
+    expect(page.locator("#summary .panel").nth(1)).to_have_text("1Jobs waiting for a CPU2 CPUs lent to 1 job")
+    expect(page.locator(".node")).to_contain_text("2.0 waits for 2.5 CPUs; borrows 2-3")
 
 
 def test_a_fleet_that_is_all_unreachable(show):

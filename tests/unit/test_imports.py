@@ -16,7 +16,7 @@ LAYERS = [
     ["placement.make_room", "placement.lending"],
     ["plan"],
     ["restart"],
-    ["rollout"],
+    ["rollout", "history"],
     ["replay"],
     ["node"],
     ["node.service"],

@@ -3,9 +3,10 @@ import json
 
 import pytest
 
+from plugins.module_utils.history import ads
 from plugins.module_utils.node.commands import replay
 from plugins.module_utils.placement.make_room.movable import MoveLimits
-from plugins.module_utils.replay import ads, history
+from plugins.module_utils.replay import history
 from tests.machines import Machine
 
 EXPRESSION = "/Expr(ifThenElse(TARGET.Cpus > 8,8,1))/"

@@ -6,7 +6,6 @@ from dataclasses import replace
 import pytest
 
 from plugins.module_utils import paths
-from plugins.module_utils.node.service.admission import EXEMPT, OPTED_OUT
 from plugins.module_utils.restart.states import Turn
 from plugins.module_utils.version import VERSION
 from plugins.plugin_utils.progress import Verdict
@@ -91,8 +90,9 @@ def test_a_node_that_is_lost_midway_is_unreachable():
 
 
 def test_exempt_and_opted_out_jobs_are_no_problem():
-    reasons = [EXEMPT, "too early", OPTED_OUT, "too early"]
-    answer = status(*(job(f"{id}.0", reason=reason) for id, reason in enumerate(reasons)))
+    """The first has its code, whatever it says. The third is a claim of version 0.1, which has only its sentence."""
+    reasons = [("reworded", "exempt"), ("too early", "no_claim"), ("it opted out", ""), ("reworded", "no_claim")]
+    answer = status(*(job(f"{id}.0", reason=text, reason_code=code) for id, (text, code) in enumerate(reasons)))
 
     assert found(None, answer) == [("unpinned", "too early", "1.0", "3.0")]
     assert node(None, answer)["jobs"] == {"pinned": 0, "unpinned": 2, "exempt": 2, "unknown": 0}
@@ -112,6 +112,14 @@ def test_overlap_is_sharing_beyond_the_oversubscription(oversubscription, jobs, 
     assert found(None, status(*jobs, oversubscription=oversubscription)) == expected
 
 
+def test_a_job_is_split_only_on_more_nodes_than_it_needs_or_asked_for():
+    jobs = [job("split", [0, 4]), job("spread", [1, 5], placement="spread"), job("large", [2, 3, 6, 7, *range(8, 13)])]
+    record = node(None, status(*jobs))
+
+    assert [(each["kind"], each["jobs"]) for each in record["findings"]] == [("split", ["split"])]
+    assert (record["placement"]["well_placed"], record["placement"]["split"]) == (2, 1)
+
+
 def test_the_json():
     output = report(
         {
@@ -122,26 +130,29 @@ def test_the_json():
     )
     data = json.loads(output["files"]["corepin-report.json"])
     jobs = {"pinned": 1, "unpinned": 1, "exempt": 0, "unknown": 0}
+    jobs_placed = {"well_placed": 1, "split": 0, "waiting": 0, "borrowing": 0, "lent_cpus": 0}
     counts = {"sockets": 2, "physical_cores": 8, "logical_cpus": 16}
 
     assert (data["format"], data["generated"]) == (1, "2026-03-02T08:15:00Z")
     assert data["summary"] == dict(
-        nodes=3, nodes_with_findings=3, nodes_with_drift=2, slot_cpus=16, jobs=jobs, **counts
+        nodes=3, nodes_with_findings=3, nodes_with_drift=2, slot_cpus=16, jobs=jobs, placement=jobs_placed, **counts
     )
     assert data["findings"][0] == {
         "node": "n2",
         "kind": "unpinned",
+        "code": "other",
         "drift": False,
         "message": "too early",
         "jobs": ["7.0"],
     }
     assert data["nodes"][0] == {
         **{"name": "n2", "mode": "wrapper", "slot_cpus": 16, "planned_slot_cpus": 16, "jobs": jobs, "notes": []},
+        "placement": jobs_placed,
         "version": VERSION,
         "hardware": {"shape": "2s_2n_8c_16t", "numa_nodes": 2, "threads_per_core": 2, **counts},
     }
     assert record.drift(record.record(refused("no topology"), NO_COMMAND, None)) == ["No plan: no topology"]
-    assert output["lines"][1:] == ["Unreachable: n10", "No plan: n3", "Unpinned jobs: n2"]
+    assert output["lines"][2:] == ["Unreachable: n10", "No plan: n3", "Unpinned jobs: n2"]
 
 
 def outline(box):

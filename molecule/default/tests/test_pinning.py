@@ -77,3 +77,4 @@ def test_the_benchmark_job_runs_and_replay_reads_the_real_history(pool):
     assert re.search(r"In the fewest NUMA nodes +100.0% +100.0% +100.0%", table)
     long_form = pool.access_point.run(f"condor_history -long {ads[0]['ClusterId']}").stdout
     assert host.run(f"corepin replay --host {host}", stdin=long_form, user="bob").stdout == table
+    assert "Left out: 2 that ran for less than" in host.run("corepin compare", stdin=history, user="bob").stdout

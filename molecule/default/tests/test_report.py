@@ -18,8 +18,8 @@ def test_it_shows_real_jobs_and_changes_nothing(pool, tmp_path):
     assert not any(result.changed.values())
     assert data["summary"]["jobs"] == {"pinned": 1, "unpinned": 1, "exempt": 0, "unknown": 0}
     assert [entry["mode"] for entry in data["nodes"]] == ["wrapper"] * 2
-    assert [(each["node"], each["message"], each["jobs"]) for each in data["findings"]] == [
-        (strayed.host.name, "it started without the wrapper's claim", [strayed.id])
+    assert [(each["node"], each["code"], each["jobs"]) for each in data["findings"]] == [
+        (strayed.host.name, "no_claim", [strayed.id])
     ]
     assert f'["{pinned.id}","alice","slot1' in (tmp_path / "corepin-report.html").read_text()
 

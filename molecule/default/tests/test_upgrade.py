@@ -17,7 +17,7 @@ def test_jobs_keep_their_cpus_and_a_starter_with_the_old_configuration_starts_it
             pool.play(limit=host, **variables)
         assert "COREPIN_WRAPPER" not in host.read(node.CONFIG)
         running = pool.probe(on=host)
-        before = node.status(host)
+        before = host.run("corepin status --json").json()
 
         with node.waiting_starter(pool, host) as slow_start:
             # The new service reads the old policy before a run has replaced that.

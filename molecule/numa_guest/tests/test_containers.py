@@ -27,8 +27,9 @@ SINGULARITY_RUN_TEST_BEFORE_JOB = false
 SINGULARITY_BIND_EXPR = "/srv/probes"
 """
 IN_DOCKER = {"universe": "docker", "docker_image": "box", "docker_network_type": "none"}
-# Four threads are two cores, so its thread counts are lowered from 4 to 2.
-SOCKET_AWARE = {"cpus": 4, "+CpuMaxSockets": 1, "environment": "MKL_NUM_THREADS=4"}
+# Four threads are two cores, so its thread counts are lowered from 4 to 2. It sets the last of them
+# itself: HTCondor leaves out all that follow one which the job has set.
+SOCKET_AWARE = {"cpus": 4, "+CpuMaxSockets": 1, "environment": "TF_NUM_THREADS=4"}
 
 
 def offer(pool, guest, site, attribute):
@@ -40,7 +41,7 @@ def offer(pool, guest, site, attribute):
 def assert_told_and_lowered(job):
     told = (job.env["COREPIN_CPUS"], job.env["COREPIN_NUMA_NODES"], job.env["COREPIN_THREADS"])
     assert (len(job.cpus), *told) == (4, cpulist.render(job.cpus), str(min(job.cpus) // 8), "2")
-    assert (job.env["OMP_NUM_THREADS"], job.env["MKL_NUM_THREADS"]) == ("2", "4")
+    assert (job.env["OMP_NUM_THREADS"], job.env["TF_NUM_THREADS"]) == ("2", "4")
     assert not [name for name in job.env if "AssignedMemory" in name and "ENV_" in name]
 
 

@@ -45,6 +45,11 @@ def cpu_seconds(pid: int) -> float:
     return sum(map(int, _stat(pid)[1][11:15])) / os.sysconf("SC_CLK_TCK")
 
 
+def is_runnable(thread: int) -> bool:
+    """By the thread's own file: that of its process would add up all the others."""
+    return kernel.read(f"/proc/{thread}/task/{thread}/stat").rpartition(") ")[2].startswith("R")
+
+
 def reaped(process: Process) -> list[str]:
     """Changes whenever a child of the process has ended, however briefly it lived: the page faults of all such."""
     return _stat(process.pid)[1][8:9]

@@ -14,7 +14,15 @@ from .slots import Slot
 
 MEMORY_QUANTUM_MB = 128  # HTCondor rounds every memory request up to this
 NEED_CPUSETS = ("cpu_quota", "memory_binding", "make_room", "lend_cpus")
-WRAPPER_ONLY = (*NEED_CPUSETS, "shared_cores", "adopt", "exempt_users", "allow_opt_out", "on_pin_failure")
+WRAPPER_ONLY = (
+    *NEED_CPUSETS,
+    "shared_cores",
+    "adopt",
+    "exempt_users",
+    "allow_opt_out",
+    "on_pin_failure",
+    "metrics_dir",
+)
 
 
 def refuse_what_htcondor_gets_wrong(topology: Topology, options: Options, site: Site, capacity: Capacity) -> None:

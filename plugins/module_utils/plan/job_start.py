@@ -55,6 +55,11 @@ endif
 STARTD_CRON_COREPIN_TEST_EXECUTABLE = {self_test}
 STARTD_CRON_COREPIN_TEST_ARGS = startd {on_pin_failure} $(BIN)
 STARTD_CRON_COREPIN_TEST_PERIOD = {period}
+# The counts of jobs and free CPUs. With no load, it keeps none of the site's cron jobs from running.
+STARTD_CRON_COREPIN_COUNTS_EXECUTABLE = {counts}
+STARTD_CRON_COREPIN_COUNTS_MODE = WaitForExit
+STARTD_CRON_COREPIN_COUNTS_PERIOD = {period}
+STARTD_CRON_COREPIN_COUNTS_JOB_LOAD = 0.0
 COREPIN_OPEN = MY.CorepinClosed =!= true{and_ready} $(COREPIN_SHARED_JOBS)
 COREPIN_CANNOT_RUN = {cannot_run}
 """
@@ -64,6 +69,7 @@ def config(on_pin_failure: str, spellings: Iterable[str] = ()) -> str:
     fixed = _TEMPLATE.format(
         wrapper=paths.WRAPPER,
         self_test=paths.SELF_TEST,
+        counts=paths.COUNTS_JOB,
         docker=paths.DOCKER,
         on_pin_failure=on_pin_failure,
         period=SELF_TEST_SECONDS,
@@ -86,4 +92,4 @@ def _extension(spelling: str) -> str:
         return f"{spelling} = ifThenElse($(COREPIN_CANNOT_RUN), {value}, $({spelling}:{default}))"
     if knob == "START":
         return f"{spelling} = ($({spelling})) && $(COREPIN_OPEN)"
-    return f"{spelling} = $({spelling}) COREPIN_TEST"
+    return f"{spelling} = $({spelling}) COREPIN_TEST COREPIN_COUNTS"

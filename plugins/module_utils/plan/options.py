@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import difflib
+import posixpath
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
@@ -76,6 +77,17 @@ def _cgroup_name(value: object) -> str:
     if isinstance(value, bool) or not re.fullmatch(r"/?\w[\w.@-]{0,99}(/\w[\w.@-]{0,99}){0,9}", name, re.ASCII):
         raise ValueError("write a cgroup name of letters, digits and . _ @ - /, or none to switch cgroups off")
     return "" if name.lower() == "none" else name
+
+
+def _directory(value: object) -> str:
+    path = str(value).strip()
+    if _word(value) in ("none", "false", "no", "off"):
+        return ""
+    if path.endswith(".prom"):
+        raise ValueError("name the directory; the file in it is corepin.prom")
+    if not re.fullmatch(r"/[\w ./@+=,:-]{1,250}", path) or ".." in path.split("/") or not path.strip("/."):
+        raise ValueError("write the whole path of a directory, such as /var/lib/prometheus/node-exporter")
+    return posixpath.normpath(path)
 
 
 def _memory_policy(value: object) -> str:
@@ -161,6 +173,7 @@ class Options:
     exempt_users: tuple[str, ...] = _option(_accounts, ())
     allow_opt_out: bool = _option(_boolean, False)
     on_pin_failure: str = _option(_choice("run", "refuse"), "run")
+    metrics_dir: str = _option(_directory, "")
     restart: str = _option(_choice("never", "peaceful", "drain"), "never")
     restart_deadline: int | None = _option(_deadline)
     restart_wait: int = _option(_seconds, 60)

@@ -140,6 +140,7 @@ def policy(topology: Topology, options: Options, capacity: Capacity, built: Sequ
         adopt=options.adopt,
         exempt_users=list(options.exempt_users),
         allow_opt_out=options.allow_opt_out,
+        metrics_dir=options.metrics_dir,
     )
 
 

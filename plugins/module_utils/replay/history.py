@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from math import ceil
 from typing import NamedTuple
 
+from ..history import ads
+from ..history.ads import Ad
 from ..placement.make_room.movable import MoveLimits, tolerates_moves
-from .ads import Ad
 
 LAST_DATE = 10**11  # in seconds; any later one must be in milliseconds
 RUNNING = 2
@@ -37,28 +37,28 @@ class History:
         self._seen: set[tuple[str, float]] = set()
 
     def add(self, ad: Ad, start: float) -> None:
-        job, end, cpus = str(ad.get("globaljobid", "")), _end(ad, start), _cpus(ad)
+        job, end, cpus = str(ad.get("globaljobid", "")), _end(ad, start), ads.cpus(ad)
         if job and (job, start) in self._seen:
             self.left_out[REPEATED] += 1
             return
         self._seen.add((job, start))
-        self.left_out[EARLIER] += int(max(_number(ad, "NumJobStarts") - 1, 0))
+        self.left_out[EARLIER] += int(max(ads.number(ad, "NumJobStarts") - 1, 0))
         if end and cpus:
             self.runs.append(Run(start, end, cpus, _move_limits(ad)))
         else:
             self.left_out[NO_SIZE if end else NO_END] += 1
 
 
-def of_node(ads: Iterable[Ad], name: str | None) -> History:
+def of_node(job_ads: Iterable[Ad], name: str | None) -> History:
     """The name may lack the domain, and may be None where all jobs ran on one host."""
     jobs_by_host: Counter[str] = Counter()
     histories: dict[str, History] = {}
-    for ad in ads:
-        start = _number(ad, "JobCurrentStartDate") or _number(ad, "JobStartDate")
+    for ad in job_ads:
+        start = ads.number(ad, "JobCurrentStartDate") or ads.number(ad, "JobStartDate")
         if start > LAST_DATE:
             raise ValueError(f"the start date {start} is not in seconds; give the dates as condor_history prints them")
         if start and ad.get("jobuniverse") not in ON_THE_ACCESS_POINT:
-            host = _host(ad)
+            host = ads.host(ad)
             jobs_by_host[host] += 1
             if name is None or f"{host}.".startswith(f"{name.lower()}."):
                 histories.setdefault(host, History(host)).add(ad, start)
@@ -75,33 +75,18 @@ def of_node(ads: Iterable[Ad], name: str | None) -> History:
     return history
 
 
-def _number(ad: Ad, attribute: str) -> float:
-    """0 for what is missing or no positive number. An expression comes as a string, and cannot be evaluated here."""
-    value = ad.get(attribute.lower())
-    return value if isinstance(value, (int, float)) and 0 < value < 2**63 else 0
-
-
-def _host(ad: Ad) -> str:
-    return str(ad.get("remotehost") or ad.get("lastremotehost") or "").rpartition("@")[2].lower()
-
-
-def _cpus(ad: Ad) -> int:
-    """The slot's size, which may exceed the request."""
-    return ceil(_number(ad, "CpusProvisioned") or _number(ad, "RequestCpus"))
-
-
 def _end(ad: Ad, start: float) -> float:
     """A job that did not complete may have left the node long before it left the queue, so the first sign counts."""
-    if _number(ad, "CompletionDate") >= start:
-        return _number(ad, "CompletionDate")
-    dates = (_number(ad, name) for name in ("LastVacateTime", "EnteredCurrentStatus"))
-    durations = (_number(ad, name) for name in ("LastRemoteWallClockTime", "RemoteWallClockTime"))
+    if ads.number(ad, "CompletionDate") >= start:
+        return ads.number(ad, "CompletionDate")
+    dates = (ads.number(ad, name) for name in ("LastVacateTime", "EnteredCurrentStatus"))
+    durations = (ads.number(ad, name) for name in ("LastRemoteWallClockTime", "RemoteWallClockTime"))
     signs = () if ad.get("jobstatus") == RUNNING else (*dates, *(start + seconds for seconds in durations))
     return min((time for time in signs if time > start), default=0)
 
 
 def _move_limits(ad: Ad) -> MoveLimits | None:
     placement, has_gpus = str(ad.get("cpuplacement")).lower(), bool(ad.get("assignedgpus"))
-    if not tolerates_moves(placement, _number(ad, "CpuMaxSockets"), ad.get("jobuniverse"), has_gpus):
+    if not tolerates_moves(placement, ads.number(ad, "CpuMaxSockets"), ad.get("jobuniverse"), has_gpus):
         return None
-    return MoveLimits(memory_mb=int(_number(ad, "ResidentSetSize")) // 1024)
+    return MoveLimits(memory_mb=int(ads.number(ad, "ResidentSetSize")) // 1024)

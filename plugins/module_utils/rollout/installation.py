@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .. import files, paths, service_client
+from ..policy import Policy
 
 _FILES = (
     *(paths.POLICY, paths.HOLDOVER_CONFIG, paths.HOLDOVER_POLICY, paths.FALLBACK),
@@ -25,6 +26,12 @@ def fingerprints(config: str) -> dict[str, str]:
         with suppress(FileNotFoundError):
             found[str(path)] = files.fingerprint(path.read_bytes(), path.stat().st_mode & 0o7777)
     return found
+
+
+def metrics_dir() -> str:
+    with suppress(ValueError):
+        return Policy.loads(files.text_of(paths.POLICY) or "").metrics_dir
+    return ""
 
 
 def service_is_ready() -> bool:

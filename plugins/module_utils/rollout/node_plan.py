@@ -37,6 +37,7 @@ class Service:
     refuse: bool = False
     docker: str = ""  # the site's
     condor_bin: str = ""
+    metrics_dir: str = ""
 
 
 @dataclass(frozen=True)

@@ -28,9 +28,12 @@ def install(plan: NodePlan, programs: Mapping[str, bytes]) -> None:
             files.write(path, contents[path])
         return outdated
 
+    if plan.service.metrics_dir:
+        os.makedirs(plan.service.metrics_dir, exist_ok=True)
     write([paths.HOLDOVER_POLICY, paths.POLICY])  # the service notices these by itself
     if write([paths.COMMAND, *UNITS]) or not plan.service.ready:
         _start_service()
+    files.remove(*(path for path in plan.surplus if path.endswith(paths.METRICS_NAME)))
     if paths.WRAPPER in plan.outdated:
         _try_wrapper(programs[paths.TRIAL_WRAPPER])
     write([*(path for path in plan.programs if path.startswith(f"{paths.HELPERS}/")), paths.WRAPPER])
@@ -42,7 +45,7 @@ def remove(plan: NodePlan, programs: Mapping[str, bytes]) -> None:
     units = [name for path, name in UNITS.items() if path in plan.surplus]
     if units:
         systemd.control("disable", "--now", *units)
-    files.remove(*plan.surplus)
+    files.remove(*plan.surplus, f"{paths.RUN}/{paths.COUNTS_NAME}")
     with suppress(OSError):  # it may hold a holdover
         os.rmdir(paths.RUN)
     if units:

@@ -142,6 +142,8 @@ class _Linux:
         surplus = [self.node.config_file] if is_removal else []
         if not self.pins:
             surplus += [paths.SERVICE_UNIT, paths.SOCKET_UNIT, paths.COMMAND, paths.SETTINGS, paths.CLAIMS]
+        if (earlier := installation.metrics_dir()) and earlier != self._service().metrics_dir:
+            surplus.append(f"{earlier}/{paths.METRICS_NAME}")
         holdovers = [path for path in HOLDOVERS if path not in texts]
         holder = (config_file.record_in(files.text_of(paths.HOLDOVER_CONFIG) or "") or {}).get("startd_pid")
         lapsed = []
@@ -166,6 +168,7 @@ class _Linux:
             refuse=self.pins and self.options.on_pin_failure == "refuse",
             docker=self.theirs.get("DOCKER"),
             condor_bin=self.theirs.get("BIN"),
+            metrics_dir=self.options.metrics_dir if self.pins else "",
         )
 
     def _restart(self) -> Restart:

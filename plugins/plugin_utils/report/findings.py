@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ...module_utils import cpulist, paths
-from ...module_utils.node.service.admission import EXEMPT, OPTED_OUT
+from ...module_utils.node.reasons import BY_CHOICE, code_of
 from ...module_utils.restart.states import Turn
 from ...module_utils.rollout.node_plan import NodePlan
 from ..output import summary
@@ -30,6 +30,9 @@ KINDS = {
     "service": Kind("Pinning service", "See journalctl --unit corepin.", True),
     "overlap": Kind("Overlapping jobs", "These CPUs carry more than the oversubscription allows.", False),
     "unpinned": Kind("Unpinned jobs", "They may run on the CPUs of other jobs.", False),
+    "split": Kind(
+        "Split jobs", "They are on more NUMA nodes than they need. execute_node_make_room prevents that.", False
+    ),
     "drift": Kind("Drift", "Run corepin.htcondor.site.", True),
     "restart_owed": Kind(
         "Restart owed", "Run corepin.htcondor.site with execute_node_restart set; on Windows, use condor_restart.", True
@@ -38,18 +41,19 @@ KINDS = {
 }
 
 
-def finding(kind: str, message: object, jobs: Iterable[str] = ()) -> Finding:
-    return {"kind": kind, "drift": KINDS[kind].drift, "message": " ".join(str(message).split()), "jobs": list(jobs)}
+def finding(kind: str, message: object, jobs: Iterable[str] = (), code: str = "") -> Finding:
+    text = " ".join(str(message).split())
+    return {"kind": kind, "code": code or kind, "drift": KINDS[kind].drift, "message": text, "jobs": list(jobs)}
 
 
 def of_plan(plan: NodePlan) -> Iterator[Finding]:
     """Where the plan, the files and the live ad disagree."""
     running, restart = plan.running, plan.restart
     if files := sorted({*plan.outdated, *plan.surplus, *([paths.WRAPPER] if plan.service.must_retire else [])}):
-        yield finding("drift", f"Files differ from the plan: {', '.join(files)}")
+        yield finding("drift", f"Files differ from the plan: {', '.join(files)}", code="files")
     if running and plan.owes_reconfig:
         modes = f": mode {running.mode} -> {plan.mode}" if running.mode != plan.mode else ""
-        yield finding("drift", f"The live ad differs from the plan{modes}")
+        yield finding("drift", f"The live ad differs from the plan{modes}", code="live_ad")
     is_restarting = restart.turn is Turn.RESTARTING
     if restart.owed:
         yield finding("restart_owed", "; ".join(restart.owed) + " (under way)" * is_restarting)
@@ -76,9 +80,11 @@ def of_jobs(snapshot: Mapping[str, Any]) -> Iterator[Finding]:
     by_reason = defaultdict(list)
     for job in snapshot["jobs"]:
         if state(job) == "unpinned":
-            by_reason[job["reason"]].append(job["job"])
-    for reason, ids in by_reason.items():
-        yield finding("unpinned", reason or "no reason is recorded", ids)
+            by_reason[_reason(job)].append(job)
+    for code, jobs in by_reason.items():
+        yield finding("unpinned", jobs[0]["reason"] or "no reason is recorded", (job["job"] for job in jobs), code)
+    if split := [job["job"] for job in snapshot["jobs"] if job.get("split")]:
+        yield finding("split", "On more NUMA nodes than they need", split)
     if cpus := crowded_cpus(snapshot):
         ids = [job["job"] for job in snapshot["jobs"] if job["pinned"] and not cpus.isdisjoint(job["cpus"])]
         yield finding("overlap", f"On CPU{'s' * (len(cpus) > 1)} {cpulist.render(cpus)}", ids)
@@ -105,4 +111,8 @@ def crowded_cpus(snapshot: Mapping[str, Any]) -> set[int]:
 def state(job: Mapping[str, Any]) -> str:
     if job["pinned"]:
         return "pinned"
-    return "exempt" if job["reason"] in (EXEMPT, OPTED_OUT) else "unpinned"
+    return "exempt" if _reason(job) in BY_CHOICE else "unpinned"
+
+
+def _reason(job: Mapping[str, Any]) -> str:
+    return code_of(job.get("reason_code"), job["reason"])

@@ -9,7 +9,7 @@ from typing import Any
 from ..output.hosts import named, naturally
 from . import page
 from .findings import KINDS
-from .record import JOB_STATES, drift
+from .record import JOB_STATES, PLACEMENT, drift
 
 FORMAT = 1
 
@@ -41,10 +41,14 @@ def _summary(nodes: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         **{name: sum(counts[name] for counts in hardware) for name in ("sockets", "physical_cores", "logical_cpus")},
         "slot_cpus": sum(node["slot_cpus"] or 0 for node in nodes),
         "jobs": {state: sum(node["jobs"][state] for node in nodes) for state in JOB_STATES},
+        "placement": {name: sum(node["placement"][name] for node in nodes) for name in PLACEMENT},
     }
 
 
 def _lines(data: Mapping[str, Any]) -> Iterator[str]:
+    jobs, placement = data["summary"]["jobs"], data["summary"]["placement"]
+    if counted := jobs["pinned"] + jobs["unpinned"]:
+        yield f"Jobs that are well placed: {placement['well_placed']} of {counted}"
     yield "Nodes that need attention: {nodes_with_findings} of {nodes}".format_map(data["summary"])
     for name, kind in KINDS.items():
         if hosts := list(dict.fromkeys(finding["node"] for finding in data["findings"] if finding["kind"] == name)):

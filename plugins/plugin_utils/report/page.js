@@ -2,11 +2,13 @@
 "use strict";
 
 const PAGE = 48; // nodes drawn at a time
+const JOBS_PAGE = 200;
+const USERS_SHOWN = 24;
 const MESSAGES_SHOWN = 3;
 const NAMES_SHOWN = 6;
 const FEW_NODES = 200;
 const WIDE_CORES = 128;
-const MILD = ["drift", "restart_owed", "unpinned", "stopped"];
+const MILD = ["drift", "restart_owed", "unpinned", "split", "stopped"];
 
 const $ = (id) => document.getElementById(id);
 const { generated, summary, kinds, nodes, drawings } = JSON.parse($("data").textContent);
@@ -29,6 +31,10 @@ const address = (node) => `#${encodeURIComponent(node.name)}`;
 const link = (node) => el("a", node.name, { href: address(node) });
 const row = (tag, cells) => el("tr", cells.map((cell) => el(tag, cell)));
 
+// A line may break between the ranges of a CPU list, but not inside one.
+const unbroken = (text) =>
+  text.split(/(\d+-\d+|,)/).map((part) => (part === "," ? [part, el("wbr")] : /^\d+-\d+$/.test(part) ? el("span.range", part) : part));
+
 function groupBy(items, key) {
   const groups = new Map();
   for (const item of items) {
@@ -48,17 +54,23 @@ function folded(label, contents, open = false) {
 // Summary
 
 function tiles() {
-  const { jobs, nodes_with_findings: troubled } = summary;
+  const { jobs, placement, nodes_with_findings: troubled } = summary;
   const loads = nodes.map((node) => node.map?.load).filter(Boolean);
   const [held, capacity] = [0, 1].map((index) => sum(loads.map((load) => load[index])));
-  const others = ["unpinned", "exempt", "unknown"].filter((state) => jobs[state]);
-  const tile = (value, label, detail, name = "b") => el("div.panel", [el(name, number(value)), label, el("small", detail)]);
+  const known = jobs.pinned + jobs.unpinned;
+  const counts = { split: placement.split, ...jobs };
+  const others = ["split", "unpinned", "exempt", "unknown"].filter((state) => counts[state]);
+  const tile = (value, label, detail, name = "b") => el("div.panel", [el(name, value), label, el("small", detail)]);
   return [
-    tile(summary.nodes, "Nodes", `${number(summary.nodes - troubled)} in order`),
-    tile(troubled, "Need attention", `${number(summary.nodes_with_drift)} not known to match the plan`, troubled ? "b.bad" : "b.good"),
-    tile(summary.physical_cores, "Cores", `${counted(summary.sockets, "socket")}, ${counted(summary.logical_cpus, "thread")}`),
-    tile(summary.slot_cpus, "Slot CPUs", capacity ? `${Math.round((100 * held) / capacity)}% held, where jobs are pinned` : ""),
-    tile(jobs.pinned, "Pinned jobs", others.map((state) => `${number(jobs[state])} ${state}`).join(", ")),
+    tile(
+      known ? `${Math.floor((100 * placement.well_placed) / known)}%` : "\u2013",
+      "Jobs well placed",
+      [`${number(placement.well_placed)} of ${number(known)}`, ...others.map((state) => `${number(counts[state])} ${state}`)].join(", "),
+    ),
+    tile(number(placement.waiting), "Jobs waiting for a CPU", `${counted(placement.lent_cpus, "CPU")} lent to ${counted(placement.borrowing, "job")}`),
+    tile(number(troubled), "Nodes need attention", `of ${number(summary.nodes)}; ${number(summary.nodes_with_drift)} not known to match the plan`, troubled ? "b.bad" : "b.good"),
+    tile(number(summary.physical_cores), "Cores", `${counted(summary.sockets, "socket")}, ${counted(summary.logical_cpus, "thread")}`),
+    tile(number(summary.slot_cpus), "Slot CPUs", capacity ? `${Math.round((100 * held) / capacity)}% held, where jobs are pinned` : ""),
   ];
 }
 
@@ -91,7 +103,7 @@ function messageLine([message, found]) {
       more.replaceWith(", ", ...links(rest));
     };
   }
-  return el("p", [links(found.slice(0, NAMES_SHOWN)), more, " \u2013 ", message]);
+  return el("p", [links(found.slice(0, NAMES_SHOWN)), more, " \u2013 ", unbroken(message)]);
 }
 
 function dot(node) {
@@ -112,13 +124,18 @@ function shapes() {
   return el("table", [row("th", ["Nodes", "Sockets", "NUMA", "Cores", "Threads", "Planned mode"]), rows], { hidden: !rows.length });
 }
 
-// One node
+// Jobs
 
-function jobsOf(node) {
-  return (node.map?.jobs ?? []).map(([id, user, slot, asked, cpus, numa, heldBy, reason], index) => ({
-    id, user, slot, asked, cpus, numa, heldBy, reason, index,
-  }));
-}
+const jobsOf = new Map(
+  nodes.map((node) => [
+    node,
+    (node.map?.jobs ?? []).map(([id, user, slot, asked, cpus, numa, heldBy, remark, waiting, borrowed], index) => ({
+      node, id, user, slot, asked, cpus, numa, heldBy, remark, waiting, borrowed, index,
+    })),
+  ]),
+);
+const allJobs = [...jobsOf.values()].flat();
+const users = new Map(groupBy(allJobs, (job) => job.user).map(([user], index) => [user, index])); // the busiest first
 
 function expand(cpuList) {
   return cpuList.split(",").filter(Boolean).flatMap((range) => {
@@ -127,14 +144,37 @@ function expand(cpuList) {
   });
 }
 
-const users = new Map(); // a user keeps one colour on all nodes
-
 // Neighbours in the sequence lie far apart in hue. Red is kept for trouble.
-function colour(job) {
-  if (!users.has(job.user)) users.set(job.user, users.size);
-  const index = $("colour").value === "user" ? users.get(job.user) : job.index;
-  return `oklch(${[62, 76, 69][index % 3]}% 0.135 ${55 + ((index * 0.618034 + 0.7) % 1) * 285})`;
+const nthColour = (index) => `oklch(${[62, 76, 69][index % 3]}% 0.135 ${55 + ((index * 0.618034 + 0.7) % 1) * 285})`;
+const colour = (job) => nthColour($("colour").value === "user" ? users.get(job.user) : job.index);
+
+function swatch(background) {
+  const element = el(background ? "i.cpu" : "i.cpu.unknown");
+  if (background) element.style.background = background;
+  return element;
 }
+
+function colourKey() {
+  if ($("colour").value !== "user") return ["Each job on a node has a colour of its own. Point at a CPU, or tap it, to see its job."];
+  const shown = [...users].slice(0, USERS_SHOWN).map(([user, index]) => el("span", [swatch(nthColour(index)), " ", user]));
+  return [...shown, users.size > USERS_SHOWN ? `and ${counted(users.size - USERS_SHOWN, "other user")}` : ""];
+}
+
+function remarks({ remark, waiting, borrowed }) {
+  return [remark, waiting && `waits for ${counted(waiting, "CPU")}`, borrowed && `borrows ${borrowed}`].filter(Boolean).join("; ");
+}
+
+function jobTable(jobs, withNodes = false) {
+  const rows = jobs.map((job) => {
+    const where = withNodes ? [link(job.node)] : [];
+    const held = [number(job.asked), unbroken(job.cpus), unbroken(job.numa), job.heldBy, unbroken(remarks(job))];
+    return Object.assign(row("td", [[swatch(job.cpus && colour(job)), job.id], job.user, ...where, job.slot, ...held]), { jobs: [job] });
+  });
+  const titles = ["Job", "User", ...(withNodes ? ["Node"] : []), "Slot", "Asked", "CPUs", "NUMA", "Held by", "Remark"];
+  return el("table", [row("th", titles), rows]);
+}
+
+// One node
 
 function cpuCell(cpu, jobs, map) {
   const state = map.reserved.includes(cpu) && !jobs.length ? ".reserved" : map.jobs ? "" : ".unknown";
@@ -154,16 +194,6 @@ function box({ labels, boxes, cores }, cell) {
   ]);
 }
 
-function jobTable(jobs) {
-  const rows = jobs.map((job) => {
-    const swatch = el(job.cpus ? "i.cpu" : "i.cpu.unknown");
-    if (job.cpus) swatch.style.background = colour(job);
-    const cells = [[swatch, job.id], job.user, job.slot, number(job.asked), job.cpus, job.numa, job.heldBy, job.reason];
-    return Object.assign(row("td", cells), { jobs: [job] });
-  });
-  return el("table", [row("th", ["Job", "User", "Slot", "Asked", "CPUs", "NUMA", "Held by", "Remark"]), rows]);
-}
-
 function sizing(node) {
   const { mode, slot_cpus: now, planned_slot_cpus: planned, version, map } = node;
   const size = map?.load ? `${map.load[0]} of ${counted(map.load[1], "slot CPU")} held` : now && counted(now, "slot CPU");
@@ -172,11 +202,13 @@ function sizing(node) {
 
 function card(node, alone) {
   const { hardware, map } = node;
-  const jobs = jobsOf(node);
+  const jobs = jobsOf.get(node);
   const holdings = jobs.flatMap((job) => expand(job.cpus).map((cpu) => ({ cpu, job })));
   const holders = new Map(groupBy(holdings, ({ cpu }) => cpu));
   const cell = (cpu) => cpuCell(cpu, (holders.get(cpu) ?? []).map(({ job }) => job), map);
   const drawing = map && box(drawings[map.drawing], cell);
+  const caption = el("p.caption");
+  const notable = jobs.filter((job) => job.waiting || job.borrowed);
   const element = el(alone || hardware?.physical_cores > WIDE_CORES ? "article.panel.node.wide" : "article.panel.node", [
     el("header", [
       el("h3", link(node)),
@@ -184,57 +216,124 @@ function card(node, alone) {
       el("small", sizing(node)),
     ]),
     drawing,
+    drawing && caption,
     node.findings.map(({ kind, message, jobs: ids }) =>
-      el("p", [el(`b.${tone(kind)}`, `${kinds[kind].title}:`), " ", message, ids.length && ` (${ids.join(", ")})`]),
+      el("p", [el(`b.${tone(kind)}`, `${kinds[kind].title}:`), " ", unbroken(message), ids.length && ` (${ids.join(", ")})`]),
     ),
+    notable.map((job) => el("small", unbroken(`${job.id} ${remarks({ ...job, remark: "" })}`))),
     node.notes.map((note) => el("small", note)),
     node.jobs.unknown && el("small", `${counted(node.jobs.unknown, "job")}, on CPUs that no service reports`),
     jobs.length && folded(counted(jobs.length, "job"), () => [jobTable(jobs)], alone),
-  ]);
+  ], { tabIndex: -1 });
 
   // The job under the pointer stands out, and otherwise those that the search has found.
-  const found = jobs.filter((job) => query() && isMatch(job));
+  const found = jobs.filter((job) => foundJobs.includes(job));
   const spotlight = (chosen) => {
     const lit = chosen?.length ? chosen : found;
     for (const cpu of drawing?.querySelectorAll(".cpu") ?? []) {
       cpu.classList.toggle("dim", lit.length > 0 && !cpu.jobs.some((job) => lit.includes(job)));
     }
   };
-  element.onmouseover = ({ target }) => spotlight((target.closest("tr") ?? target).jobs);
+  element.onmouseover = element.onclick = ({ target }) => {
+    spotlight((target.closest("tr") ?? target).jobs);
+    if (target.matches(".core .cpu")) caption.textContent = target.title.replace("\n", ": ").replaceAll("\n", ", ");
+  };
   element.onmouseleave = () => spotlight();
   spotlight();
   return element;
 }
 
-// The list of nodes
+// The list, and going to one node and back
 
 const query = () => $("search").value.trim().toLowerCase();
-const isMatch = (job, text = query()) => job.id.startsWith(text) || job.user.toLowerCase().includes(text);
 let selected = [];
+let foundJobs = [];
+let place = null; // in the list, while one node is shown
+let lastLink = null;
 
-function select() {
+// Each way of matching counts only if the stricter ones find nothing, so 4469.1 does not bring 4469.16 along.
+function findJobs(text) {
+  const ways = [
+    (job) => job.id === text || job.user.toLowerCase() === text,
+    (job) => job.id.startsWith(`${text}.`),
+    (job) => job.id.startsWith(text) || job.user.toLowerCase().includes(text),
+  ];
+  return ways.map((matches) => allJobs.filter(matches)).find((jobs) => jobs.length) ?? [];
+}
+
+function drawList() {
   const [text, show] = [query(), $("show").value];
-  const single = nodes.find((node) => address(node) === location.hash);
   const isShown = (node) => !show || node.findings.some(({ kind }) => show === "any" || show === kind);
-  const isFound = (node) => node.name.toLowerCase().includes(text) || jobsOf(node).some((job) => isMatch(job, text));
-  selected = single ? [single] : nodes.filter((node) => isShown(node) && isFound(node));
-  $("back").hidden = !single;
+  selected = nodes.filter((node) => isShown(node) && node.name.toLowerCase().includes(text));
+  foundJobs = text ? findJobs(text).filter((job) => isShown(job.node)) : [];
   $("nodes").replaceChildren();
+  $("jobs").replaceChildren();
   drawMore();
-  if (single) $("browser").scrollIntoView();
 }
 
 function drawMore() {
-  const list = $("nodes");
-  const next = selected.slice(list.childElementCount, list.childElementCount + PAGE);
-  list.append(...next.map((node) => card(node, selected.length === 1)));
-  $("count").textContent = `${number(list.childElementCount)} of ${counted(selected.length, "node")}`;
-  $("more").hidden = list.childElementCount === selected.length;
+  const [cards, rows] = [$("nodes").childElementCount, $("jobs").querySelectorAll("td:first-child").length];
+  $("nodes").append(...selected.slice(cards, cards + PAGE).map((node) => card(node, selected.length === 1)));
+  if (foundJobs.length) $("jobs").replaceChildren(jobTable(foundJobs.slice(0, rows + JOBS_PAGE), true));
+  describeList();
 }
 
-function leaveSingle() {
+function describeList() {
+  const [cards, rows] = [$("nodes").childElementCount, $("jobs").querySelectorAll("td:first-child").length];
+  const parts = [rows && `${number(rows)} of ${counted(foundJobs.length, "job")}`, cards && `${number(cards)} of ${counted(selected.length, "node")}`];
+  $("count").textContent = parts.filter(Boolean).join(", ");
+  $("more").hidden = cards === selected.length && rows === foundJobs.length;
+  $("jobs").hidden = !rows;
+  $("back").hidden = true;
+  notify(cards || rows ? "" : "No node, user or job matches.");
+}
+
+function notify(text) {
+  Object.assign($("notice"), { textContent: text, hidden: !text });
+}
+
+function showNode() {
+  place ??= { cards: [...$("nodes").children], link: lastLink, top: lastLink?.getBoundingClientRect().top, scrollY };
+  const node = nodes.find((each) => address(each) === location.hash);
+  $("nodes").replaceChildren(...(node ? [card(node, true)] : []));
+  $("count").textContent = "";
+  $("more").hidden = $("jobs").hidden = true;
+  $("back").hidden = false;
+  notify(node ? "" : `This report has no node named ${new URLSearchParams(`name=${location.hash.slice(1)}`).get("name")}.`);
+  scrollToResults();
+  ($("nodes").firstChild ?? $("notice")).focus({ preventScroll: true });
+}
+
+function showList() {
+  if (!place) return;
+  $("nodes").replaceChildren(...place.cards);
+  describeList();
+  scrollTo(0, place.scrollY);
+  if (place.link?.isConnected) {
+    scrollBy(0, place.link.getBoundingClientRect().top - place.top);
+    place.link.focus({ preventScroll: true });
+  }
+  place = lastLink = null;
+}
+
+// The toolbar sticks to the top of the window, so the results are clear of it only at the section's start.
+const scrollToResults = () => $("browser").scrollIntoView();
+const follow = () => (location.hash.length > 1 ? showNode() : showList());
+
+function search() {
   history.replaceState(null, "", "#");
-  select();
+  place = null;
+  drawList();
+  if ($("browser").getBoundingClientRect().top < 0) scrollToResults();
+}
+
+function recolour() {
+  $("colours").replaceChildren(...colourKey());
+  const drawn = (place?.cards ?? $("nodes").children).length;
+  drawList();
+  while ($("nodes").childElementCount < Math.min(drawn, selected.length)) drawMore();
+  if (place) place.cards = [...$("nodes").children];
+  if (location.hash.length > 1) showNode();
 }
 
 function choices() {
@@ -250,11 +349,18 @@ $("overview").append(...nodes.map(dot));
 $("overview").classList.toggle("few", nodes.length <= FEW_NODES);
 $("shapes").append(shapes());
 $("show").append(...choices());
-$("search").oninput = $("show").onchange = leaveSingle;
-$("back").onclick = (event) => {
-  event.preventDefault();
-  leaveSingle();
-};
-$("colour").onchange = window.onhashchange = select;
+$("search").oninput = $("show").onchange = search;
+$("colour").onchange = recolour;
 $("more").onclick = drawMore;
-select();
+// The browser would do nothing for a link to where it is already, and would scroll to the top for one to "#".
+document.addEventListener("click", (event) => {
+  const target = event.target.closest("a[href^='#']");
+  if (!target || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  if (!place) lastLink = target;
+  if (target.hash !== location.hash) history.pushState(null, "", target.hash || "#");
+  follow();
+});
+history.scrollRestoration = "manual";
+window.onhashchange = follow;
+recolour();

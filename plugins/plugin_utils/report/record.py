@@ -9,6 +9,7 @@ from typing import Any
 
 from ...module_utils import cpulist
 from ...module_utils.node.service.snapshot import FORMAT as SNAPSHOT_FORMAT
+from ...module_utils.node.service.usage import is_waiting
 from ...module_utils.rollout.node_plan import NodePlan
 from ...module_utils.topology.model import Topology
 from ..output.export import COUNTS, shape
@@ -17,9 +18,11 @@ from . import drawing, findings
 from .findings import KINDS, finding
 
 JOB_STATES = ("pinned", "unpinned", "exempt", "unknown")
+PLACEMENT = ("well_placed", "split", "waiting", "borrowing", "lent_cpus")
 _UNKNOWN: dict[str, Any] = {
     **dict.fromkeys(("hardware", "mode", "slot_cpus", "planned_slot_cpus", "version", "map")),
     "jobs": dict.fromkeys(JOB_STATES, 0),
+    "placement": dict.fromkeys(PLACEMENT, 0),
     "notes": [],
 }
 
@@ -37,6 +40,7 @@ def record(progress: Progress, status: Mapping[str, Any], topology: Mapping[str,
         "hardware": topology and {"shape": shape(topology), **{name: topology[name] for name in COUNTS}},
         "version": snapshot and snapshot.get("version"),
         "jobs": _job_counts(node, snapshot),
+        **({"placement": _placement(snapshot)} if snapshot else {}),
         "map": topology and _map(topology, node, snapshot),
         "findings": [
             *(findings.of_plan(node) if node else [finding("refused", progress.message)]),
@@ -80,6 +84,19 @@ def _job_counts(node: NodePlan | None, snapshot: Mapping[str, Any] | None) -> di
     return {state: counts[state] for state in JOB_STATES}
 
 
+def _placement(snapshot: Mapping[str, Any]) -> dict[str, int]:
+    """A service of version 0.1 tells none of `split`, `usage` and `borrowed_cpus`."""
+    jobs, crowded = snapshot["jobs"], findings.crowded_cpus(snapshot)
+    loans = [job["borrowed_cpus"] for job in jobs if job.get("borrowed_cpus")]
+    return {
+        "well_placed": sum(job["pinned"] and not job.get("split") and crowded.isdisjoint(job["cpus"]) for job in jobs),
+        "split": sum(job.get("split", False) for job in jobs),
+        "waiting": sum(map(is_waiting, jobs)),
+        "borrowing": len(loans),
+        "lent_cpus": len(set().union(*loans)),
+    }
+
+
 def _map(topology: Mapping[str, Any], node: NodePlan | None, snapshot: Mapping[str, Any] | None) -> dict[str, Any]:
     """What only the page needs."""
     machine = Topology.from_facts(topology)
@@ -97,4 +114,6 @@ def _job(job: Mapping[str, Any]) -> list[Any]:
     """A row, since names would double the size of the page. `jobsOf` in page.js reads it."""
     cpus, nodes = (cpulist.render(job[name]) if job["pinned"] else "" for name in ("cpus", "numa_nodes"))
     held_by = job["method"] if job["pinned"] else findings.state(job)
-    return [job["job"], job["user"], job["slot"], job["slot_cpus"], cpus, nodes, held_by, job["reason"]]
+    remark = "; ".join(filter(None, [job["reason"], "split" if job.get("split") else ""]))
+    waiting, borrowed = job["usage"]["waiting"] if is_waiting(job) else 0, cpulist.render(job.get("borrowed_cpus", ()))
+    return [job["job"], job["user"], job["slot"], job["slot_cpus"], cpus, nodes, held_by, remark, waiting, borrowed]

@@ -122,6 +122,10 @@ argument_specs:
         description:
           - V(run) starts the job unpinned and logs why. V(refuse) sends it back to the queue, and the node takes no
             jobs until it can pin again.
+      execute_node_metrics_dir:
+        type: raw
+        description:
+          - node_exporter's textfile directory. The service keeps C(corepin.prom) up to date there. It is made if missing.
       execute_node_restart:
         type: str
         default: never

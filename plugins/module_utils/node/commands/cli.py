@@ -13,7 +13,10 @@ from ...version import VERSION
 
 # Each has a module of its name, with `add_arguments` and `run`. Only the chosen one is imported.
 COMMANDS = {
-    "status": "show which job holds which CPUs",
+    "status": "show which job holds which CPUs, and what limits a job",
+    "health": "tell a monitor whether new jobs would start, and be pinned",
+    "metrics": "print the node's state for Prometheus",
+    "compare": "tell from a history how pinned jobs did beside unpinned ones",
     "replay": "run the placement on a trace of jobs, or on a node's history",
     "check": "tell whether the service is ready to pin a job",
     "docker": "ask for the CPUs of a Docker job; the starter runs this",
@@ -33,7 +36,7 @@ def main() -> int:
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     args = parser.parse_args()
-    if sys.argv[1] in ("status", "replay"):
+    if sys.argv[1] in ("status", "metrics", "compare", "replay"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
     try:
         return int(args.run(args))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import codecs
 import json
 import re
 import sys
@@ -12,9 +11,10 @@ from itertools import chain
 from math import floor
 from typing import BinaryIO
 
+from ...history import ads
 from ...placement.allocator import CpuAllocator
 from ...placement.layout import Layout
-from ...replay import ads, comparison, history, trace
+from ...replay import comparison, history, trace
 from ...replay.simulation import Ours
 from ...topology import sysfs
 
@@ -54,27 +54,11 @@ def _replay(args: argparse.Namespace, stream: BinaryIO) -> None:
     topology = sysfs.read(args.sysroot)
     sizes = Layout(topology, topology.allowed, args.whole_cores).sizes_for(args.oversubscription)
     allocator = CpuAllocator(topology, topology.allowed, floor(args.oversubscription), args.whole_cores, sizes)
-    head = _through_first_text(stream)
-    start = b"".join(head)
-    if not start.strip():
-        raise ValueError("the input is empty; condor_history prints nothing where no job matches")
-    if ads.begins_long_form(start):
-        job_ads = ads.read_long_form(chain(head, stream))
-    elif not start.lstrip().startswith((b"{", b"[")):
-        mend = "give a trace, or the output of condor_history -json or -long"
-        raise ValueError(f"line {len(head)}: these are values without their names, as from -af, or other text; {mend}")
-    elif args.host or ads.begins_history(start):
-        job_ads = ads.read(chain(head, iter(lambda: stream.read(ads.PIECE_BYTES) + stream.readline(), b"")))
-    else:
-        for answer in trace.replay(Ours(allocator, args.make_room, args.lend), chain(head, stream)):
-            print(json.dumps(answer), flush=True)
+    head = ads.head_of(stream)
+    if args.host or ads.begins_history(head):
+        print(
+            *comparison.report(history.of_node(ads.following(head, stream), args.host), topology, allocator), sep="\n"
+        )
         return
-    print(*comparison.report(history.of_node(job_ads, args.host), topology, allocator), sep="\n")
-
-
-def _through_first_text(stream: BinaryIO) -> list[bytes]:
-    """The lines up to the first that is not blank."""
-    lines = [stream.readline().removeprefix(codecs.BOM_UTF8)]
-    while lines[-1].isspace():
-        lines.append(stream.readline())
-    return lines
+    for answer in trace.replay(Ours(allocator, args.make_room, args.lend), chain(head, stream)):
+        print(json.dumps(answer), flush=True)

@@ -11,6 +11,7 @@ from ..service.claims import ClaimFiles
 from ..service.inputs import Inputs
 from ..service.pinning import PinningService
 from ..service.server import Server
+from ..service.telling import Telling
 
 SYSTEMD_SOCKET_FD = 3
 
@@ -27,6 +28,8 @@ def run(args: argparse.Namespace) -> int:
     if os.environ.get("LISTEN_FDS") != "1":
         raise ValueError("the service gets its socket from systemd; run: systemctl start corepin.service")
     inputs = Inputs(args.policy, args.holdover, args.sysroot, args.startd)
-    service = PinningService(inputs, ClaimFiles(args.claims))
+    service = PinningService(
+        inputs, ClaimFiles(args.claims), Telling(os.path.join(os.path.dirname(args.claims), paths.COUNTS_NAME))
+    )
     Server(socket.socket(fileno=SYSTEMD_SOCKET_FD), service).serve_forever()
     return 0

@@ -12,6 +12,7 @@ from typing import Any
 
 from ... import cpulist, paths, service_client
 from ...topology.model import Topology
+from ..service import advice, usage
 
 PATIENCE_SECONDS = 10
 MAP_WIDTH = 72
@@ -19,14 +20,38 @@ LEGEND = "One group for each core: . idle   - not for jobs   + several jobs   a 
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("job", nargs="?", metavar="JOB", help="say what limits this job, such as 42.0, cluster or slot")
     parser.add_argument("--json", action="store_true", help="print the same as data")
+    parser.add_argument("--quick", action="store_true", help="do not take half a second to measure the jobs")
     parser.add_argument("--socket", default=paths.SOCKET, help="the service's socket")
 
 
 def run(args: argparse.Namespace) -> int:
-    answer = service_client.ask(args.socket, "status", PATIENCE_SECONDS)
-    print(answer if args.json else "\n".join(describe(json.loads(answer))))
+    node = snapshot(args.socket, measure=bool(args.job) or not args.quick, only=args.job)
+    if args.json:
+        print(json.dumps(node))
+    elif args.job:
+        print(
+            *(advice.sentence(job, node) for job in node["jobs"]),
+            "",
+            *_table([("", job) for job in node["jobs"]]),
+            sep="\n",
+        )
+    else:
+        print(*describe(node), sep="\n")
     return 0
+
+
+def snapshot(socket: str, measure: bool = True, only: str | None = None) -> dict[str, Any]:
+    node: dict[str, Any] = json.loads(service_client.ask(socket, "status", PATIENCE_SECONDS))
+    if only:
+        name = only.strip().partition("@")[0]
+        node["jobs"] = [job for job in node["jobs"] if name in (job["job"], job["job"].partition(".")[0], job["slot"])]
+        if not node["jobs"]:
+            raise ValueError(f"no job {only} runs on this node; `condor_q -run` shows where it does")
+    if measure:
+        usage.add_to(node)
+    return node
 
 
 def describe(node: dict[str, Any]) -> Iterator[str]:
@@ -43,10 +68,14 @@ def describe(node: dict[str, Any]) -> Iterator[str]:
         yield "The startd is owed a restart. Until then, these are the slot CPUs that it started with."
     yield from ("", *_map(Topology.from_facts(node["topology"]), node["job_cpus"], jobs), LEGEND)
     yield from (f"The service is corepin {node['version']}.", "")
-    rows: list[tuple[str, ...]] = [("", "SLOT", "JOB", "USER", "ASKED", "CPUS", "NUMA", "HELD BY", "")]
-    rows += [_row(letter, job) for letter, job in jobs]
+    yield from _table(jobs) if jobs else ["No jobs."]
+
+
+def _table(jobs: Sequence[tuple[str, dict[str, Any]]]) -> Iterator[str]:
+    header = ("", "SLOT", "JOB", "USER", "ASKED", "CPUS", "NUMA", "HELD BY", "USED", "WAITING", "THREADS", "REMOTE", "")
+    rows = [header, *(_row(letter, job) for letter, job in jobs)]
     widths = [max(map(len, column)) for column in zip(*rows)]
-    for row in rows if jobs else [("No jobs.",)]:
+    for row in rows:
         yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip()
 
 
@@ -70,6 +99,7 @@ def _row(letter: str, job: dict[str, Any]) -> tuple[str, ...]:
         job["origin"]: job["origin"] == "adopted",
         f"moved {job['moves']}x": job["moves"],
         f"borrows {cpulist.render(job['borrowed_cpus'])}": job["borrowed_cpus"],
+        "split": job["split"],
         "overloaded": job["overloaded"],
         "size taken on the job's word": job["slot_cpus_source"] == "unverified ad",
         f"memory bound to node {cpulist.render(job['memory_nodes'])}": job["memory_nodes"],
@@ -83,5 +113,11 @@ def _row(letter: str, job: dict[str, Any]) -> tuple[str, ...]:
         cpulist.render(job["cpus"]) or "-",
         cpulist.render(job["numa_nodes"]) or "-",
         job["method"] if job["pinned"] else "unpinned",
+        *_usage(job.get("usage") or {}),
         "; ".join(remark for remark, applies in remarks.items() if remark and applies),
     )
+
+
+def _usage(measured: dict[str, Any]) -> Iterator[str]:
+    for name, form in {"used": ".1f", "waiting": ".1f", "runnable": "d", "remote_memory": ".0%"}.items():
+        yield "-" if measured.get(name) is None else format(measured[name], form)

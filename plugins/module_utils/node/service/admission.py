@@ -6,21 +6,18 @@ from ... import kernel, log
 from ...placement.make_room.movable import tolerates_moves
 from ...placement.request import Request, Shares
 from ...topology.model import Cpus
+from ..reasons import Reason
 from . import enforcement, freedom, gpus, memory_binding, moving
 from .cgroup import QUOTA_PERIOD_US, Cgroup
 from .claims import Claim
 from .job import UNKNOWN, Job
 from .registry import ClaimRegistry
 
-EXEMPT = "its user is exempt"
-OPTED_OUT = "it opted out"
-SIZE_UNKNOWN = "its size is unknown, since it is in no EXECUTE directory that the last run saw"
-
 
 def unpinned(registry: ClaimRegistry, job: Job, size: tuple[int, str], origin: str) -> Claim:
     """The claim has a `reason` if the job is to be left alone."""
     has_gpus = bool(job.machine_ad.string("AssignedGPUs"))
-    return Claim(
+    claim = Claim(
         starter=job.starter.pid,
         started=job.starter.started,
         pid=job.process.pid,
@@ -28,7 +25,6 @@ def unpinned(registry: ClaimRegistry, job: Job, size: tuple[int, str], origin: s
         job=job.id,
         user=job.user,
         origin=origin,
-        reason=_excuse(registry, job) or (SIZE_UNKNOWN if size[1] == UNKNOWN else ""),
         count=size[0],
         count_source=size[1],
         memory_mb=job.machine_ad.integer("Memory") or 0,
@@ -37,6 +33,8 @@ def unpinned(registry: ClaimRegistry, job: Job, size: tuple[int, str], origin: s
         max_sockets=job.max_sockets or 0,
         movable=tolerates_moves(job.placement, job.max_sockets, job.ad.integer("JobUniverse"), has_gpus),
     )
+    claim.leave_unpinned(_excuse(registry, job) or (Reason.UNKNOWN_SIZE if size[1] == UNKNOWN else None))
+    return claim
 
 
 def pin(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus = frozenset()) -> None:
@@ -72,10 +70,10 @@ def received(job: Job) -> tuple[Cgroup | None, str]:
     return job.cgroup, job.why_no_cgroup
 
 
-def _excuse(registry: ClaimRegistry, job: Job) -> str:
+def _excuse(registry: ClaimRegistry, job: Job) -> Reason | None:
     if registry.policy.exempt_users and {job.user, str(job.uid)} & set(registry.policy.exempt_users):
-        return EXEMPT
-    return OPTED_OUT if job.placement == "none" and registry.policy.allow_opt_out else ""
+        return Reason.EXEMPT
+    return Reason.OPTED_OUT if job.placement == "none" and registry.policy.allow_opt_out else None
 
 
 def _place(registry: ClaimRegistry, claim: Claim, job: Job, within: Cpus, near: Cpus) -> Shares:

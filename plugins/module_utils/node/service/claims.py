@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ... import cpulist, kernel, log
 from ...condor import processes
+from ..reasons import Reason
 
 FORMAT = 1
 _MOVES = "moves"
@@ -45,6 +46,7 @@ class Claim:
     inherited: list[int] = field(default_factory=list)  # the mask that HTCondor gave the job, if it gave one
     quota_us: int = 0  # its cpu.max, if it has one
     masks_outdated: bool = False  # its threads' masks have yet to be set anew
+    reason_code: str = ""  # why it is unpinned
     in_docker: bool = False
     container: str = ""  # its id, once Docker has made it
     starter_mask: list[int] = field(default_factory=list)  # the starter's own, while a login has it narrowed
@@ -59,6 +61,10 @@ class Claim:
         """The number of its static or partitionable slot."""
         number = re.search(r"\d+", self.slot)
         return number[0] if number else ""
+
+    def leave_unpinned(self, why: Reason | None) -> None:
+        if why:
+            self.reason, self.reason_code = why.value, why.code
 
     def __str__(self) -> str:
         holding = f"CPUs {cpulist.render(self.cpus)} by {self.method}" if self.cpus else "unpinned"

@@ -9,12 +9,14 @@ from ... import kernel, log
 from ...condor import processes
 from ...condor.processes import Process
 from ...topology.model import Cpus
+from ..reasons import Reason
 from . import admission, enforcement, freedom
 from .claims import Claim
 from .job import Job, SlotSizes
 from .registry import ClaimRegistry
 
 GRACE_SECONDS = 3  # a younger process may be a wrapper that has yet to ask
+NEW_SECONDS = 15  # an older one began before the service did, or has been found before
 
 
 def find_unclaimed(registry: ClaimRegistry, startds: Sequence[Process], sizes: SlotSizes) -> None:
@@ -31,7 +33,10 @@ def find_unclaimed(registry: ClaimRegistry, startds: Sequence[Process], sizes: S
             if not _book_where_it_is(registry, claim, job):
                 if processes.age(job.process) < GRACE_SECONDS:
                     continue
-                claim.reason = claim.reason or _why_not_adopted(registry, job)
+                why = None if claim.reason else _why_not_adopted(registry, job)
+                claim.leave_unpinned(why)
+                if why in (Reason.NO_CLAIM, Reason.OUT_OF_REACH) and processes.age(job.process) < NEW_SECONDS:
+                    registry.counters.failed_claims["never_asked"] += 1
                 if not claim.reason:
                     adoptable.append((claim, job))
                     continue
@@ -65,13 +70,13 @@ def _narrow_mask(registry: ClaimRegistry, job: Job, count: int) -> Cpus:
     return mask if fits and mask != kernel.affinity(job.starter.pid) else frozenset()
 
 
-def _why_not_adopted(registry: ClaimRegistry, job: Job) -> str:
+def _why_not_adopted(registry: ClaimRegistry, job: Job) -> Reason | None:
     if job.uid in processes.daemon_uids() or job.process.name == "docker":
-        return "it runs in a VM, or began in Docker without a claim"
+        return Reason.OUT_OF_REACH
     if not registry.policy.adopt:
-        return "it started without the wrapper's claim"
+        return Reason.NO_CLAIM
     threads = job.cgroup.threads if job.cgroup else chain(*processes.family_below(job.starter.pid).values())
-    return "it pins its own threads" if freedom.pins_itself(threads, kernel.affinity(job.starter.pid)) else ""
+    return Reason.PINS_ITSELF if freedom.pins_itself(threads, kernel.affinity(job.starter.pid)) else None
 
 
 def _near_memory(registry: ClaimRegistry, job: Job) -> Cpus:

@@ -6,13 +6,11 @@ Changing cpuset.mems would do the same, but can stall every job start on the nod
 from __future__ import annotations
 
 import os
-import sys
-import traceback
 from collections.abc import Collection, Iterable
 
 from ... import cpulist, log
 from ...topology.model import Topology
-from . import freedom
+from . import background, freedom
 from .claims import Claim
 from .registry import ClaimRegistry
 
@@ -24,11 +22,11 @@ class Migrations:
     """One process at a time. What is owed stands in the claims, so it outlives the service."""
 
     def __init__(self) -> None:
-        self._child = 0
+        self._child = background.Child()
         self._under_way: set[tuple[int, int]] = set()
 
     def advance(self, registry: ClaimRegistry) -> None:
-        if self._child and not os.waitpid(self._child, os.WNOHANG)[0]:
+        if self._child.is_running():
             return
         owed = []
         for claim in registry:
@@ -37,24 +35,16 @@ class Migrations:
                 registry.record(claim)
             elif claim.memory_must_follow:
                 owed.append(claim)
-        self._child, self._under_way = 0, set()
+        self._under_way = set()
         if owed:
             with log.surviving("moving jobs' memory"):
-                self._child = os.fork() or _migrate_and_exit(owed, registry.topology)
+                self._child.start(lambda: _migrate_all(owed, registry.topology))
                 self._under_way = {(claim.starter, claim.moves) for claim in owed}
 
 
-def _migrate_and_exit(claims: Iterable[Claim], topology: Topology) -> int:
-    try:
-        os.closerange(3, os.sysconf("SC_OPEN_MAX"))  # callers must see their connections close
-        os.setpriority(os.PRIO_PROCESS, 0, 0)
-        for claim in claims:
-            _migrate(claim, topology)
-    except Exception:
-        log.warning(traceback.format_exc())
-    finally:
-        sys.stderr.flush()
-        os._exit(0)
+def _migrate_all(claims: Iterable[Claim], topology: Topology) -> None:
+    for claim in claims:
+        _migrate(claim, topology)
 
 
 def _migrate(claim: Claim, topology: Topology) -> None:

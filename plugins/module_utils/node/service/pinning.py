@@ -14,14 +14,17 @@ from dataclasses import replace
 from ... import log
 from ...condor import processes
 from ...service_client import Refusal
+from ..reasons import Reason
 from . import admission, containers, discovery, enforcement, instructions, logins, look, moving, snapshot
 from .claims import Claim, ClaimFiles
+from .counters import Counters
 from .inputs import Inputs
 from .job import Job, SlotSizes
 from .lender import Lender
 from .migration import Migrations
 from .registry import ClaimRegistry
 from .server import Caller
+from .telling import Telling
 
 UNREADY_SECONDS = 60  # after a claim that failed
 
@@ -29,8 +32,9 @@ UNREADY_SECONDS = 60  # after a claim that failed
 class PinningService:
     """It stays up whatever is missing, so that a job is told at once to run unpinned, and `corepin check` says why."""
 
-    def __init__(self, inputs: Inputs, files: ClaimFiles) -> None:
-        self._inputs, self._files = inputs, files
+    def __init__(self, inputs: Inputs, files: ClaimFiles, telling: Telling | None = None) -> None:
+        self._inputs, self._files, self._telling = inputs, files, telling
+        self._counters = Counters()
         self._registry: ClaimRegistry | None = None
         self._trouble = ""  # with the inputs
         self._sizes = SlotSizes()
@@ -40,8 +44,10 @@ class PinningService:
         self._program = os.stat(sys.argv[0]).st_mtime_ns  # tells a run whether the installed program is the one running
 
     def answer(self, request: str, caller: Caller) -> list[str]:
-        registry = self._refreshed()
+        began, registry = time.monotonic(), self._refreshed()
+        is_start = request in ("claim", "container")
         if registry is None:
+            self._counters.failed_claims["no_policy"] += is_start
             raise Refusal(f"the service cannot pin jobs: {self._trouble}")
         with log.surviving(f"a request for {request}"):
             if request == "status":
@@ -51,9 +57,14 @@ class PinningService:
                 is_ready = time.monotonic() > self._unready_until
                 return [f"ready {self._program}" if is_ready else "fail a claim failed just now"]
             if request == "container":
-                return self._contain(registry, caller)
-            return self._claim(registry, caller, joining=request == "join")
-        if request == "claim":
+                reply = self._contain(registry, caller)
+            else:
+                reply = self._claim(registry, caller, joining=request == "join")
+            if is_start and reply:
+                self._counters.time_claim(time.monotonic() - began)
+            return reply
+        if is_start:
+            self._counters.failed_claims["service_error"] += 1
             self._unready_until = time.monotonic() + UNREADY_SECONDS
         raise Refusal("the service failed; its journal has the cause")
 
@@ -75,6 +86,8 @@ class PinningService:
             with log.surviving("the periodic look"):
                 self._look(registry)
                 yield from self._lender.look(registry)
+            if self._telling:
+                self._telling.tell(registry)
 
     def _claim(self, registry: ClaimRegistry, caller: Caller, joining: bool) -> list[str]:
         process = processes.read(caller.pid)
@@ -126,6 +139,7 @@ class PinningService:
         size = self._sizes.of(job, self._inputs.startds[0], registry.policy, registry.allocator.capacity)
         claim = admission.unpinned(registry, job, size, "wrapper")
         if claim.reason:
+            self._counters.failed_claims["unknown_size"] += claim.reason_code == Reason.UNKNOWN_SIZE.code
             registry.record(claim)
             enforcement.unbind_squeezed(registry)
             return claim
@@ -153,7 +167,7 @@ class PinningService:
 
     def _follow_inputs(self) -> None:
         if self._registry is None:
-            registry = ClaimRegistry(self._files, *self._inputs.read(), self._inputs.sysroot)
+            registry = ClaimRegistry(self._files, *self._inputs.read(), self._inputs.sysroot, self._counters)
             moving.resume_moves(registry)
             self._registry = registry
             return

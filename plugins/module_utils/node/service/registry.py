@@ -12,11 +12,14 @@ from ...policy import Policy
 from ...topology.model import Cpus, Topology
 from . import cgroups
 from .claims import Claim, ClaimFiles
+from .counters import Counters
 
 
 class ClaimRegistry:
-    def __init__(self, files: ClaimFiles, topology: Topology, policy: Policy, sysroot: str) -> None:
-        self.files, self.sysroot = files, sysroot
+    def __init__(
+        self, files: ClaimFiles, topology: Topology, policy: Policy, sysroot: str, counters: Counters | None = None
+    ) -> None:
+        self.files, self.sysroot, self.counters = files, sysroot, counters or Counters()
         self._claims = {claim.starter: claim for claim in files.load()}
         self._unsaved: set[int] = set()
         # Never saved, so that they end with the service.
@@ -42,6 +45,7 @@ class ClaimRegistry:
             self._hold(claim)
 
     def record(self, claim: Claim) -> None:
+        self.counters.moves += claim.moves > self._claims.get(claim.starter, claim).moves
         self._claims[claim.starter] = claim
         self._hold(claim)
         self._store(claim.starter)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
 from typing import Any
 
 from ...version import VERSION
-from . import enforcement
+from ..reasons import Reason, code_of
+from . import enforcement, locality
+from .cgroup import QUOTA_PERIOD_US
 from .claims import Claim
 from .registry import ClaimRegistry
 
@@ -13,6 +16,8 @@ FORMAT = 1
 
 
 def of(registry: ClaimRegistry) -> dict[str, Any]:
+    split = locality.split_jobs(registry)
+    claims = sorted(registry, key=lambda claim: (not claim.cpus, claim.cpus))
     return {
         "format": FORMAT,
         "version": VERSION,
@@ -25,7 +30,10 @@ def of(registry: ClaimRegistry) -> dict[str, Any]:
         "capacity": registry.allocator.capacity,
         "free": registry.allocator.room,
         "restart_owed": registry.policy.startd_pid is not None,
-        "jobs": [_job(registry, claim) for claim in sorted(registry, key=lambda claim: (not claim.cpus, claim.cpus))],
+        "free_in_one_node": locality.free_in_one_node(registry),
+        "config_file": registry.policy.config_file,
+        "counters": asdict(registry.counters),
+        "jobs": [{**_job(registry, claim), "split": claim.starter in split} for claim in claims],
     }
 
 
@@ -40,13 +48,20 @@ def _job(registry: ClaimRegistry, claim: Claim) -> dict[str, Any]:
         "slot_cpus_source": claim.count_source,
         "pinned": bool(claim.cpus) and not strayed,
         "method": claim.method,
-        "reason": "it has left its mask" if strayed else claim.reason,
+        "reason": Reason.LEFT_ITS_MASK.value if strayed else claim.reason,
+        "reason_code": Reason.LEFT_ITS_MASK.code
+        if strayed
+        else ""
+        if claim.cpus
+        else code_of(claim.reason_code, claim.reason),
         "origin": claim.origin,
         "cpus": claim.cpus,
         "borrowed_cpus": sorted(registry.loans.get(claim.starter, ())),
         "shares": claim.shares,
         "numa_nodes": registry.topology.nodes_of(claim.cpus),
         "memory_nodes": claim.memory_nodes,
+        "quota": claim.quota_us / QUOTA_PERIOD_US or None,
+        "cgroups": claim.cgroups,
         "moves": claim.moves,
         "overloaded": registry.allocator.overloaded(claim.shares),
     }

@@ -1,0 +1,74 @@
+"""What a node tells: its metrics, its health, its slots' counts, and why a job is slow."""
+
+from lab import node, probe
+from plugins.module_utils import paths
+
+COUNTS = ("CpuPinnedJobs", "CpuUnpinnedJobs", "CpuSplitJobs", "CpuFreeInOneNode")
+TEXTFILES = "/var/lib/node exporter"
+
+
+def health(host):
+    result = host.run("corepin health", user="bob", check=False)
+    (line,) = result.stdout.splitlines()
+    return result.rc, line
+
+
+def test_the_counts_reach_the_collector_by_themselves_and_remove_takes_them_and_the_metrics_away(pool):
+    def counts():
+        return {tuple(ad.get(name) for name in COUNTS) for ad in pool.slots(host)}
+
+    host = pool["node1"]
+    cpus, file = pool.slots(host)[0]["DetectedCpus"], f"{TEXTFILES}/{paths.METRICS_NAME}"
+    host.write(f"{node.CONFIG_DIR}/50-site", "UPDATE_INTERVAL = 3000\n")
+    pool.play(limit=host, execute_node_metrics_dir=f" {TEXTFILES}/ ")
+    host.run("condor_reconfig")
+    job = pool.probe(on=host)
+    pool.wait(lambda: counts() == {(1, 0, 0, cpus - 1)}, "the counts in every slot")
+    pool.wait(lambda: 'held_by="mask"} 1' in host.run(f"cat '{file}'", user="bob", check=False).stdout, "the metrics")
+
+    host.run("systemctl kill --signal STOP corepin.service")
+    pool.wait(lambda: counts() == {(None,) * 4}, "the counts of a hung service to lapse")
+    host.run("systemctl restart corepin.service")
+    pool.wait(lambda: counts() == {(1, 0, 0, cpus - 1)}, "the counts to return")
+    pool.play("remove", limit=host)
+
+    pool.wait(lambda: not any(name in ad for ad in pool.slots(host) for name in COUNTS), "the counts to go")
+    assert host.run(f"pgrep -f '{paths.COUNTS_JOB}$'; ls -A '{TEXTFILES}'").stdout == ""
+    assert pool.finish(job)[0]["NumJobStarts"] == 1
+
+
+def test_health_fails_whenever_jobs_would_start_unpinned_or_we_have_closed_the_node(pool):
+    host = pool["node1"]
+    assert health(host) == (0, "COREPIN OK - new jobs are pinned | pinned=0 unpinned=0 split=0")
+    for path, damage, words in [
+        (node.CONFIG, 'rm "$0"', f"{node.CONFIG} is gone"),
+        (node.CONFIG, 'truncate --size 0 "$0"', "starters do not use our wrapper"),
+        (node.CONFIG, 'echo EXECUTE = /srv >> "$0"', "EXECUTE has become /srv"),
+        (paths.WRAPPER, 'truncate --size 2000 "$0"', "does not work"),
+        (paths.POLICY, 'rm "$0"', "jobs cannot be pinned"),
+    ]:
+        with node.broken(host, path, damage):
+            code, line = health(host)
+        assert (code, words in line) == (2, True), line
+    with node.site_file(host, "50-site", "USER_JOB_WRAPPER = /opt/gone\n"):
+        assert health(host)[0] == 2
+    with node.service_stopped(host):
+        assert health(host)[0] == 2
+
+    pool.probe(on=host)
+    pool.play(limit=host, execute_node_oversubscription=2, execute_node_restart="peaceful", execute_node_restart_wait=1)
+    assert health(host)[0] == 1
+    host.run("systemctl kill --signal KILL corepin-restart; systemctl stop corepin-restart")
+    assert health(host)[0] == 2
+
+
+def test_a_user_learns_why_a_job_is_slow(pool):
+    job = pool.probe()
+    job.run(probe.BUSY.format(3))
+    sentence, _, header, row = job.host.run(f"corepin status {job.id}", user="alice").stdout.splitlines()
+    job.host.run("pkill --full 'done [b]usy'")
+
+    assert sentence == f"Job {job.id} runs 3 threads on 1 CPU; ask for 3."
+    assert header.split()[-4:] == ["USED", "WAITING", "THREADS", "REMOTE"]
+    assert float(row.split()[8]) > float(row.split()[7])
+    assert "no job 999.0 runs on this node" in job.host.run("corepin status 999.0", check=False).stderr

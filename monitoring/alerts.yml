@@ -1,0 +1,38 @@
+---
+# Prometheus alert rules for execute nodes that set execute_node_metrics_dir.
+groups:
+  - name: corepin
+    rules:
+      - alert: CorepinSilent
+        expr: time() - corepin_updated_timestamp_seconds > 120 or corepin_up == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The pinning service on {{ $labels.instance }} has stopped, so no new job is pinned.
+
+      - alert: CorepinConfigurationGone
+        expr: corepin_configured == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: zz-corepin.conf is gone from {{ $labels.instance }}, so new jobs start unpinned.
+
+      - alert: CorepinClaimsFail
+        expr: increase(corepin_failed_claims_total[30m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Jobs have started unpinned on {{ $labels.instance }} ({{ $labels.reason }}).
+
+      - alert: CorepinClosedForLong
+        expr: corepin_closed_for_restart == 1
+        for: 1d
+        labels: {severity: warning}
+        annotations:
+          summary: A restart has kept {{ $labels.instance }} closed for a day.
+
+      - alert: CorepinJobsWaitBesideIdleCpus
+        expr: corepin_waiting_cpus > 2 and corepin_free_cpus > 2
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: Jobs wait for CPUs on {{ $labels.instance }} while others are free. Lending would help.
