@@ -11,13 +11,18 @@ SCENARIO ?= default
 LAB ?= dev
 unexport SCENARIO PYTHONDONTWRITEBYTECODE
 
-PACKAGES := chromium e2fsprogs gcc hwloc-nox iptables libc6-dev mmdebstrap netavark netcat-openbsd openssh-client podman procps \
-	qemu-system-x86 runc
+PACKAGES := ca-certificates chromium e2fsprogs gcc git hwloc-nox iptables libc6-dev mmdebstrap netavark netcat-openbsd \
+	openssh-client podman procps python3-venv qemu-system-x86 runc
 RUN := lab/run
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 WITH_DOC_TOOLS = venv=$$(lab/venv.sh 3.13 requirements-docs.txt) && PATH=$$venv/bin:$$PATH
 NODE_PYTHON = venv=$$(lab/venv.sh 3.9 requirements-node.txt)
 IN_LAB = SCENARIO=$(SCENARIO) LAB=$(LAB) lab/run
+
+ifeq ($(shell command -v micromamba),)
+export PYTEST_ADDOPTS += -m "not micromamba" --ignore tests/htcondor --ignore tests/windows
+LEFT_OUT := the tests of Windows, of other HTCondor releases, of Apptainer and of Python 3.6
+endif
 
 .PHONY: help test guests quick ruff mypy ansible-lint unit unit-node node-programs integration monitoring oldest-ansible docs-lint \
 	release docs changelog system micromamba lab converge verify ssh lab-down shell demo dist bench
@@ -30,7 +35,8 @@ test: system micromamba ## Everything: linters, unit tests and all scenarios
 	@$(MAKE) --jobs=4 --keep-going --output-sync=target --assume-old=system --assume-old=micromamba \
 		guests $(addprefix test-,$(LONG_SCENARIOS)) ruff mypy unit unit-node node-programs integration monitoring \
 		$(addprefix test-,$(filter-out $(GUESTS) $(LONG_SCENARIOS),$(SCENARIOS))) oldest-ansible ansible-lint docs-lint
-	@echo "All passed in $$(ps -o etime= -p $$PPID | tr -d ' ')."
+	@echo "$(if $(LEFT_OUT),All that ran,All) passed in $$(ps -o etime= -p $$PPID | tr -d ' ')."
+	@$(if $(LEFT_OUT),echo "Left out for lack of micromamba: $(LEFT_OUT).")
 
 guests: ## The scenarios in an emulated machine, one after the other
 	@$(MAKE) --jobs=1 --keep-going --assume-old=system $(addprefix test-,$(GUESTS))
@@ -85,8 +91,7 @@ system:
 	@lab/install.sh $(PACKAGES)
 
 micromamba:
-	@command -v micromamba > /dev/null \
-		|| { echo "Install micromamba first: the tests take PowerShell and other HTCondor releases from conda-forge."; exit 1; }
+	@[[ -z "$(LEFT_OUT)" || $$CI != true ]] || { echo "CI needs micromamba, for $(LEFT_OUT)."; exit 1; }
 
 lab: system ## Start SCENARIO's hosts and leave them up; LAB=name gives a separate copy
 	$(IN_LAB) molecule create --scenario-name $(SCENARIO)

@@ -1,7 +1,7 @@
 ---
 namespace: corepin
 name: htcondor
-version: 0.1.1
+version: 0.2.0
 readme: README.md
 description: Pin HTCondor jobs to their own cores, with regard for sockets, NUMA nodes, caches and hyperthreads.
 authors:

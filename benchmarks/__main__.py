@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-BENCHMARKS = ("launch", "service", "faults", "placement", "lending", "lending_cost", "compare", "fleet")
+BENCHMARKS = ("launch", "service", "faults", "locality", "placement", "lending", "lending_cost", "compare", "fleet")
 
 for name in sys.argv[1:] or BENCHMARKS:
     print(f"\n== {name}", flush=True)

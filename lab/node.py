@@ -94,7 +94,7 @@ def patient_service(host, constant):
         host.run("systemctl restart corepin.service && corepin check --wait 120")
 
     sources = programs.command_sources()
-    stretched = {name: text.replace(f"\n{constant} = ", f"\n{constant} = 30 * ") for name, text in sources.items()}
+    stretched = {name: text.replace(f"\n{constant} = ", f"\n{constant} = 300 * ") for name, text in sources.items()}
     assert stretched != sources
     install(stretched)
     try:

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 from plugins.module_utils import cpulist, kernel
 from plugins.module_utils.condor import processes, scratch
-from plugins.module_utils.node.service import claims, lender, migration
+from plugins.module_utils.node.service import claims, lender, migration, moving
 from plugins.module_utils.node.service.inputs import Inputs
 from plugins.module_utils.node.service.pinning import PinningService
 from plugins.module_utils.node.service.server import Caller
@@ -32,6 +32,7 @@ class SimulatedNode:
         monkeypatch.setattr(scratch, "read_ad", self.kernel.read_ad)
         monkeypatch.setattr(processes, "age", lambda _: self.age)
         monkeypatch.setattr(lender, "time", SimpleNamespace(monotonic=lambda: self.kernel.now))
+        monkeypatch.setattr(moving, "SEARCH_SECONDS", 60)  # so that no result depends on this machine's speed
         monkeypatch.setattr(migration.Migrations, "advance", lambda *_: None)  # it would fork
         self.restart()
 

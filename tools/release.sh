@@ -21,7 +21,7 @@ sed -i "s|^repository: .*|repository: $repository|" source/galaxy.yml
 ansible-galaxy collection build source < /dev/null > /dev/null
 tarball=$(realpath ./*.tar.gz)
 
-shipped='CHANGELOG.md|CONTRIBUTING.md|FILES.json|LICENSE|MANIFEST.json|README.md|changelogs|docs|examples|meta|playbooks|plugins|roles'
+shipped='CHANGELOG.md|CONTRIBUTING.md|FILES.json|LICENSE|MANIFEST.json|README.md|changelogs|docs|examples|meta|monitoring|playbooks|plugins|roles'
 tar -tf "$tarball" > files
 if grep -vE "^($shipped)(/|$)" files || grep -E '/\.|__pycache__|~$' files; then
     echo "These do not belong in the tarball." >&2

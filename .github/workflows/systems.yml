@@ -23,13 +23,15 @@ jobs:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0  # the upgrade is tested from an earlier commit
+      - name: Keep the runner's AppArmor profile for PAM away from the containers' PAM
+        run: "[ ! -e /etc/apparmor.d/unix-chkpwd ] || sudo apparmor_parser --remove /etc/apparmor.d/unix-chkpwd"
       - name: Pin real jobs
         run: make test-default
         env:
           IMAGE: ${{ matrix.image }}
           HTCONDOR: ${{ matrix.htcondor }}
           # The other tests count on two CPUs and on masks.
-          PYTEST_ADDOPTS: -k "(test_1_pinning and not widens) or test_8_remove or tarball"
+          PYTEST_ADDOPTS: -k "(test_pinning and not wiped) or test_remove or tarball"
 
   sanity:
     runs-on: ubuntu-24.04

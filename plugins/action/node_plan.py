@@ -31,8 +31,7 @@ class ActionModule(Step):
     def _status(self, progress: Progress) -> dict[str, Any]:
         if self.is_windows or progress.verdict is Verdict.UNREACHABLE:
             return {}
-        self._task.check_mode = False  # it only reads
         try:
-            return self.module("ansible.legacy.command", argv=[paths.COMMAND, "status", "--json"])
+            return self.read(paths.COMMAND, "status", "--json")
         except Failure as failure:
             return {**failure.result, "msg": str(failure)}

@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -40,9 +41,9 @@ def play(tmp_path):
 
 @pytest.fixture
 def role(play, sysroot):
-    def role(environment=None, check=False, **variables):
+    def role(environment=None, check=False, manager="unknown", **variables):
         # With no package manager an install fails, and cannot touch this machine.
-        unknown = {"set_fact": {"pkg_mgr": "unknown", "cacheable": True}}
+        unknown = {"set_fact": {"pkg_mgr": manager, "cacheable": True}}
         task = {
             "import_role": {"name": "corepin.htcondor.topology"},
             "vars": {"topology_sysroot": sysroot, **variables},
@@ -112,3 +113,19 @@ def test_role_fails_where_only_hwloc_will_do(role, install, message):
     output, facts = role(NO_HWLOC, topology_source="hwloc", topology_install_hwloc=install)
     assert facts is None
     assert message in output
+
+
+def test_on_enterprise_linux_hwloc_comes_from_the_dnf_command(role, tmp_path):
+    (tmp_path / "dnf").write_text(f'#!/bin/sh\necho "$@" > {tmp_path}/called\n')
+    (tmp_path / "dnf").chmod(0o755)
+    role({"PATH": str(tmp_path)}, manager="dnf")
+
+    assert (tmp_path / "called").read_text() == "--assumeyes install hwloc\n"
+
+
+@pytest.mark.micromamba
+def test_a_default_python_that_is_too_old_gives_way_to_a_newer_one(role):
+    old = subprocess.check_output([Path(__file__).parents[2] / "lab/conda.sh", "python=3.6"], text=True).strip()
+    output, facts = role(ansible_python_interpreter=f"{old}/bin/python")
+
+    assert facts == expected("hwloc"), output

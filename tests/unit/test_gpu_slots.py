@@ -13,8 +13,8 @@ TOPOLOGY = Machine(sockets=2, nodes=2, cores=4, gpus=(3, 3, 0)).topology
 ADDRESSES = dict(zip("abc", (gpu.pci_address for gpu in TOPOLOGY.gpus)))
 
 
-def plan(ids, checksum="0f", **options):
-    return planner.plan(TOPOLOGY, Options.read(options), Site(gpus=Gpus(tuple(ids), ADDRESSES, checksum)))
+def plan(ids, detected="listed", **options):
+    return planner.plan(TOPOLOGY, Options.read(options), Site(gpus=Gpus(tuple(ids), ADDRESSES, detected)))
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ def test_each_gpu_goes_once_to_its_own_node_or_else_the_nearest_or_the_emptiest(
 
 
 def test_gpus_that_a_slot_cannot_ask_for_are_left_to_htcondor_with_a_warning():
-    planned = plan("abc", checksum="", slots="per_numa")
+    planned = plan("abc", detected="", slots="per_numa")
 
     assert (planned.gpu_guard, planned.slots[0].gpus) == ("", None)
     assert "without regard to their NUMA nodes" in planned.warnings[0]

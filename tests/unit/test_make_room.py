@@ -1,6 +1,7 @@
 """Making room on named machines. A job is named by the CPU list that it holds."""
 
 from dataclasses import replace
+from itertools import chain
 
 import pytest
 
@@ -158,3 +159,21 @@ def test_no_memory_is_sent_to_cpus_in_no_node():
 def test_no_job_is_asked_about_where_moves_cannot_help(jobs, request_):
     allocator = allocator_of(FLAT, jobs)
     assert make_room(allocator, request_, pytest.fail) == (allocator.place(request_), {})
+
+
+def test_a_search_that_runs_out_of_time_stops_and_leaves_a_valid_answer():
+    topology = Machine(sockets=2, cores=8).topology
+    allocator = CpuAllocator(topology, topology.online)
+    for cpu in sorted(topology.online)[::2]:
+        allocator.hold(cpu, [cpu])
+
+    def decide(checks):
+        answers = chain([True] * checks, [False] * 4)  # a search that asks more often than this has not stopped
+        return make_room(allocator, Request(12), lambda _: MoveLimits(), has_time=lambda: next(answers))
+
+    assert decide(0) == (allocator.place(Request(12)), {})
+    outcomes = [decide(checks) for checks in range(60)]
+    assert len(topology.nodes_of(outcomes[-1][0])) == 1
+    for shares, moves in outcomes:
+        held = [*shares, *chain(*(allocator.jobs | moves).values())]
+        assert len(held) == len(set(held)) == 28

@@ -73,7 +73,7 @@ def test_a_job_stays_inside_the_mask_that_htcondor_gave_it(node):
 
 
 def test_no_job_moves_once_the_new_one_has_waited_too_long(node, monkeypatch):
-    monkeypatch.setattr(moving, "INSPECTION_SECONDS", 0)
+    monkeypatch.setattr(moving, "SEARCH_SECONDS", 0)
 
     assert not gives_way(node)
 

@@ -23,6 +23,8 @@ else
     dnf --assumeyes install condor hwloc openssh-clients openssh-server procps-ng sudo systemd tar util-linux \
         "$( ((major == 8)) && echo python3.12 || echo python3)"
     ssh-keygen -A
+    # Or PAM's helper needs a capability to read it, which the AppArmor of an Ubuntu host takes away.
+    chmod 600 /etc/shadow
     # EL8's sshd reads no drop-ins.
     ((major > 8)) || sed -i '1i MaxSessions 64\nUsePAM no' /etc/ssh/sshd_config
 fi

@@ -25,18 +25,21 @@ def host(pool, tmp_path, monkeypatch):
     return pool["node2"]
 
 
-def test_from_the_tarball_as_an_admin_with_sudo(pool, host, tmp_path, monkeypatch):
+def test_from_the_tarball_as_an_admin_with_sudo_and_a_home_that_runs_no_programs(pool, host, tmp_path, monkeypatch):
     galaxy("build", CHECKOUT)
     galaxy("install", *tmp_path.glob("*.tar.gz"))
     monkeypatch.setenv("ANSIBLE_REMOTE_USER", "carol")
     monkeypatch.setenv("ANSIBLE_SSH_COMMON_ARGS", f"-o ControlPath={tmp_path}/ssh -o ControlPersist=10s")
     monkeypatch.delenv("ANSIBLE_PIPELINING")
+    monkeypatch.setenv("ANSIBLE_REMOTE_TMP", "/dev/shm/carol")
+    assert "noexec" in host.run("findmnt --noheadings --output OPTIONS /dev/shm").stdout
 
     assert f"+COREPIN_WRAPPER = {paths.WRAPPER}" in pool.play(limit=host, check=True, diff=True).output
     assert not host.infra.file(node.CONFIG).exists
     assert str(tmp_path) in pool.play(limit=host, flags=["-vv"]).output
-    assert host.infra.file("/home/carol/.ansible").exists
+    assert host.infra.file("/dev/shm/carol").user == "carol"
     assert len(pool.probe(on=host).cpus) == 1
+    assert pool.play("remove", limit=host).changed["node2"]
 
 
 def test_from_a_git_url_on_the_oldest_ansible(pool, host, tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ from plugins.module_utils import paths
 
 # So that the restart is called off while its own condor_drain still runs.
 SLOW_DRAIN = '#!/bin/sh\nPATH=/usr/bin:/usr/sbin\ncondor_drain "$@" || exit\n[ "$1" = -cancel ] || exec sleep 15\n'
-FAILING_CANCEL = '#!/bin/sh\n[ "$1" != -cancel ] && exec /usr/sbin/condor_drain "$@"\n'
+FAILING_CANCEL = '#!/bin/sh\n[ "$1" != -cancel ] && PATH=/usr/bin:/usr/sbin exec condor_drain "$@"\n'
 DOUBLED = {"execute_node_oversubscription": 2, "execute_node_restart": "peaceful", "execute_node_restart_wait": 0}
 
 

@@ -23,7 +23,7 @@ def heap_pages(guest, job):
 
 @pytest.fixture(autouse=True)
 def making_room(guest):
-    with node.policy(guest, make_room=True), node.patient_service(guest, "INSPECTION_SECONDS"):
+    with node.policy(guest, make_room=True), node.patient_service(guest, "SEARCH_SECONDS"):
         yield
 
 

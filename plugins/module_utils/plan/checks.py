@@ -86,7 +86,7 @@ def warnings(topology: Topology, options: Options, site: Site, capacity: Capacit
         ),
         "the GPUs are dealt out to the slots without regard to their NUMA nodes; that needs condor_gpu_discovery "
         "with -properties, and without -not-nested": (
-            options.slots in ("per_numa", "per_socket") and site.gpus.ids and not site.gpus.checksum
+            options.slots in ("per_numa", "per_socket") and site.gpus.ids and not site.gpus.detected
         ),
         "with delayed chirp updates off, a job whose program cannot be run goes back to the queue, and is not held": (
             mode == "wrapper" and not site.delayed_chirp

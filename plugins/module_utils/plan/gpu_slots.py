@@ -6,6 +6,7 @@ the GPUs that were planned for. Otherwise HTCondor deals them out evenly, as it 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from ..topology import pci
@@ -13,13 +14,16 @@ from ..topology.model import Cpus, Topology
 from .site import Gpus
 
 # CONDOR_INHERIT is set only while a daemon starts, so tools and reconfigs do not wait for the GPUs.
+# HTCondor takes no | inside a command, and "" is its way to write a quote.
 _GUARD = """\
 # The slots ask for their own GPUs only if the startd is about to find the GPUs that were planned for.
 if $(IsStartd)
-  include ifexist command : "/bin/sh -c 'printenv CONDOR_INHERIT > /dev/null || exit 0; \\
-    ask=$(BIN)/condor_config_val; {{ $ask OFFLINE_MACHINE_RESOURCE_GPUs; \\
-    timeout 120 `$ask MACHINE_RESOURCE_INVENTORY_GPUs` | grep ^DetectedGPUs; }} \\
-    2> /dev/null | sha256sum | grep -q ^{checksum} && echo COREPIN_GPUS_AS_PLANNED = true; exit 0'"
+  include ifexist command : "/bin/sh -c 'exec 2> /dev/null; ask=$(BIN)/condor_config_val; \\
+    if printenv CONDOR_INHERIT > /dev/null; then discover=`$ask MACHINE_RESOURCE_INVENTORY_GPUs`; \\
+      case `$ask OFFLINE_MACHINE_RESOURCE_GPUs`:`timeout 120 $discover` in \\
+        {offline}:*DetectedGPUs=?{detected}\\""*) echo COREPIN_GPUS_AS_PLANNED = true;; \\
+      esac; \\
+    fi'"
 endif
 if defined COREPIN_GPUS_AS_PLANNED
 {lines}endif
@@ -55,4 +59,5 @@ def guard(gpus: Gpus, by_slot_type: dict[int, tuple[str, ...]]) -> str:
         return f"gpus={len(ids)}:{constraint}".rstrip(":")
 
     lines = "".join(f"  COREPIN_GPUS_{number} = {request(ids)}\n" for number, ids in by_slot_type.items())
-    return _GUARD.format(checksum=gpus.checksum, lines=lines)
+    offline, detected = (re.sub(r"[^\w/,-]", "?", text) for text in (gpus.offline, gpus.detected))
+    return _GUARD.format(offline=offline, detected=detected, lines=lines)

@@ -23,7 +23,9 @@ class Gpus:
 
     ids: tuple[str, ...] = ()  # one that jobs may share stands here several times
     addresses: Mapping[str, str] = field(default_factory=dict)  # PCI, where it is known
-    checksum: str = ""  # of the list that HTCondor detects; empty where a slot cannot ask for a GPU by its id
+    # As the discovery lists them, and as the site lists those out of use. Empty where no slot can ask for one by id.
+    detected: str = ""
+    offline: str = ""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from contextlib import suppress
 
@@ -32,12 +31,11 @@ def detect(config: Config) -> Gpus:
     }
     if any(id.startswith("MIG") for id in ids):
         addresses |= _of_mig_instances(ids)
-    # As the guard in plan/gpu_slots.py reads them.
-    seen = [*filter(None, [config.get(offline)]), *re.findall(r"^DetectedGPUs.*", output, re.MULTILINE)]
-    can_ask = all(name in values and re.fullmatch(r"[\w/-]+", id) for id, name in zip(ids, names))
-    checksum = hashlib.sha256("".join(f"{line}\n" for line in seen).encode()).hexdigest()[:16]
     known = {id: address for id, address in addresses.items() if address}
-    return Gpus(ids, known, checksum if can_ask and not config.is_set("MACHINE_RESOURCE_GPUs") else "")
+    is_described = all(name in values and re.fullmatch(r"[\w/-]+", id) for id, name in zip(ids, names))
+    if not is_described or config.is_set("MACHINE_RESOURCE_GPUs"):
+        return Gpus(ids, known)
+    return Gpus(ids, known, values.get("DetectedGPUs", "").strip('"'), config.get(offline))
 
 
 def _of_mig_instances(ids: tuple[str, ...]) -> dict[str, str]:

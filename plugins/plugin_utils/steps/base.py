@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,6 +11,13 @@ from ansible.plugins.action import ActionBase
 
 from ..progress import VARIABLE, Progress
 from ..windows.options import is_windows
+
+PYTHON = "corepin_python"  # a fact
+_TOO_OLD = re.compile("future feature annotations|requires Python 3|object is not subscriptable|cannot import name")
+_FIND_PYTHON = (
+    "for python in /usr/bin/python3 /usr/bin/python3.9 /usr/bin/python3.1?; do"
+    " $python -c 'import graphlib' 2> /dev/null && echo $python && break; done"  # graphlib came with 3.9
+)
 
 
 class Failure(Exception):
@@ -45,13 +53,37 @@ class Step(ActionBase):  # type: ignore[misc]
     def module(self, name: str, /, **arguments: object) -> dict[str, Any]:
         """Errors become results: before 2.19, Ansible would take the words of an unreachable host for a template."""
         try:
-            result: dict[str, Any] = self._execute_module(name, arguments, task_vars=self.variables)
+            result = self._run_module(name, arguments)
+            if result.get("failed") and _TOO_OLD.search(str(result)):
+                self.facts[PYTHON] = self._new_enough_python()
+                result = self._run_module(name, arguments)
         except AnsibleError as error:
             raise Failure(error, {"unreachable": isinstance(error, AnsibleConnectionFailure)}) from None
-        self.facts.update(result.get("ansible_facts", {}))
         if result.get("failed"):
             raise Failure(f"{result.get('msg')} {result.get('module_stderr', '')}", result)
         return result
+
+    def read(self, *command: str) -> dict[str, Any]:
+        """Runs a command that changes nothing, in check mode too."""
+        is_check, self._task.check_mode = self._task.check_mode, False
+        try:
+            return self.module("ansible.legacy.command", argv=list(command))
+        finally:
+            self._task.check_mode = is_check
+
+    def _run_module(self, name: str, arguments: dict[str, object]) -> dict[str, Any]:
+        python = self.facts.get(PYTHON) or self.variables["ansible_facts"].get(PYTHON)
+        variables = {**self.variables, "ansible_python_interpreter": python} if python else self.variables
+        result: dict[str, Any] = self._execute_module(name, arguments, task_vars=variables)
+        self.facts.update(result.get("ansible_facts", {}))
+        return result
+
+    def _new_enough_python(self) -> str:
+        """On EL8, ansible-core 2.16 picks Python 3.6 although a newer one is installed. Other tasks keep that one."""
+        found = self._low_level_execute_command(_FIND_PYTHON, sudoable=False)["stdout"].split()
+        if not found:
+            raise Failure("This node has no Python 3.9 or later in /usr/bin. Install one, such as python3.12.")
+        return str(found[-1])
 
     def variable(self, name: str, default: object = None) -> Any:
         if name not in self.variables:

@@ -59,6 +59,9 @@ def _install(step: Step) -> None:
     if not manager:
         subset = {"gather_subset": ["!all", "!min", "pkg_mgr"], "filter": ["ansible_pkg_mgr"]}
         manager = step.module("ansible.legacy.setup", **subset)["ansible_facts"]["ansible_pkg_mgr"]
+    if manager in ("dnf", "dnf5", "yum"):  # since ansible-core 2.17, the module needs a newer Python than EL8's dnf has
+        step.module("ansible.legacy.command", argv=["dnf", "--assumeyes", "install", "hwloc"])
+        return
     if manager != "apt":
         step.module(str(manager), name="hwloc", state="present")
         return

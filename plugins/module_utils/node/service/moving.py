@@ -18,22 +18,25 @@ from . import enforcement, freedom
 from .claims import Claim
 from .registry import ClaimRegistry
 
-INSPECTION_SECONDS = 1.0  # the new job waits for this
+SEARCH_SECONDS = 0.06  # the new job waits for this, and for the step that is under way
 
 
 def make_room(registry: ClaimRegistry, request: Request) -> Shares:
     """The new job's shares, which the jobs that were there have left."""
     claims: dict[Hashable, Claim] = {claim.starter: claim for claim in registry}
-    deadline = time.monotonic() + INSPECTION_SECONDS
+    deadline = time.monotonic() + SEARCH_SECONDS
+
+    def has_time() -> bool:
+        return time.monotonic() < deadline
 
     def limits(job: Hashable) -> MoveLimits | None:
         # Masks are changed thread by thread, and one can be missed. A better place is not worth that.
-        if claims[job].method == "cpuset" and time.monotonic() < deadline:
+        if claims[job].method == "cpuset" and has_time():
             with log.surviving(claims[job]):
                 return freedom.move_limits(registry, claims[job])
         return None
 
-    shares, moves = decision.make_room(registry.allocator, request, limits, _free_mb(registry))
+    shares, moves = decision.make_room(registry.allocator, request, limits, _free_mb(registry), has_time)
     moved = [_relocated(registry, claims[job], new) for job, new in moves.items()]
     if not moved:
         return shares

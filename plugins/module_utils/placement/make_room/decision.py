@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import islice, takewhile
 from math import ceil, inf
 from typing import NamedTuple
 
@@ -32,11 +32,13 @@ def make_room(
     request: Request,
     limits: Callable[[Hashable], MoveLimits | None],
     free_mb: Mapping[int, int] | None = None,
+    has_time: Callable[[], bool] = lambda: True,
 ) -> tuple[Shares, dict[Hashable, Shares]]:
     """The shares for a new job, and the new shares of the smaller jobs that give way to it. Nothing is booked.
 
     `limits(job)` is None for a job that must stay. It is called only where moves could help, once for a job.
     `free_mb` is by the kernel's node id, and None sets no limit.
+    Once `has_time()` is false, the best plan so far stands.
     """
     shares = allocator.place(request)
     wants_no_locality = request.spread and not request.max_sockets
@@ -45,7 +47,7 @@ def make_room(
     start = MovePlan(allocator, _by_layout_node(allocator, free_mb), waiting={}, moved={})
     # On a hybrid chip, only a job that would span NUMA nodes outranks the others' claim to their kind of core.
     mind_kinds = len(allocator.layout.as_fast_as) == 1 or len(allocator.layout.nodes_of(shares)) == 1
-    plan = NewJob(start, request, shares, MovableJobs(allocator, limits, mind_kinds)).better_plan()
+    plan = NewJob(start, request, shares, MovableJobs(allocator, limits, mind_kinds), has_time).better_plan()
     if not plan:
         return shares, {}
     moves = {mover.job: held for mover in plan.moved if (held := plan.allocator.held(mover.job)) != mover.shares}
@@ -55,8 +57,10 @@ def make_room(
 class NewJob:
     """A new job, which gets the `plain` shares unless moves give it better ones."""
 
-    def __init__(self, start: MovePlan, request: Request, plain: Shares, movable: MovableJobs) -> None:
-        self._start, self._request, self._movable = start, request, movable
+    def __init__(
+        self, start: MovePlan, request: Request, plain: Shares, movable: MovableJobs, has_time: Callable[[], bool]
+    ) -> None:
+        self._start, self._request, self._movable, self._has_time = start, request, movable, has_time
         self._allocator = allocator = start.allocator
         self._size = request.shares
         self._units = allocator.usable(request.within)
@@ -69,7 +73,7 @@ class NewJob:
         fewest_cores = ceil(self._size / (self._allocator.layout.widest_core * self._allocator.largest_unit))
         if self._to_beat == Rank(False, 0, 1, 0, Span(1, 1, 1, 1, fewest_cores)):
             return None
-        return next(filter(None, self._attempts()), None)
+        return next(filter(None, takewhile(lambda plan: plan or self._has_time(), self._attempts())), None)
 
     def _attempts(self) -> Iterator[MovePlan | None]:
         """From the highest aim down."""
@@ -81,7 +85,7 @@ class NewJob:
             yield from self._all_that_sockets_give(max_sockets)
 
     def _aim_at(self, aim: Aim, units: frozenset[int]) -> MovePlan | None:
-        search, finder = Search(self._movable, self._size), self._finder(units)
+        search, finder = Search(self._movable, self._size, self._has_time), self._finder(units)
         max_sockets = self._request.max_sockets
         options = (
             self._target_cores(finder, target)
@@ -99,7 +103,7 @@ class NewJob:
         targets = islice(finder.sockets(max_sockets), MAX_TARGETS)
         options = [self._target_cores(finder, target) for target in targets]
         for cores in sorted(options, key=lambda cores: -cores.room(cores.movers)):
-            search, size = Search(self._movable, self._size), min(cores.room(cores.movers), self._size)
+            search, size = Search(self._movable, self._size, self._has_time), min(cores.room(cores.movers), self._size)
             if self._size - size < self._to_beat.astray:
                 yield search.cheapest(self._admitted(search, [cores], size), self._acceptable)
 

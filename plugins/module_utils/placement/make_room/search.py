@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import islice, takewhile
 from math import inf
 from typing import NamedTuple
 
@@ -61,15 +61,15 @@ class MovePlan(NamedTuple):
 class Search:
     """Depth first, in the order of the estimates, and for a bounded number of steps."""
 
-    def __init__(self, movable: MovableJobs, size: int) -> None:
-        self._movable = movable
+    def __init__(self, movable: MovableJobs, size: int, has_time: Callable[[], bool]) -> None:
+        self._movable, self._has_time = movable, has_time
         self._reserve = RESERVE_STEPS + size
         self._steps: float = STEPS + self._reserve
         self._best_price = inf
 
     def cheapest(self, starts: Iterator[MovePlan], acceptable: Callable[[MovePlan], bool]) -> MovePlan | None:
         best, stack = None, [starts]
-        while stack and self._steps > 0:
+        while stack and self._steps > 0 and self._has_time():
             plan = next(stack[-1], None)
             if plan is None:
                 stack.pop()
@@ -91,11 +91,12 @@ class Search:
         for cores in islice((cores for cores in options if cores.room(cores.movers) >= size), MAX_TARGETS):
             self._steps -= 1 + len(cores.movers) / JOBS_PER_STEP
             move_sets = cores.move_sets(size, {mover: estimate.price_alone(mover) for mover in cores.movers})
-            priced = [(estimate.prices(move_set), move_set.units) for move_set in move_sets]
+            in_time = takewhile(lambda _: self._has_time(), move_sets)
+            priced = [(estimate.prices(move_set), move_set.units) for move_set in in_time]
             for leavers, units in sorted(priced, key=lambda pair: sum(pair[0].values())):
                 if plan.price + sum(leavers.values()) < self._best_price:
                     yield plan.without(leavers), units
-            if self._steps <= 0:
+            if self._steps <= 0 or not self._has_time():
                 return
 
     def _house_largest(self, plan: MovePlan) -> Iterator[MovePlan]:

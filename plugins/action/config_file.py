@@ -1,0 +1,50 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Installs one file in HTCondor's config directory. It uses only Ansible's own modules, so any Python will do."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..plugin_utils.steps.base import Failure, Step
+
+
+class ActionModule(Step):
+    ARGUMENTS = {
+        **{name: {"type": "str", "required": True} for name in ("name", "text")},
+        "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+        "reload": {"type": "bool", "default": False},
+    }
+
+    def act(self) -> dict[str, Any]:
+        is_wanted = self.arguments["state"] == "present"
+        try:
+            directory = self.read("condor_config_val", "LOCAL_CONFIG_DIR")["stdout"].replace(",", " ").split()[-1]
+        except Failure as failure:
+            if is_wanted or failure.result.get("unreachable"):
+                cause = failure.result.get("stderr") or failure
+                raise Failure(
+                    f"HTCondor is not installed, or has no config directory: {cause}", failure.result
+                ) from None
+            return {}
+        path = f"{directory}/{self.arguments['name']}"
+        result = self._write(path) if is_wanted else self.module("ansible.legacy.file", path=path, state="absent")
+        if result.get("changed") and self.arguments["reload"] and not self.variables["ansible_check_mode"]:
+            # The service module would start an HTCondor that is stopped.
+            self.module("ansible.legacy.command", argv=["systemctl", "try-reload-or-restart", "condor.service"])
+        return result
+
+    def _write(self, path: str) -> dict[str, Any]:
+        owner = {"owner": "root", "group": "root", "mode": "0644"}
+        check = "condor_config_val -root-config %s NUM_CPUS"
+        task = self._task.copy()
+        task.args = {"dest": path, "content": self.arguments["text"], "validate": check, **owner}
+        action = self._shared_loader_obj.action_loader.get(
+            "ansible.legacy.copy",
+            task,
+            self._connection,
+            self._play_context,
+            self._loader,
+            self._templar,
+            self._shared_loader_obj,
+        )
+        return dict(action.run(task_vars=self.variables))

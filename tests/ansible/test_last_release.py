@@ -1,0 +1,113 @@
+"""What version 0.1.1 stored and offered. The default scenario upgrades a node from it under running jobs."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+import yaml
+
+from lab import release
+from plugins.module_utils import paths
+from plugins.module_utils.condor.processes import Process
+from plugins.module_utils.node.service.claims import ClaimFiles
+from plugins.module_utils.plan.slots import Slot
+from plugins.module_utils.policy import Policy
+from plugins.module_utils.restart import fallback, record
+from plugins.module_utils.rollout import holdover
+from plugins.module_utils.rollout.live import Startd
+from plugins.plugin_utils.output import export
+from tests import fleet
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="module")
+def old(tmp_path_factory):
+    return Path(release.install("0.1.1", tmp_path_factory.mktemp("old")), "ansible_collections/corepin/htcondor")
+
+
+@pytest.fixture(scope="module")
+def stored(old):
+    command = [sys.executable, Path(__file__).with_name("stored_by_0_1.py")]
+    return json.loads(subprocess.check_output(command, env={**os.environ, "PYTHONPATH": str(old)}))
+
+
+def is_kept(before, now):
+    """Whether `now` has all that `before` had. It may have further keys."""
+    if isinstance(before, dict):
+        return all(name in now and is_kept(value, now[name]) for name, value in before.items())
+    return len(before) == len(now) and all(map(is_kept, before, now)) if isinstance(before, list) else before == now
+
+
+def test_its_policy_and_claims_open_whole(stored, tmp_path):
+    (tmp_path / "7.json").write_text(stored["claim"])
+    (claim,) = ClaimFiles(str(tmp_path)).load()
+
+    assert is_kept(json.loads(stored["claim"]), {"format": 1, **asdict(claim)})
+    assert is_kept(json.loads(stored["policy"]), json.loads(Policy.loads(stored["policy"]).dumps()))
+
+
+def test_its_configuration_and_holdover_tell_how_the_startd_is_sized(stored):
+    def in_force(name, num_cpus, *slots):
+        startd = Startd(Process(77, 0, "", 1, 0), num_cpus, [Slot(size, True) for size in slots], "", "", False)
+        return holdover.record(*holdover.in_force(fleet.SMALL.topology, startd, [stored[name]]))
+
+    for name, sizing in {"config": in_force("config", 28, 12, 16), "holdover": in_force("holdover", 16, 16)}.items():
+        written = json.loads(stored[name].splitlines()[1].removeprefix("# corepin: "))
+        assert sizing == {key: value for key, value in written.items() if key not in ("format", "startd_pid")}
+
+
+def test_its_restart_files_open_whole(stored, tmp_path, monkeypatch):
+    for name, path in {"fallback": "FALLBACK", "outcome": "RESTART_OUTCOME"}.items():
+        (tmp_path / name).write_text(stored[name])
+        monkeypatch.setattr(paths, path, str(tmp_path / name))
+
+    assert fallback.stored() == {fleet.CONFIG: stored["config"]}
+    assert record.load() == record.Record(record.State.REJECTED, "why", "digest")
+
+
+def test_its_status_is_read_and_todays_outputs_have_all_that_its_had(stored):
+    assert fleet.node(answer={"rc": 0, "stdout": stored["status"]})["jobs"]["exempt"] == 1
+    status = fleet.status(fleet.job("1.0", [1]), fleet.job("2.0", reason="its user is exempt"))
+    report = fleet.report(
+        {"a": fleet.node(answer=fleet.status(fleet.job("1.0", [1]), fleet.job("2.0", reason="late")))}
+    )
+    topology = json.dumps({**fleet.SMALL.topology.to_facts(), "source": "sysfs"})
+    now = {
+        "status": status["stdout"],
+        **report["files"],
+        **export.export({"a": {"topology": topology}}, "2026-03-02T08:15:00Z")["files"],
+    }
+
+    for name in ("status", "corepin-report.json", "corepin-facts.json"):
+        assert is_kept(json.loads(stored[name]), json.loads(now[name])), name
+    assert now["corepin-facts.csv"] == stored["corepin-facts.csv"]
+
+
+def test_its_playbooks_plugins_variables_and_templates_are_all_there(old):
+    def is_public(page):
+        return "may change between releases" not in " ".join(page.read_text().split())
+
+    pages = [*old.glob("playbooks/*.yml"), *old.glob("plugins/filter/*.yml"), *old.glob("plugins/modules/*.*")]
+    scripts = {page for page in pages if page.suffix == ".ps1"}
+    assert [
+        page for page in set(pages) - scripts if is_public(page) and not (ROOT / page.relative_to(old)).exists()
+    ] == []
+
+    for page in filter(is_public, old.glob("roles/*/meta/argument_specs.yml")):
+        before, now = (
+            yaml.safe_load(each.read_text())["argument_specs"]["main"]["options"]
+            for each in (page, ROOT / page.relative_to(old))
+        )
+        assert is_kept(*({name: option.get("default") for name, option in each.items()} for each in (before, now)))
+
+    before, now = (
+        set(re.findall(r"SUBMIT_TEMPLATE_\w+", (root / "roles/access_point/files/submit.conf").read_text()))
+        for root in (old, ROOT)
+    )
+    assert before and before <= now

@@ -1,0 +1,7 @@
+#!/bin/bash
+# Runs every test. It installs what it needs, beginning with make.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+lab/install.sh make
+exec make test
