@@ -86,7 +86,7 @@ def test_a_job_cannot_ask_for_a_containers_claim(node):
     assert not [job for job in node.status()["jobs"] if job["cpus"]]
 
 
-@pytest.mark.parametrize(("cookie", "is_told"), [("abc123", True), ("abc\nrm job", False)])
+@pytest.mark.parametrize(("cookie", "is_told"), [("qzmwkxbvtrlpyhgncdsfjaoeuiqzmwk", True), ("abc\nrm job", False)])
 def test_the_placement_goes_to_the_starter_unless_its_address_was_tampered_with(node, docker, cookie, is_told):
     starter = node.starter()
     with socket.create_server(("127.0.0.1", 0)) as listener:

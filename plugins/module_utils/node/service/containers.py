@@ -38,7 +38,7 @@ class Call(NamedTuple):
 def chirp_address(registry: ClaimRegistry, claim: Claim) -> Iterator[str]:
     """Only the job's user can read it, and the job's own files may have replaced it."""
     text = scratch.read_ad(registry.policy.execute_dirs, claim.starter, ".chirp.config").ad.text
-    if re.fullmatch(r"[0-9a-f.:]{2,45} [0-9]{1,5} [0-9a-f]{1,64}", text):
+    if re.fullmatch(r"[0-9a-f.:]{2,45} [0-9]{1,5} [a-z]{1,64}", text):
         yield f"chirp {text}"
 
 
