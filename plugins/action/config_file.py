@@ -21,10 +21,8 @@ class ActionModule(Step):
             directory = self.read("condor_config_val", "LOCAL_CONFIG_DIR")["stdout"].replace(",", " ").split()[-1]
         except Failure as failure:
             if is_wanted or failure.result.get("unreachable"):
-                cause = failure.result.get("stderr") or failure
-                raise Failure(
-                    f"HTCondor is not installed, or has no config directory: {cause}", failure.result
-                ) from None
+                problem = "HTCondor is not installed, or has no config directory"
+                raise Failure(f"{problem}: {failure.result.get('stderr') or failure}", failure.result) from None
             return {}
         path = f"{directory}/{self.arguments['name']}"
         result = self._write(path) if is_wanted else self.module("ansible.legacy.file", path=path, state="absent")

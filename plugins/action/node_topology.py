@@ -21,7 +21,6 @@ class ActionModule(Step):
             if "msg" in result:
                 Display().warning(f"{self.host}: {result['msg']}")
             return result
-        facts = topology.read(self, before_install=self.arguments["hwloc"] == "look_for")["ansible_facts"][
-            "cpu_topology"
-        ]
+        found = topology.read(self, before_install=self.arguments["hwloc"] == "look_for")
+        facts = found["ansible_facts"]["cpu_topology"]
         return {"lacks_hwloc": topology.lacks_hwloc(self, facts), "topology": json.dumps(facts)}

@@ -78,8 +78,8 @@ def test_the_shared_slot_takes_over_the_policy_of_the_sites_slot_type():
         (Site(slot_types=(SlotType(1, 2, "50%", True),)), SHARED, "slot types of its own"),
         (None, {"lend_cpus": "local", "cpu_quota": True}, "choose one of the two"),
         (None, {"lend_cpus": True}, "choose one of none, local, anywhere"),
-        (None, {"oversubscription": 0.25}, "a quarter of a CPU for each job is 4"),
-        (None, {"oversubscription": "25%"}, "a quarter of a CPU for each job is 4"),
+        (None, {"oversubscription": 0.25}, "write 4 to give each job a quarter"),
+        (None, {"oversubscription": "25%"}, "write 4 to give each job a quarter"),
     ],
 )
 def test_refusals(site, options, message):
@@ -99,7 +99,7 @@ def test_refusals(site, options, message):
     ],
 )
 def test_oversubscription_without_lending_or_a_quota_draws_advice(options, is_advised):
-    assert any("set lend_cpus" in warning for warning in plan(**options).warnings) == is_advised
+    assert any("set execute_node_lend_cpus" in warning for warning in plan(**options).warnings) == is_advised
 
 
 @pytest.mark.parametrize(
@@ -108,5 +108,5 @@ def test_oversubscription_without_lending_or_a_quota_draws_advice(options, is_ad
 def test_the_plan_says_what_has_no_effect_without_cpusets(option):
     (warning,) = plan(Site(why_no_cpusets="the node uses cgroup v1"), **option).warnings
 
-    assert warning.startswith(f"{next(iter(option))}: no effect on this node")
+    assert warning.startswith(f"execute_node_{next(iter(option))}: no effect on this node")
     assert plan(**option).warnings == []

@@ -236,7 +236,7 @@ def test_sysfs_reads_lists_where_masks_are_missing(tmp_path):
 )
 def test_what_counts_as_a_gpu(read, tmp_path, pci_class, vendor, device, count):
     root = Machine(gpus=(0,)).write(tmp_path)
-    write_files(root / "sys/bus/pci/devices/0000:10:00.0", {"class": pci_class, "vendor": vendor, "device": device})
+    write_files(root / "sys/bus/pci/devices/0000:40:00.0", {"class": pci_class, "vendor": vendor, "device": device})
     assert len(read(root).gpus) == count
 
 

@@ -1,5 +1,6 @@
 import pytest
-from plugins.filter.windows import is_windows
+
+from plugins.plugin_utils.windows.options import is_windows
 
 
 @pytest.mark.parametrize(

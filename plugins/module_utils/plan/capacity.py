@@ -75,9 +75,8 @@ def _sized(
     if factor < 1 and options.affinity in ("wrapper", "static"):
         raise PlanError("oversubscription", float(factor), f"write 1 or more; {QUARTER}")
     if factor.denominator > 1 and options.affinity == "static":
-        raise PlanError(
-            "oversubscription", float(factor), "affinity static needs a whole number; round it, or choose wrapper"
-        )
+        mend = "affinity static needs a whole number; round it, or choose wrapper"
+        raise PlanError("oversubscription", float(factor), mend)
     if units * factor < 1:
         raise PlanError("oversubscription", float(factor), "that leaves no slot CPU; raise it")
     return Capacity(cpus, whole_cores, factor, math.floor(units * factor))
@@ -126,9 +125,8 @@ def _with_shared_cores(topology: Topology, options: Options, cpus: Cpus, whole_c
     count, factor = options.shared_cores, options.oversubscription
     cores = [core for node in topology.numa_domains for core in topology.cores if core <= node & cpus]
     if factor is None or factor <= 1:
-        raise PlanError(
-            "shared_cores", count, "set oversubscription too, to the jobs that share a CPU there, such as 4"
-        )
+        mend = "set oversubscription too, to the number of jobs that may share each of their CPUs, such as 4"
+        raise PlanError("shared_cores", count, mend)
     if count >= len(cores):
         mend = f"leave one of the {len(cores)} whole cores for other jobs, or drop this to oversubscribe them all"
         raise PlanError("shared_cores", count, mend)
@@ -148,7 +146,7 @@ def _following(
     if in_use > units and in_use % units and options.affinity in ("wrapper", "static"):
         warnings.append(
             f"{in_use} slot CPUs do not divide over {units} {'cores' if whole_cores else 'CPUs'}, "
-            "so on a full node some carry one job more than others; set oversubscription to even that out"
+            "so on a full node some carry one job more than others; set execute_node_oversubscription to even that out"
         )
     return Capacity(cpus, whole_cores, Fraction(max(1, in_use // units)), offered)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from .. import cpulist
 from ..topology.model import Topology
@@ -56,17 +56,18 @@ def refuse_what_htcondor_gets_wrong(topology: Topology, options: Options, site: 
 def warnings(topology: Topology, options: Options, site: Site, capacity: Capacity, slots: Sequence[Slot]) -> list[str]:
     mode = options.affinity
     idle = [name for name in WRAPPER_ONLY if getattr(options, name) != getattr(Options, name)]
-    powerless = ", ".join(name for name in idle if name in NEED_CPUSETS)
+    powerless = _variables(name for name in idle if name in NEED_CPUSETS)
     why_masks = "cgroup_base is none" if options.cgroup_base == "" else site.why_no_cpusets
     is_oversubscribed = capacity.factor > 1 or capacity.shared
     memory = sum(topology.memory_mb.values())
     first_cpus = set(range(len(topology.cores)))  # all that native affinity hands out when it counts cores
     found = {
-        f"{', '.join(idle)}: no effect with affinity {mode}": idle and mode != "wrapper",
+        f"{_variables(idle)}: no effect with affinity {mode}": idle and mode != "wrapper",
         "with affinity none, nothing keeps jobs off the reserved CPUs": (
             mode == "none" and (options.reserved_cpus or options.reserved_cores)
         ),
-        "with affinity static, the jobs of a partitionable slot share its CPUs; choose slots static to part them": (
+        "with affinity static, the jobs of a partitionable slot share its CPUs; "
+        "to give each job its own, set execute_node_slots to static": (
             mode == "static" and any(slot.partitionable for slot in slots)
         ),
         "with affinity native and hyperthreads uncounted, HTCondor leaves cores of this node idle; choose wrapper": (
@@ -78,7 +79,7 @@ def warnings(topology: Topology, options: Options, site: Site, capacity: Capacit
         f"{powerless}: no effect on this node, where jobs get masks and no cpusets, since {why_masks}": (
             mode == "wrapper" and powerless and why_masks
         ),
-        "jobs share CPUs here, so two busy ones can sit on one beside an idle one; set lend_cpus to local": (
+        "two busy jobs may share a CPU here while another CPU idles; set execute_node_lend_cpus to local": (
             mode == "wrapper" and is_oversubscribed and options.lend_cpus == "none" and not options.cpu_quota
         ),
         f"the site's SLOT<N>_CPU_AFFINITY lists have no effect with affinity {mode} and slots {options.slots}": (
@@ -88,7 +89,7 @@ def warnings(topology: Topology, options: Options, site: Site, capacity: Capacit
         "with -properties, and without -not-nested": (
             options.slots in ("per_numa", "per_socket") and site.gpus.ids and not site.gpus.detected
         ),
-        "with delayed chirp updates off, a job whose program cannot be run goes back to the queue, and is not held": (
+        "delayed chirp updates are off, so a job whose program cannot be run goes back to the queue, and is not held": (
             mode == "wrapper" and not site.delayed_chirp
         ),
         "a job in a NAMED_CHROOT is held unless the chroot has the wrapper and its Python; choose affinity native": (
@@ -100,3 +101,7 @@ def warnings(topology: Topology, options: Options, site: Site, capacity: Capacit
         ),
     }
     return [message for message, applies in found.items() if applies]
+
+
+def _variables(options: Iterable[str]) -> str:
+    return ", ".join(f"execute_node_{name}" for name in options)

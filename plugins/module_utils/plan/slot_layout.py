@@ -52,9 +52,8 @@ def choose(topology: Topology, options: Options, site: Site, capacity: Capacity)
     for index, ids in enumerate(dealt):
         built[index] = replace(built[index], gpus=tuple(sorted(ids)))
         knobs[f"SLOT_TYPE_{types[index].number}"] = types[index].resources + gpu_slots.reference(types[index].number)
-    return SlotLayout(
-        built, knobs, policy, gpu_slots.guard(site.gpus, dict(zip((each.number for each in types), dealt)))
-    )
+    by_slot_type = {each.number: ids for each, ids in zip(types, dealt)}
+    return SlotLayout(built, knobs, policy, gpu_slots.guard(site.gpus, by_slot_type))
 
 
 def _as_the_site_means_them(

@@ -26,7 +26,8 @@ def mode(options: Options, types: Sequence[SlotType]) -> str:
     if options.whole_machine == "off" or any(each.partitionable for each in types):
         return "off"
     if options.cpu_count == "detected":
-        raise PlanError("whole_machine", options.whole_machine, "its policy names each slot; choose cpu_count measured")
+        mend = "this needs a fixed number of slots, which cpu_count detected does not give; choose cpu_count measured"
+        raise PlanError("whole_machine", options.whole_machine, mend)
     return options.whole_machine
 
 

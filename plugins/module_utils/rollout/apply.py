@@ -51,10 +51,8 @@ def begin_restart(plan: NodePlan, program: bytes) -> None:
     """Unless the startd has restarted since the plan, or another run has replaced the plan's settings."""
     with _locked():
         startd, digest = processes.find_startd(), config_file.digest_in(files.text_of(plan.config_file) or "")
-        if not (startd and plan.running and plan.restart.order) or (startd.pid, digest) != (
-            plan.running.pid,
-            plan.digest,
-        ):
+        is_same_startd = startd and plan.running and startd.pid == plan.running.pid
+        if not (is_same_startd and digest == plan.digest and plan.restart.order):
             raise Overtaken
         unit.start(plan.service.python, program, plan.restart.order)
 

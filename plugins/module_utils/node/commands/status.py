@@ -31,12 +31,8 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps(node))
     elif args.job:
-        print(
-            *(advice.sentence(job, node) for job in node["jobs"]),
-            "",
-            *_table([("", job) for job in node["jobs"]]),
-            sep="\n",
-        )
+        sentences = (advice.sentence(job, node) for job in node["jobs"])
+        print(*sentences, "", *_table([("", job) for job in node["jobs"]]), sep="\n")
     else:
         print(*describe(node), sep="\n")
     return 0

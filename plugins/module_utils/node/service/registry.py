@@ -37,9 +37,8 @@ class ClaimRegistry:
     def reset(self, topology: Topology, policy: Policy) -> None:
         """Running jobs keep their CPUs."""
         cpus = (topology.online - topology.isolated).difference(policy.excluded_cpus)
-        self.allocator = CpuAllocator(
-            topology, cpus, policy.oversubscription, policy.whole_cores, policy.sizes()
-        )  # first: it may refuse
+        # This comes first, so that a policy which it refuses changes nothing.
+        self.allocator = CpuAllocator(topology, cpus, policy.oversubscription, policy.whole_cores, policy.sizes())
         self.topology, self.policy, self.cpus = topology, policy, cpus
         for claim in self:
             self._hold(claim)

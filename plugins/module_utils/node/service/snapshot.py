@@ -39,6 +39,7 @@ def of(registry: ClaimRegistry) -> dict[str, Any]:
 
 def _job(registry: ClaimRegistry, claim: Claim) -> dict[str, Any]:
     strayed = claim.method == "mask" and enforcement.has_left_its_mask(claim)
+    why_unpinned = "" if claim.cpus else code_of(claim.reason_code, claim.reason)
     return {
         "slot": claim.slot,
         "job": claim.job,
@@ -49,11 +50,7 @@ def _job(registry: ClaimRegistry, claim: Claim) -> dict[str, Any]:
         "pinned": bool(claim.cpus) and not strayed,
         "method": claim.method,
         "reason": Reason.LEFT_ITS_MASK.value if strayed else claim.reason,
-        "reason_code": Reason.LEFT_ITS_MASK.code
-        if strayed
-        else ""
-        if claim.cpus
-        else code_of(claim.reason_code, claim.reason),
+        "reason_code": Reason.LEFT_ITS_MASK.code if strayed else why_unpinned,
         "origin": claim.origin,
         "cpus": claim.cpus,
         "borrowed_cpus": sorted(registry.loans.get(claim.starter, ())),
