@@ -79,5 +79,6 @@ def test_the_command_reads_json_and_the_long_form_alike(tmp_path, capsys):
     assert run("\ufeff" + long_form(ads[:700]).replace("\n", "\r\n"), json.dumps(ads[700:])) == text
     assert json.loads(run(long_form(ads), as_json=True))["machines"] == {"unpinned": 18, "pinned": 6}
     assert "SYSTEM_JOB_MACHINE_ATTRS" in run(long_form(history(1, attributes=False)))
+    assert "no job in the history can be used" in run(long_form(ad | {"ExitCode": 1} for ad in ads))
     with pytest.raises(ValueError, match="values without their names"):
         run("12 4 node1\n")

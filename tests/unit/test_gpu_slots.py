@@ -13,8 +13,9 @@ TOPOLOGY = Machine(sockets=2, nodes=2, cores=4, gpus=(3, 3, 0)).topology
 ADDRESSES = dict(zip("abc", (gpu.pci_address for gpu in TOPOLOGY.gpus)))
 
 
-def plan(ids, detected="listed", **options):
-    return planner.plan(TOPOLOGY, Options.read(options), Site(gpus=Gpus(tuple(ids), ADDRESSES, detected)))
+def plan(ids, have_uuids=True, **options):
+    uuids = {id: f"uuid-{id}" for id in ids if have_uuids}
+    return planner.plan(TOPOLOGY, Options.read(options), Site(gpus=Gpus(tuple(ids), ADDRESSES, uuids)))
 
 
 @pytest.mark.parametrize(
@@ -23,7 +24,6 @@ def plan(ids, detected="listed", **options):
         ("abc", {"slots": "per_numa"}, ["c", "", "", "ab"]),
         ("abc", {"slots": "per_socket"}, ["c", "ab"]),
         ("xabcyz", {"slots": "per_socket"}, ["cxy", "abz"]),
-        ("acac", {"slots": "per_socket"}, ["cc", "aa"]),
         ("ac", {"slots": "per_numa", "reserved_cpus": sorted(TOPOLOGY.nodes[3])}, ["c", "", "a"]),
         ("ac", {"slots": "per_socket", "shared_cores": 1, "oversubscription": 2}, ["c", "a", None]),
         ("abc", {}, [None]),
@@ -34,7 +34,7 @@ def test_each_gpu_goes_once_to_its_own_node_or_else_the_nearest_or_the_emptiest(
 
 
 def test_gpus_that_a_slot_cannot_ask_for_are_left_to_htcondor_with_a_warning():
-    planned = plan("abc", detected="", slots="per_numa")
+    planned = plan("abc", have_uuids=False, slots="per_numa")
 
     assert (planned.gpu_guard, planned.slots[0].gpus) == ("", None)
     assert "without regard to their NUMA nodes" in planned.warnings[0]

@@ -78,8 +78,8 @@ def test_the_shared_slot_takes_over_the_policy_of_the_sites_slot_type():
         (Site(slot_types=(SlotType(1, 2, "50%", True),)), SHARED, "slot types of its own"),
         (None, {"lend_cpus": "local", "cpu_quota": True}, "choose one of the two"),
         (None, {"lend_cpus": True}, "choose one of none, local, anywhere"),
-        (None, {"oversubscription": 0.25}, "write 4 to give each job a quarter"),
-        (None, {"oversubscription": "25%"}, "write 4 to give each job a quarter"),
+        (None, {"oversubscription": 0.25}, "a quarter of a CPU for each job is 4"),
+        (None, {"oversubscription": "25%"}, "a quarter of a CPU for each job is 4"),
     ],
 )
 def test_refusals(site, options, message):

@@ -26,7 +26,9 @@ def gpus(pool):
 def test_each_gpu_is_offered_once_by_the_slot_of_its_node(pool):
     host = pool["small"]
     host.write("/usr/local/bin/nvidia-smi", NVIDIA_SMI, mode="755")
-    for simulated, expected in {"4,1": ["", "a"], "4,5": ["cde", "ab"], "5,1": ["", "aa"], "4,3": ["c", "ab"]}.items():
+    # HTCondor itself deals out GPUs that are listed twice, and this release of it counts them once.
+    cases = {"4,2 -repeat": ["a", "b"], "4,5": ["cde", "ab"], "5,1": ["", "aa"], "4,3": ["c", "ab"]}
+    for simulated, expected in cases.items():
         host.write(LOCAL, SITE.format(simulated))
         with pool.fresh_ads(host):
             pool.play(limit=host, **PER_NUMA)
@@ -41,3 +43,17 @@ def test_each_gpu_is_offered_once_by_the_slot_of_its_node(pool):
     host.write(LOCAL, SITE.format("4,1"))  # two have fallen off the bus
     pool.restart_startd(host)
     assert "".join(gpus(pool)) == "a"
+
+
+def test_the_startd_starts_when_a_card_was_replaced_under_the_same_name(pool):
+    host = pool["small"]
+    discovery = "#!/bin/sh\n$(condor_config_val LIBEXEC)/condor_gpu_discovery -properties -by-index -simulate:4,2{}\n"
+    host.write("/opt/discovery", discovery.format(""), mode="755")
+    host.write(LOCAL, "MACHINE_RESOURCE_INVENTORY_GPUs = /opt/discovery\n")
+    with pool.fresh_ads(host):
+        pool.play(limit=host, **PER_NUMA)
+    assert gpus(pool) == ["", "CC"]
+
+    host.write("/opt/discovery", discovery.format(" | sed s/b1223334/f5223334/"), mode="755")
+    pool.restart_startd(host)
+    assert gpus(pool) == ["C", "C"]

@@ -86,8 +86,8 @@ def warnings(topology: Topology, options: Options, site: Site, capacity: Capacit
             site.cpu_lists and (mode in ("native", "none") or options.slots != "keep" or capacity.shared)
         ),
         "the GPUs are dealt out to the slots without regard to their NUMA nodes; that needs condor_gpu_discovery "
-        "with -properties, and without -not-nested": (
-            options.slots in ("per_numa", "per_socket") and site.gpus.ids and not site.gpus.detected
+        "with -properties, and without -not-nested, -repeat or -divide": (
+            options.slots in ("per_numa", "per_socket") and site.gpus.ids and not site.gpus.uuids
         ),
         "delayed chirp updates are off, so a job whose program cannot be run goes back to the queue, and is not held": (
             mode == "wrapper" and not site.delayed_chirp

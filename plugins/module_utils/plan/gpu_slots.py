@@ -21,7 +21,7 @@ if $(IsStartd)
   include ifexist command : "/bin/sh -c 'exec 2> /dev/null; ask=$(BIN)/condor_config_val; \\
     if printenv CONDOR_INHERIT > /dev/null; then discover=`$ask MACHINE_RESOURCE_INVENTORY_GPUs`; \\
       case `$ask OFFLINE_MACHINE_RESOURCE_GPUs`:`timeout 120 $discover` in \\
-        {offline}:*DetectedGPUs=?{detected}\\""*) echo COREPIN_GPUS_AS_PLANNED = true;; \\
+        {offline}:*DetectedGPUs=?{detected}\\""*{uuids}*) echo COREPIN_GPUS_AS_PLANNED = true;; \\
       esac; \\
     fi'"
 endif
@@ -41,8 +41,8 @@ def deal(gpus: Gpus, domains: Sequence[Cpus], topology: Topology) -> list[tuple[
         return next(filter(None, candidates), list(range(len(domains))))
 
     dealt: list[tuple[str, ...]] = [()] * len(domains)
-    for id in sorted(dict.fromkeys(gpus.ids), key=lambda id: len(nearest(id))):
-        dealt[min(nearest(id), key=lambda index: len(dealt[index]))] += (id,) * gpus.ids.count(id)
+    for id in sorted(gpus.ids, key=lambda id: len(nearest(id))):
+        dealt[min(nearest(id), key=lambda index: len(dealt[index]))] += (id,)
     return dealt
 
 
@@ -52,12 +52,12 @@ def reference(slot_type: int) -> str:
 
 
 def guard(gpus: Gpus, by_slot_type: dict[int, tuple[str, ...]]) -> str:
-    """A space or a comma would end the slot type's constraint, so it has none."""
+    """A space or a comma would end the slot type's constraint, so it has none. It cannot see a GPU's id."""
 
     def request(ids: tuple[str, ...]) -> str:
-        constraint = "||".join(f'Id=="{id}"' for id in dict.fromkeys(ids))
+        constraint = "||".join(f'DeviceUuid=="{gpus.uuids[id]}"' for id in ids)
         return f"gpus={len(ids)}:{constraint}".rstrip(":")
 
     lines = "".join(f"  COREPIN_GPUS_{number} = {request(ids)}\n" for number, ids in by_slot_type.items())
     offline, detected = (re.sub(r"[^\w/,-]", "?", text) for text in (gpus.offline, gpus.detected))
-    return _GUARD.format(offline=offline, detected=detected, lines=lines)
+    return _GUARD.format(offline=offline, detected=detected, uuids="*".join(gpus.uuids.values()), lines=lines)

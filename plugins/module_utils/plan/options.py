@@ -16,7 +16,7 @@ from .errors import PlanError
 
 MAX_OVERSUBSCRIPTION = 64
 MAX_EXPRESSION = 500
-QUARTER = "this is the number of jobs that share a CPU, so write 4 to give each job a quarter of one"
+QUARTER = "this is the number of jobs that share a CPU, so a quarter of a CPU for each job is 4"
 
 _ARITHMETIC = (ast.Expression, ast.BinOp, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Constant, ast.Name, ast.Attribute)
 _CONDITIONS = (ast.Call, ast.Compare, ast.Lt, ast.Gt, ast.Load)

@@ -23,9 +23,10 @@ class Gpus:
 
     ids: tuple[str, ...] = ()  # one that jobs may share stands here several times
     addresses: Mapping[str, str] = field(default_factory=dict)  # PCI, where it is known
-    # As the discovery lists them, and as the site lists those out of use. Empty where no slot can ask for one by id.
-    detected: str = ""
-    offline: str = ""
+    # A slot can ask for a GPU only by its UUID. These are in the discovery's order, and empty unless each has its own.
+    uuids: Mapping[str, str] = field(default_factory=dict)
+    detected: str = ""  # as the discovery lists them
+    offline: str = ""  # as the site lists those that are out of use
 
 
 @dataclass(frozen=True)

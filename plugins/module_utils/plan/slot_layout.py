@@ -45,7 +45,7 @@ def choose(topology: Topology, options: Options, site: Site, capacity: Capacity)
     knobs = slots.knobs([each for each in types if each not in kept], () if kept else site.slot_types)
     if options.slots == "static" and options.cpu_count == "detected":
         knobs["NUM_SLOTS_TYPE_1"] = "$(NUM_CPUS)"
-    if options.slots not in ("per_numa", "per_socket") or not (site.gpus.ids and site.gpus.detected):
+    if options.slots not in ("per_numa", "per_socket") or not site.gpus.uuids:
         return SlotLayout(built, knobs, policy)
     own = [slot.domain for slot in built if slot.domain and slot.domain != capacity.shared]
     dealt = gpu_slots.deal(site.gpus, own, topology)

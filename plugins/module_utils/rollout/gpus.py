@@ -24,18 +24,24 @@ def detect(config: Config) -> Gpus:
     ids = tuple(
         id for id in re.findall(r"[^\s,\"]+", values.get("DetectedGPUs", "")) if id not in config.words(offline)
     )
-    names = [re.sub(r"\W", "_", id) for id in ids]
-    addresses = {
-        id: pci.address_in(f"{values.get(name)} {values.get(f'{name}DevicePciBusId')} {values.get('Common')}")
-        for id, name in zip(ids, names)
-    }
+    described = {id: _properties(id, values) for id in ids}
+    addresses = {id: pci.address_in(text) for id, text in described.items()}
     if any(id.startswith("MIG") for id in ids):
         addresses |= _of_mig_instances(ids)
     known = {id: address for id, address in addresses.items() if address}
-    is_described = all(name in values and re.fullmatch(r"[\w/-]+", id) for id, name in zip(ids, names))
-    if not is_described or config.is_set("MACHINE_RESOURCE_GPUs"):
+    found = {id: re.search(r'\bDeviceUuid="([\w/-]+)"', text) for id, text in described.items()}
+    uuids = {id: match[1] for id, match in found.items() if match}
+    # Some releases of HTCondor count a GPU that is listed twice only once, and stop if a slot asks for it twice.
+    if len(set(uuids.values())) < len(ids) or config.is_set("MACHINE_RESOURCE_GPUs"):
         return Gpus(ids, known)
-    return Gpus(ids, known, values.get("DetectedGPUs", "").strip('"'), config.get(offline))
+    in_order = dict(sorted(uuids.items(), key=lambda pair: output.index(f'DeviceUuid="{pair[1]}"')))
+    return Gpus(ids, known, in_order, values.get("DetectedGPUs", "").strip('"'), config.get(offline))
+
+
+def _properties(id: str, values: dict[str, str]) -> str:
+    """All that the discovery says of one GPU, in its nested form or its flat one."""
+    name = re.sub(r"\W", "_", id)
+    return " ".join(values.get(key, "") for key in (name, f"{name}DevicePciBusId", "Common"))
 
 
 def _of_mig_instances(ids: tuple[str, ...]) -> dict[str, str]:

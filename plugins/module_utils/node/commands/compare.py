@@ -63,6 +63,8 @@ def describe(found: Effect, runs: Runs) -> Iterator[str]:
 
 def _what_is_lacking(found: Effect, runs: Runs) -> str:
     sides = {cell.pinned for cell in runs.cells}
+    if not sides:
+        return "no job in the history can be used; the last line says why."
     if True not in sides:
         return "the history has no pinned job. If it lacks ChirpPinStatus, add that attribute."
     if False not in sides:
