@@ -53,7 +53,7 @@ def describe(found: Effect, runs: Runs) -> Iterator[str]:
     else:
         yield f"Cannot tell: {_what_is_lacking(found, runs)}"
     alike = "the same machine" if found.same_machine else "the same kind of hardware"
-    yield f"Compared: jobs of one cluster and size, on {alike}; {found.groups} such groups have both kinds of job."
+    yield f"Compared: jobs of one cluster and size, on {alike}. Groups with both kinds of job: {found.groups}."
     for name, jobs, machines in reversed(list(zip(("Unpinned:", "Pinned:"), found.jobs, found.machines))):
         yield f"{name:10}{jobs} jobs on {machines} machine{'s' * (machines != 1)}"
     alone = int(sum(count for count, _ in runs.cells.values())) - sum(found.jobs)
