@@ -15,9 +15,8 @@ class Policy:
     oversubscription: int = 1
     whole_cores: bool = False
     slot_cpus: dict[str, list[int]] = field(default_factory=dict)  # by id, for slots that have CPUs of their own
-    unit_sizes: dict[str, list[int]] = field(
-        default_factory=dict
-    )  # the units that hold another number of shares, by it
+    # The units that hold another number of shares than `oversubscription`, under that number.
+    unit_sizes: dict[str, list[int]] = field(default_factory=dict)
     whole_slots: list[str] = field(default_factory=list)  # the ids of those whose job gets every CPU
     lend_cpus: str = "none"
     cpu_quota: bool = False
@@ -26,6 +25,7 @@ class Policy:
     adopt: bool = False
     exempt_users: list[str] = field(default_factory=list)
     allow_opt_out: bool = False
+    push_counts: bool = True
     metrics_dir: str = ""
     # From HTCondor's configuration.
     config_file: str = ""  # ours

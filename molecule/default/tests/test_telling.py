@@ -37,6 +37,21 @@ def test_the_counts_reach_the_collector_by_themselves_and_remove_takes_them_and_
     assert pool.finish(job)[0]["NumJobStarts"] == 1
 
 
+def test_without_pushing_the_counts_reach_only_the_startd(pool):
+    def pushes():
+        return host.read("/var/log/condor/StartLog").count("OfflineUniverses")
+
+    host = pool["node1"]
+    ask = 'condor_status -direct "$(head -n 1 /var/log/condor/.startd_address)" -af CpuPinnedJobs; sleep 3'
+    with node.policy(host, push_counts=False):
+        pool.wait(lambda: "push" not in host.read(f"{paths.RUN}/{paths.COUNTS_NAME}"), "the service's next look")
+        pool.probe(on=host)
+        before = pushes()
+        pool.wait(lambda: host.run(ask).stdout.startswith("1"), "the count in the startd")
+
+        assert pushes() == before
+
+
 def test_health_fails_whenever_jobs_would_start_unpinned_or_we_have_closed_the_node(pool):
     host = pool["node1"]
     assert health(host) == (0, "COREPIN OK - new jobs are pinned | pinned=0 unpinned=0 split=0")

@@ -57,6 +57,7 @@ STARTD_CRON_COREPIN_TEST_ARGS = startd {on_pin_failure} $(BIN)
 STARTD_CRON_COREPIN_TEST_PERIOD = {period}
 # The counts of jobs and free CPUs. With no load, it keeps none of the site's cron jobs from running.
 STARTD_CRON_COREPIN_COUNTS_EXECUTABLE = {counts}
+STARTD_CRON_COREPIN_COUNTS_ARGS = $(BIN)
 STARTD_CRON_COREPIN_COUNTS_MODE = WaitForExit
 STARTD_CRON_COREPIN_COUNTS_PERIOD = {period}
 STARTD_CRON_COREPIN_COUNTS_JOB_LOAD = 0.0

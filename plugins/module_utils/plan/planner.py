@@ -141,6 +141,7 @@ def policy(topology: Topology, options: Options, capacity: Capacity, built: Sequ
         exempt_users=list(options.exempt_users),
         allow_opt_out=options.allow_opt_out,
         metrics_dir=options.metrics_dir,
+        push_counts=options.push_counts,
     )
 
 

@@ -126,6 +126,12 @@ argument_specs:
         type: raw
         description:
           - node_exporter's textfile directory. The service keeps C(corepin.prom) up to date there. It is made if missing.
+      execute_node_push_counts:
+        type: bool
+        default: true
+        description:
+          - Whether the startd updates the collector within 30 s when C(CpuPinnedJobs) or its kin change.
+          - Otherwise they go with its next regular update, which spares the collector of a very large pool.
       execute_node_restart:
         type: str
         default: never

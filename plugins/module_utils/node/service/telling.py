@@ -20,7 +20,8 @@ class Telling:
 
     def tell(self, registry: ClaimRegistry) -> None:
         with log.surviving("writing the slots' attributes"):
-            files.write(self._attributes_file, attributes(registry).encode(), public=True)
+            text = attributes(registry) + "# push\n" * registry.policy.push_counts  # counts.sh reads it
+            files.write(self._attributes_file, text.encode(), public=True)
         if registry.policy.metrics_dir and time.monotonic() >= self._metrics_due and not self._writer.is_running():
             self._metrics_due = time.monotonic() + METRICS_SECONDS
             with log.surviving("writing the metrics"):
