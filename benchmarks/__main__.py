@@ -1,10 +1,10 @@
-"""`make bench`: runs every benchmark, or those named in ARGS."""
+"""`make bench`: runs every benchmark, or those named in ARGS. Each has a process of its own, to measure its memory."""
 
-import importlib
+import subprocess
 import sys
 
 BENCHMARKS = ("launch", "service", "faults", "locality", "placement", "lending", "lending_cost", "compare", "fleet")
 
 for name in sys.argv[1:] or BENCHMARKS:
     print(f"\n== {name}", flush=True)
-    importlib.import_module(f"benchmarks.{name}").main()
+    subprocess.run([sys.executable, "-c", f"from benchmarks.{name} import main; main()"], check=True)

@@ -93,12 +93,15 @@ def _contribution(sums: Sums) -> tuple[float, float]:
 
 
 def _margin(without: Sequence[Sequence[float]]) -> float:
-    """Half the interval, from each side's estimates with one unit left out. Welch's rule joins the sides."""
-    variances = [(len(side) - 1) * pvariance(side) for side in without]
-    if not any(variances):
-        return 0
-    freedom = sum(variances) ** 2 / sum(each**2 / (len(side) - 1) for each, side in zip(variances, without))
-    return _students_t(freedom) * sqrt(sum(variances))
+    """Half the interval, from each side's estimates with one unit left out.
+
+    Welch's rule gives the degrees of freedom, from the variances that sides of these sizes should have. Those that they
+    do have would overstate it just when a few machines happen to agree.
+    """
+    variance = sum((len(side) - 1) * pvariance(side) for side in without)
+    sizes = list(map(len, without))
+    freedom = sum(1 / size for size in sizes) ** 2 / sum(1 / size**2 / (size - 1) for size in sizes)
+    return _students_t(freedom) * sqrt(variance)
 
 
 def _students_t(freedom: float) -> float:

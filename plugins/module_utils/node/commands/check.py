@@ -16,15 +16,13 @@ PATIENCE_SECONDS = 2
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--socket", default=paths.SOCKET, help="the service's socket")
-    parser.add_argument("--service-only", action="store_true", help="do not mind whether HTCondor uses the service")
     parser.add_argument("--wait", type=float, default=PATIENCE_SECONDS, help="seconds to wait for the service")
 
 
 def run(args: argparse.Namespace) -> int:
     try:
         service_client.ask(args.socket, "check", args.wait)
-        if not args.service_only:
-            _require_config()
+        _require_config()
     except service_client.Refusal as refusal:
         print("CpuPinningReady = False")
         print(f"corepin: {refusal}", file=sys.stderr)
