@@ -14,7 +14,7 @@ from unittest import mock
 
 from plugins.module_utils import kernel, log
 from plugins.module_utils.condor import processes
-from plugins.module_utils.node.service import demand, enforcement, freedom
+from plugins.module_utils.node.service import cgroups, enforcement
 from plugins.module_utils.node.service.claims import Claim, ClaimFiles
 from plugins.module_utils.node.service.lender import Lender
 from plugins.module_utils.node.service.registry import ClaimRegistry
@@ -70,8 +70,7 @@ def work(part, done):
 def running(topology, policy, jobs, start):
     """A registry with a one-CPU claim for each job. `start(part)` gives the pid of one of its processes."""
     with tempfile.TemporaryDirectory() as directory, ExitStack() as stack:
-        for module in (demand, enforcement, freedom):
-            stack.enter_context(mock.patch.object(module, "Cgroup", Masks))
+        stack.enter_context(mock.patch.object(cgroups, "at", Masks))
         stack.enter_context(mock.patch.object(log, "info"))
         registry = ClaimRegistry(ClaimFiles(directory), topology, policy, "/")
         for parts in jobs:
