@@ -32,3 +32,13 @@ def test_jobs_keep_their_cpus_and_a_starter_with_the_old_configuration_starts_it
         assert late.env["SITE_WRAPPER"] == "ran"
         assert [(ad["ExitCode"], ad["NumShadowStarts"]) for ad in pool.finish(running, late)] == [(0, 1)] * 2
         assert not pool.play(limit=host, **variables).changed["node1"]
+
+
+def test_a_playbook_with_the_role_config_file_still_works(pool, tmp_path):
+    host, playbook = pool["node1"], tmp_path / "own.yml"
+    playbook.write_text("- {hosts: node1, gather_facts: false, roles: [corepin.htcondor.config_file]}")
+
+    pool.play(playbook, config_file_name="60-own", config_file_text="OWN = 1\n", config_file_reload=True)
+    pool.wait(lambda: host.run("condor_config_val -startd OWN", check=False).stdout == "1\n", "the startd to read it")
+    pool.play(playbook, config_file_name="60-own", config_file_text="")
+    assert not host.infra.file(f"{node.CONFIG_DIR}/60-own").exists
