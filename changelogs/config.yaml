@@ -3,7 +3,7 @@ title: corepin.htcondor
 changes_file: changelog.yaml
 changes_format: combined
 notesdir: fragments
-keep_fragments: true
+keep_fragments: false
 ignore_other_fragment_extensions: true
 output:
   - file: CHANGELOG.md
