@@ -126,3 +126,11 @@ def test_history_is_sent_without_waiting_for_the_starter(node):
 def test_the_first_line_fits_old_kernels():
     assert len(programs.wrapper("/usr/bin/python3.12", "").partition("\n")[0]) <= 127
     assert len(programs.wrapper("/usr/bin/python3.12", "", helpers=paths.HELPERS).partition("\n")[0]) <= 255
+
+
+def test_a_job_in_apptainer_is_told_under_the_prefix_that_gets_in(make_node):
+    node = make_node(oversubscription=2, thread_variables=["OMP_NUM_THREADS"])
+    copies = {"APPTAINERENV__CONDOR_SLOT": "slot1_1", "APPTAINERENV_OMP_NUM_THREADS": "4"}
+    script = "echo $APPTAINERENV_COREPIN_CPUS $APPTAINERENV_OMP_NUM_THREADS ${SINGULARITYENV_COREPIN_CPUS-unset}"
+
+    assert node.starter(4).launch("/bin/sh", "-c", script, **copies) == "0-1 2 unset"

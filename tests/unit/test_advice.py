@@ -56,6 +56,14 @@ def test_the_counts_of_the_slots_ads_and_of_moves(simulate):
     assert (counts(), node.registry.counters.moves) == ([3, 1, 1, 1], 0)
 
 
+def test_a_job_that_asked_to_be_spread_is_not_split(simulate):
+    node = simulate()
+    job = node.start(4, ad='CpuPlacement = "spread"\n')
+
+    assert len(node.registry.topology.nodes_of(node.cpus(job))) == 2
+    assert "CpuSplitJobs = 0" in telling.attributes(node.registry)
+
+
 def test_a_move_and_a_job_that_never_asked_are_counted(simulate):
     node = simulate(make_room=True)
     first, _, _ = node.start(7), node.start(1), node.start(1)

@@ -1,5 +1,7 @@
 """The jobs that are never moved. Each test has a job in the way of a larger one, which moves unless it is guarded."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from plugins.module_utils.node.service import freedom, moving
@@ -80,3 +82,16 @@ def test_no_job_moves_once_the_new_one_has_waited_too_long(node, monkeypatch):
 
 def test_no_job_moves_unless_the_moves_can_be_saved(node):
     assert not gives_way(node, lambda job: (node.claims_dir / "moves").mkdir())
+
+
+def test_nothing_moves_once_looking_at_the_jobs_has_used_up_the_time(node, monkeypatch):
+    clock, inspect = SimpleNamespace(monotonic=lambda: 0), freedom.move_limits
+
+    def slowly(*arguments):
+        if limits := inspect(*arguments):
+            clock.monotonic = lambda: moving.SEARCH_SECONDS
+        return limits
+
+    monkeypatch.setattr(moving, "time", clock)
+    monkeypatch.setattr(freedom, "move_limits", slowly)
+    assert not gives_way(node)
