@@ -16,7 +16,10 @@ from plugins.plugin_utils import programs
 
 @pytest.fixture
 def host():
-    return Host("bare", Path(os.environ["LAB_DIR"]), patience=90)
+    bare = Host("bare", Path(os.environ["LAB_DIR"]), patience=90)
+    yield bare
+    ours = (paths.COMMAND, paths.WRAPPER, paths.SETTINGS, paths.SOCKET_UNIT, paths.SERVICE_UNIT)
+    bare.run(f"systemctl stop corepin.socket corepin.service; rm -rf {' '.join(ours)}; systemctl daemon-reload")
 
 
 def test_hwloc_and_sysfs_agree():
