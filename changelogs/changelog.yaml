@@ -169,7 +169,7 @@ releases:
       minor_changes:
         - A peaceful restart can be called off, and no longer needs ``ADMINISTRATOR``
           access.
-        - A site's ``NUM_CPUS`` and ``COUNT_HYPERTHREAD_CPUS`` may stand in ``condor_config.local``.
+        - A site's ``NUM_CPUS``, slots and other settings may stay in ``condor_config.local``.
         - A variable such as ``corepin_make_room`` is refused, and the right name
           is given.
         - Apptainer jobs get the ``COREPIN_*`` variables and lowered thread counts,

@@ -9,6 +9,7 @@ from plugins.plugin_utils import programs
 
 CONFIG_DIR = "/etc/condor/config.d"
 CONFIG = f"{CONFIG_DIR}/{paths.CONFIG_NAME}"
+LOCAL = "/etc/condor/condor_config.local"
 WAIT_FOR_GO = "#!/bin/sh\ntouch /srv/probes/waiting\nuntil [ -e /srv/probes/go ]; do sleep 0.2; done\n"
 
 
@@ -114,9 +115,9 @@ def broken(host, path, command):
         host.run(f"rm -rf {path} && mv {copy} {path}")
 
 
-def site_startd(pool, host, text):
+def site_startd(pool, host, text, file=f"{CONFIG_DIR}/50-site"):
     """Restarts the startd with these lines of the site's."""
-    host.write(f"{CONFIG_DIR}/50-site", text)
+    host.write(file, text)
     pool.restart_startd(host)
 
 

@@ -17,6 +17,8 @@ TOPOLOGY = Machine(sockets=2, cores=8).topology  # CPUs n and n + 16 share a cor
 DAEMONS = {"OMP_NUM_THREADS": "32"}
 HALVES = "SLOT_TYPE_1 = cpus=16\nSLOT_TYPE_1_PARTITIONABLE = true\nNUM_SLOTS_TYPE_1 = 2\n"
 HEADROOM = "NUM_CPUS = $(DETECTED_CPUS) - 2\n"
+ONE_SLOT = "SLOT_TYPE_1 = 100%\nSLOT_TYPE_1_PARTITIONABLE = true\nNUM_SLOTS_TYPE_1 = 1\n"
+PLACES = ["config.d/50-site", "config.d/zzz-later", "condor_config.local"]
 
 pytestmark = pytest.mark.parametrize("programs", ["24.0", "25.7"], indirect=True)
 
@@ -83,13 +85,48 @@ def test_slots_that_work_as_they_are_but_not_when_oversubscribed_are_refused(run
         run(lines, oversubscription=2)
 
 
-@pytest.mark.parametrize("file", ["config.d/50-site", "config.d/zzz-later", "condor_config.local"])
+@pytest.mark.parametrize("file", PLACES)
 @pytest.mark.parametrize(("options", "count"), [({}, 30), ({"oversubscription": 4}, 120), ({"reserved_cores": 2}, 28)])
 def test_the_sites_spare_cpus_stay_spare_wherever_it_says_so(run, file, options, count):
     plan, policy, config = run(HEADROOM, file, **options)
 
     assert config.integer("NUM_CPUS") == plan.slots[0].cpus == count
     assert (32 - len(policy.excluded_cpus)) * policy.oversubscription == count
+
+
+@pytest.mark.parametrize("file", PLACES)
+@pytest.mark.parametrize(
+    ("lines", "options", "knob", "value"),
+    [
+        ("ASSIGN_CPU_AFFINITY = true", {}, "ASSIGN_CPU_AFFINITY", "False"),
+        ("STARTD.ASSIGN_CPU_AFFINITY = false", {"affinity": "native"}, "ASSIGN_CPU_AFFINITY", "True"),
+        ("STARTER.ENFORCE_CPU_AFFINITY = true", {}, "ENFORCE_CPU_AFFINITY", "False"),
+        ("COUNT_HYPERTHREAD_CPUS = true", {"count_hyperthreads": False}, "COUNT_HYPERTHREAD_CPUS", "False"),
+        ("STARTD.NUM_CPUS = 32", {"oversubscription": 2}, "NUM_CPUS", "64"),
+        ("BASE_CGROUP = theirs", {"cgroup_base": "ours"}, "BASE_CGROUP", "ours"),
+        ("SLOT1_CPU_AFFINITY = 5", {"affinity": "static", "slots": "static"}, "SLOT1_CPU_AFFINITY", "0"),
+        (ONE_SLOT, {"slots": "static"}, "NUM_SLOTS_TYPE_1", "32"),
+    ],
+)
+def test_a_knob_that_we_replace_is_replaced_wherever_it_stands(run, file, lines, options, knob, value):
+    plan, _, config = run(f"{lines}\n", file, **options)
+
+    assert config.get(knob) == value
+    assert run(f"{lines}\n", file, **options)[0] == plan
+
+
+def test_slots_are_checked_under_our_count_although_the_site_sets_its_own_last(run):
+    lines = "STARTD.NUM_CPUS = 32\nSLOT_TYPE_1 = cpus=1, memory=2048\nNUM_SLOTS_TYPE_1 = $(NUM_CPUS)\n"
+
+    with pytest.raises(PlanError, match="need 131072 MB"):
+        run(lines, "condor_config.local", oversubscription=2)
+
+
+def test_our_slots_do_not_mix_with_the_sites_if_our_second_reading_is_lost(run, directory):
+    run(ONE_SLOT, "condor_config.local", slots="per_numa")
+    (directory / "zzz-later").write_text(f"LOCAL_CONFIG_FILE = {directory.parent}/condor_config.local\n")
+
+    assert [each.resources for each in site.slot_types(Config(variables=DAEMONS))] == ["cpus=16, memory=16/32"] * 2
 
 
 def test_memory_that_grows_with_the_count_is_enough(run):

@@ -1,11 +1,12 @@
 """What we render, read by the condor_config_val of other HTCondor releases. No daemon runs."""
 
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 
-from plugins.module_utils import paths
+from plugins.module_utils import cpulist, paths
 from plugins.module_utils.condor.config import Config
 from plugins.module_utils.condor.tools import CondorError
 from plugins.module_utils.plan import planner
@@ -26,11 +27,11 @@ CASES = [
 ]
 
 
-def install(**options):
+def install(holdover_file="/no/holdover", **options):
     installed = Config()
     with installed.trial("") as theirs:
         plan = site.plan(TOPOLOGY, Options.read(options), theirs, installed)
-    text, warnings = validation.checked_config(plan, installed, "/no/holdover")
+    text, warnings = validation.checked_config(plan, installed, holdover_file)
     plan.warnings.extend(warnings)
     Path(installed.own_file).write_text(text)
     return plan
@@ -50,12 +51,24 @@ def test_every_mode_is_read_as_it_was_meant(directory, options):
     assert install(**options) == plan, "our own file is not taken for the site's"
 
 
-@pytest.mark.parametrize("line", ["ASSIGN_CPU_AFFINITY = 3", "STARTD.NUM_CPUS = 3"])
-def test_an_override_is_named(directory, line):
-    (directory.parent / "condor_config.local").write_text(f"\n{line}\n")
+def test_a_later_line_that_we_overrule_is_named(directory):
+    local = directory.parent / "condor_config.local"
+    local.write_text("START = Awake\nASSIGN_CPU_AFFINITY = true\n")
+    (warning,) = install().warnings
 
-    with pytest.raises(CondorError, match=r"is set to '3' in .*/condor_config.local, line 2"):
-        install(oversubscription=2)
+    assert warning.endswith(f": ASSIGN_CPU_AFFINITY is set to 'true' in {local}, line 2")
+
+
+@pytest.mark.parametrize("affinity", ["wrapper", "none"])
+@pytest.mark.parametrize("line", ["ASSIGN_CPU_AFFINITY = 3", "STARTD.NUM_CPUS = 3"])
+def test_an_override_that_comes_even_after_our_second_reading_is_refused(directory, line, affinity):
+    (directory.parent / "host").write_text(f"\n{line}\n")
+    (directory.parent / "condor_config.local").write_text(
+        f"LOCAL_CONFIG_FILE = $(LOCAL_CONFIG_FILE) {directory.parent}/host\n"
+    )
+
+    with pytest.raises(CondorError, match=r"is set to '3' in .*/host, line 2"):
+        install(oversubscription=2, affinity=affinity)
 
 
 @pytest.mark.parametrize("affinity", ["wrapper", "native"])
@@ -77,6 +90,17 @@ def test_a_holdover_gives_other_readers_the_planned_values(directory):
 
     assert (config.get("CpuSlotsPerCore"), config.get("COREPIN_1_CpuSlotsPerCore")) == ("4", "2")
     assert config.get("SLOT1_CPU_AFFINITY") == plan.settings["SLOT1_CPU_AFFINITY"]
+
+
+@pytest.mark.parametrize("knob", ["SLOT1_CPU_AFFINITY", "STARTER.SLOT1_CPU_AFFINITY"])
+def test_a_holdover_holds_a_list_that_the_sites_last_file_sets_too(directory, knob):
+    (directory.parent / "condor_config.local").write_text(f"{knob} = 5\n")
+    options, held = {"affinity": "static", "slots": "static"}, directory.parent / "holdover"
+    plan, old = install(str(held), **options), planner.plan(TOPOLOGY, Options())
+    # This process is the parent of condor_config_val, as the startd is of a starter.
+    held.write_text(holdover.config(TOPOLOGY, Options.read(options), plan, (old.capacity, old.slots), os.getpid()))
+
+    assert cpulist.parse(Config().get("SLOT1_CPU_AFFINITY")) == TOPOLOGY.online
 
 
 @pytest.mark.parametrize(

@@ -128,7 +128,7 @@ def test_starters_get_our_stand_in_only_for_a_docker_that_exists_and_remove_rest
     def docker():
         return host.run("condor_config_val -subsystem STARTER DOCKER").stdout.strip()
 
-    host.write("/etc/condor/condor_config.local", "DOCKER = sudo /opt/site-docker\n")
+    host.write(node.LOCAL, "DOCKER = sudo /opt/site-docker\n")
     assert docker() == "sudo /opt/site-docker"
     host.write("/opt/site-docker", '#!/bin/sh\necho "$@"\n', mode="755")
     assert (docker(), host.run(f"{paths.DOCKER} rm 'a b'").stdout) == (paths.DOCKER, "rm a b\n")

@@ -9,7 +9,6 @@ from lab.pool import HELD, IDLE
 from plugins.module_utils import paths
 
 PYTHON = "/usr/bin/python3"
-LOCAL = "/etc/condor/condor_config.local"
 # Each of these would keep a hold from happening, if it were not extended.
 PATIENT_SITE = """
 WANT_SUSPEND = True
@@ -31,7 +30,11 @@ def slot(pool, host):
 def test_the_sites_wrapper_of_the_moment_runs_without_a_run_or_a_reconfig(pool):
     host, seen = pool["node1"], []
     evasion = {"environment": "_CONDOR_AssignedMemory=corepin:"}
-    for file, prefix, name in [("50-site", "", "added"), (LOCAL, "", "it's renamed"), ("zzz", "STARTER.", "prefixed")]:
+    for file, prefix, name in [
+        ("50-site", "", "added"),
+        (node.LOCAL, "", "it's renamed"),
+        ("zzz", "STARTER.", "prefixed"),
+    ]:
         with node.site_file(host, file, prefix + site_wrapper(host, name)):
             seen.append(pool.probe(on=host, **evasion))
         pool.finish(seen[-1])
@@ -118,7 +121,7 @@ def test_a_program_that_cannot_be_run_is_held_as_on_stock_and_runs_when_released
         jobs = [{"executable": f"/opt/programs/{name}", "transfer_executable": False} for name in programs]
         return [id for job in jobs for id in pool.submit(job, on=host)]
 
-    with node.site_file(ours, LOCAL, PATIENT_SITE), node.broken(stock, paths.WRAPPER, 'rm "$0"'):
+    with node.site_file(ours, node.LOCAL, PATIENT_SITE), node.broken(stock, paths.WRAPPER, 'rm "$0"'):
         pool.play(limit=ours)
         ids = [submit_all(host) for host in pool.nodes]
         held, as_on_stock = ([pool.reaches(id, HELD) for id in each] for each in ids)

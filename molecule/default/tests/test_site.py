@@ -27,10 +27,24 @@ def test_the_sites_wrapper_attributes_and_capacity_are_kept(pool):
     assert job.env["SEEN_BY_SITE"] == job.env["COREPIN_CPUS"]
 
 
+def test_the_sites_own_pinning_and_slots_need_not_leave_its_last_file(pool):
+    host = pool["node2"]
+    host.run(f"rm {node.CONFIG}")
+    node.site_startd(pool, host, "ASSIGN_CPU_AFFINITY = True\nuse feature : PartitionableSlot(1)\n", node.LOCAL)
+    variables = {"execute_node_slots": "static", "execute_node_whole_machine": "off"}
+    output = pool.play(limit=host, execute_node_restart="peaceful", **variables).output
+    job = pool.probe(on=host, requirements="SlotID == 2")
+
+    assert f"ASSIGN_CPU_AFFINITY is set to 'True' in {node.LOCAL}, line 1" in output.partition("Notes:")[2]
+    assert host.run("condor_config_val -startd ASSIGN_CPU_AFFINITY").stdout == "False\n"
+    assert (job.cpus, job.env["COREPIN_CPUS"]) == ({0}, "0"), "HTCondor would give the second slot CPU 1"
+
+
 def test_refusals_name_the_cause_and_change_nothing(pool):
     overruled = pool["node1"]
     pool.manager.run("mv /usr/bin/condor_config_val /root")
-    with node.site_file(overruled, "/etc/condor/condor_config.local", "# ours\nASSIGN_CPU_AFFINITY = True\n"):
+    overruled.write("/opt/last-word", "# ours\nASSIGN_CPU_AFFINITY = True\n")
+    with node.site_file(overruled, node.LOCAL, "LOCAL_CONFIG_FILE = $(LOCAL_CONFIG_FILE) /opt/last-word\n"):
         before = [node.files(host) for host in pool.hosts.values()]
         result = pool.play(
             limit="all",
@@ -42,7 +56,7 @@ def test_refusals_name_the_cause_and_change_nothing(pool):
     pool.manager.run("mv /root/condor_config_val /usr/bin")
 
     assert result.rc
-    assert "ASSIGN_CPU_AFFINITY is set to 'True' in /etc/condor/condor_config.local, line 2" in result.output
+    assert "ASSIGN_CPU_AFFINITY is set to 'True' in /opt/last-word, line 2" in result.output
     assert "execute_node_cgroup_memory_policy = 'soft': HTCondor would silently set no limit" in result.output
     assert "HTCondor is not installed" in result.output
     assert after == before

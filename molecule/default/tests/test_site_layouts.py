@@ -32,7 +32,7 @@ def test_a_slot_that_overlaps_the_others_and_slots_with_lists_of_their_own(pool)
     cpus = pool.slots(overlapping)[0]["DetectedCpus"]
     pool.play("remove")
     node.site_startd(pool, overlapping, OVERLAPPING)
-    node.site_startd(pool, listed, OWN_LISTS)
+    node.site_startd(pool, listed, OWN_LISTS, node.LOCAL)
     assert "needs a restart" not in pool.play().output
     for slot in (2, 1):
         job = pool.probe(on=overlapping, cpus=cpus, requirements=f"SlotID == {slot}")
@@ -51,7 +51,7 @@ def test_a_count_and_a_wrapper_that_only_the_daemons_environment_leads_to(pool):
             host.run("systemctl daemon-reload && systemctl restart condor")
 
     host.write(DROP_IN, "[Service]\nEnvironment=EXTRAS=/opt/extras\n")
-    host.write("/etc/condor/condor_config.local", "include ifexist : $ENV(EXTRAS)\n")
+    host.write(node.LOCAL, "include ifexist : $ENV(EXTRAS)\n")
     restart_htcondor()
     pool.play(limit=host, execute_node_oversubscription=3, execute_node_restart="peaceful")
     job = pool.probe(on=host, cpus=3)

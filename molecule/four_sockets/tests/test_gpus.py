@@ -1,8 +1,9 @@
 """HTCondor's simulated GPUs in per-NUMA slots. The first two lie in node 1, the third in node 0, and others nowhere."""
 
+from lab import node
+
 PER_NUMA = {"execute_node_slots": "per_numa", "execute_node_restart": "peaceful"}
 SITE = "MACHINE_RESOURCE_INVENTORY_GPUs = $(LIBEXEC)/condor_gpu_discovery -properties -simulate:{}\n"
-LOCAL = "/etc/condor/condor_config.local"
 # What NVIDIA's tool says of the first card, split in two, and of the second.
 NVIDIA_SMI = """#!/bin/sh
 a=GPU-a0223334-4445-5667-899a-abbccddeeff0 b=GPU-b1223334-4445-5667-899a-abbccddeeff0
@@ -29,7 +30,7 @@ def test_each_gpu_is_offered_once_by_the_slot_of_its_node(pool):
     # HTCondor itself deals out GPUs that are listed twice, and this release of it counts them once.
     cases = {"4,2 -repeat": ["a", "b"], "4,5": ["cde", "ab"], "5,1": ["", "aa"], "4,3": ["c", "ab"]}
     for simulated, expected in cases.items():
-        host.write(LOCAL, SITE.format(simulated))
+        host.write(node.LOCAL, SITE.format(simulated))
         with pool.fresh_ads(host):
             pool.play(limit=host, **PER_NUMA)
         assert gpus(pool) == expected, simulated
@@ -40,7 +41,7 @@ def test_each_gpu_is_offered_once_by_the_slot_of_its_node(pool):
     assert "1 unchanged, 0 waiting" in pool.play(limit=host, **PER_NUMA).output
     pool.finish(job)
 
-    host.write(LOCAL, SITE.format("4,1"))  # two have fallen off the bus
+    host.write(node.LOCAL, SITE.format("4,1"))  # two have fallen off the bus
     pool.restart_startd(host)
     assert "".join(gpus(pool)) == "a"
 
@@ -49,7 +50,8 @@ def test_the_startd_starts_when_a_card_was_replaced_under_the_same_name(pool):
     host = pool["small"]
     discovery = "#!/bin/sh\n$(condor_config_val LIBEXEC)/condor_gpu_discovery -properties -by-index -simulate:4,2{}\n"
     host.write("/opt/discovery", discovery.format(""), mode="755")
-    host.write(LOCAL, "MACHINE_RESOURCE_INVENTORY_GPUs = /opt/discovery\n")
+    own_slots = "use feature : PartitionableSlot(1, 50%)\nuse feature : StaticSlots(3, 1, 50%)\n"
+    host.write(node.LOCAL, f"MACHINE_RESOURCE_INVENTORY_GPUs = /opt/discovery\n{own_slots}")
     with pool.fresh_ads(host):
         pool.play(limit=host, **PER_NUMA)
     assert gpus(pool) == ["", "CC"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import re
 import tempfile
@@ -81,6 +82,12 @@ class Config:
         if not directories:
             raise tools.CondorError("LOCAL_CONFIG_DIR names no directory. Set it, for example to /etc/condor/config.d.")
         return os.path.join(directories[-1], paths.CONFIG_NAME)
+
+    def forcing(self, settings: Mapping[str, object]) -> Config:
+        """A copy whose trials have these settings in their environment, which beats every file."""
+        forced = copy.copy(self)
+        forced.variables = {**(self.variables or {}), **{f"_CONDOR_{knob}": str(settings[knob]) for knob in settings}}
+        return forced
 
     @contextmanager
     def trial(self, text: str) -> Iterator[Config]:

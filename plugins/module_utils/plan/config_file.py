@@ -65,18 +65,19 @@ def render(
 ) -> str:
     """With `read_again_from`, the file's own path, HTCondor reads a second part after all of the site's files.
 
-    That part has `job_start`, and extends again the knobs that those files have `replaced`.
+    That part has `job_start`, and repeats the settings that those files have `replaced`.
     """
 
     def extending(knobs: Iterable[str]) -> str:
         advertising = (knob for knob in knobs if knob.rpartition(".")[2] == "STARTD_ATTRS")
         return "".join(f"{knob} = $({knob}) {DIGEST_ATTRIBUTE}\n" for knob in advertising)
 
+    held = f"\n# Exists while the startd is owed a restart.\ninclude ifexist : {holdover}\n" if holdover else ""
     text = lines({knob: value for knob, value in settings.items() if knob != "USER_JOB_WRAPPER"})  # job_start sets it
-    text += f'{DIGEST_ATTRIBUTE} = "{digest(settings, gpu_guard + job_start)}"\n' + extending(settings) + gpu_guard
-    if holdover:
-        text += f"\n# Exists while the startd is owed a restart.\ninclude ifexist : {holdover}\n"
-    second = lines({knob: settings[knob] for knob in replaced}) + extending(replaced) + job_start
+    text += f'{DIGEST_ATTRIBUTE} = "{digest(settings, gpu_guard + job_start)}"\n' + extending(settings)
+    text += gpu_guard + held
+    again = lines({knob: settings[knob] for knob in replaced}) + extending(replaced)
+    second = (again and again + held) + job_start
     if second and read_again_from:
         return header(record) + _TWO_READINGS.format(first=text, path=read_again_from, second=second)
     return header(record) + text + (job_start and f"\n{job_start}")

@@ -54,9 +54,8 @@ def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan
         settings[knob] = str(value).replace(f"$({knob})", str(settings.get(knob, f"$({knob})")))
     advertised = attributes(topology, options, capacity, built)
     settings.update(advertised, STARTD_ATTRS=" ".join(["$(STARTD_ATTRS)", *advertised]))
-    for knob in site.spellings:
-        if f"$({(plain := spellings.plain(knob))})" in str(settings.get(plain)):
-            settings.setdefault(knob, str(settings[plain]).replace(f"$({plain})", f"$({knob})"))
+    # job_start keeps the site's wrapper, however that is spelled.
+    settings.update(spellings.repeated(settings, (knob for knob in site.spellings if "USER_JOB_WRAPPER" not in knob)))
     if options.state == "absent":
         return Plan({}, capacity, built, [])
     warnings += checks.warnings(topology, options, site, capacity, built)

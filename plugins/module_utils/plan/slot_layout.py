@@ -45,15 +45,18 @@ def choose(topology: Topology, options: Options, site: Site, capacity: Capacity)
     knobs = slots.knobs([each for each in types if each not in kept], () if kept else site.slot_types)
     if options.slots == "static" and options.cpu_count == "detected":
         knobs["NUM_SLOTS_TYPE_1"] = "$(NUM_CPUS)"
-    if options.slots not in ("per_numa", "per_socket") or not site.gpus.uuids:
-        return SlotLayout(built, knobs, policy)
-    own = [slot.domain for slot in built if slot.domain and slot.domain != capacity.shared]
-    dealt = gpu_slots.deal(site.gpus, own, topology)
-    for index, ids in enumerate(dealt):
-        built[index] = replace(built[index], gpus=tuple(sorted(ids)))
-        knobs[f"SLOT_TYPE_{types[index].number}"] = types[index].resources + gpu_slots.reference(types[index].number)
-    by_slot_type = {each.number: ids for each, ids in zip(types, dealt)}
-    return SlotLayout(built, knobs, policy, gpu_slots.guard(site.gpus, by_slot_type))
+    gpu_guard = ""
+    if options.slots in ("per_numa", "per_socket") and site.gpus.uuids:
+        own = [slot.domain for slot in built if slot.domain and slot.domain != capacity.shared]
+        dealt = dict(zip((each.number for each in types), gpu_slots.deal(site.gpus, own, topology)))
+        for index, (number, ids) in enumerate(dealt.items()):
+            built[index] = replace(built[index], gpus=tuple(sorted(ids)))
+            knobs[f"SLOT_TYPE_{number}"] = types[index].resources + gpu_slots.reference(number)
+        gpu_guard = gpu_slots.guard(site.gpus, dealt)
+    if not kept and any(each.number for each in site.slot_types):
+        # With the daemon's prefix, ours beat the site's wherever those stand. A mix of both could stop the startd.
+        knobs |= {f"STARTD.{knob}": value for knob, value in knobs.items()}
+    return SlotLayout(built, knobs, policy, gpu_guard)
 
 
 def _as_the_site_means_them(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Mapping
 
 _SPELLING = re.compile(r"(?:\w+\.)?(?:SLOT_TYPE_\d+_)?(\w+?)(?:_VANILLA)?")
 # The knobs that some plan builds on, instead of replacing them.
@@ -13,10 +14,19 @@ EXTENSIBLE = (
 
 
 def plain(knob: str) -> str:
-    """START for STARTD.START or SLOT_TYPE_1_START."""
+    """START for STARTD.START or SLOT_TYPE_1_START, and BASE_CGROUP for STARTER.BASE_CGROUP."""
     match = _SPELLING.fullmatch(knob)
-    return match[1] if match else knob
+    return match[1] if match and match[1] in EXTENSIBLE else re.sub(r"^(STARTD|STARTER)\.", "", knob)
 
 
 def is_other_spelling(knob: str) -> bool:
-    return knob not in EXTENSIBLE and plain(knob) in EXTENSIBLE
+    return plain(knob) != knob
+
+
+def repeated(settings: Mapping[str, object], spellings: Iterable[str]) -> dict[str, str]:
+    """The settings again, under each of these spellings that would otherwise beat one."""
+    return {
+        spelling: str(settings[knob]).replace(f"$({knob})", f"$({spelling})")
+        for spelling in spellings
+        if (knob := plain(spelling)) in settings and spelling not in settings
+    }

@@ -12,7 +12,7 @@ from fractions import Fraction
 from typing import Any
 
 from .. import cpulist
-from ..plan import config_file, planner, shared_slot, whole_machine
+from ..plan import config_file, planner, shared_slot, spellings, whole_machine
 from ..plan.capacity import Capacity, size
 from ..plan.options import Options
 from ..plan.planner import Plan
@@ -73,6 +73,7 @@ def config(topology: Topology, options: Options, plan: Plan, held: tuple[Capacit
                 settings[f"COREPIN_{pid}_{knob}"] = value
                 settings[f"COREPIN_PLANNED_{knob}"] = plan.settings.get(knob, "undefined" if knob in now else "")
                 settings[knob] = f"$(COREPIN_$({reader})_{knob}:$(COREPIN_PLANNED_{knob}))"
+    settings.update(spellings.repeated(settings, plan.settings))
     if leaving := sorted(now.keys() - planned.keys()):  # a slot that is on its way out needs its policy until then
         settings["STARTD_ATTRS"] = " ".join(["$(STARTD_ATTRS)", *leaving])
         settings.update(shared_slot.POLICY if capacity.shared else whole_machine.policy("wait"))

@@ -30,7 +30,7 @@ def plan(
             topology, Options(state="absent"), replace(site, num_cpus=site.num_cpus or site.detected_cpus)
         )
     sizing = planner.size_settings(options, site, size(topology, options, site, warnings=[]))
-    with installed.trial(config_file.lines(sizing)) as resized:
+    with installed.forcing(sizing).trial(config_file.lines(sizing)) as resized:
         return planner.plan(
             topology, options, replace(site, slot_types=slot_types(resized), memory_mb=_memory(resized))
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 
 from .. import paths
 from ..condor.config import Config
@@ -38,27 +38,31 @@ def require_untried(plan: Plan) -> None:
 
 def checked_config(plan: Plan, installed: Config, holdover_file: str = paths.HOLDOVER_CONFIG) -> tuple[str, list[str]]:
     """The text of our file, and warnings. It is read again after the site's files, unless those leave no way to."""
-    sizing = holdover.record(plan.capacity, plan.slots)
+    sizing, own_file = holdover.record(plan.capacity, plan.slots), installed.own_file
+    expressions.require_numbers(plan.settings, installed)
     text = config_file.render(plan.settings, sizing, holdover_file, gpu_guard=plan.gpu_guard)
     with installed.trial(text) as trial:
-        replaced = [
-            knob for knob in _overrides(plan.settings, trial, installed.own_file) if _extends(knob, plan.settings)
-        ]
-        _require_effect(plan, trial, installed.own_file, but=replaced)
-    expressions.require_numbers(plan.settings, installed)
-    if not plan.job_start and not replaced:
-        return text, []
-    for read_again_from in [installed.own_file] * installed.reads_directories_first + [None]:
+        replaced = _overrides(plan.settings, trial, own_file)
+        replaced.pop("USER_JOB_WRAPPER", None)  # job_start, which this trial lacks, sets it
+        if not plan.job_start and not replaced:
+            _require_effect(plan, trial, own_file)
+            return text, []
+    for read_again_from in [own_file] * installed.reads_directories_first + [None]:
         text = config_file.render(
             plan.settings, sizing, holdover_file, plan.job_start, read_again_from, replaced, plan.gpu_guard
         )
         with installed.trial(text) as trial:
-            if plan.job_start and not trial.is_set("COREPIN_OPEN"):
+            if read_again_from and plan.job_start and not trial.is_set("COREPIN_OPEN"):
                 continue
-            late = {knob: value for knob, value in plan.settings.items() if knob in (*replaced, "USER_JOB_WRAPPER")}
-            _refuse_overrides(late, trial, installed.own_file)
-            return text, list(_lost_policy(plan, trial)) if plan.job_start else []
-    return text, []
+            _require_effect(plan, trial, own_file)
+            break
+    return text, [*_overruled(plan, replaced), *(_lost_policy(plan, trial) if plan.job_start else [])]
+
+
+def _overruled(plan: Plan, replaced: Mapping[str, str]) -> Iterator[str]:
+    """A line that comes after our file may be meant to beat it."""
+    if causes := [cause for knob, cause in replaced.items() if "." not in knob and not _extends(knob, plan.settings)]:
+        yield f"our settings replace these lines of the site's: {'; '.join(causes)}"
 
 
 def _lost_policy(plan: Plan, config: Config) -> Iterator[str]:
@@ -80,22 +84,17 @@ def require_effect(plan: Plan, text: str, installed: Config) -> None:
         _require_effect(plan, trial, installed.own_file)
 
 
-def _require_effect(plan: Plan, trial: Config, own_file: str, but: Collection[str] = ()) -> None:
-    early = {knob: value for knob, value in plan.settings.items() if knob not in (*but, "USER_JOB_WRAPPER")}
-    _refuse_overrides(early, trial, own_file)
+def _require_effect(plan: Plan, trial: Config, own_file: str) -> None:
+    if overruled := _overrides(plan.settings, trial, own_file).values():
+        raise CondorError(
+            f"The site's configuration would override {own_file}: {'; '.join(overruled)}. "
+            "Remove those lines, or move them to a file that HTCondor reads earlier."
+        )
     counted = trial.integer("NUM_CPUS") or trial.integer("DETECTED_CPUS")
     if counted != plan.capacity.num_cpus:
         raise CondorError(
             f"HTCondor would count {counted} slot CPUs on this node, not {plan.capacity.num_cpus}. "
             "Set execute_node_cpu_count to measured."
-        )
-
-
-def _refuse_overrides(settings: Settings, config: Config, own_file: str) -> None:
-    if overruled := _overrides(settings, config, own_file).values():
-        raise CondorError(
-            f"The site's configuration would override {own_file}: {'; '.join(overruled)}. "
-            "Remove those lines, or move them to a file that HTCondor reads earlier."
         )
 
 
