@@ -7,29 +7,15 @@ import json
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
+from ..condor import two_readings
+
 FORMAT = 1
 DIGEST_ATTRIBUTE = "CorepinConfig"
 
 _RECORD = "# corepin: "
-_TWO_READINGS = """\
-# HTCondor reads this file twice: among the config directory, and again after the site's last file.
-if ! defined COREPIN_READ_ONCE
-
-{first}
-COREPIN_READ_ONCE = true
+_UNTIL_READ_AGAIN = """
 CorepinFault = "LOCAL_CONFIG_FILE has changed, so jobs may run unpinned; run corepin.htcondor.site again"
 STARTD_ATTRS = $(STARTD_ATTRS) CorepinFault
-# A LOCAL_CONFIG_FILE that ends in | is one command, and takes no further file.
-COREPIN_LIST_OF_FILES = "$SUBSTR(LOCAL_CONFIG_FILE, -1)" != "|"
-if $INT(COREPIN_LIST_OF_FILES)
-  LOCAL_CONFIG_FILE = $(LOCAL_CONFIG_FILE) {path}
-endif
-
-else
-
-CorepinFault = ""
-{second}
-endif
 """
 
 
@@ -79,7 +65,8 @@ def render(
     again = lines({knob: settings[knob] for knob in replaced}) + extending(replaced)
     second = (again and again + held) + job_start
     if second and read_again_from:
-        return header(record) + _TWO_READINGS.format(first=text, path=read_again_from, second=second)
+        first, second = text + _UNTIL_READ_AGAIN, f'CorepinFault = ""\n{second}'
+        return header(record) + two_readings.text(first, second, read_again_from, "COREPIN_READ_ONCE")
     return header(record) + text + (job_start and f"\n{job_start}")
 
 

@@ -1,0 +1,26 @@
+"""Gives a file in the config directory the last word, although HTCondor reads condor_config.local after it."""
+
+from __future__ import annotations
+
+_TEMPLATE = """\
+# HTCondor reads this file twice: among the config directory, and again after the site's last file.
+if ! defined {flag}
+
+{first}
+{flag} = true
+# A LOCAL_CONFIG_FILE that ends in | is one command, and takes no further file.
+COREPIN_LIST_OF_FILES = "$SUBSTR(LOCAL_CONFIG_FILE, -1)" != "|"
+if $INT(COREPIN_LIST_OF_FILES)
+  LOCAL_CONFIG_FILE = $(LOCAL_CONFIG_FILE) {path}
+endif
+
+else
+
+{second}
+endif
+"""
+
+
+def text(first: str, second: str, path: str, flag: str) -> str:
+    """For the file at `path`. `flag` is a knob of its own, which tells the readings apart."""
+    return _TEMPLATE.format(first=first, second=second, path=path, flag=flag)
