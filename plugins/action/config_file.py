@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..module_utils.condor import two_readings
 from ..plugin_utils.steps.base import Failure, Step
 
 
@@ -12,7 +13,7 @@ class ActionModule(Step):
     ARGUMENTS = {
         **{name: {"type": "str", "required": True} for name in ("name", "text")},
         "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-        "reload": {"type": "bool", "default": False},
+        **{name: {"type": "bool", "default": False} for name in ("reload", "extend_again")},
     }
 
     def act(self) -> dict[str, Any]:
@@ -33,9 +34,12 @@ class ActionModule(Step):
 
     def _write(self, path: str) -> dict[str, Any]:
         owner = {"owner": "root", "group": "root", "mode": "0644"}
-        check = "condor_config_val -root-config %s NUM_CPUS"
+        # Alone, and without the second reading of a file that is not there yet.
+        check = "sh -c '(cat %s; echo; echo LOCAL_CONFIG_FILE =) | condor_config_val -root-config /dev/stdin NUM_CPUS'"
+        text = self.arguments["text"]
+        content = two_readings.extending_again(text, path) if self.arguments["extend_again"] else text
         task = self._task.copy()
-        task.args = {"dest": path, "content": self.arguments["text"], "validate": check, **owner}
+        task.args = {"dest": path, "content": content, "validate": check, **owner}
         action = self._shared_loader_obj.action_loader.get(
             "ansible.legacy.copy",
             task,

@@ -29,6 +29,10 @@ options:
     description: Whether running daemons must read it.
     type: bool
     default: false
+  extend_again:
+    description: Whether lines that add to a knob are read again after C(condor_config.local), which may replace it.
+    type: bool
+    default: false
 extends_documentation_fragment: corepin.htcondor.attributes
 attributes:
   diff_mode:

@@ -1,12 +1,12 @@
 """What we render, read by the condor_config_val of other HTCondor releases. No daemon runs."""
 
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 
 from plugins.module_utils import cpulist, paths
+from plugins.module_utils.condor import tools, two_readings
 from plugins.module_utils.condor.config import Config
 from plugins.module_utils.condor.tools import CondorError
 from plugins.module_utils.plan import planner
@@ -37,10 +37,24 @@ def install(holdover_file="/no/holdover", **options):
     return plan
 
 
+def install_templates(directory):
+    file, text = directory / "zz-corepin-submit.conf", (ROOT / "roles/access_point/files/submit.conf").read_text()
+    file.write_text(two_readings.extending_again(text, str(file)))
+
+
+def test_our_templates_are_added_to_those_of_the_sites_last_file_and_its_changes_to_them_stand(directory):
+    local = directory.parent / "condor_config.local"
+    local.write_text("SUBMIT_TEMPLATE_NAMES = Theirs\nSUBMIT_TEMPLATE_Shared = request_cpus = 2\n")
+    install_templates(directory)
+    names, shared = tools.run("condor_config_val", "SUBMIT_TEMPLATE_NAMES", "SUBMIT_TEMPLATE_Shared").splitlines()
+
+    assert (names, shared) == ("Theirs Sockets WholeMachine Shared", "request_cpus = 2")
+
+
 @pytest.mark.parametrize("options", CASES, ids=lambda options: options["affinity"])
 def test_every_mode_is_read_as_it_was_meant(directory, options):
     (directory / "50-site").write_text("STARTD_ATTRS = Rack\nuse feature : PartitionableSlot(3)\n")
-    shutil.copy(ROOT / "roles/access_point/files/submit.conf", directory)  # a node may be an access point too
+    install_templates(directory)  # a node may be an access point too
     plan = install(**options)
     config = Config()
 

@@ -30,6 +30,9 @@ def test_defrag_lets_a_whole_machine_job_past_a_stream_of_small_ones(pool):
     pool.wait(lambda: len(finished_small()) >= 8, "the node to turn over twice")
     assert pool.queue(id)[id]["JobStatus"] == IDLE, "without defrag, it starves"
 
+    daemons = pool.manager.run("condor_config_val DAEMON_LIST").stdout
+    pool.manager.write(node.LOCAL, f"DAEMON_LIST = {daemons}SUBMIT_TEMPLATE_NAMES = Theirs\n")
+    pool["small"].write(node.LOCAL, "START = True\nMAXJOBRETIREMENTTIME = 0\n")
     rate = {"defrag_machines_per_hour": 3600, "defrag_interval": 5, "defrag_hold": 8}
     pool.play(limit="manager,small", **rate)
     (whole,) = pool.started([id])

@@ -5,5 +5,6 @@
     name: zz-corepin-submit.conf
     text: "{{ lookup('ansible.builtin.file', 'submit.conf', rstrip=false) }}"
     state: "{{ access_point_state }}"
+    extend_again: true
   become: true
   tags: [access_point]

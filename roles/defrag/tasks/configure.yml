@@ -15,6 +15,7 @@
     text: "{{ lookup('ansible.builtin.template', 'defrag.conf.j2') }}"
     state: "{{ defrag_state }}"
     reload: true
+    extend_again: true
   become: true
 
 # Where a later file replaces the retirement time, the daemon leaves the node alone.
