@@ -31,7 +31,7 @@ class World:
         self.at = dict(at or {})
         self.drain_asked, self.deadline, self.nice_job = False, None, False
         self.rejects = self.deaf = self.hangs = self.cancel_fails = self.off = False
-        self.backoff, self.reason = 3, None
+        self.backoff, self.reason, self.drain_lingers = 3, None, 0
         vars(self).update(traits)
         self.time, self.jobs, self.closed, self.exited_at, self.evicted = 0, 1, False, None, 0
         self.visited = set()
@@ -43,7 +43,8 @@ class World:
             self.at.pop(moment)(self)
         if self.time >= JOBS_END:
             self.jobs = 0
-        if not self.jobs and (self.reason == DRAIN_REASON or self.off):
+        has_drained = self.reason == DRAIN_REASON and self.time >= JOBS_END + self.drain_lingers
+        if not self.jobs and (has_drained or self.off):
             self._exit()
 
     def _exit(self):
@@ -89,6 +90,7 @@ class World:
     def cancel_drain(self):
         if self.cancel_fails:
             raise CondorError("condor_drain failed")
+        assert self.jobs, "this would leave the startd with no retirement time"
         self.reason = None
 
     def is_switched_off(self):
@@ -128,6 +130,7 @@ STORIES = {
         State.CALLED_OFF,
         0,
     ),
+    "drain called off as it ends": ({**DRAIN, "drain_lingers": 20, "at": {JOBS_END: call_off}}, State.RESTARTED, 0),
     "another's drain": ({"at": {8: set_to(reason="by command"), 12: call_off}}, State.CALLED_OFF, 0),
     "called off too late": ({"backoff": 30, "at": {JOBS_END + 12: call_off}}, State.RESTARTED, 0),
     "condor_off while waiting": ({**DRAIN, "at": {12: set_to(off=True)}}, State.CALLED_OFF, 0),

@@ -8,6 +8,8 @@ from plugins.module_utils import paths
 # So that the restart is called off while its own condor_drain still runs.
 SLOW_DRAIN = '#!/bin/sh\nPATH=/usr/bin:/usr/sbin\ncondor_drain "$@" || exit\n[ "$1" = -cancel ] || exec sleep 15\n'
 FAILING_CANCEL = '#!/bin/sh\n[ "$1" != -cancel ] && PATH=/usr/bin:/usr/sbin exec condor_drain "$@"\n'
+SLOW_TO_NOTICE = "POLLING_INTERVAL = 3000\nUPDATE_INTERVAL = 3000\nMAXJOBRETIREMENTTIME = 3000\n"
+ADDRESS = "$(head -n 1 /var/log/condor/.startd_address)"
 DOUBLED = {"execute_node_oversubscription": 2, "execute_node_restart": "peaceful", "execute_node_restart_wait": 0}
 
 
@@ -27,7 +29,7 @@ def reports(pool, tmp_path, **variables):
 
 def live(host):
     """The startd's slot CPUs for each CPU, or None while it does not answer."""
-    query = "condor_status -direct $(head -n 1 /var/log/condor/.startd_address) -af 'int(TotalCpus / DetectedCpus)'"
+    query = f"condor_status -direct {ADDRESS} -af 'int(TotalCpus / DetectedCpus)'"
     return next(map(int, host.run(query, check=False).stdout.split()), None)
 
 
@@ -120,6 +122,28 @@ def test_a_drain_that_cannot_be_cancelled_keeps_the_node_closed_and_condor_off_i
     assert switched_off.read(node.CONFIG) == planned
     assert "2 unchanged, 0 waiting for a restart, 0 refused" in pool.play(**DOUBLED).output
     assert not live(switched_off)
+
+
+def test_no_drain_begins_on_a_startd_that_a_late_cancel_has_left_without_retirement(pool):
+    def retirement():
+        return host.run(f"condor_status -direct {ADDRESS} -af MaxJobRetirementTime").stdout.split()[0]
+
+    host = pool["node1"]
+    pool.play("remove", limit=host)
+    with node.site_file(host, "50-site", SLOW_TO_NOTICE):
+        pool.restart_startd(host)
+        last = pool.probe(on=host)
+        host.run(f"condor_drain {ADDRESS}")
+        pool.finish(last)
+        pool.wait(lambda: retirement() == "0", "the drain to be nearly over")
+        host.run(f"condor_drain -cancel {ADDRESS}")
+    host.run("condor_reconfig")
+    job = pool.probe(on=host)
+    assert retirement() == "0", "HTCondor's own fault, which lasts until a restart"
+    pool.play(limit=host, **DOUBLED | {"execute_node_restart": "drain", "execute_node_restart_wait": 5})
+
+    assert [(ad["ExitCode"], ad.get("LastVacateTime")) for ad in pool.finish(job)] == [(0, None)]
+    pool.wait(lambda: live(host) == 2 and not is_restarting(host), "the restart")
 
 
 def test_two_runs_at_once_keep_to_one_limit(pool):

@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from ..condor import classad, processes, scratch, startd, tools
 from ..condor.processes import Process
+from . import gate
 from .record import Record
 
 DRAIN_REASON = "corepin restart"
@@ -40,7 +41,13 @@ class Daemons:
         return bool(processes.starters(self._old))
 
     def drain_would_evict(self) -> bool:
-        """It evicts a job that has a retirement time of its own, as nice_user gives."""
+        """It evicts a job that has a retirement time of its own, as nice_user gives.
+
+        It evicts every job of a startd whose last drain was cancelled just as it ended: that ignores the gate's time.
+        """
+        ignores_the_gate = f"MaxJobRetirementTime =!= {gate.SETTINGS['MAXJOBRETIREMENTTIME']}"
+        if startd.slot_ads(self._order.address_file, ["Name"], constraint=ignores_the_gate):
+            return True
         starters = processes.starters(self._old)
         ads = (scratch.read_ad(self._order.execute_dirs, starter.pid, ".job.ad").ad for starter in starters)
         return not all(ad and not ad.raw("MaxJobRetirementTime") for ad in ads)

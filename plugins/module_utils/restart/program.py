@@ -120,8 +120,11 @@ class Restart:
         return self._daemons.has_exited()
 
     def _end_drain(self) -> bool:
-        """Another's drain is not ours to cancel, so its jobs are waited for."""
-        if self._daemons.drain_reason() == DRAIN_REASON:
+        """Another's drain is not ours to cancel, so its jobs are waited for.
+
+        Ours is left to end once the jobs have: a cancel at that moment leaves the startd with no retirement time.
+        """
+        if self._daemons.drain_reason() == DRAIN_REASON and self._daemons.has_jobs():
             self._daemons.cancel_drain()
         reason = self._daemons.drain_reason()
         return reason is None or (reason != DRAIN_REASON and not self._daemons.has_jobs())
