@@ -26,8 +26,8 @@ def test_the_table_says_whose_jobs_pinning_would_slow_down():
         return survey(overuse=[{"user": user, "asked": 1, "used": 3.5} for user in users])
 
     assert preview.table({"a": jobs("bob", "alice"), "b": jobs("bob")})[-3:-1] == [
-        "  bob: 2 running, with 2 CPUs asked for and 7.0 used",
-        "  alice: 1 running, with 1 CPUs asked for and 3.5 used",
+        "  bob: 2 running, using 7.0 CPUs after asking for 2",
+        "  alice: 1 running, using 3.5 CPUs after asking for 1",
     ]
     assert len(preview.table({"a": jobs()})) == 2
 
@@ -45,6 +45,12 @@ def test_the_summary_counts_the_nodes_and_says_each_thing_once():
         " run in the slots that it has. Set execute_node_restart to peaceful or drain.",
         "Next: deal with the nodes above, and run again.",
     ]
+
+
+def test_the_summary_names_the_nodes_that_were_unreachable():
+    nodes = {name: refused(f"no route to {name}", Verdict.UNREACHABLE) for name in "ab"} | {"c": survey()}
+
+    assert list(summary.lines(nodes))[1:] == ["Unreachable: a, b", "Next: deal with the nodes above, and run again."]
 
 
 def test_the_summary_stays_short_where_every_node_has_its_own_trouble():

@@ -42,7 +42,7 @@ def _who_is_hurt(jobs: Sequence[Overuse]) -> Iterator[str]:
     yield "Pinning will slow down jobs like these, which now use more CPUs than they asked for:"
     for user, own in sorted(by_user.items(), key=lambda pair: (-len(pair[1]), pair[0]))[:USERS_SHOWN]:
         asked, used = sum(job["asked"] for job in own), sum(job["used"] for job in own)
-        yield f"  {user}: {len(own)} running, with {asked} CPUs asked for and {used:.1f} used"
+        yield f"  {user}: {len(own)} running, using {used:.1f} CPUs after asking for {asked}"
     if len(by_user) > USERS_SHOWN:
         yield f"  and those of {len(by_user) - USERS_SHOWN} more users"
     yield "They should raise request_cpus. Meanwhile, execute_node_lend_cpus or execute_node_exempt_users helps."

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from ...module_utils.restart.states import Turn
 from ...module_utils.rollout.node_plan import Restart
 from ..progress import Progress, Verdict
-from .hosts import by_message
+from .hosts import by_message, named
 
 _OWED = {
     Turn.NONE: "Until then, jobs run in the slots that it has. Set execute_node_restart to peaceful or drain.",
@@ -45,6 +45,8 @@ def lines(nodes: Mapping[str, Progress], check_mode: bool = False) -> Iterator[s
     notes = [(host, note) for host, plan in plans.items() for note in plan.notes]
     for title, messages in {"Refused": refused, "Failed": failed, "Restarts": waiting, "Notes": notes}.items():
         yield from [f"{title}:", *by_message(messages)] if messages else []
+    if rare["unreachable"]:
+        yield f"Unreachable: {named(host for host, _ in rare['unreachable'])}"
     if has_stopped:
         yield f"Next: {STOPPED}"
     elif refused or waiting or any(rare.values()):
