@@ -114,6 +114,9 @@ releases:
           evicts no job.
         - A restart that is killed carries on. A node that a restart has left closed
           is reported, and the next run mends it.
+        - A restart with ``drain`` no longer evicts the jobs of a startd whose last
+          drain was cancelled just as it ended. The defrag daemon now lets its drains
+          end by themselves.
         - A run during a restart no longer takes the restart's own gate for a setting
           of the site's.
         - A slot type with its own ``START`` or retirement time is closed for a restart
@@ -186,6 +189,8 @@ releases:
         - The jobs of a second startd are pinned too.
         - The modules and filters that served only the roles, and whose pages said
           that they might change, have been replaced.
+        - The roles ``defrag`` and ``access_point`` add to settings that stand in
+          ``condor_config.local``.
         - The plan warns where lending, a quota, memory binding or ``make_room`` has
           no effect for want of cpusets.
         - The report begins with how well jobs are placed, and has a finding for split
