@@ -11,7 +11,7 @@ from typing import Union
 from .. import paths
 from ..policy import Policy
 from ..topology.model import Topology
-from . import checks, config_file, job_start, slot_layout, slots, spellings, whole_machine
+from . import checks, config_file, job_start, slot_layout, slots, spellings, startd_policy, whole_machine
 from .capacity import Capacity, leaves_size_to_site, size
 from .options import Options
 from .site import Site
@@ -65,7 +65,8 @@ def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan
         capacity,
         built,
         warnings,
-        job_start.config(options.on_pin_failure, site.spellings) * wraps,
+        (job_start.config(options.on_pin_failure) + startd_policy.config(options.on_pin_failure, site.spellings))
+        * wraps,
         layout.gpu_guard,
     )
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from .. import paths
 from ..condor.config import Config
 from ..condor.tools import CondorError
-from ..plan import config_file, job_start
+from ..plan import config_file, startd_policy
 from ..plan.planner import Plan, Settings
 from ..restart import record
 from . import expressions, holdover
@@ -68,7 +68,9 @@ def _overruled(plan: Plan, replaced: Mapping[str, str]) -> Iterator[str]:
 def _lost_policy(plan: Plan, config: Config) -> Iterator[str]:
     """A site whose files come even after our second reading still gets its jobs pinned."""
     lost = {
-        knob: config.knobs[knob].origin for knob in job_start.EXTENDED if not job_start.is_extended(config.get(knob))
+        knob: config.knobs[knob].origin
+        for knob in startd_policy.EXTENDED
+        if not startd_policy.is_extended(config.get(knob))
     }
     where = "; ".join(f"{knob} in {origin}" for knob, origin in lost.items())
     mend = "Move those lines to a file that HTCondor reads earlier."
