@@ -1,11 +1,13 @@
 #!/bin/bash
-# Usage: [IMAGE=debian-13] [HTCONDOR=25.0] build.sh container|guest
+# Usage: [IMAGE=debian-13] [HTCONDOR=25.0] [HTCONDOR_TREE=/path] build.sh container|guest
 #
 # Build one of the lab's images unless it is cached, and print where it is: an image name for the container, a
 # directory for the guest. Images are named after a hash of their recipe, so a changed recipe builds anew.
 #
 # IMAGE is debian-13, debian-12 (which has no HTCondor), or another distribution and its version, such as almalinux-9.
 # Those others need the internet, and get the series HTCONDOR.
+#
+# HTCONDOR_TREE is another HTCondor for debian-13, as `make install DESTDIR=/path` leaves it. See tree/Containerfile.
 set -euo pipefail
 shopt -s inherit_errexit
 cd "$(dirname "$0")"
@@ -17,7 +19,18 @@ system=${IMAGE:-debian-13}
 
 as_root() { if ((EUID)); then sudo "$@"; else "$@"; fi; }
 podman() { as_root env podman --runtime runc --log-level error "$@"; }
+build() { podman build --quiet --network host --ulimit nofile=4096:4096 --ulimit nproc=4096:4096 "$@"; }
 digest() { find "$@" -type f ! -name "*.pyc" | LC_ALL=C sort | xargs cat | sha256sum | cut -c 1-12; }
+
+# What an image's name ends in, if it has another HTCondor.
+tree_suffix=
+if [[ ${HTCONDOR_TREE-} && $system == debian-13 ]]; then
+    if [[ $HTCONDOR_TREE != /* || ! -x $HTCONDOR_TREE/usr/sbin/condor_master ]]; then
+        echo "HTCONDOR_TREE must be the full path of a directory that holds usr/sbin/condor_master." >&2
+        exit 2
+    fi
+    tree_suffix=-$(find "$HTCONDOR_TREE/usr" -printf '%P %s %T@\n' | LC_ALL=C sort | sha256sum | cut -c 1-12)
+fi
 
 # Debian from its packages, so that no container registry is needed.
 debian() {
@@ -37,23 +50,26 @@ base() {
     echo "$image"
 }
 
-# One stage of the Containerfile.
+# One stage of the Containerfile, with any other HTCondor on top.
 stage() {
     local base old_base image=localhost/corepin-$1-$flavour:$(digest . "$key.pub")
     if ! podman image exists "$image"; then
         echo "Building $image"
         base=$(base)
         [[ $1 == guest ]] && old_base=$(base debian-12) || old_base=$base
-        podman build --quiet --network host --ulimit nofile=4096:4096 --ulimit nproc=4096:4096 \
-            --build-arg BASE="$base" --build-arg OLD_BASE="$old_base" --build-arg SSH_KEY="$(< "$key.pub")" \
+        build --build-arg BASE="$base" --build-arg OLD_BASE="$old_base" --build-arg SSH_KEY="$(< "$key.pub")" \
             --target "$1" --tag "$image" .
     fi >&2
-    echo "$image"
+    if ! podman image exists "$image$tree_suffix"; then
+        echo "Building $image$tree_suffix"
+        build --build-arg BASE="$image" --file "$PWD/tree/Containerfile" --tag "$image$tree_suffix" "$HTCONDOR_TREE"
+    fi >&2
+    echo "$image$tree_suffix"
 }
 
 # The guest stage, as two kernels and a disk. Debian has no Apptainer, so that comes from conda-forge if it can.
 guest() {
-    local image root directory=$cache/guest-$(digest . "$key.pub")
+    local image root directory=$cache/guest-$(digest . "$key.pub")$tree_suffix
     command -v micromamba > /dev/null || directory+=-without-apptainer
     if [[ ! -d $directory ]]; then
         image=$(stage guest)
