@@ -20,6 +20,7 @@ def test_a_job_gets_a_cpuset_that_it_cannot_leave_and_borrows_through_it(pool):
     own = guest.read(f"/proc/{limited.pid}/cpuset").strip()
     assert guest.read(f"/sys/fs/cgroup/cpu{own}/cpu.cfs_quota_us") == "200000\n"
     assert cpulist.parse(limited.run(probe.WIDEST_MASK).stdout) == limited.cpus
+    assert cpulist.parse(limited.run(f"cat {CPUSETS}{own}/cpuset.cpus").stdout) == limited.cpus, "as hwloc reads it"
     assert limited.run(f"echo $$ > {CPUSETS}/tasks", check=False).rc
     assert cpulist.parse(pool.ssh_to_job(limited, probe.WIDEST_MASK).stdout) == limited.cpus
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice, takewhile
+from itertools import islice
 
 from ... import cpulist, kernel
 from ...condor.processes import MAX_FAMILY, cgroup_of
@@ -22,13 +23,26 @@ class NoCgroup(Exception):
 
 
 def own_depth(job_path: str, starter_path: str, execute_dirs: Iterable[str]) -> int:
-    """How many parts of the path lead to the topmost cgroup that is named after EXECUTE."""
-    names = job_path.split("/")
+    """How many parts of the path lead to the topmost cgroup that is named after EXECUTE and lacks the starter."""
+    names, starters = job_path.split("/"), starter_path.split("/")
     marks = [directory.replace("/", "_") for directory in execute_dirs]
-    depth = next((index for index, name in enumerate(names, 1) if any(mark in name for mark in marks)), 0)
-    if not depth or starter_path.split("/")[:depth] == names[:depth]:
-        raise NoCgroup("HTCondor gave the job no cgroup of its own")
-    return depth
+    for depth, name in enumerate(names, 1):
+        if any(mark in name for mark in marks) and starters[:depth] != names[:depth]:
+            return depth
+    raise NoCgroup("HTCondor gave the job no cgroup of its own")
+
+
+def _systemds_slice(path: str) -> str:
+    """The lowest of systemd's slices on a path. Each bears its parent's name, as in a.slice/a-b.slice.
+
+    HTCondor's own slices do not, and where systemd lacks DelegateSubgroup they lie directly in system.slice.
+    """
+    found = prefix = ""
+    for name in path.split("/")[1:]:
+        if not (name.startswith(prefix) and name.endswith(".slice")):
+            break
+        found, prefix = f"{found}/{name}", name.removesuffix(".slice") + "-"
+    return found
 
 
 @dataclass(frozen=True)
@@ -111,6 +125,12 @@ class Cgroup:
 
     def confine(self, cpus: Iterable[int]) -> None:
         self._write("cpuset.cpus", cpulist.render(cpus))
+        # Since HTCondor 24.8 the job runs in a scope below this slice, and hwloc looks for a cpuset only there.
+        # A slice that hands down the memory controller holds no process itself, so it can hand down this one too.
+        handed_down = self._words("cgroup.subtree_control") if self.directory.endswith(".slice") else []
+        if "memory" in handed_down and "cpuset" not in handed_down:
+            with suppress(OSError):  # the job is confined all the same
+                self._write("cgroup.subtree_control", "+cpuset")
 
     def bind(self, nodes: Iterable[int]) -> None:
         self._write("cpuset.mems", cpulist.render(nodes))
@@ -123,8 +143,7 @@ class Cgroup:
         if "cpuset" in self._words("cgroup.controllers"):
             return
         parent = Cgroup(os.path.dirname(self.directory))
-        slices = takewhile(lambda name: name.endswith(".slice"), starter_path.split("/")[1:])
-        if "/".join([root, *slices, ""]).startswith(f"{parent.directory}/"):
+        if f"{root}{_systemds_slice(starter_path)}/".startswith(f"{parent.directory}/"):
             raise NoCgroup("the cpuset controller is not delegated to HTCondor")
         parent.enable_cpuset(starter_path, root)
         try:

@@ -91,6 +91,7 @@ class CgroupV1(Cgroup):
         parent = CgroupV1(os.path.dirname(self.directory))
         parent._make()
         os.makedirs(self.directory, exist_ok=True)
+        os.chmod(self.directory, 0o755)  # the service's umask would hide the cpuset from the job
         for name in ("cpuset.cpus", "cpuset.mems"):
             self._write(name, cpulist.render(cpulist.parse(parent._words(name))))
 
