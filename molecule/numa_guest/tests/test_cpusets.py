@@ -1,15 +1,29 @@
 """Pins that the kernel holds, after one run with no variables."""
 
+import pytest
+
 from lab import node
 from plugins.module_utils import cpulist, paths
 
 NODES = [set(range(8)), set(range(8, 16))]
 KILL_THE_SERVICE = "systemctl kill --signal KILL corepin.service && corepin check --wait 120"
 OWN_MASK = "grep Cpus_allowed_list /proc/self/status | cut -f 2"
+SEEN_BY_HWLOC = "hwloc-calc --physical-output --intersect pu all"
+UNIT = "/sys/fs/cgroup/system.slice/condor.service"
 
 
 def mask(result):
     return cpulist.parse(result.stdout)
+
+
+def limits(job):
+    """The cgroup with the job's limits. Since HTCondor 24.8, the job runs in a scope below it."""
+    own = f"/sys/fs/cgroup{job.cgroup}"
+    return own.rpartition("/")[0] if own.endswith(".scope") else own
+
+
+def version(guest):
+    return tuple(map(int, guest.run("condor_config_val CONDOR_VERSION").stdout.split(".")))
 
 
 def test_jobs_get_whole_cores_in_one_node_and_cannot_leave(pool, guest):
@@ -26,13 +40,15 @@ def test_jobs_get_whole_cores_in_one_node_and_cannot_leave(pool, guest):
     assert {entry["method"] for entry in node.status(guest)["jobs"]} == {"cpuset"}
 
     job = jobs[3]
-    own = f"/sys/fs/cgroup{job.cgroup}"
+    own = limits(job)
+    assert mask(job.run(SEEN_BY_HWLOC)) == job.cpus
     assert mask(job.run(f"taskset -c 0-15 {OWN_MASK}")) == job.cpus
     assert mask(job.run(f"numactl --all --physcpubind 0-15 {OWN_MASK}")) == job.cpus
     assert job.run(f"echo 0-15 > {own}/cpuset.cpus", check=False).rc
     assert job.run(f"echo $$ > {own}/../cgroup.procs", check=False).rc
     child = job.run(
-        f"set -e; cd {own}; mkdir child; for pid in $(cat cgroup.procs); do echo $pid > child/cgroup.procs || :; done;"
+        f"set -e; cd {own}; mkdir child;"
+        f" for pid in $(cat /sys/fs/cgroup{job.cgroup}/cgroup.procs); do echo $pid > child/cgroup.procs || :; done;"
         f" echo +cpuset > cgroup.subtree_control; echo 0-15 > child/cpuset.cpus; taskset -c 0-15 {OWN_MASK}"
     )
     assert mask(child) == job.cpus
@@ -57,17 +73,15 @@ def test_claims_come_back_from_the_cpusets_when_run_is_full(pool, guest):
     assert [(ad["ExitCode"], ad["NumJobStarts"]) for ad in pool.finish(first, second, third)] == [(0, 1)] * 3
 
 
-def test_with_a_prepare_hook_the_mask_is_used_and_the_daemons_stay_free(pool, guest):
+def test_with_a_prepare_hook_the_job_is_pinned_and_the_daemons_stay_free(pool, guest):
     guest.write("/opt/hook", "#!/bin/sh\ncat > /dev/null\n", mode="755")
     with node.site_file(guest, "50-hook", "STARTER_JOB_HOOK_KEYWORD = SITE\nSITE_HOOK_PREPARE_JOB = /opt/hook\n"):
         job = pool.probe(cpus=2)
 
     assert len(job.cpus) == 2
-    assert (node.listed(job)["method"], node.listed(job)["reason"]) == (
-        "mask",
-        "HTCondor gave the job no cgroup of its own",
-    )
-    assert guest.read(f"/sys/fs/cgroup{job.cgroup}/cpuset.cpus.effective") == "0-15\n"
+    expected = ("mask", "HTCondor gave the job no cgroup of its own") if version(guest) < (24, 8) else ("cpuset", "")
+    assert (node.listed(job)["method"], node.listed(job)["reason"]) == expected
+    assert guest.read(f"{UNIT}/leaf/cpuset.cpus.effective") == "0-15\n"
 
 
 def test_an_offline_cpu_is_replaced_and_never_given_out(pool, guest):
@@ -102,21 +116,21 @@ def test_jobs_from_before_the_wrapper_are_listed_and_then_adopted(pool, guest):
 
 def test_a_cpuset_that_is_lost_is_written_again(pool, guest):
     job = pool.probe(cpus=2)
-    guest.run(f"echo -cpuset > /sys/fs/cgroup{job.cgroup}/../cgroup.subtree_control")
+    guest.run(f"cd {limits(job)} && for each in . ..; do echo -cpuset > $each/cgroup.subtree_control || exit; done")
     node.status(guest)
 
     assert mask(job.run(f"taskset -c 0-15 {OWN_MASK}")) == job.cpus
 
 
-def test_jobs_get_cpusets_where_the_startd_has_a_slice_of_its_own(pool, guest):
-    """As CGROUP_ALL_DAEMONS arranges it, which this HTCondor lacks."""
-    unit = "/sys/fs/cgroup/system.slice/condor.service"
-    scope = f"{unit}/STARTD.slice/STARTD.scope"
+@pytest.mark.parametrize("home", [UNIT, UNIT.rpartition("/")[0]], ids=["in the unit", "beside it, as on EL9"])
+def test_jobs_get_cpusets_where_the_startd_has_a_slice_of_its_own(pool, guest, home):
+    """As CGROUP_ALL_DAEMONS arranges it, which HTCondor lacks before 24.8."""
+    scope = f"{home}/STARTD.slice/STARTD.scope"
     guest.run(f"mkdir -p {scope} && pgrep -x condor_startd > {scope}/cgroup.procs")
     try:
         job = pool.probe(cpus=2)
     finally:
-        guest.run(f"pgrep -x condor_startd > {unit}/leaf/cgroup.procs")
+        guest.run(f"pgrep -x condor_startd > {UNIT}/leaf/cgroup.procs")
 
     assert "/STARTD.slice/" in job.cgroup
     assert (node.listed(job)["method"], mask(job.run(f"taskset -c 0-15 {OWN_MASK}"))) == ("cpuset", job.cpus)
