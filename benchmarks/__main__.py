@@ -3,7 +3,10 @@
 import subprocess
 import sys
 
-BENCHMARKS = ("launch", "service", "faults", "locality", "placement", "lending", "lending_cost", "compare", "fleet")
+BENCHMARKS = (
+    *("launch", "cost", "service", "faults", "locality"),
+    *("placement", "lending", "lending_cost", "compare", "fleet"),
+)
 
 for name in sys.argv[1:] or BENCHMARKS:
     print(f"\n== {name}", flush=True)
