@@ -253,6 +253,21 @@ def test_warnings(machine, options, warning):
     assert [warning in text for text in plan(machine, **options).warnings] == [True]
 
 
+def test_a_node_with_chroots_is_refused_the_wrapper_and_nothing_else():
+    site = Site(chroots=True)
+    with pytest.raises(PlanError, match=r"NAMED_CHROOT.*; choose native or static"):
+        plan(site=site)
+
+    assert plan(site=site, affinity="native").warnings == []
+    assert plan(site=site, state="absent").settings == {}
+
+
+def test_without_delayed_chirp_only_the_history_suffers():
+    (warning,) = plan(site=Site(delayed_chirp=False)).warnings
+
+    assert warning.endswith("the history of a job will lack its placement")
+
+
 def test_stored_formats_open_again():
     policy = Policy(excluded_cpus=[0], exempt_users=['a"b'])
     assert Policy.loads(policy.dumps()) == policy

@@ -32,6 +32,9 @@ def refuse_what_htcondor_gets_wrong(topology: Topology, options: Options, site: 
         if unusable:
             cause = f"HTCondor would pin jobs to CPUs {unusable}, which are reserved, isolated, offline or not allowed"
             raise PlanError("affinity", "native", f"{cause}; choose wrapper or static")
+    if options.affinity == "wrapper" and site.chroots:
+        cause = "the site sets NAMED_CHROOT, and a job in a chroot cannot reach the wrapper, so it would be held"
+        raise PlanError("affinity", "wrapper", f"{cause}; choose native or static, or unset NAMED_CHROOT")
     if options.cpu_count == "detected":
         if left_out:
             cause = f"HTCondor would count CPUs {left_out}, which are reserved, isolated or not allowed"
@@ -89,11 +92,8 @@ def warnings(topology: Topology, options: Options, site: Site, capacity: Capacit
         "with -properties, and without -not-nested, -repeat or -divide": (
             options.slots in ("per_numa", "per_socket") and site.gpus.ids and not site.gpus.uuids
         ),
-        "delayed chirp updates are off, so a job whose program cannot be run goes back to the queue, and is not held": (
+        "delayed chirp updates are off, so the history of a job will lack its placement": (
             mode == "wrapper" and not site.delayed_chirp
-        ),
-        "a job in a NAMED_CHROOT is held unless the chroot has the wrapper and its Python; choose affinity native": (
-            mode == "wrapper" and site.chroots
         ),
         f"{memory} MB of memory fill only {memory // MEMORY_QUANTUM_MB} of the {capacity.num_cpus} slot CPUs, "
         f"since a job takes {MEMORY_QUANTUM_MB} MB or more": (

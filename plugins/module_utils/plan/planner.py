@@ -40,7 +40,8 @@ def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan
     site = site or Site()
     warnings: list[str] = []
     capacity = size(topology, options, site, warnings)
-    checks.refuse_what_htcondor_gets_wrong(topology, options, site, capacity)
+    if options.state != "absent":
+        checks.refuse_what_htcondor_gets_wrong(topology, options, site, capacity)
     layout = slot_layout.choose(topology, options, site, capacity)
     built = layout.slots
     settings = {
