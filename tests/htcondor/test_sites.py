@@ -168,7 +168,7 @@ def test_every_spelling_of_a_knob_that_we_extend_is_extended(run):
     lines = "SLOT_TYPE_1 = cpus=4\nNUM_SLOTS_TYPE_1 = 8\nSLOT_TYPE_1_START = Awake\nSTARTD.SUSPEND = Hot\n"
     _, _, config = run(f"{lines}STARTD.STARTD_ATTRS = Rack\n", whole_machine="suspend")
 
-    assert all(part in config.get("SLOT_TYPE_1_START") for part in ("Awake", "RequiresWholeMachine", "CorepinClosed"))
+    assert all(part in config.get("SLOT_TYPE_1_START") for part in ("Awake", "RequiresWholeMachine"))
     assert all(part in config.get("SUSPEND") for part in ("Hot", "WholeMachineClaimed"))
     assert {"Rack", "CpuSockets", "CorepinConfig"} <= set(config.words("STARTD_ATTRS"))
 

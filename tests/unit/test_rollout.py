@@ -77,9 +77,3 @@ def test_a_sites_static_slots_get_a_whole_machine_slot_only_when_asked():
     assert "START" not in unasked.settings
     assert (asked.settings["SLOT_TYPE_4"], asked.settings["WholeMachineSlot"]) == ("100%", 5)
     assert "NUM_SLOTS_TYPE_3" not in asked.settings
-
-
-def test_refusing_and_whole_machines_share_start():
-    start = planner.plan(TOPOLOGY, Options.read({"slots": "static", "on_pin_failure": "refuse"})).settings["START"]
-
-    assert all(part in start for part in ("$(START)", "CpuPinningReady", "RequiresWholeMachine"))

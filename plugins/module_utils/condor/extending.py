@@ -6,7 +6,23 @@ and it stands in a list, whose size tells whether it is empty.
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
+
 THEIRS = "<theirs>"  # stands for the site's value in an expression of ours
+
+# The knobs of the startd's policy that we build on, each with what the startd takes an empty value for.
+POLICY = {
+    "START": "true",
+    "WANT_SUSPEND": "false",
+    "SUSPEND": "false",
+    "CONTINUE": "true",
+    "PREEMPT": "false",
+    "MAXJOBRETIREMENTTIME": "0",
+    "WANT_HOLD": "false",
+    "WANT_HOLD_REASON": "undefined",
+    "WANT_HOLD_SUBCODE": "0",
+}
+_BY_UNIVERSE = ("WANT_SUSPEND", "SUSPEND", "CONTINUE", "PREEMPT")
 
 
 def extend(knob: str, expression: str, daemon: str, if_empty: str | None, only_if_set: bool = False) -> str:
@@ -21,5 +37,37 @@ def extend(knob: str, expression: str, daemon: str, if_empty: str | None, only_i
         return f"  {name} @=end\n  {expression.replace(THEIRS, theirs)}\n  @end\n"
 
     # The daemon's prefix is used only where the site uses it, since it hides a plain line that is read after ours.
+    prefixed = f"{daemon}.{knob}"
     otherwise = f"elif defined {knob}" if only_if_set else "else"
-    return f"if defined {daemon}.{knob}\n{assignment(f'{daemon}.{knob}')}{otherwise}\n{assignment(knob)}endif\n"
+    lines = f"if defined {prefixed}\n{assignment(prefixed)}{otherwise}\n{assignment(knob)}endif\n"
+    if if_empty is not None and not only_if_set:
+        # An empty line with the prefix does not count as defined, but it hides the plain one all the same.
+        lines += f"if ! defined {knob}\n  {prefixed} = {expression.replace(THEIRS, if_empty)}\nendif\n"
+    return lines
+
+
+def policy(expressions: Mapping[str, object], slot_types: Iterable[int]) -> str:
+    """Lines for knobs of POLICY in all their forms. Each expression has the site's value as `($(KNOB))`."""
+    numbers = sorted(set(slot_types))
+    return "".join(
+        extend(form, str(expression).replace(f"($({knob}))", THEIRS), "STARTD", if_empty, only_if_set=form != knob)
+        for knob, expression in expressions.items()
+        for form, if_empty in forms(knob, numbers).items()
+    )
+
+
+def forms(knob: str, slot_types: Iterable[int]) -> dict[str, str | None]:
+    """The names under which the startd looks for a knob of POLICY, each with the meaning of an empty value.
+
+    For a slot type that meaning differs between releases, but each treats an empty value like an unreadable one.
+    """
+    general = {knob: POLICY[knob], **({f"{knob}_VANILLA": f"MY.{knob}"} if knob in _BY_UNIVERSE else {})}
+    return {**general, **{f"SLOT_TYPE_{number}_{name}": None for number in slot_types for name in general}}
+
+
+def start_only_if(condition: str) -> str:
+    """A START that also needs `condition`, and without it is undefined, which matches no job.
+
+    A startd without the fix for HTCONDOR-3013 can crash if START is false for a job that has just claimed a slot.
+    """
+    return f"($(START)) && ({condition} || undefined)"

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Union
 
 from .. import paths
+from ..condor import extending
 from ..policy import Policy
 from ..topology.model import Topology
 from . import checks, config_file, job_start, slot_layout, slots, spellings, startd_policy, whole_machine
@@ -18,8 +19,6 @@ from .site import Site
 from .slots import Slot
 
 Settings = dict[str, Union[str, int]]
-
-HEALTH_CHECK_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -50,26 +49,23 @@ def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan
         **_affinity(options),
         **slot_lists(topology, options, capacity, built),
         **_cgroups(options),
+        **layout.policy,
     }
-    for knob, value in layout.policy.items():
-        settings[knob] = str(value).replace(f"$({knob})", str(settings.get(knob, f"$({knob})")))
     advertised = attributes(topology, options, capacity, built)
     settings.update(advertised, STARTD_ATTRS=" ".join(["$(STARTD_ATTRS)", *advertised]))
-    # job_start keeps the site's wrapper, however that is spelled.
-    settings.update(spellings.repeated(settings, (knob for knob in site.spellings if "USER_JOB_WRAPPER" not in knob)))
+    # The site's wrapper and its policy are built on in every spelling, when HTCondor reads our file.
+    built_on = (*extending.POLICY, "USER_JOB_WRAPPER")
+    rivals = (knob for knob in site.spellings if spellings.plain(knob) not in built_on)
+    settings.update(spellings.repeated(settings, rivals))
     if options.state == "absent":
         return Plan({}, capacity, built, [])
     warnings += checks.warnings(topology, options, site, capacity, built)
-    wraps = options.affinity == "wrapper"
-    return Plan(
-        settings,
-        capacity,
-        built,
-        warnings,
-        (job_start.config(options.on_pin_failure) + startd_policy.config(options.on_pin_failure, site.spellings))
-        * wraps,
-        layout.gpu_guard,
-    )
+    following = ""
+    if options.affinity == "wrapper":
+        # The startd keeps the site's slot types until it restarts.
+        numbers = (each.number for each in (*site.own_slot_types, *layout.types))
+        following = job_start.config(options.on_pin_failure) + startd_policy.config(options.on_pin_failure, numbers)
+    return Plan(settings, capacity, built, warnings, following, layout.gpu_guard)
 
 
 def size_settings(options: Options, site: Site, capacity: Capacity) -> Settings:
@@ -153,13 +149,6 @@ def _affinity(options: Options) -> Settings:
     }
     if options.affinity == "wrapper":
         settings["USER_JOB_WRAPPER"] = paths.WRAPPER
-    if options.affinity == "wrapper" and options.on_pin_failure == "refuse":
-        # A node that refuses every job must stop taking them, or it would swallow the queue.
-        settings["STARTD_CRON_JOBLIST"] = "$(STARTD_CRON_JOBLIST) COREPIN"
-        settings["STARTD_CRON_COREPIN_EXECUTABLE"] = paths.COMMAND
-        settings["STARTD_CRON_COREPIN_ARGS"] = "check"
-        settings["STARTD_CRON_COREPIN_PERIOD"] = HEALTH_CHECK_SECONDS
-        settings["START"] = "($(START)) && CpuPinningReady =?= True"
     return settings
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..condor import extending
 from ..topology.model import Topology
 from . import slots
 from .capacity import Capacity
@@ -13,10 +14,12 @@ from .errors import PlanError
 from .options import Options
 from .site import Site, SlotType
 
-# Part of START. It has no effect while the attribute is undefined, as it is until the startd has the slot.
+# It has no effect while the attribute is undefined, as it is until the startd has the slot.
 POLICY: dict[str, str | int] = {
-    "COREPIN_SHARED_JOBS": "&& (MY.CpuSharedSlot =?= undefined"
-    ' || (MY.SlotID =?= MY.CpuSharedSlot) == ((TARGET.CpuPlacement == "shared") =?= true))'
+    "START": extending.start_only_if(
+        "MY.CpuSharedSlot =?= undefined"
+        ' || (MY.SlotID =?= MY.CpuSharedSlot) == ((TARGET.CpuPlacement == "shared") =?= true)'
+    )
 }
 _EVERYTHING = re.compile(r"(cpus *= *)?(100 *%|1/1|auto)?", re.IGNORECASE)
 

@@ -16,6 +16,7 @@ from .slots import Slot
 
 class SlotLayout(NamedTuple):
     slots: list[Slot]
+    types: list[SlotType]
     knobs: dict[str, str | int]  # that make them
     policy: dict[str, str | int]  # that keeps each kind of job to its slots
     gpu_guard: str = ""
@@ -56,7 +57,7 @@ def choose(topology: Topology, options: Options, site: Site, capacity: Capacity)
     if not kept and any(each.number for each in site.slot_types):
         # With the daemon's prefix, ours beat the site's wherever those stand. A mix of both could stop the startd.
         knobs |= {f"STARTD.{knob}": value for knob, value in knobs.items()}
-    return SlotLayout(built, knobs, policy, gpu_guard)
+    return SlotLayout(built, types, knobs, policy, gpu_guard)
 
 
 def _as_the_site_means_them(

@@ -5,12 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 
+from ..condor import extending
+
 _SPELLING = re.compile(r"(?:\w+\.)?(?:SLOT_TYPE_\d+_)?(\w+?)(?:_VANILLA)?")
 # The knobs that some plan builds on, instead of replacing them.
-EXTENSIBLE = (
-    *("START", "SUSPEND", "WANT_SUSPEND", "CONTINUE", "PREEMPT", "MAXJOBRETIREMENTTIME"),
-    *("WANT_HOLD", "WANT_HOLD_REASON", "WANT_HOLD_SUBCODE", "STARTD_CRON_JOBLIST", "STARTD_SLOT_ATTRS", "STARTD_ATTRS"),
-)
+EXTENSIBLE = (*extending.POLICY, "STARTD_CRON_JOBLIST", "STARTD_SLOT_ATTRS", "STARTD_ATTRS")
 
 
 def plain(knob: str) -> str:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..condor import extending
 from .errors import PlanError
 from .options import Options
 from .site import SlotType
@@ -55,7 +56,7 @@ def policy(chosen: str) -> dict[str, str | int]:
     admits = f"ifThenElse({_IS_BIG}, {_WANTS_BIG}, {small_admits})"
     settings: dict[str, str | int] = {
         "STARTD_SLOT_ATTRS": "$(STARTD_SLOT_ATTRS) State",
-        "START": f"($(START)) && {admits}",
+        "START": extending.start_only_if(admits),
         "WANT_SUSPEND": f"{pauses} || ($(WANT_SUSPEND))",
         "SUSPEND": f"{pauses} || ($(SUSPEND))",
         "CONTINUE": f"!{pauses} && ($(CONTINUE))",

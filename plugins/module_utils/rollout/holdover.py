@@ -12,12 +12,13 @@ from fractions import Fraction
 from typing import Any
 
 from .. import cpulist
+from ..condor import extending
 from ..plan import config_file, planner, shared_slot, spellings, whole_machine
 from ..plan.capacity import Capacity, size
 from ..plan.options import Options
 from ..plan.planner import Plan
 from ..plan.site import Site
-from ..plan.slots import Slot
+from ..plan.slots import DEFAULT_MAX_SLOT_TYPES, Slot
 from ..topology.model import Topology
 from .live import Startd
 
@@ -77,4 +78,5 @@ def config(topology: Topology, options: Options, plan: Plan, held: tuple[Capacit
     if leaving := sorted(now.keys() - planned.keys()):  # a slot that is on its way out needs its policy until then
         settings["STARTD_ATTRS"] = " ".join(["$(STARTD_ATTRS)", *leaving])
         settings.update(shared_slot.POLICY if capacity.shared else whole_machine.policy("wait"))
-    return config_file.header({**record(capacity, slots), "startd_pid": pid}) + config_file.lines(settings)
+    policy = extending.policy(config_file.policy_in(settings), range(DEFAULT_MAX_SLOT_TYPES))
+    return config_file.header({**record(capacity, slots), "startd_pid": pid}) + config_file.lines(settings) + policy

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator, Mapping
 
 from .. import paths
+from ..condor import extending
 from ..condor.config import Config
 from ..condor.tools import CondorError
-from ..plan import config_file, startd_policy
+from ..plan import config_file, spellings, startd_policy
 from ..plan.planner import Plan, Settings
 from ..restart import record
 from . import expressions, holdover
@@ -44,7 +45,7 @@ def checked_config(plan: Plan, installed: Config, holdover_file: str = paths.HOL
     with installed.trial(text) as trial:
         replaced = _overrides(plan.settings, trial, own_file)
         replaced.pop("USER_JOB_WRAPPER", None)  # job_start, which this trial lacks, sets it
-        if not plan.job_start and not replaced:
+        if not (plan.job_start or replaced or config_file.policy_in(plan.settings)):
             _require_effect(plan, trial, own_file)
             return text, []
     for read_again_from in [own_file] * installed.reads_directories_first + [None]:
@@ -52,11 +53,11 @@ def checked_config(plan: Plan, installed: Config, holdover_file: str = paths.HOL
             plan.settings, sizing, holdover_file, plan.job_start, read_again_from, replaced, plan.gpu_guard
         )
         with installed.trial(text) as trial:
-            if read_again_from and plan.job_start and not trial.is_set("COREPIN_OPEN"):
+            if read_again_from and trial.get("CorepinFault") != '""':  # the second reading is lost
                 continue
             _require_effect(plan, trial, own_file)
             break
-    return text, [*_overruled(plan, replaced), *(_lost_policy(plan, trial) if plan.job_start else [])]
+    return text, [*_overruled(plan, replaced), *_lost_policy(plan, trial)]
 
 
 def _overruled(plan: Plan, replaced: Mapping[str, str]) -> Iterator[str]:
@@ -67,17 +68,14 @@ def _overruled(plan: Plan, replaced: Mapping[str, str]) -> Iterator[str]:
 
 def _lost_policy(plan: Plan, config: Config) -> Iterator[str]:
     """A site whose files come even after our second reading still gets its jobs pinned."""
-    lost = {
-        knob: config.knobs[knob].origin
-        for knob in startd_policy.EXTENDED
-        if not startd_policy.is_extended(config.get(knob))
-    }
-    where = "; ".join(f"{knob} in {origin}" for knob, origin in lost.items())
-    mend = "Move those lines to a file that HTCondor reads earlier."
-    if "START" in lost and plan.capacity.shared:
-        raise CondorError(f"The site's own policy would let every job into the shared slot: {where}. {mend}")
+    lost = "; ".join(
+        f"{knob} in {config.knobs[knob].origin}"
+        for knob, mark in startd_policy.MARKS.items()
+        if mark in plan.job_start and mark not in config.get(knob)
+    )
     if lost:
-        yield f"the site's policy replaces ours, so a job that cannot start may be tried for ever: {where}. {mend}"
+        mend = "Move those lines to a file that HTCondor reads earlier."
+        yield f"the site's policy replaces ours, so a job that cannot start may be tried for ever: {lost}. {mend}"
 
 
 def require_effect(plan: Plan, text: str, installed: Config) -> None:
@@ -87,7 +85,7 @@ def require_effect(plan: Plan, text: str, installed: Config) -> None:
 
 
 def _require_effect(plan: Plan, trial: Config, own_file: str) -> None:
-    if overruled := _overrides(plan.settings, trial, own_file).values():
+    if overruled := _overrides(plan.settings | _other_forms(plan.settings, trial), trial, own_file).values():
         raise CondorError(
             f"The site's configuration would override {own_file}: {'; '.join(overruled)}. "
             "Remove those lines, or move them to a file that HTCondor reads earlier."
@@ -98,6 +96,14 @@ def _require_effect(plan: Plan, trial: Config, own_file: str) -> None:
             f"HTCondor would count {counted} slot CPUs on this node, not {plan.capacity.num_cpus}. "
             "Set execute_node_cpu_count to measured."
         )
+
+
+def _other_forms(settings: Settings, config: Config) -> dict[str, str]:
+    """Our policy again, under each name for a slot type or a universe that has a value."""
+    policy, numbers = config_file.policy_in(settings), config_file.slot_types_in(settings)
+    return spellings.repeated(
+        policy, (form for knob in policy for form in extending.forms(knob, numbers) if config.get(form))
+    )
 
 
 def _overrides(settings: Settings, config: Config, own_file: str) -> dict[str, str]:
