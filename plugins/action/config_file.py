@@ -33,13 +33,24 @@ class ActionModule(Step):
         return result
 
     def _write(self, path: str) -> dict[str, Any]:
+        if not self.arguments["extend_again"]:
+            return self._copy(path, self.arguments["text"])
+        result = self._copy(path, text := self._extended(path))
+        # Only a file that is in place shows whether HTCondor reads it a second time.
+        if result.get("changed") and (mended := self._extended(path)) != text:
+            return self._copy(path, mended)
+        return result
+
+    def _extended(self, path: str) -> str:
+        answer = self.read("condor_config_val", *two_readings.QUERY)["stdout"]
+        return two_readings.extending_again(self.arguments["text"], path, answer)
+
+    def _copy(self, path: str, text: str) -> dict[str, Any]:
         owner = {"owner": "root", "group": "root", "mode": "0644"}
         # Alone, and without the second reading of a file that is not there yet.
         check = "sh -c '(cat %s; echo; echo LOCAL_CONFIG_FILE =) | condor_config_val -root-config /dev/stdin NUM_CPUS'"
-        text = self.arguments["text"]
-        content = two_readings.extending_again(text, path) if self.arguments["extend_again"] else text
         task = self._task.copy()
-        task.args = {"dest": path, "content": content, "validate": check, **owner}
+        task.args = {"dest": path, "content": text, "validate": check, **owner}
         action = self._shared_loader_obj.action_loader.get(
             "ansible.legacy.copy",
             task,

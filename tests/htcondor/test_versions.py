@@ -92,7 +92,7 @@ def test_lists_and_policy_that_the_sites_last_file_replaces_are_extended_after_i
     config = Config()
 
     assert {"Rack", "CpuSockets", "CorepinConfig"} <= set(config.words("STARTD_ATTRS"))
-    assert (config.get("START").count("Awake"), config.get("START").count("RequiresWholeMachine") > 0) == (1, True)
+    assert all(part in config.get("START") for part in ("Awake", "RequiresWholeMachine"))
 
 
 def test_a_holdover_gives_other_readers_the_planned_values(directory):
@@ -148,7 +148,7 @@ def test_a_memory_limit_that_would_crash_the_starter_is_refused_by_name(director
 def test_the_sites_policy_is_extended_however_its_local_files_are_named(directory, main):
     local = directory.parent / "leads-on"
     local.write_text("LOCAL_CONFIG_FILE = /dev/null\n")
-    site_lines = ["PREEMPT = Hot", "SLOT_TYPE_1_PREEMPT = Warm", "STARTD.WANT_HOLD = Cold", "WANT_SUSPEND =", main]
+    site_lines = ["PREEMPT = Hot", "SLOT_TYPE_0_PREEMPT = Warm", "STARTD.WANT_HOLD = Cold", "WANT_SUSPEND =", main]
     (directory / "50-site").write_text("\n".join(site_lines).format(local=local) + "\n")
     install()
     config = Config()
@@ -156,21 +156,30 @@ def test_the_sites_policy_is_extended_however_its_local_files_are_named(director
     assert config.get("USER_JOB_WRAPPER") == paths.WRAPPER
     for knob, theirs in {
         "PREEMPT": "Hot",
-        "SLOT_TYPE_1_PREEMPT": "Warm",
+        "SLOT_TYPE_0_PREEMPT": "Warm",
         "WANT_HOLD": "Cold",
         "WANT_SUSPEND": "false",
     }.items():
-        assert config.get(knob).count("ChirpCannotRunOn") == 1
-        assert config.get(knob).endswith(f", {theirs})")
+        assert config.get(knob).count("isString(MY.CorepinCannotRun)") == 1
+        assert theirs in config.get(knob)
 
 
 def test_what_the_site_adds_to_its_last_file_after_a_run_is_extended_too(directory):
     install()
-    (directory.parent / "condor_config.local").write_text("USER_JOB_WRAPPER = /opt/site\nSTART = Awake\n")
+    (directory.parent / "condor_config.local").write_text(
+        "USER_JOB_WRAPPER = /opt/site\nSTART = Awake\nPREEMPT = Hot\n"
+    )
     config = Config()
 
     assert config.get("USER_JOB_WRAPPER") == paths.WRAPPER
-    assert config.get("START") == "(Awake) && MY.CorepinClosed =!= true"
+    assert config.get("START") == "Awake"
+    assert all(part in config.get("PREEMPT") for part in ("Hot", "CorepinCannotRun"))
+
+
+def test_a_plain_line_that_is_read_after_all_files_still_counts(directory):
+    install(on_pin_failure="refuse")
+
+    assert Config(variables={"_CONDOR_START": "False"}).get("START") == "False"
 
 
 def test_a_local_command_that_the_site_adds_after_a_run_still_runs(directory):
@@ -191,12 +200,45 @@ def test_a_directory_that_only_a_local_file_names_gets_a_file_that_is_read_once(
     assert Config().get("USER_JOB_WRAPPER") == paths.WRAPPER
 
 
-def test_a_policy_that_comes_even_after_our_second_reading_is_named(directory):
-    (directory.parent / "host").write_text("START = True\n")
+def after_our_second_reading(directory, line):
+    (directory.parent / "host").write_text(f"{line}\n")
     (directory.parent / "condor_config.local").write_text(
         f"LOCAL_CONFIG_FILE = $(LOCAL_CONFIG_FILE) {directory.parent}/host\n"
     )
 
-    assert f"START in {directory.parent}/host, line 1" in install().warnings[0]
-    with pytest.raises(CondorError, match="let every job into the shared slot"):
+
+@pytest.mark.parametrize(("knob", "options"), [("PREEMPT", {}), ("START", {"on_pin_failure": "refuse"})])
+def test_a_policy_that_comes_even_after_our_second_reading_is_named(directory, knob, options):
+    after_our_second_reading(directory, f"{knob} = Theirs")
+
+    assert f"for ever: {knob} in {directory.parent}/host, line 1." in install(**options).warnings[0]
+
+
+@pytest.mark.parametrize("knob", ["START", "SLOT_TYPE_2_START"])
+def test_a_start_that_would_let_every_job_into_the_shared_slot_is_refused(directory, knob):
+    after_our_second_reading(directory, f"{knob} = True")
+
+    with pytest.raises(CondorError, match=f": {knob} is set to 'True' in .*/host, line 1"):
         install(oversubscription=2, shared_cores=1)
+
+
+def test_a_shared_slot_that_is_on_its_way_out_keeps_its_policy(directory):
+    (directory.parent / "condor_config.local").write_text("START = Awake // all day\nSLOT_TYPE_2_START = Dark\n")
+    held = directory.parent / "holdover"
+    plan, old = install(str(held)), planner.plan(TOPOLOGY, Options.read({"oversubscription": 2, "shared_cores": 1}))
+    held.write_text(holdover.config(TOPOLOGY, Options(), plan, (old.capacity, old.slots), pid=1))
+
+    assert all("CpuSharedSlot" in Config().get(knob) for knob in ("START", "SLOT_TYPE_2_START"))
+
+
+def test_a_role_adds_its_policy_at_once_where_the_second_reading_is_lost(directory):
+    (directory.parent / "condor_config.local").write_text("LOCAL_CONFIG_FILE = /dev/null\n")
+    (directory / "zzz-later").write_text(f"LOCAL_CONFIG_FILE = {directory.parent}/condor_config.local\n")
+    file, texts = directory / "zz-role.conf", []
+    for _ in range(3):
+        answer = tools.run("condor_config_val", *two_readings.QUERY)
+        texts.append(two_readings.extending_again("# Title\nSTART = ($(START)) && Ours\n", str(file), answer))
+        file.write_text(texts[-1])
+
+    assert "Ours" in Config().get("START")
+    assert texts[1] == texts[2]

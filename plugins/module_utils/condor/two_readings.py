@@ -5,7 +5,10 @@ from __future__ import annotations
 import os
 import re
 
-_EXTENSION = re.compile(r"^(\w+) = .*\$\(\1[:)].*\n?", re.MULTILINE)
+from . import extending
+
+_EXTENSION = re.compile(r"^(\w+) = (.*\$\(\1[:)].*)\n?", re.MULTILINE)
+QUERY = ("-subsystem", "STARTD", "-dump", "NUM_SLOTS_TYPE_|COREPIN_READINGS_")  # for condor_config_val
 _TEMPLATE = """\
 # HTCondor reads this file twice: among the config directory, and again after the site's last file.
 if ! defined {flag}
@@ -30,9 +33,21 @@ def text(first: str, second: str, path: str, flag: str) -> str:
     return _TEMPLATE.format(first=first, second=second, path=path, flag=flag)
 
 
-def extending_again(lines: str, path: str) -> str:
-    """`lines`, of which those that add to a knob come again, in case a later file has replaced that knob."""
+def extending_again(lines: str, path: str, answer: str = "") -> str:
+    """`lines`, of which those that add to a knob come again, in case a later file has replaced that knob.
+
+    `answer` is the node's to QUERY. Lines that add to the startd's policy are written out for its slot types. They wait
+    for the second reading, so that the site's later lines build on its own, unless the node has lost that reading.
+    """
+    name = re.sub(r"\W", "_", os.path.basename(path)).upper()
+    readings = f"COREPIN_READINGS_{name}"
+    slot_types = [0, *map(int, re.findall(r"NUM_SLOTS_TYPE_(\d+)", answer, re.IGNORECASE))]
     title, _, rest = lines.partition("\n")
-    again = "".join(match[0] for match in _EXTENSION.finditer(rest))
-    flag = re.sub(r"\W", "_", f"read_once_{os.path.basename(path)}").upper()
-    return f"{title}\n{text(rest.strip(), again.strip(), path, flag)}"
+    extensions = list(_EXTENSION.finditer(rest))
+    again = "".join(line[0] for line in extensions if line[1] not in extending.POLICY)
+    if policy := {line[1]: line[2] for line in extensions if line[1] in extending.POLICY}:
+        written_out = extending.policy(policy, slot_types)
+        rest = _EXTENSION.sub(lambda line: f"# {line[0]}" if line[1] in policy else line[0], rest)
+        rest = f"{rest.strip()}\n{readings} = 1\n{written_out if f'{readings} = 1' in answer else ''}"
+        again = f"{again.strip()}\n{readings} = 2\n{written_out}"
+    return f"{title}\n{text(rest.strip(), again.strip(), path, f'READ_ONCE_{name}')}"
