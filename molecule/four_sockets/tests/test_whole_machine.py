@@ -1,5 +1,7 @@
 """Whole-machine jobs, on partitionable and on static slots."""
 
+import re
+
 from lab import node, probe
 from lab.node import per_host
 from lab.pool import COMPLETED, IDLE
@@ -19,6 +21,12 @@ def is_paused(job):
     return "stopped" in state or "frozen 1" in state
 
 
+def is_closed(host):
+    """As the startd itself has it."""
+    ask = 'condor_status -direct "$(head -n 1 /var/log/condor/.startd_address)" -af WholeMachineClaimed'
+    return set(host.run(ask).stdout.split()) == {"true"}
+
+
 def test_defrag_lets_a_whole_machine_job_past_a_stream_of_small_ones(pool):
     def finished_small():
         return [ad for ad in pool.history().values() if ad["Cmd"] == "/bin/sleep" and ad["JobStatus"] == COMPLETED]
@@ -32,7 +40,7 @@ def test_defrag_lets_a_whole_machine_job_past_a_stream_of_small_ones(pool):
 
     daemons = pool.manager.run("condor_config_val DAEMON_LIST").stdout
     pool.manager.write(node.LOCAL, f"DAEMON_LIST = {daemons}SUBMIT_TEMPLATE_NAMES = Theirs\n")
-    pool["small"].write(node.LOCAL, "START = True\nMAXJOBRETIREMENTTIME = 0\n")
+    pool["small"].write(node.LOCAL, "STARTD.START = True // all\nSLOT_TYPE_0_MAXJOBRETIREMENTTIME = 0\n")
     rate = {"defrag_machines_per_hour": 3600, "defrag_interval": 5, "defrag_hold": 8}
     pool.play(limit="manager,small", **rate)
     (whole,) = pool.started([id])
@@ -80,10 +88,32 @@ def test_on_static_slots_running_jobs_are_waited_for_suspended_or_preempted(pool
 
         pool.play(limit=other, execute_node_whole_machine="preempt", **static)
         pool.submit_probes(on=waits, **{"+Doomed": True})
-        # It must not ask for a slot again: this startd can crash on a claim that START has just ruled out.
-        evicted = pool.probe(on=other, requirements="NumJobStarts == 0")
+        evicted = pool.probe(on=other)
         whole = pool.probe(user="bob", on=other, **{"+RequiresWholeMachine": True})  # the attribute alone will do
         pool.reaches(evicted.id, IDLE)
         pool.wait(lambda: not is_paused(whole), "the big job to run")
         pool.wait(lambda: "PREEMPT is TRUE" in waits.read("/var/log/condor/StartLog"), "the site's PREEMPT")
         assert pool.queue(unwelcome)[unwelcome]["NumJobStarts"] == 0
+
+
+def test_a_claim_that_comes_just_after_a_whole_machine_job_does_no_harm(pool):
+    """A startd without the fix for HTCONDOR-3013 uses freed memory if START is false for such a claim."""
+    host = pool["small"]
+
+    def log():
+        return host.read("/var/log/condor/StartLog")[earlier:]
+
+    # The collector keeps offering the small slots, since it hears of them only when they change.
+    host.write(node.LOCAL, "UPDATE_INTERVAL = 300\nPOLLING_INTERVAL = 1\n")
+    static = {"execute_node_slots": "static", "execute_node_count_hyperthreads": False}
+    pool.play(limit=host, execute_node_reserved_cores=13, **static)
+    pool.restart_startd(host)
+    whole = pool.probe(user="bob", on=host, **{"+RequiresWholeMachine": True})
+    pool.wait(lambda: is_closed(host), "the small slots to see it")
+    earlier = len(host.read("/var/log/condor/StartLog"))
+    late = pool.submit_probes(on=host)
+    pool.wait(lambda: re.search("START is false|Requirements not satisfied", log()), "a claim to be turned down")
+
+    assert "START is false" not in log()
+    ended = pool.finish(whole) + pool.finish(*pool.started(late))
+    assert [(ad["ExitCode"], ad["NumJobStarts"]) for ad in ended] == [(0, 1), (0, 1)]
