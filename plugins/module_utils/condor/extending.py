@@ -1,7 +1,8 @@
 """Builds on a knob that holds an expression of the site's, however the site has written it.
 
 HTCondor pastes a macro as text, and the site's value may be empty or end in a `//` comment. So a line break follows it,
-and it stands in a list, whose size tells whether it is empty.
+and it stands where nothing at all is good syntax too: in a list, whose size tells which it is, and as a function's only
+argument. It is not taken from the list, where a startd would evaluate it without the slot's changing attributes.
 """
 
 from __future__ import annotations
@@ -28,12 +29,15 @@ _BY_UNIVERSE = ("WANT_SUSPEND", "SUSPEND", "CONTINUE", "PREEMPT")
 def extend(knob: str, expression: str, daemon: str, if_empty: str | None, only_if_set: bool = False) -> str:
     """Lines that give `knob` the value of `expression` in the daemon that reads it, such as STARTER.
 
-    `if_empty` takes the place of an empty value. With None, the result is as unreadable as that value was.
+    `if_empty` takes the place of an empty value, and tells the knob's type: digits for an integer, undefined for a
+    string, and else a boolean. With None, an empty value gives a result that is just as unreadable.
     """
 
     def assignment(name: str) -> str:
-        text = f"$({name})\n  "
-        theirs = f"({text})" if if_empty is None else f"ifThenElse(size({{{text}}}) == 0, {if_empty}, {{{text}}}[0])"
+        theirs = f"($({name})\n  )"
+        if if_empty is not None:
+            convert = "int" if if_empty.isdigit() else "string" if if_empty == "undefined" else "bool"
+            theirs = f"ifThenElse(size({{$({name})\n  }}) == 0, {if_empty}, {convert}{theirs})"
         return f"  {name} @=end\n  {expression.replace(THEIRS, theirs)}\n  @end\n"
 
     # The daemon's prefix is used only where the site uses it, since it hides a plain line that is read after ours.
@@ -59,7 +63,7 @@ def policy(expressions: Mapping[str, object], slot_types: Iterable[int]) -> str:
 def forms(knob: str, slot_types: Iterable[int]) -> dict[str, str | None]:
     """The names under which the startd looks for a knob of POLICY, each with the meaning of an empty value.
 
-    For a slot type that meaning differs between releases, but each treats an empty value like an unreadable one.
+    For a slot type that meaning depends on the knob, but the startd treats an empty value like an unreadable one.
     """
     general = {knob: POLICY[knob], **({f"{knob}_VANILLA": f"MY.{knob}"} if knob in _BY_UNIVERSE else {})}
     return {**general, **{f"SLOT_TYPE_{number}_{name}": None for number in slot_types for name in general}}
