@@ -171,7 +171,9 @@ def answers(directory, slot):
         meanings = {"true": "true", "1": "true", "false": "false"}
         return meanings.get(value_of(f"{knob}_VANILLA")) or meanings.get(value_of(knob), "false")
 
-    return {knob: truth(knob) if knob in BOOLEANS else value_of(knob) for knob in KNOBS}
+    decisions = {knob: truth(knob) if knob in BOOLEANS else value_of(knob) for knob in KNOBS}
+    # A slot type whose own START is empty takes no jobs, where its other knobs fall back on the plain ones.
+    return decisions | {"has a START of its own": "SLOT_TYPE_1_START" in found}
 
 
 def compare(directory, setup, our_files):

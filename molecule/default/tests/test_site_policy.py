@@ -12,17 +12,17 @@ START = True // all
 """
 AFTER = r"""
 POLLING_INTERVAL = 1
-SLOT_TYPE_0_START = $(UNSET)
+SLOT_TYPE_0_START = $(START)
 SLOT_TYPE_0_PREEMPT = $(UNSET)
 STARTD.START = TARGET.Unwelcome =!= true // nearly all
 STARTD.WANT_HOLD_SUBCODE =
 PREEMPT @=end
   // Only once it has started.
-  TARGET.Doomed =?= true && time() > MY.JobStart + 1 // and not at once
+  TARGET.Doomed =?= true && Activity == "Busy" && time() > JobStart + 1 // and not at once
 @end
 WANT_HOLD = \
   TARGET.Doomed // or undefined
-WANT_HOLD_REASON = "doomed, see C:\"
+WANT_HOLD_REASON = "doomed, see http://example.org/"
 """
 
 
@@ -40,7 +40,7 @@ def test_a_startd_keeps_its_job_and_the_sites_meaning_before_and_after_our_run(p
     (unwelcome,) = pool.submit_probes(on=host, **{"+Unwelcome": True})
     (doomed,) = pool.submit_probes(on=host, user="bob", **{"+Doomed": True})
 
-    assert "doomed, see C:\\" in pool.reaches(doomed, HELD)["HoldReason"]
+    assert "doomed, see http://example.org/" in pool.reaches(doomed, HELD)["HoldReason"]
     assert [pool.queue(unwelcome)[unwelcome][name] for name in ("JobStatus", "NumJobStarts")] == [IDLE, 0]
     assert [(ad["ExitCode"], ad["NumJobStarts"]) for ad in pool.finish(job)] == [(0, 1)]
     assert pool.slots(host)[0]["DaemonStartTime"] == started

@@ -112,7 +112,10 @@ def test_a_claim_that_comes_just_after_a_whole_machine_job_does_no_harm(pool):
     pool.wait(lambda: is_closed(host), "the small slots to see it")
     earlier = len(host.read("/var/log/condor/StartLog"))
     late = pool.submit_probes(on=host)
-    pool.wait(lambda: re.search("START is false|Requirements not satisfied", log()), "a claim to be turned down")
+    pool.wait(
+        lambda: re.search("START is false|Requirements (check failed|not satisfied)", log()),
+        "a claim to be turned down",
+    )
 
     assert "START is false" not in log()
     ended = pool.finish(whole) + pool.finish(*pool.started(late))
