@@ -116,7 +116,8 @@ def test_jobs_from_before_the_wrapper_are_listed_and_then_adopted(pool, guest):
 
 def test_a_cpuset_that_is_lost_is_written_again(pool, guest):
     job = pool.probe(cpus=2)
-    guest.run(f"cd {limits(job)} && for each in . ..; do echo -cpuset > $each/cgroup.subtree_control || exit; done")
+    bottom_up = f"find {limits(job)}/.. -depth -type d"
+    guest.run(f"set -e; for each in $({bottom_up}); do echo -cpuset > $each/cgroup.subtree_control; done")
     node.status(guest)
 
     assert mask(job.run(f"taskset -c 0-15 {OWN_MASK}")) == job.cpus
