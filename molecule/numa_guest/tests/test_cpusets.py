@@ -8,7 +8,6 @@ from plugins.module_utils import cpulist, paths
 NODES = [set(range(8)), set(range(8, 16))]
 KILL_THE_SERVICE = "systemctl kill --signal KILL corepin.service && corepin check --wait 120"
 OWN_MASK = "grep Cpus_allowed_list /proc/self/status | cut -f 2"
-SEEN_BY_HWLOC = "hwloc-calc --physical-output --intersect pu all"
 UNIT = "/sys/fs/cgroup/system.slice/condor.service"
 
 
@@ -41,7 +40,7 @@ def test_jobs_get_whole_cores_in_one_node_and_cannot_leave(pool, guest):
 
     job = jobs[3]
     own = limits(job)
-    assert mask(job.run(SEEN_BY_HWLOC)) == job.cpus
+    assert mask(job.run(f"cat /sys/fs/cgroup{job.cgroup}/cpuset.cpus.effective")) == job.cpus
     assert mask(job.run(f"taskset -c 0-15 {OWN_MASK}")) == job.cpus
     assert mask(job.run(f"numactl --all --physcpubind 0-15 {OWN_MASK}")) == job.cpus
     assert job.run(f"echo 0-15 > {own}/cpuset.cpus", check=False).rc
