@@ -2,9 +2,11 @@
 
 import shlex
 
+from lab.node import IS_LASTING
+
 PLACES = "/etc/condor /etc/corepin /etc/systemd/system /usr/local /opt /run/corepin*"
 ARCHIVE = "/root/baseline.tar"
-_IS_KEPT = "! -path '/run/corepin/c*' ! -name '.counts.*' ! -type s"
+_IS_KEPT = f"{IS_LASTING} ! -type s"
 _LOOK = f"""
 find {PLACES} {_IS_KEPT} -printf '%m:%l %p\\n' -type f -exec md5sum {{}} +
 echo ==; stat -c %y /etc/condor /etc/condor/config.d

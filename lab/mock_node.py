@@ -11,19 +11,22 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 
-from plugins.module_utils import paths, service_client
+from plugins.module_utils import service_client
 from plugins.module_utils.node import wrapper
 from plugins.module_utils.policy import Policy
+from plugins.module_utils.rollout import own_env
 from plugins.module_utils.rollout.machine import system_python
 from plugins.plugin_utils import programs
 
 PYTHON = os.path.realpath(sys.executable)
 NOBODY = 65534
 FORK = multiprocessing.get_context("fork")
+_HISTORY = {}  # in a starter's process
 MASKS_ON_PAPER = """
 import os
 masks = {{}}
@@ -51,10 +54,9 @@ class MockNode:
         self.socket, self.claims = str(self.directory / "socket"), self.directory / "claims"
         self.sysroot = machine.write(self.directory / "sysroot") if machine else "/"
         self.starters, self.service = [], None
-        sources, job_wrapper = (
-            programs.command_sources(),
-            programs.wrapper(system_python(), self.socket, helpers=paths.HELPERS),
-        )
+        self.env = install(self.directory / "env", own_env.program())
+        install(self.directory / "docker", programs.docker("/no/docker", "/no/htcondor"))
+        sources, job_wrapper = programs.command_sources(), programs.wrapper(system_python(), self.socket, env=self.env)
         if machine:
             sources["__main__.py"] = MASKS_ON_PAPER.format(set(machine.topology.online)) + sources["__main__.py"]
             job_wrapper = job_wrapper.replace("\nmain(", "\nposix.sched_setaffinity = lambda *_: None\nmain(")
@@ -83,7 +85,8 @@ class MockNode:
 
     def start_service(self):
         """As systemd does it: the socket stays open between two runs."""
-        files = {"policy": "policy.json", "holdover": "holdover.json", "claims": "claims"}
+        files = {"policy": "policy.json", "holdover": "holdover.json"}
+        files |= {name: name for name in ("claims", "attributes", "ready", "wrapper", "docker")}
         options = [f"--{name}={self.directory / file}" for name, file in files.items()]
         command = [self.command, "serve", *options, f"--sysroot={self.sysroot}", f"--startd={os.getpid()}"]
         with open(self.directory / "log", "a") as log:
@@ -102,6 +105,12 @@ class MockNode:
 
     def status(self):
         return json.loads(service_client.ask(self.socket, "status", timeout=60))
+
+    @property
+    def attributes(self):
+        """What the service last wrote for the slots' ads. Its last line is under `-`."""
+        *lines, mark = (self.directory / "attributes").read_text().splitlines()
+        return {**dict(line.split(" = ", 1) for line in lines), "-": mark}
 
     @contextmanager
     def flooded(self):
@@ -150,6 +159,21 @@ class Starter:
     def ask(self, request="claim"):
         """The service's reply to a child of this starter, as `{"set COREPIN_CPUS": "0-3", ...}`."""
         return self.call(ask_from_child, self.node.socket, request)
+
+    def listen(self, deaf_to=0, folder="."):
+        """Takes Chirp's delayed updates from now on, but hangs up on the first `deaf_to` callers."""
+        (self.scratch / folder).mkdir(exist_ok=True)
+        (self.scratch / folder / ".chirp.config").write_text(f"127.0.0.1 {self.call(_serve_chirp, deaf_to)} secret\n")
+        return self
+
+    @property
+    def history(self):
+        return self.call(_history)
+
+    def placed(self):
+        """Asks for a claim, and returns what that has put in the job's history."""
+        self.listen().ask()
+        return self.history
 
     def launch(self, *command, wrapped=True, **environment):
         """Starts a job as nobody, and returns its first line of output."""
@@ -200,7 +224,7 @@ def ask_from_child(service, request):
     if not child:
         wrapper.PATIENCE = 60  # whether answers come in time is for the benchmark to show
         with suppress(OSError):
-            os.write(writer, b"\n".join(wrapper.ask(service, request.encode())))
+            os.write(writer, b"\n".join(wrapper.ask(service, f"{request} 1".encode())))
         os._exit(0)
     os.close(writer)
     with open(reader) as reply:
@@ -212,6 +236,27 @@ def ask_from_child(service, request):
 def _instructions(reply):
     lines = (line.rstrip("\n").split(" ", 2) for line in reply)
     return {" ".join(words[:2]): "".join(words[2:]) for words in lines if words[0] not in ("", "mask")}
+
+
+def _serve_chirp(deaf_to):
+    def serve():
+        for _ in range(deaf_to):
+            listener.accept()[0].close()
+        while True:
+            with listener.accept()[0] as caller, caller.makefile() as lines:
+                for line in lines:
+                    verb, name, *value = line.rstrip("\n").split(" ", 2)
+                    if verb == "set_job_attr_delayed":
+                        _HISTORY[name] = json.loads(value[0].replace("\\ ", " "))
+                    caller.sendall(b"0\n")
+
+    listener = socket.create_server(("127.0.0.1", 0))
+    threading.Thread(target=serve, daemon=True).start()
+    return listener.getsockname()[1]
+
+
+def _history():
+    return _HISTORY
 
 
 def _be_starter(pipe):

@@ -10,6 +10,7 @@ from plugins.plugin_utils import programs
 CONFIG_DIR = "/etc/condor/config.d"
 CONFIG = f"{CONFIG_DIR}/{paths.CONFIG_NAME}"
 LOCAL = "/etc/condor/condor_config.local"
+IS_LASTING = r"! -regex '/run/corepin/\.?\(claims\|attributes\|ready\).*'"  # for `find`: not the service's own
 WAIT_FOR_GO = "#!/bin/sh\ntouch /srv/probes/waiting\nuntil [ -e /srv/probes/go ]; do sleep 0.2; done\n"
 
 
@@ -30,9 +31,7 @@ def per_host(**values):
 def files(host):
     """A listing that changes if anything is added, removed or edited where the collection writes."""
     places = "/etc/condor /etc/corepin /etc/systemd/system /usr/local /run/corepin"
-    listing = (
-        f"find {places} ! -path '/run/corepin/c*' ! -name '.counts.*' -printf '%p %m\\n' -type f -exec md5sum {{}} +"
-    )
+    listing = f"find {places} {IS_LASTING} -printf '%p %m\\n' -type f -exec md5sum {{}} +"
     return sorted(host.run(listing, check=False).stdout.splitlines())
 
 

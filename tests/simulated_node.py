@@ -7,7 +7,9 @@ from types import SimpleNamespace
 
 from plugins.module_utils import cpulist, kernel
 from plugins.module_utils.condor import processes, scratch
+from plugins.module_utils.node.protocol import Request
 from plugins.module_utils.node.service import claims, lender, migration, moving
+from plugins.module_utils.node.service.errands import Errands
 from plugins.module_utils.node.service.inputs import Inputs
 from plugins.module_utils.node.service.pinning import PinningService
 from plugins.module_utils.node.service.server import Caller
@@ -39,7 +41,10 @@ class SimulatedNode:
     def restart(self):
         self.kernel.is_dead = False
         inputs = Inputs(str(self.policy_file), f"{self.policy_file}.holdover", str(self._sysroot))
-        self.service = PinningService(inputs, claims.ClaimFiles(str(self.claims_dir)))
+        self.service = PinningService(inputs, claims.ClaimFiles(str(self.claims_dir)), Errands())
+
+    def ask(self, verb, pid, uid=USER):
+        return self.service.answer(Request(verb), Caller(pid, uid)).lines
 
     @property
     def registry(self):
@@ -56,7 +61,7 @@ class SimulatedNode:
         for _ in range(3):
             try:
                 with suppress(Refusal):
-                    reply = self.service.answer("claim", Caller(job.pids[0], USER))
+                    reply = self.ask("claim", job.pids[0])
                 break
             except Killed:
                 self.restart()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 
 def mode_of(content: bytes) -> int:
-    return 0o755 if content.startswith(b"#!") else 0o644
+    return 0o755 if content.startswith((b"#!", b"\x7fELF")) else 0o644
 
 
 def fingerprint(content: bytes, mode: int | None = None) -> str:

@@ -50,6 +50,15 @@ def folders(directory: str) -> list[str]:
     return []
 
 
+def links(directory: str) -> list[str]:
+    """Where those in the directory lead."""
+    found = []
+    for name in names(directory):
+        with _unless_gone():
+            found.append(os.readlink(f"{directory}/{name}"))
+    return found
+
+
 def owner(path: str) -> int | None:
     with _unless_gone():
         return os.stat(path).st_uid

@@ -2,8 +2,11 @@
 
 import sys
 import traceback
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+
+survived: deque[str] = deque(maxlen=1)  # the last error, for whoever has cleared this before
 
 
 def info(message: str, priority: int = 6) -> None:
@@ -20,7 +23,10 @@ def surviving(subject: object) -> Iterator[None]:
     """Logs an error and goes on after the block, so that one job's trouble does not reach the others."""
     try:
         yield
-    except OSError as error:
-        warning(f"{subject}: {error}")
-    except Exception:
-        warning(f"{subject}: {traceback.format_exc()}")
+    except Exception as error:
+        failure(subject, error)
+
+
+def failure(subject: object, error: Exception) -> None:
+    survived.append(f"{type(error).__name__}: {error}")
+    warning(f"{subject}: {error if isinstance(error, OSError) else traceback.format_exc()}")

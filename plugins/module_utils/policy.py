@@ -25,7 +25,7 @@ class Policy:
     adopt: bool = False
     exempt_users: list[str] = field(default_factory=list)
     allow_opt_out: bool = False
-    push_counts: bool = True
+    push_counts: bool = False
     metrics_dir: str = ""
     # From HTCondor's configuration.
     config_file: str = ""  # ours

@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from ..module_utils import paths
+from ..module_utils.condor.site_wrapper import PINNING_TOOLS
 from ..module_utils.rollout.node_plan import Service
 
 SOURCES = Path(__file__).parent.parent / "module_utils"
@@ -38,26 +39,26 @@ def installed(service: Service) -> dict[str, bytes]:
         return {}
     shipped = {
         paths.SOCKET_UNIT: "corepin.socket",
-        paths.COUNTS_JOB: "counts.sh",
-        paths.SELF_TEST: "self-test.sh",
-        **{f"{paths.HELPERS}/{name}": "requeue.sh" for name in ("requeue", Path(service.python).name)},
+        paths.ATTRIBUTES_JOB: "attributes.sh",
+        paths.REQUEUE: "requeue.sh",
     }
     return {
         paths.COMMAND: command(service.python),
         **{path: (FILES / name).read_bytes() for path, name in shipped.items()},
         paths.SERVICE_UNIT: service_unit(service.metrics_dir).encode(),
         paths.DOCKER: docker(service.docker, service.condor_bin).encode(),
-        paths.WRAPPER: _wrapper_for(service, paths.SOCKET, service.site_wrapper, service.refuse),
+        paths.SITE_WRAPPER_TEST: site_wrapper_test().encode(),
+        paths.WRAPPER: wrapper(service.python, paths.SOCKET, service.site_wrapper, service.refuse).encode(),
     }
 
 
 def passing(service: Service) -> dict[str, bytes]:
     """Those that a change may need for a while."""
-    retired = {paths.WRAPPER: _wrapper_for(service, "", service.site_wrapper)} if service.must_retire else {}
+    retired = {paths.WRAPPER: wrapper(service.python, "", service.site_wrapper).encode()} if service.must_retire else {}
     # The trial goes without the site's wrapper, which must not run outside a job.
     return {
         paths.RESTARTER: command(service.python),
-        paths.TRIAL_WRAPPER: _wrapper_for(service, paths.SOCKET),
+        paths.TRIAL_WRAPPER: wrapper(service.python, "").encode(),
         **retired,
     }
 
@@ -68,13 +69,15 @@ def service_unit(metrics_dir: str = "") -> str:
 
 
 def docker(site_docker: str, condor_bin: str, corepin: str = paths.COMMAND) -> str:
-    values = {"DOCKER": site_docker, "CONFIG_VAL": f"{condor_bin}/condor_config_val", "COREPIN": corepin}
-    return re.sub(r"@([A-Z_]+)@", lambda name: shlex.quote(values[name[1]]), (FILES / "docker.sh").read_text())
+    return _script("docker.sh", DOCKER=site_docker, CONFIG_VAL=f"{condor_bin}/condor_config_val", COREPIN=corepin)
 
 
-def _wrapper_for(service: Service, socket: str, site_wrapper: str = "", refuse: bool = False) -> bytes:
-    helpers = paths.HELPERS if service.long_first_line else None
-    return wrapper(service.python, socket, site_wrapper, refuse, helpers).encode()
+def site_wrapper_test() -> str:
+    return _script("site-wrapper.sh", PINNING_TOOLS=PINNING_TOOLS)
+
+
+def _script(name: str, **values: str) -> str:
+    return re.sub(r"@([A-Z_]+)@", lambda mark: shlex.quote(values[mark[1]]), (FILES / name).read_text())
 
 
 @cache
@@ -104,14 +107,10 @@ def as_zipapp(sources: Mapping[str, str], python: str) -> bytes:
     return program.getvalue()
 
 
-def wrapper(python: str, socket: str, site_wrapper: str = "", refuse: bool = False, helpers: str | None = None) -> str:
-    """Without a socket, the wrapper only passes the job on.
-
-    Should its Python go, it runs the script of that name in `helpers`. That takes a first line of over 127 bytes.
-    """
+def wrapper(python: str, socket: str, site_wrapper: str = "", refuse: bool = False, env: str = paths.ENV) -> str:
+    """Without a socket, the wrapper only passes the job on. Before Linux 5.1, a first line has at most 127 bytes."""
     # A job's own libraries would kill Python before its first line, so `env` sets them aside.
-    start = "_PIN_L=${LD_LIBRARY_PATH} _PIN_P=${LD_PRELOAD} LD_LIBRARY_PATH= LD_PRELOAD="
-    start += f" _PIN_S=${{PATH}} PATH={Path(python).parent}:{helpers} {Path(python).name}" if helpers else f" {python}"
+    start = f"{env} -S .L=${{LD_LIBRARY_PATH}} .P=${{LD_PRELOAD}} LD_LIBRARY_PATH= LD_PRELOAD= {python} -IS"
     source = (SOURCES / "node" / "wrapper.py").read_text(encoding="utf-8")
     call = f"main({str(socket)!a}, {str(site_wrapper)!a}, {bool(refuse)})"
-    return f"#!/usr/bin/env -S {start} -IS\n{_NOTICE}{source}\n\n{call}\n"
+    return f"#!{start}\n{_NOTICE}{source}\n\n{call}\n"

@@ -207,7 +207,9 @@ def after_our_second_reading(directory, line):
     )
 
 
-@pytest.mark.parametrize(("knob", "options"), [("PREEMPT", {}), ("START", {"on_pin_failure": "refuse"})])
+@pytest.mark.parametrize(
+    ("knob", "options"), [("PREEMPT", {}), ("STARTD_CRON_JOBLIST", {}), ("START", {"on_pin_failure": "refuse"})]
+)
 def test_a_policy_that_comes_even_after_our_second_reading_is_named(directory, knob, options):
     after_our_second_reading(directory, f"{knob} = Theirs")
 

@@ -1,5 +1,6 @@
 """The service is root, and any job can talk to it or tamper with its own ads."""
 
+import json
 import os
 import socket
 import subprocess
@@ -8,7 +9,7 @@ from contextlib import ExitStack
 import pytest
 
 from lab import wait
-from lab.mock_node import NOBODY, install
+from lab.mock_node import NOBODY, ask_from_child, install
 from plugins.module_utils import cpulist
 from plugins.module_utils.rollout.machine import system_python
 from tests.machines import Machine
@@ -49,7 +50,7 @@ def forge(starter, cpus):
 @pytest.mark.parametrize(
     ("request_", "answer"),
     [
-        (b"x" * 5000, b"fail a request has at most 32 bytes"),
+        (b"x" * 5000, b"fail a request has at most 1024 bytes"),
         (b"claim 2\n", b"fail malformed"),
         (b"\xff\0\n", b"fail malformed"),
         (b"claim 1\nclaim 1\n", b"fail malformed"),
@@ -114,6 +115,39 @@ def test_a_forged_ad_buys_nothing_where_the_startd_answers(node, startd_says_two
 
     assert size(starter) == 2
     assert node.status()["jobs"][0]["slot_cpus_source"] == "startd"
+
+
+def test_a_job_that_waits_for_the_startd_holds_no_other_up(node, startd_says_two):
+    """The startd answers only once the second job has its CPUs."""
+    tool, asked, go = (node.directory / name for name in ("condor_status", "asked", "go"))
+    tool.write_text(tool.read_text().replace("\n", f"\ntouch {asked}; until [ -e {go} ]; do sleep 0.01; done\n", 1))
+    first, second = node.starter(), node.starter(4)
+    forge(first, 16)
+    first.send(ask_from_child, node.socket, "claim")
+    wait.until(asked.exists, "the question", 30)
+
+    assert size(second) == 4
+    go.touch()
+    assert first.result()["set COREPIN_CPUS"] == "4-5"
+
+
+def test_a_startd_that_hangs_is_given_up(node, startd_says_two):
+    install(node.directory / "condor_status", "#!/bin/sh\nexec sleep 600")
+    starter = node.starter()
+    forge(starter, 4)
+
+    assert size(starter) == 4
+    assert "did not answer" in node.log
+
+
+def test_a_user_sees_the_names_of_their_own_jobs_only(node):
+    node.starter().ask()
+    own = node.starter()
+    own.launch("/bin/echo")
+    jobs = json.loads(subprocess.check_output(["nc", "-U", node.socket], user=NOBODY, input=b"status 1\n"))["jobs"]
+
+    assert [(job["user"], job["job"]) for job in jobs] == [("", ""), ("nobody", f"{own.pid}.0")]
+    assert [job["user"] for job in node.status()["jobs"]] == ["root", "nobody"]
 
 
 def test_the_job_ad_renamed_to_the_machine_ad_buys_nothing(node, startd_says_two):

@@ -25,7 +25,7 @@ def test_jobs_get_separate_cpus_each_in_one_node(node):
 
     assert [len(cpus(reply)) for reply in replies] == [1, 2, 3, 4, 1, 2]
     assert len(frozenset().union(*map(cpus, replies))) == 13
-    assert {reply["record ChirpPinnedNumaNodes"] for reply in replies} == {"1"}
+    assert {reply["set COREPIN_NUMA_NODES"] for reply in replies} == {"0", "1"}
 
 
 @pytest.mark.parametrize("again", ["claim", "join"])
@@ -39,7 +39,7 @@ def test_the_same_starter_gets_the_same_cpus(node, again):
 
 
 def test_a_caller_outside_a_job_gets_no_claim(node):
-    assert wrapper.ask(node.socket, b"claim") == [b"", b""]
+    assert wrapper.ask(node.socket, b"claim 1") == [b"", b""]
     assert node.status()["jobs"] == []
 
 
@@ -48,7 +48,7 @@ def test_cpus_are_free_as_soon_as_the_starter_has_gone(node):
     starter.ask()
     starter.end()
 
-    assert node.starter(8).ask()["record ChirpPinStatus"] == '"mask"'
+    assert node.starter(8).placed()["ChirpPinStatus"] == "mask"
     assert node.status()["free"] == 8
 
 
@@ -65,10 +65,10 @@ def test_no_cpu_carries_a_fifth_share(make_node):
 
 
 def test_slots_that_promise_too_much_get_the_least_loaded_cpus(node):
-    first, second = node.starter(15).ask(), node.starter(2).ask()
+    first, second = node.starter(15).ask(), node.starter(2).placed()
 
-    assert cpus(first) | cpus(second) == set(range(16))
-    assert "overloaded" in second["record ChirpPinStatus"]
+    assert cpus(first) | cpulist.parse(second["ChirpPinnedCpus"]) == set(range(16))
+    assert "overloaded" in second["ChirpPinStatus"]
     assert "least loaded" in node.log
 
 
@@ -101,6 +101,40 @@ def test_only_the_thread_variables_that_htcondor_set_are_lowered(make_node):
     assert starter.launch(*show, OMP_NUM_THREADS="8", MKL_NUM_THREADS="8", GOMAXPROCS="1") == "2 8 1"
 
 
+def test_no_limit_on_threads_is_lowered(make_node):
+    node = make_node(oversubscription=4, thread_variables=["OMP_NUM_THREADS", "OMP_THREAD_LIMIT"])
+
+    assert [verb for verb in node.starter(4).ask() if verb.startswith("lower")] == ["lower OMP_NUM_THREADS"]
+
+
+def test_a_fragmented_job_that_asked_for_sockets_keeps_a_thread_for_each_cpu(make_node):
+    node = make_node(thread_variables=["OMP_NUM_THREADS"])
+    small = [node.starter() for _ in range(16)]
+    for starter, reply in [(starter, starter.ask()) for starter in small]:
+        if min(cpus(reply)) % 2:
+            starter.end()
+    reply = node.starter(8, job_ad="CpuMaxSockets = 1\n").ask()
+
+    assert (len(cpus(reply)), reply["set COREPIN_THREADS"], "lower OMP_NUM_THREADS" in reply) == (8, "1", False)
+
+
+@pytest.mark.parametrize(
+    "name", ['"a100slot2_1@mock"', '"a100_2@mock"\nSlotID = 2', '"gpu42_1@mock"\nSlotID = 2', '"slot2_1"\nSlotID = 7']
+)
+def test_digits_in_a_slots_prefix_are_not_its_number(make_node, name):
+    node = make_node(slot_cpus={"1": list(range(8)), "2": list(range(8, 16))})
+
+    assert cpus(node.starter(2, machine_ad=f"Name = {name}\n").ask()) <= set(range(8, 16))
+
+
+@pytest.mark.parametrize(("mebibytes", "told"), [(2, "mask"), (9, "mask; its ad cannot be read")])
+def test_a_large_job_ad_keeps_its_placement_or_the_job_is_told(node, mebibytes, told):
+    starter = node.starter(4, job_ad=f'Notes = "{"x" * (mebibytes << 20)}"\nCpuPlacement = "spread"\n')
+    history = starter.placed()
+
+    assert (history["ChirpPinStatus"], history["ChirpPinnedNumaNodes"]) == (told, 2 if told == "mask" else 1)
+
+
 @pytest.mark.parametrize(
     ("policy", "job_ad", "status"),
     [
@@ -112,9 +146,10 @@ def test_only_the_thread_variables_that_htcondor_set_are_lowered(make_node):
     ],
 )
 def test_who_is_left_alone(make_node, policy, job_ad, status):
-    reply = make_node(**policy).starter(job_ad=job_ad).ask()
+    starter = make_node(**policy).starter(job_ad=job_ad).listen()
+    reply = starter.ask()
 
-    assert reply["record ChirpPinStatus"].replace("\\", "") == f'"{status}"'
+    assert starter.history["ChirpPinStatus"] == status
     assert ("set COREPIN_CPUS" in reply) == status.startswith("mask")
 
 

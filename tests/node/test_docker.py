@@ -1,7 +1,6 @@
 """Our stand-in for `docker`, with the real service. The site's program here only prints its arguments."""
 
 import json
-import socket
 import subprocess
 
 import pytest
@@ -86,16 +85,9 @@ def test_a_job_cannot_ask_for_a_containers_claim(node):
     assert not [job for job in node.status()["jobs"] if job["cpus"]]
 
 
-@pytest.mark.parametrize(("cookie", "is_told"), [("qzmwkxbvtrlpyhgncdsfjaoeuiqzmwk", True), ("abc\nrm job", False)])
-def test_the_placement_goes_to_the_starter_unless_its_address_was_tampered_with(node, docker, cookie, is_told):
-    starter = node.starter()
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        (starter.scratch / ".chirp.config").write_text(f"127.0.0.1 {listener.getsockname()[1]} {cookie}\n")
-        starter.call(call, [docker, *BEFORE, *AFTER], {})
-        listener.setblocking(False)
-        try:
-            told = listener.accept()[0].recv(999)
-        except BlockingIOError:
-            told = b""
+@pytest.mark.parametrize("folder", [".", "user"])
+def test_the_placement_goes_to_the_starter(node, docker, folder):
+    starter = node.starter().listen(folder=folder)
+    starter.call(call, [docker, *BEFORE, *AFTER], {})
 
-    assert (b'set_job_attr_delayed ChirpPinnedCpus "0"' in told) == is_told
+    assert starter.history["ChirpPinnedCpus"] == "0"

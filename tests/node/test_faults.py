@@ -214,4 +214,16 @@ def test_out_of_descriptors_the_service_drops_no_claim(node):
 def test_a_job_whose_size_cannot_be_found_is_not_squeezed_onto_one_cpu(node):
     node.set_policy(execute_dirs=["/moved"])
 
-    assert node.starter(8).ask()["record ChirpPinStatus"].startswith(r'"unpinned:\ its\ size\ is\ unknown')
+    assert node.starter(8).ask() == {}
+    assert node.status()["jobs"][0]["reason_code"] == "unknown_size"
+
+
+def test_a_claim_with_a_field_of_a_later_release_is_read(node):
+    starter = node.starter(4)
+    held = cpus(starter.ask())
+    node.kill_service()
+    file = node.claims / f"{starter.pid}.json"
+    file.write_text(file.read_text().replace("{", '{"colour": ["blue"], ', 1))
+    node.start_service()
+
+    assert holdings(node) == {starter.pid: sorted(held)}

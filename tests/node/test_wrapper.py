@@ -1,14 +1,13 @@
 """The wrapper is invisible: a job gets what it would have had without it."""
 
 import os
-import socket
 import subprocess
 import sys
 
 import pytest
 
 from lab.mock_node import install
-from plugins.module_utils import paths
+from plugins.module_utils.rollout import own_env
 from plugins.module_utils.rollout.machine import system_python
 from plugins.plugin_utils import programs
 
@@ -17,11 +16,11 @@ PYTHONS = [system_python(), os.path.realpath(sys.executable)]
 OWN_ENVIRONMENT = ["/bin/cat", "/proc/self/environ"]
 
 
-@pytest.fixture(params=zip(PYTHONS, ["/no/helpers", None]), ids=["system", "tests, on an old kernel"])
+@pytest.fixture(params=PYTHONS, ids=["system", "tests"])
 def make_wrapper(request, public_dir):
-    python, helpers = request.param
+    env = install(public_dir / "env", own_env.program())
     return lambda service="", **options: install(
-        public_dir / "job-wrapper", programs.wrapper(python, service, helpers=helpers, **options)
+        public_dir / "job-wrapper", programs.wrapper(request.param, service, env=env, **options)
     )
 
 
@@ -68,6 +67,14 @@ def test_the_jobs_own_libraries_do_not_reach_python(same, tmp_path):
     assert same(OWN_ENVIRONMENT, env=environment) == f"LD_LIBRARY_PATH={tmp_path}\0".encode()
 
 
+def test_a_static_program_runs_beside_a_libc_that_fits_no_other(same, tmp_path):
+    (tmp_path / "libc.so.6").write_text("not a library")
+    environment = {"LD_LIBRARY_PATH": str(tmp_path)}
+    assert subprocess.run(["/usr/bin/env"], env=environment, capture_output=True).returncode
+
+    assert same(["/sbin/ldconfig", "--version"], env=environment).startswith(b"ldconfig")
+
+
 @pytest.mark.parametrize("arguments", [[b"a b", b"", b"--help"], [b"\xff\xc3(", "é".encode(), b"-S", b"A=1", b"--"]])
 @pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
 def test_arguments_are_unchanged(same, arguments, locale):
@@ -112,20 +119,8 @@ def test_the_wrapper_that_the_starter_names_beats_that_of_the_last_run(make_wrap
     assert subprocess.run(command, env=environment, capture_output=True, timeout=60).stdout == output
 
 
-def test_history_is_sent_without_waiting_for_the_starter(node):
-    with socket.create_server(("127.0.0.1", 0)) as deaf_starter:
-        chirp = node.directory / "chirp"
-        chirp.write_text(f"127.0.0.1 {deaf_starter.getsockname()[1]} secret\n")
-        assert node.starter(2).launch("/bin/echo", "ran", _CONDOR_CHIRP_CONFIG=str(chirp)) == "ran"
-        sent = deaf_starter.accept()[0].makefile().read().splitlines()
-
-    assert sent[:2] == ["cookie secret", 'set_job_attr_delayed ChirpPinStatus "mask"']
-    assert node.starter().launch("/bin/echo", "ran", _CONDOR_CHIRP_CONFIG=str(chirp)) == "ran"
-
-
 def test_the_first_line_fits_old_kernels():
     assert len(programs.wrapper("/usr/bin/python3.12", "").partition("\n")[0]) <= 127
-    assert len(programs.wrapper("/usr/bin/python3.12", "", helpers=paths.HELPERS).partition("\n")[0]) <= 255
 
 
 def test_a_job_in_apptainer_is_told_under_the_prefix_that_gets_in(make_node):

@@ -1,11 +1,9 @@
 """Where the wrapper cannot start a job, it does not let the job's end look like the job's own."""
 
-import select
 import shutil
 import socket
 import subprocess
 import sys
-import time
 from types import SimpleNamespace
 
 import pytest
@@ -24,7 +22,6 @@ def scratch(public_dir):
     scratch = public_dir / "scratch"
     scratch.mkdir(0o700)
     shutil.chown(scratch, NOBODY)
-    (scratch / ".machine.ad").write_text('Machine = "node1"\n')
     return scratch
 
 
@@ -32,11 +29,10 @@ def scratch(public_dir):
 def start(public_dir, scratch):
     """Starts a job or a login. Returns its output, and the report that the starter would find, or None."""
 
-    def run(program, *, python=None, service="", environment=None, login=False, **options):
-        text = programs.wrapper(python or system_python(), service, helpers=str(public_dir), **options)
+    def run(program, *, service="", login=False, **options):
+        text = programs.wrapper(system_python(), service, env="/usr/bin/env", **options)
         report = scratch / ".job_wrapper_failure"
-        variables = {"_CONDOR_WRAPPER_ERROR_FILE": str(report), "_CONDOR_MACHINE_AD": str(scratch / ".machine.ad")}
-        variables |= {"_CONDOR_JOB_PIDS": "123" * login, **(environment or {})}
+        variables = {"_CONDOR_WRAPPER_ERROR_FILE": str(report), "_CONDOR_JOB_PIDS": "123" * login}
         command = [install(public_dir / "job-wrapper", text.replace("\nmain(", IMPATIENT)), program]
         done = subprocess.run(command, env=variables, user=NOBODY, cwd="/", capture_output=True, text=True, timeout=60)
         is_seen = report.exists() and scratch.stat().st_mode & 0o001
@@ -64,65 +60,23 @@ def test_without_the_service(start, dead_service, public_dir, refuse, login, run
     assert (output, bool(report)) == ("ran\n" * runs, not runs)
 
 
-def test_a_program_that_cannot_be_run_is_reported_to_the_startd_and_at_last_goes_back(start, public_dir):
-    with socket.create_server(("127.0.0.1", 0)) as starter:
-        (public_dir / "chirp").write_text(f"127.0.0.1 {starter.getsockname()[1]} secret\n")
-        _, report = start('/no/"such"\nprogram', environment={"_CONDOR_CHIRP_CONFIG": str(public_dir / "chirp")})
-        sent = dict(line.split(" ", 2)[1:] for line in starter.accept()[0].makefile().read().splitlines()[1:])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (None, "(errno=2: 'No such file or directory')"),
+        ("#! /no/python -u\n", "invalid interpreter (/no/python) specified on first line of script (errno=2"),
+        ("#!/bin/sh\r\necho\r\n", "invalid interpreter (/bin/sh) specified on first line of script with Windows line"),
+        ("echo\n", "(errno=8: 'Exec format error')"),
+    ],
+)
+def test_a_program_that_cannot_be_run_goes_back_with_the_cause_if_nothing_holds_it(start, public_dir, text, cause):
+    program = install(public_dir / "program", text) if text else public_dir / "program"
 
-    assert abs(int(sent.pop("ChirpCannotRunAt")) - time.time()) < 600
-    assert sent == {
-        "ChirpCannotRun": "\"Failed to execute '/no/?such??program': No such file or directory\"".replace(" ", "\\ "),
-        "ChirpCannotRunErrno": "2",
-        "ChirpCannotRunOn": '"node1"',
-    }
-    assert "Failed to execute" in report
-
-
-def test_without_a_way_to_the_startd_it_goes_back_too(start, scratch):
-    (scratch / ".machine.ad").unlink()
-
-    assert "Failed to execute '/no/program'" in start("/no/program")[1]
+    assert start(program)[1].startswith(f"corepin: Failed to execute '{program}': {cause}")
 
 
 def test_a_job_goes_back_when_the_sites_wrapper_is_missing(start):
     assert start("/bin/true", site_wrapper="/no/wrapper")[1].startswith("corepin: Failed to execute '/no/wrapper'")
-
-
-@pytest.mark.parametrize(("mode", "is_held"), [(0o644, False), (0o700, True)])
-def test_it_is_held_where_the_sites_wrapper_fails_and_the_node_stays_open(start, public_dir, mode, is_held):
-    (public_dir / "theirs").touch(mode)
-    with socket.create_server(("127.0.0.1", 0)) as starter:
-        (public_dir / "chirp").write_text(f"127.0.0.1 {starter.getsockname()[1]} secret\n")
-        start(
-            "/bin/true",
-            site_wrapper=public_dir / "theirs",
-            environment={"_CONDOR_CHIRP_CONFIG": str(public_dir / "chirp")},
-        )
-
-        assert bool(select.select([starter], [], [], 0)[0]) == is_held
-
-
-def test_a_starter_that_reads_our_file_again_keeps_the_sites_wrapper(public_dir):
-    (public_dir / "corepin").mkdir()
-    ours = install(public_dir / "corepin-wrapper", programs.wrapper(system_python(), ""))
-    self_test = install(public_dir / "corepin/self-test", (programs.FILES / "self-test.sh").read_text())
-    first, second = (
-        subprocess.check_output([self_test, "starter", "run", named], text=True) for named in ("/site", ours)
-    )
-
-    assert (first, second) == (
-        f"COREPIN_SITE_WRAPPER = /site\nCOREPIN_WRAPPER = {ours}\n",
-        f"COREPIN_WRAPPER = {ours}\n",
-    )
-
-
-@pytest.mark.parametrize("login", [False, True])
-def test_when_python_has_gone_a_job_goes_back_and_a_login_only_fails(start, public_dir, login):
-    install(public_dir / "python3", (programs.FILES / "requeue.sh").read_text())
-    _, report = start("/usr/sbin/sshd", python="/gone/python3", login=login)
-
-    assert report == (None if login else "corepin-wrapper: its Python, python3, is missing\n")
 
 
 def test_a_login_that_cannot_start_leaves_its_job_alone(start):
@@ -161,6 +115,6 @@ def test_the_service_is_given_up_within_three_seconds(monkeypatch, stuck_in, qui
     monkeypatch.setattr(wrapper, "time", clock)
     monkeypatch.setattr(wrapper._socket, "socket", lambda _: Connection())
     with pytest.raises(OSError, match="does not answer"):
-        wrapper.ask("/socket", b"claim")
+        wrapper.ask("/socket", b"claim 1")
 
     assert 1 < clock.now < 2.9

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from plugins.module_utils.node.service import advice, telling
+from plugins.module_utils.node.service import advice, slot_attributes
 from tests.fleet import job, status
 
 
@@ -41,7 +41,7 @@ def test_what_limits_a_job(claim, policy, usage, expected):
 
 def test_the_counts_of_the_slots_ads_and_of_moves(simulate):
     def counts():
-        return [int(line.split()[-1]) for line in telling.attributes(node.registry).splitlines()]
+        return list(slot_attributes.counts(node.registry).values())
 
     node = simulate(make_room=True, allow_opt_out=True)
     fixed = 'CpuPlacement = "fixed"\n'
@@ -61,7 +61,7 @@ def test_a_job_that_asked_to_be_spread_is_not_split(simulate):
     job = node.start(4, ad='CpuPlacement = "spread"\n')
 
     assert len(node.registry.topology.nodes_of(node.cpus(job))) == 2
-    assert "CpuSplitJobs = 0" in telling.attributes(node.registry)
+    assert slot_attributes.counts(node.registry)["CpuSplitJobs"] == 0
 
 
 def test_a_move_and_a_job_that_never_asked_are_counted(simulate):

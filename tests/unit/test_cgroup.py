@@ -4,7 +4,8 @@ import pytest
 
 from plugins.module_utils.condor.classad import Ad
 from plugins.module_utils.node.service.cgroup import Cgroup, NoCgroup
-from plugins.module_utils.node.service.job import Job, SlotSizes
+from plugins.module_utils.node.service.job import Job
+from plugins.module_utils.node.service.slot_sizes import SlotSizes
 from plugins.module_utils.policy import Policy
 from tests.machines import write_files
 
@@ -100,4 +101,4 @@ def test_the_weight_sizes_a_slot_of_up_to_100_cpus(weight, ad, trusted, capacity
     cgroup = type("Weighed", (), {"weight": weight})()
     job = Job(None, None, 1000, cgroup, "", Ad(f"Cpus = {ad}"), trusted, Ad())
 
-    assert SlotSizes().of(job, None, Policy(), capacity) == expected
+    assert SlotSizes(None).of(job, None, Policy(), capacity) == expected

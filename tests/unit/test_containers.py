@@ -5,7 +5,6 @@ import pytest
 from plugins.module_utils import cpulist
 from plugins.module_utils.condor import processes
 from plugins.module_utils.node.service import cgroups
-from plugins.module_utils.node.service.server import Caller
 from tests.simulated_kernel import ROOT, USER, Task
 
 ID = "ab" * 32
@@ -21,7 +20,7 @@ def node(simulate):
 def in_docker(node, monkeypatch):
     def ask(job, *words):
         monkeypatch.setattr(processes, "arguments", lambda *_: [*words, ""])
-        return node.service.answer("container", Caller(job.pids[0], 0))
+        return node.ask("container", job.pids[0], 0)
 
     def start(size, sites_cpus=None):
         """The job, and a function that has Docker start its container and returns the pid in there."""
@@ -68,7 +67,7 @@ def test_cpus_that_the_site_gives_its_containers_are_a_limit(node, in_docker, si
 def test_the_starter_has_the_jobs_mask_for_as_long_as_a_login_runs(node):
     job = node.start(2)
     node.kernel.tasks[99] = Task("sshd", job.starter, 10**6, job.cgroup, USER)
-    node.service.answer("join", Caller(99, USER))
+    node.ask("join", 99, USER)
     node.look()
     assert node.kernel.cpus_of(job.starter) == node.cpus(job)
 

@@ -7,7 +7,6 @@ import pytest
 
 from plugins.module_utils.node.commands import status
 from plugins.module_utils.node.service import demand, lender, snapshot
-from plugins.module_utils.node.service.server import Caller
 
 NODE_0 = frozenset(range(8))
 TO_BORROW = 1 + demand.RISE_LOOKS
@@ -190,4 +189,4 @@ def test_thread_variables_stay_at_the_slots_size_where_a_job_may_borrow(simulate
     node = simulate(oversubscription=4, lend_cpus=lend_cpus, thread_variables=["OMP_NUM_THREADS"])
     job = node.kernel.start(4, ad=ad)
 
-    assert ("lower OMP_NUM_THREADS 4 1" in node.service.answer("claim", Caller(job.pids[0], 0))) == is_lowered
+    assert ("lower OMP_NUM_THREADS 4 1" in node.ask("claim", job.pids[0], 0)) == is_lowered

@@ -1,10 +1,10 @@
 """The service mends what differs between its claims and the kernel, whatever has failed."""
 
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
-from plugins.module_utils.node.service.server import Caller
 from plugins.module_utils.service_client import Refusal
 from tests.simulated_node import MACHINE
 
@@ -63,7 +63,8 @@ def assert_agreement(node):
             assert not claim.quota_us or own["cpu.max"] == f"{claim.quota_us} 100000"
     assert +Counter(allocator.load) == Counter(share for pid in kernel.jobs for share in allocator.held(pid))
     assert all(task.mask is None for task in kernel.tasks.values() if task.name != "job"), "no stranger is pinned"
-    assert sorted(node.registry.files.load(), key=str) == sorted(node.claims.values(), key=str)
+    saved = [replace(claim, for_history={}) for claim in node.registry.files.load()]  # sending it twice does no harm
+    assert sorted(saved, key=str) == sorted(node.claims.values(), key=str)
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -206,7 +207,7 @@ def test_without_a_policy_jobs_are_told_at_once_and_saved_claims_wait(simulate, 
     node.restart()
     node.look()
     with pytest.raises(Refusal, match=r"cannot pin jobs: .*policy.json"):
-        node.service.answer("check", Caller(1, 0))
+        node.ask("check", 1, 0)
     assert node.cpus(node.start()) == ALL
 
     node.policy_file.write_text(policy)

@@ -1,5 +1,7 @@
 """Real jobs while the service, a starter or a wrapper fails. The service alone is tried harder in tests/node."""
 
+from contextlib import ExitStack
+
 from lab import node
 from lab.pool import IDLE
 from plugins.module_utils import paths
@@ -38,7 +40,7 @@ def test_with_the_service_gone_or_hung_jobs_run_unpinned(pool):
 
     for job in jobs:
         assert len(job.cpus) > 1
-        assert "runs unpinned: the service does not answer" in job.host.run("journalctl -t corepin-wrapper").stdout
+    assert "runs unpinned: the service does not answer" in hung.run("journalctl -t corepin-wrapper").stdout
     pool.wait(lambda: not hung.run("corepin check", check=False).rc, "systemd to replace the hung service")
     for job in jobs:
         assert not pool.wait(lambda job=job: node.listed(job), "the job to be found")["pinned"]
@@ -55,13 +57,10 @@ def test_a_node_that_refuses_jobs_stops_taking_them(pool):
 
     pool.wait(ready, "the node to report that it can pin")
     beside = pool.probe(on=host)
-    with node.service_stopped(host):
-        # Hide the failure from the health check at first, so that the job surely gets as far as the wrapper.
-        host.run(f"mv {paths.COMMAND} {paths.COMMAND}.real")
-        host.write(paths.COMMAND, "#!/bin/sh\necho CpuPinningReady = True", mode="755")
-        (id,) = pool.submit_probes(on=host)
+    with ExitStack() as later:
+        with node.waiting_starter(pool, host) as id:
+            later.enter_context(node.service_stopped(host))
         pool.wait(lambda: "is refused" in host.run("journalctl -t corepin-wrapper").stdout, "a refusal")
-        host.run(f"mv {paths.COMMAND}.real {paths.COMMAND}")
         pool.wait(lambda: ready() is False, "the node to close")
         pool.reaches(id, IDLE)
         assert pool.slots(host)[0]["Start"] is not True

@@ -20,36 +20,35 @@ def test_the_counts_reach_the_collector_by_themselves_and_remove_takes_them_and_
     host = pool["node1"]
     cpus, file = pool.slots(host)[0]["DetectedCpus"], f"{TEXTFILES}/{paths.METRICS_NAME}"
     host.write(f"{node.CONFIG_DIR}/50-site", "UPDATE_INTERVAL = 3000\n")
-    pool.play(limit=host, execute_node_metrics_dir=f" {TEXTFILES}/ ")
+    pool.play(limit=host, execute_node_metrics_dir=f" {TEXTFILES}/ ", execute_node_push_counts=True)
     host.run("condor_reconfig")
     job = pool.probe(on=host)
     pool.wait(lambda: counts() == {(1, 0, 0, cpus - 1)}, "the counts in every slot")
     pool.wait(lambda: 'held_by="mask"} 1' in host.run(f"cat '{file}'", user="bob", check=False).stdout, "the metrics")
 
-    host.run("systemctl kill --signal STOP corepin.service")
-    pool.wait(lambda: counts() == {(None,) * 4}, "the counts of a hung service to lapse")
-    host.run("systemctl restart corepin.service")
+    with node.service_stopped(host):
+        pool.wait(lambda: counts() == {(None,) * 4}, "the counts of a stopped service to lapse")
     pool.wait(lambda: counts() == {(1, 0, 0, cpus - 1)}, "the counts to return")
     pool.play("remove", limit=host)
 
     pool.wait(lambda: not any(name in ad for ad in pool.slots(host) for name in COUNTS), "the counts to go")
-    assert host.run(f"pgrep -f '{paths.COUNTS_JOB}$'; ls -A '{TEXTFILES}'").stdout == ""
+    pool.wait(lambda: host.run("pgrep -f 'corepin/[a]ttributes'", check=False).rc, "our cron job to end")
+    assert host.run(f"ls -A '{TEXTFILES}'").stdout == ""
     assert pool.finish(job)[0]["NumJobStarts"] == 1
 
 
-def test_without_pushing_the_counts_reach_only_the_startd(pool):
+def test_by_default_the_counts_reach_only_the_startd(pool):
     def pushes():
         return host.read("/var/log/condor/StartLog").count("OfflineUniverses")
 
     host = pool["node1"]
     ask = 'condor_status -direct "$(head -n 1 /var/log/condor/.startd_address)" -af CpuPinnedJobs; sleep 3'
-    with node.policy(host, push_counts=False):
-        pool.wait(lambda: "push" not in host.read(f"{paths.RUN}/{paths.COUNTS_NAME}"), "the service's next look")
-        pool.probe(on=host)
-        before = pushes()
-        pool.wait(lambda: host.run(ask).stdout.startswith("1"), "the count in the startd")
+    pool.wait(lambda: host.run(ask).stdout.startswith("0"), "the service's attributes")
+    before = pushes()
+    pool.probe(on=host)
+    pool.wait(lambda: host.run(ask).stdout.startswith("1"), "the count in the startd")
 
-        assert pushes() == before
+    assert pushes() == before
 
 
 def test_health_fails_whenever_jobs_would_start_unpinned_or_we_have_closed_the_node(pool):
@@ -69,6 +68,14 @@ def test_health_fails_whenever_jobs_would_start_unpinned_or_we_have_closed_the_n
         assert health(host)[0] == 2
     with node.service_stopped(host):
         assert health(host)[0] == 2
+    with node.site_file(host, "50-site", "START = False\n"):
+        host.run("condor_reconfig -daemon startd")
+        closed = (1, "COREPIN WARNING - the node takes no jobs, since the site's START is false")
+        pool.wait(lambda: health(host) == closed, "health to name the closed node")
+    host.run("condor_off -fast -daemon startd")
+    pool.wait(lambda: health(host) == (2, "COREPIN CRITICAL - no startd runs"), "health to miss the startd")
+    with pool.fresh_ads(host):
+        host.run("condor_on -daemon startd")
 
     pool.probe(on=host)
     pool.play(limit=host, execute_node_oversubscription=2, execute_node_restart="peaceful", execute_node_restart_wait=1)
@@ -81,9 +88,11 @@ def test_a_user_learns_why_a_job_is_slow(pool):
     job = pool.probe()
     job.run(probe.BUSY.format(3))
     sentence, _, header, row = job.host.run(f"corepin status {job.id}", user="alice").stdout.splitlines()
+    as_another = job.host.run(f"corepin status --json --quick {job.id}", user="bob").json()
     job.host.run("pkill --full 'done [b]usy'")
 
     assert sentence == f"Job {job.id} runs 3 threads on 1 CPU; ask for 3."
+    assert as_another["jobs"][0]["user"] == "alice", "the startd lets everybody read that"
     assert header.split()[-4:] == ["USED", "WAITING", "THREADS", "REMOTE"]
     assert float(row.split()[8]) > float(row.split()[7])
     assert "no job 999.0 runs on this node" in job.host.run("corepin status 999.0", check=False).stderr

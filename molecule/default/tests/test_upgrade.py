@@ -1,5 +1,7 @@
 """From the last release to this one, under running jobs."""
 
+import pytest
+
 from lab import node, release
 from plugins.module_utils import paths
 from plugins.plugin_utils import programs
@@ -7,17 +9,18 @@ from plugins.plugin_utils import programs
 SITE_WRAPPER = '#!/bin/sh\nSITE_WRAPPER=ran exec "$@"\n'
 
 
-def test_jobs_keep_their_cpus_and_a_starter_with_the_old_configuration_starts_its_job(pool, tmp_path, monkeypatch):
+@pytest.mark.parametrize("version", release.COMMITS)
+def test_jobs_keep_their_cpus_and_a_waiting_starter_starts_its_job(pool, tmp_path, monkeypatch, version):
     host, variables = pool["node1"], {"execute_node_exempt_users": "carol", "execute_node_allow_opt_out": True}
     host.write("/opt/site-wrapper", SITE_WRAPPER, mode="755")
     with node.site_file(host, "50-site", "USER_JOB_WRAPPER = /opt/site-wrapper\n"):
         pool.play("remove", limit=host)
         with monkeypatch.context() as old:
-            old.setenv("ANSIBLE_COLLECTIONS_PATH", release.install("0.1.1", tmp_path))
+            old.setenv("ANSIBLE_COLLECTIONS_PATH", release.install(version, tmp_path))
             pool.play(limit=host, **variables)
-        assert "COREPIN_WRAPPER" not in host.read(node.CONFIG)
+        assert paths.READY not in host.read(node.CONFIG)
         running = pool.probe(on=host)
-        before = host.run("corepin status --json").json()
+        before = host.run("corepin status --json" + " --quick" * (version != "0.1.1")).json()
 
         with node.waiting_starter(pool, host) as slow_start:
             # The new service reads the old policy before a run has replaced that.
@@ -32,6 +35,7 @@ def test_jobs_keep_their_cpus_and_a_starter_with_the_old_configuration_starts_it
         assert late.env["SITE_WRAPPER"] == "ran"
         assert [(ad["ExitCode"], ad["NumShadowStarts"]) for ad in pool.finish(running, late)] == [(0, 1)] * 2
         assert not pool.play(limit=host, **variables).changed["node1"]
+        assert sorted(host.run(f"ls -d {paths.HELPERS}/*").stdout.split()) == sorted(paths.HELPER_FILES)
 
 
 def test_a_playbook_with_the_role_config_file_still_works(pool, tmp_path):

@@ -43,3 +43,10 @@ class Ad:
 def split(text: str) -> Iterable[Ad]:
     """The ads in the output of `condor_status -long`."""
     return filter(None, map(Ad, text.split("\n\n")))
+
+
+def literal(value: str | int) -> str:
+    """Characters that could end a string or a line become question marks."""
+    if not isinstance(value, str):
+        return str(value).lower()
+    return '"' + "".join(char if char.isprintable() and char not in '"\\' else "?" for char in value) + '"'

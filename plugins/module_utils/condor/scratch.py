@@ -13,10 +13,10 @@ from .. import kernel
 from . import processes
 from .classad import Ad
 
-MAX_AD_BYTES = 1 << 20
+MAX_AD_BYTES = 8 << 20
 _NO_SURPRISES = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 _THE_JOBS_DOING = (errno.ENOENT, errno.ESRCH, errno.ENOTDIR, errno.ELOOP, errno.EACCES, errno.ENXIO, errno.EAGAIN)
-_NESTED = ("htcondor", "scratch")  # STARTER_NESTED_SCRATCH
+_NESTED = ("htcondor", "scratch", "user")  # STARTER_NESTED_SCRATCH
 
 
 class AdFile(NamedTuple):

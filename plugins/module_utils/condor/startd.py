@@ -16,8 +16,13 @@ def address(address_file: str) -> str:
     return sinful
 
 
+def query(address_file: str, attributes: Iterable[str], constraint: str = "true") -> list[str]:
+    """The arguments of `condor_status`."""
+    return ["-constraint", constraint, "-direct", address(address_file), "-long", "-attributes", ",".join(attributes)]
+
+
 def slot_ads(
     address_file: str, attributes: Iterable[str], directory: str = "", timeout: float = 30, constraint: str = "true"
 ) -> list[Ad]:
-    query = ["-constraint", constraint, "-direct", address(address_file), "-long", "-attributes", ",".join(attributes)]
-    return list(classad.split(tools.run("condor_status", *query, directory=directory, timeout=timeout)))
+    arguments = query(address_file, attributes, constraint)
+    return list(classad.split(tools.run("condor_status", *arguments, directory=directory, timeout=timeout)))

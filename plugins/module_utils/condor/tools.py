@@ -21,15 +21,10 @@ def locate(tool: str, directory: str = "") -> str | None:
 def run(
     tool: str, *arguments: str, directory: str = "", timeout: float = 30, variables: Mapping[str, str] | None = None
 ) -> str:
-    program = locate(tool, directory)
-    if not program:
-        raise CondorError(f"HTCondor is not installed: there is no {tool}. Install HTCondor 23.0 or later first.")
-    # Not the caller's environment: OMP_NUM_THREADS or _CONDOR_* there would change what the tools report.
-    environment = {"PATH": SYSTEM_PATH, **{name: os.environ[name] for name in ["CONDOR_CONFIG"] if name in os.environ}}
     try:
         done = subprocess.run(
-            [program, *arguments],
-            env={**environment, **(variables or {})},
+            [_program(tool, directory), *arguments],
+            env={**_environment(), **(variables or {})},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             errors="replace",
@@ -40,3 +35,22 @@ def run(
     if done.returncode:
         raise CondorError(f"{tool} failed: {(done.stderr or done.stdout).strip()[-1000:]}")
     return done.stdout
+
+
+def start(tool: str, *arguments: str, directory: str = "") -> subprocess.Popen[bytes]:
+    """Without waiting for it. All that it prints comes through `stdout`."""
+    command = [_program(tool, directory), *arguments]
+    return subprocess.Popen(
+        command, env=_environment(), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+
+
+def _program(tool: str, directory: str) -> str:
+    if not (program := locate(tool, directory)):
+        raise CondorError(f"HTCondor is not installed: there is no {tool}. Install HTCondor 23.0 or later first.")
+    return program
+
+
+def _environment() -> dict[str, str]:
+    """Not the caller's: OMP_NUM_THREADS or _CONDOR_* there would change what the tools report."""
+    return {"PATH": SYSTEM_PATH, **{name: os.environ[name] for name in ["CONDOR_CONFIG"] if name in os.environ}}

@@ -1,4 +1,6 @@
-"""What crosses the socket. A request is one word and the version; a reply is lines, ended by an empty one.
+"""What crosses the socket. A request is a line of one word and the version; a reply is lines, ended by an empty one.
+
+Only `hold` has more: the number of the error for which the job's program cannot be run, and the hold's reason.
 
 The reply to `claim` and `join` tells the wrapper what to do, and the reply to `container` tells `corepin docker`.
 They skip verbs that they do not know.
@@ -6,31 +8,36 @@ They skip verbs that they do not know.
     mask CPU...           set this affinity mask
     set NAME VALUE        set this variable
     lower NAME OLD NEW    change this variable, if it still holds OLD
-    record NAME VALUE     put this attribute in the job's history
-    chirp HOST PORT KEY   where the starter takes those attributes
     fail REASON           the job could not be pinned
 """
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from ..service_client import VERSION, Refusal
 
-MAX_REQUEST = 32
-REQUESTS = ("claim", "join", "container", "check", "status")
+MAX_REQUEST = 1024
+_REQUEST = re.compile(rf"(claim|join|container|check|status) {VERSION}\n|(hold) {VERSION} ([0-9]{{1,4}}) (.+)\n")
 
 
-def parse_request(data: bytes) -> str | None:
+class Request(NamedTuple):
+    verb: str
+    error_number: int = 0
+    reason: str = ""
+
+
+def parse_request(data: bytes) -> Request | None:
     """None while the request is incomplete."""
     if len(data) > MAX_REQUEST:
         raise Refusal(f"a request has at most {MAX_REQUEST} bytes")
     if b"\n" not in data:
         return None
-    for request in REQUESTS:
-        if data == f"{request} {VERSION}\n".encode():
-            return request
-    raise Refusal("malformed request")
+    if not (match := _REQUEST.fullmatch(data.decode(errors="replace"))):
+        raise Refusal("malformed request")
+    return Request(match[1]) if match[1] else Request(match[2], int(match[3]), match[4])
 
 
 def reply(lines: Iterable[str]) -> bytes:

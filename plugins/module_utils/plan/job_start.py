@@ -1,59 +1,99 @@
-"""The configuration that sends a job through the wrapper, and keeps the wrapper's faults away from the job.
+"""The configuration that sends a job through the wrapper, while the wrapper works.
 
-All of it builds on what the site's files say at the moment when HTCondor reads them, so it is read after those.
+It builds on what the site's files say at the moment when HTCondor reads them, so it is read after those.
 """
 
 from __future__ import annotations
 
 from .. import paths
+from ..condor import chirp, extending
 
-SELF_TEST_SECONDS = 10
+CRON_JOB = "COREPIN_ATTRIBUTES"
 
 _TEMPLATE = """\
-# Each starter tests the wrapper. If that fails, its job starts as it would without this file.
 COREPIN_WRAPPER = {wrapper}
 if $(IsStarter)
   COREPIN_WRAPPER =
-  # setsid hides the test's exit status, which could otherwise stop the starter.
-  include ifexist command : /usr/bin/setsid --fork {self_test} starter {on_pin_failure} $(USER_JOB_WRAPPER)
-  # Docker jobs have no wrapper. They get their CPUs from a stand-in for the site's DOCKER.
-  include ifexist command : /usr/bin/setsid --fork {docker} --self-test $(DOCKER)
-endif
-if defined COREPIN_DOCKER
-  DOCKER = $(COREPIN_DOCKER)
-  if defined STARTER.DOCKER
-    STARTER.DOCKER = $(COREPIN_DOCKER)
+  # The schedd sets the first variable for a local-universe job. The second is for asking what the site has set.
+  COREPIN_IS_FOR_A_SLOT = "$ENV(_condor_EXECUTE:)$ENV(COREPIN_SITE_ONLY:)" == ""
+  if $INT(COREPIN_IS_FOR_A_SLOT)
+    COREPIN_WRAPPER = {unready}
+    # The service keeps this file while the wrapper works. Without it, a job starts as it would without us.
+    include ifexist : {ready}
+  endif
+  if defined NAMED_CHROOT
+    COREPIN_WRAPPER =
+    COREPIN_WHY_NOT = the site has a NAMED_CHROOT
+  endif
+  if defined USER_JOB_WRAPPER
+    COREPIN_MAY_WRAP =
+    # setsid hides the script's exit status, which could otherwise stop the starter.
+    include ifexist command : /usr/bin/setsid --fork {site_wrapper} $(USER_JOB_WRAPPER)
+    if ! defined COREPIN_MAY_WRAP
+      COREPIN_WRAPPER =
+    endif
+  endif
+  # A starter takes on its job's stack_size, and then needs 256 KiB of stack to look at any wrapper.
+  # Working out this long sum grows its stack beforehand.
+  COREPIN_ONES = {ones}
+  COREPIN_SUM = {many_ones}1
+  if $INT(COREPIN_SUM)
   endif
 endif
+
 if defined COREPIN_WRAPPER
-  USER_JOB_WRAPPER = $(COREPIN_WRAPPER)
-  if defined STARTER.USER_JOB_WRAPPER
-    STARTER.USER_JOB_WRAPPER = $(COREPIN_WRAPPER)
-  endif
+{use_wrapper}
   # Our wrapper learns the site's from a variable that a submit file cannot set, and then removes that variable.
   ENVIRONMENT_FOR_AssignedMemory = _CONDOR_AssignedMemory
   ENVIRONMENT_VALUE_FOR_UnassignedMemory = corepin:$(COREPIN_SITE_WRAPPER)
 endif
 
-# The node takes no jobs while none could start on it, and holds a job whose own program cannot be run.
-STARTD_CRON_COREPIN_TEST_EXECUTABLE = {self_test}
-STARTD_CRON_COREPIN_TEST_ARGS = startd {on_pin_failure} $(BIN)
-STARTD_CRON_COREPIN_TEST_PERIOD = {period}
-# The counts of jobs and free CPUs. With no load, it keeps none of the site's cron jobs from running.
-STARTD_CRON_COREPIN_COUNTS_EXECUTABLE = {counts}
-STARTD_CRON_COREPIN_COUNTS_ARGS = $(BIN)
-STARTD_CRON_COREPIN_COUNTS_MODE = WaitForExit
-STARTD_CRON_COREPIN_COUNTS_PERIOD = {period}
-STARTD_CRON_COREPIN_COUNTS_JOB_LOAD = 0.0
+if defined COREPIN_DOCKER
+  # Docker jobs have no wrapper. They get their CPUs from a stand-in for the site's DOCKER.
+  if defined DOCKER
+{use_docker}
+  endif
+  # The job's placement gets into its history, and takes nothing from what the job itself may send.
+{allow_names}
+{allow_more}
+endif
+
+# The service's slot attributes. With no load, this job keeps none of the site's cron jobs from running.
+STARTD_CRON_{cron_job}_EXECUTABLE = {attributes}
+STARTD_CRON_{cron_job}_ARGS = $(BIN)
+STARTD_CRON_{cron_job}_MODE = WaitForExit
+STARTD_CRON_{cron_job}_PERIOD = 10
+STARTD_CRON_{cron_job}_JOB_LOAD = 0.0
+CorepinClosed = {closed}
+{run_cron_job}
+{advertise_closed}
 """
 
 
 def config(on_pin_failure: str) -> str:
+    refuses = on_pin_failure == "refuse"
+    more = f"{extending.THEIRS} + {chirp.OUR_ATTRIBUTES}"
     return _TEMPLATE.format(
         wrapper=paths.WRAPPER,
-        self_test=paths.SELF_TEST,
-        counts=paths.COUNTS_JOB,
-        docker=paths.DOCKER,
-        on_pin_failure=on_pin_failure,
-        period=SELF_TEST_SECONDS,
+        unready=paths.REQUEUE * refuses,
+        ready=paths.READY,
+        site_wrapper=paths.SITE_WRAPPER_TEST,
+        ones="1+" * 50,
+        many_ones="$(COREPIN_ONES)" * 30,
+        use_wrapper=_set("USER_JOB_WRAPPER", "$(COREPIN_WRAPPER)", "  "),
+        use_docker=_set("DOCKER", "$(COREPIN_DOCKER)", "    "),
+        allow_names=_set("CHIRP_DELAYED_UPDATE_PREFIX", f"$(CHIRP_DELAYED_UPDATE_PREFIX){chirp.OUR_PREFIX}", "  "),
+        allow_more=extending.extend("CHIRP_DELAYED_UPDATE_MAX_ATTRS", more, "STARTER", if_empty="100").rstrip(),
+        cron_job=CRON_JOB,
+        attributes=paths.ATTRIBUTES_JOB,
+        closed="MY.CpuPinningReady =!= true" if refuses else "false",
+        run_cron_job=_set("STARTD_CRON_JOBLIST", f"$(STARTD_CRON_JOBLIST) {CRON_JOB}"),
+        advertise_closed=_set("STARTD_ATTRS", "$(STARTD_ATTRS) CorepinClosed"),
     )
+
+
+def _set(knob: str, value: str, indent: str = "") -> str:
+    """Under the name that counts for its reader, such as SLOT_TYPE_1.KNOB, STARTER.KNOB or the plain one."""
+    local, daemons = f"$(LOCALNAME).{knob}", f"$(SUBSYSTEM).{knob}"
+    lines = [f"if defined {local}", f"  {local} = {value}", f"elif defined {daemons}", f"  {daemons} = {value}"]
+    return "\n".join(indent + line for line in [*lines, "else", f"  {knob} = {value}", "endif"])

@@ -174,7 +174,7 @@ class Options:
     allow_opt_out: bool = _option(_boolean, False)
     on_pin_failure: str = _option(_choice("run", "refuse"), "run")
     metrics_dir: str = _option(_directory, "")
-    push_counts: bool = _option(_boolean, True)
+    push_counts: bool = _option(_boolean, False)
     restart: str = _option(_choice("never", "peaceful", "drain"), "never")
     restart_deadline: int | None = _option(_deadline)
     restart_wait: int = _option(_seconds, 60)

@@ -39,7 +39,9 @@ def apply(plan: NodePlan, programs: Mapping[str, bytes], programs_only: bool = F
         if plan.service.wanted:
             pinning.install(plan, programs)
         _configure(plan, previous)
-        if not plan.service.wanted:
+        if plan.service.wanted:
+            files.remove(*plan.surplus)
+        else:
             pinning.remove(plan, programs)
         if plan.restart.order and unit.turn() is Turn.STRANDED:
             unit.start(plan.service.python, programs[paths.RESTARTER], plan.restart.order)

@@ -42,8 +42,3 @@ def system_python() -> str:
         if version and int(version[1]) >= OLDEST_PYTHON:
             return path
     return sys.executable
-
-
-def reads_long_first_lines() -> bool:
-    """Linux reads 255 bytes of a script's first line since 5.1, and 127 before."""
-    return [int(number) for number in re.findall(r"\d+", os.uname().release)[:2]] >= [5, 1]

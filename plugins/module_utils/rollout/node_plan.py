@@ -32,7 +32,6 @@ class Service:
     ready: bool = False
     must_retire: bool = False  # the wrapper is installed, and no longer wanted
     python: str = ""
-    long_first_line: bool = False  # whether the kernel reads one
     site_wrapper: str = ""
     refuse: bool = False
     docker: str = ""  # the site's

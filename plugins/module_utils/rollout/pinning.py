@@ -10,6 +10,7 @@ from contextlib import suppress
 from .. import files, paths, service_client, systemd
 from ..condor import processes
 from ..condor.tools import CondorError
+from . import own_env
 from .node_plan import NodePlan
 
 NOBODY = 65534
@@ -31,21 +32,23 @@ def install(plan: NodePlan, programs: Mapping[str, bytes]) -> None:
     if plan.service.metrics_dir:
         os.makedirs(plan.service.metrics_dir, exist_ok=True)
     write([paths.HOLDOVER_POLICY, paths.POLICY])  # the service notices these by itself
-    if write([paths.COMMAND, *UNITS]) or not plan.service.ready:
-        _start_service()
-    files.remove(*(path for path in plan.surplus if path.endswith(paths.METRICS_NAME)))
+    if not plan.service.ready or paths.ENV not in plan.installed:
+        files.write(paths.ENV, own_env.program())
     if paths.WRAPPER in plan.outdated:
         _try_wrapper(programs[paths.TRIAL_WRAPPER])
-    write([*(path for path in plan.programs if path.startswith(f"{paths.HELPERS}/")), paths.WRAPPER])
+    write([*paths.HELPER_FILES, paths.WRAPPER])
+    if (units := write([paths.COMMAND, *UNITS])) or not plan.service.ready:
+        _start_service(with_socket=paths.SOCKET_UNIT in units or not plan.service.ready)
 
 
 def remove(plan: NodePlan, programs: Mapping[str, bytes]) -> None:
     if plan.service.must_retire:
+        files.write(paths.ENV, own_env.program())
         _retire_wrapper(programs[paths.WRAPPER])
     units = [name for path, name in UNITS.items() if path in plan.surplus]
     if units:
         systemd.control("disable", "--now", *units)
-    files.remove(*plan.surplus, f"{paths.RUN}/{paths.COUNTS_NAME}")
+    files.remove(*plan.surplus)
     with suppress(OSError):  # it may hold a holdover
         os.rmdir(paths.RUN)
     if units:
@@ -58,11 +61,10 @@ def call_off_retirement() -> None:
             systemd.control("stop", os.path.basename(paths.RETIRING))
 
 
-def _start_service() -> None:
+def _start_service(with_socket: bool) -> None:
     """Claims are saved, and a job that starts in the gap tries again."""
     systemd.control("enable", *UNITS.values())
-    systemd.control("restart", "corepin.socket")
-    systemd.control("start", "corepin.service")
+    systemd.control("restart", *(["corepin.socket"] * with_socket), "corepin.service")
     try:
         service_client.ask(paths.SOCKET, "check", START_SECONDS)
     except service_client.Refusal as refusal:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import dataclass, replace
 
 from .. import files, paths
 from ..condor import environment, processes
 from ..condor.config import Config
+from ..condor.site_wrapper import pins_by_itself
 from ..plan import config_file, planner, spellings
+from ..plan.errors import PlanError
 from ..plan.options import Options
 from ..plan.planner import Plan
 from ..plan.site import Gpus
@@ -39,9 +42,22 @@ def survey(topology: Topology, options: Options) -> NodePlan:
     node = replace(outline(topology, options, plan, theirs, startd, jobs), config_file=installed.own_file)
     if options.state == "present":
         validation.require_untried(plan)
+        if options.affinity == "wrapper":
+            _require_no_pinning_by(theirs)
         text, warnings = validation.checked_config(plan, installed)
         node = replace(node, texts={node.config_file: text}, notes=node.notes + warnings)
     return _Linux(topology, options, plan, startd, theirs, offered, replace(node, installed=fingerprints)).completed()
+
+
+def _require_no_pinning_by(theirs: Config) -> None:
+    for name, knob in theirs.knobs.items():
+        if name.endswith("USER_JOB_WRAPPER") and os.path.isfile(knob.value) and pins_by_itself(knob.value):
+            cause = f"the site's {name}, {knob.value}, pins jobs by itself, which would fail inside a job's cpuset"
+            raise PlanError("affinity", "wrapper", f"{cause}; take that out, have it use $COREPIN_CPUS, or choose none")
+
+
+def _is_unknown_helper(path: str) -> bool:
+    return path.startswith(f"{paths.HELPERS}/") and path not in paths.HELPER_FILES
 
 
 def outline(
@@ -142,6 +158,9 @@ class _Linux:
         surplus = [self.node.config_file] if is_removal else []
         if not self.pins:
             surplus += [paths.SERVICE_UNIT, paths.SOCKET_UNIT, paths.COMMAND, paths.SETTINGS, paths.CLAIMS]
+        else:
+            surplus += [path for path in self.node.installed if _is_unknown_helper(path)]
+        surplus.append(f"{paths.RUN}/counts")  # which 0.2.0 kept for the startd
         if (earlier := installation.metrics_dir()) and earlier != self._service().metrics_dir:
             surplus.append(f"{earlier}/{paths.METRICS_NAME}")
         holdovers = [path for path in HOLDOVERS if path not in texts]
@@ -157,13 +176,12 @@ class _Linux:
 
     def _service(self) -> Service:
         site_wrapper = self.theirs.get("USER_JOB_WRAPPER")
-        has_wrapper = files.existing(paths.WRAPPER, paths.SELF_TEST)
+        has_wrapper = files.existing(paths.WRAPPER, paths.HELPERS)
         return Service(
             wanted=self.pins,
             ready=self.pins and installation.service_is_ready(),
             must_retire=bool(not self.pins and has_wrapper and not files.existing(paths.RETIRING)),
             python=machine.system_python(),
-            long_first_line=machine.reads_long_first_lines(),
             site_wrapper="" if site_wrapper == paths.WRAPPER else site_wrapper,
             refuse=self.pins and self.options.on_pin_failure == "refuse",
             docker=self.theirs.get("DOCKER"),

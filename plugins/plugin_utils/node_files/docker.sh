@@ -1,18 +1,11 @@
 #!/bin/sh
 # Written by the Ansible collection corepin.htcondor, which undoes any edit.
 # Usage: docker ARGUMENT...
-#        docker --self-test SITE_DOCKER
+#        docker --self-test
 #
 # Starters run this in place of the site's DOCKER, which it passes every call on to. On the way it gives a new container
 # its CPUs. Whatever fails in that, the container is made as the starter asked.
 config_val=@CONFIG_VAL@ docker_at_install=@DOCKER@ corepin=@COREPIN@
-
-# A starter gets a line of configuration from this, if the site has Docker at all.
-self_test() {
-    if [ -z "${COREPIN_SITE_ONLY-}" ] && [ -e "${1#sudo }" ]; then
-        echo "COREPIN_DOCKER = $0"
-    fi
-}
 
 sites_docker() {
     case $docker in
@@ -40,7 +33,7 @@ create_pinned() {
 }
 
 main() {
-    [ "${1-}" != --self-test ] || { shift; self_test "$*"; exit; }
+    [ "${1-}" != --self-test ] || { echo works; exit; }
     docker=$(COREPIN_SITE_ONLY=1 "$config_val" -subsystem STARTER DOCKER 2> /dev/null < /dev/null)
     [ "$docker" ] && [ "$docker" != "$0" ] || docker=$docker_at_install
     if [ "${1-}" = create ] && options=$(ask -- "$@") && [ "$options" ]; then

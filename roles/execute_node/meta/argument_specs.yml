@@ -128,10 +128,10 @@ argument_specs:
           - node_exporter's textfile directory. The service keeps C(corepin.prom) up to date there. It is made if missing.
       execute_node_push_counts:
         type: bool
-        default: true
+        default: false
         description:
           - Whether the startd updates the collector within 30 s when C(CpuPinnedJobs) or its kin change.
-          - Otherwise they go with its next regular update, which spares the collector of a very large pool.
+          - It then sends all its slots each time. Otherwise the counts go with the updates that it sends anyway.
       execute_node_restart:
         type: str
         default: never

@@ -1,4 +1,4 @@
-"""`corepin check`: whether a job that started now would be pinned, as an attribute for STARTD_CRON."""
+"""`corepin check`: whether a job that started now would be pinned."""
 
 from __future__ import annotations
 

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
-import subprocess
 from collections.abc import Iterator
+from contextlib import suppress
 from enum import IntEnum
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ... import paths, service_client
-from ...condor import classad, environment, processes, tools
+from ...condor import environment, processes, startd, tools
 from ...policy import Policy
 from ...restart import record, unit
 from ...restart.states import Turn
-from . import status
 
 PATIENCE_SECONDS = 5
 MEND = "run corepin.htcondor.site"
@@ -33,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     try:
-        problems = [*_of_restart(), *((Level.CRITICAL, fault) for fault in _faults(args.socket))]
+        problems = [*_of_startd(), *_of_pinning(args.socket)]
         level, said = max(problems)[0] if problems else Level.OK, "; ".join(text for _, text in problems)
         line = said.replace("|", "/") or _summary(args.socket)
     except Exception as error:
@@ -42,44 +44,61 @@ def run(args: argparse.Namespace) -> int:
     return level
 
 
-def _of_restart() -> Iterator[tuple[Level, str]]:
+def _of_startd() -> Iterator[tuple[Level, str]]:
     turn, last = unit.turn(), record.load()
     if turn is Turn.STRANDED:
         yield Level.CRITICAL, f"the node is closed by a restart that was interrupted; {MEND}"
     elif turn is not Turn.NONE:
         yield Level.WARNING, f"the node is closed for a restart{f': {last.message}' if last and last.message else ''}"
-    elif last and last.state.is_failure and not processes.find_startd():
-        yield Level.CRITICAL, f"no startd runs: {last.message}"
+    elif not processes.find_startd():
+        yield Level.CRITICAL, f"no startd runs{f': {last.message}' if last and last.state.is_failure else ''}"
 
 
-def _faults(socket: str) -> Iterator[str]:
-    """Why a job would start unpinned, or not at all. HTCondor's own parser and our self-test are asked."""
+def _of_pinning(socket: str) -> Iterator[tuple[Level, str]]:
     try:
         service_client.ask(socket, "check", PATIENCE_SECONDS)
         policy = Policy.loads(Path(paths.POLICY).read_text())
     except (service_client.Refusal, OSError, ValueError) as error:
-        yield f"jobs cannot be pinned: {error}"
+        yield Level.CRITICAL, f"jobs cannot be pinned: {error}"
         return
-    if gone := [path for path in (policy.config_file, paths.SELF_TEST) if not os.path.exists(path)]:
-        yield f"jobs start unpinned, since {gone[0]} is gone; {MEND}"
-        return
-    command = [paths.SELF_TEST, "startd", "run", policy.condor_bin]
-    tested = classad.Ad(subprocess.run(command, capture_output=True, errors="replace", timeout=30).stdout)
-    if fault := tested.string("CorepinFault"):
-        yield fault
-        return
-    ask = ["condor_config_val", "-subsystem", "STARTER", "USER_JOB_WRAPPER", "EXECUTE"]
+    if cause := _why_starters_do_not_pin(policy):
+        yield Level.CRITICAL, f"jobs start unpinned or not at all, since {cause}"
+    if unit.turn() is Turn.NONE and processes.find_startd() and (cause := _why_closed(policy)):
+        yield Level.WARNING, f"the node takes no jobs, since {cause}"
+    if error_text := _snapshot(socket)["error"]:
+        yield Level.WARNING, f"the service's last look failed with {error_text}; see journalctl --unit corepin"
+
+
+def _why_starters_do_not_pin(policy: Policy) -> str:
+    """HTCondor's own parser is asked."""
+    if not os.path.exists(policy.config_file):
+        return f"{policy.config_file} is gone; {MEND}"
+    ask = ["-subsystem", "STARTER", "-macro", "$(USER_JOB_WRAPPER)\n$(EXECUTE)\n$(COREPIN_WHY_NOT)"]
     try:
-        wrapper, execute = tools.run(*ask, directory=policy.condor_bin, variables=environment.of_daemons()).splitlines()
-    except (tools.CondorError, ValueError) as error:
-        wrapper = execute = str(error)
+        answer = tools.run("condor_config_val", *ask, directory=policy.condor_bin, variables=environment.of_daemons())
+    except tools.CondorError as error:
+        return str(error)
+    wrapper, execute, why_not = answer.split("\n")[:3]
     if wrapper != paths.WRAPPER:
-        yield f"jobs start unpinned, since starters do not use our wrapper ({wrapper}); {MEND}"
-    elif execute.rstrip("/") not in policy.execute_dirs:
-        yield f"jobs start unpinned, since EXECUTE has become {execute}; {MEND}"
+        return f"{why_not} ({wrapper})" if why_not else f"starters do not use our wrapper ({wrapper}); {MEND}"
+    return "" if execute.rstrip("/") in policy.execute_dirs else f"EXECUTE has become {execute}; {MEND}"
+
+
+def _why_closed(policy: Policy) -> str:
+    """A START that names the job may be false without one, and says nothing. Nor does a startd that we may not ask."""
+    is_open = 'Draining =!= true && (Start =!= false || regexp("TARGET", unparse(Start), "i"))'
+    with suppress(tools.CondorError):
+        ask = partial(startd.slot_ads, policy.startd_address_file, ["Name", "Draining"], policy.condor_bin)
+        if not ask(PATIENCE_SECONDS, constraint=f"DynamicSlot =!= true && {is_open}"):
+            return "it is being drained" if any(ad.is_true("Draining") for ad in ask()) else "the site's START is false"
+    return ""
+
+
+def _snapshot(socket: str) -> dict[str, Any]:
+    return dict(json.loads(service_client.ask(socket, "status", PATIENCE_SECONDS)))
 
 
 def _summary(socket: str) -> str:
-    jobs = status.snapshot(socket, measure=False)["jobs"]
+    jobs = _snapshot(socket)["jobs"]
     pinned, split = (sum(job[name] for job in jobs) for name in ("pinned", "split"))
     return f"new jobs are pinned | pinned={pinned} unpinned={len(jobs) - pinned} split={split}"

@@ -8,10 +8,13 @@ import socket
 
 from ... import paths
 from ..service.claims import ClaimFiles
+from ..service.errands import Errands
 from ..service.inputs import Inputs
 from ..service.pinning import PinningService
+from ..service.publisher import Publisher
+from ..service.readiness import Readiness
 from ..service.server import Server
-from ..service.telling import Telling
+from ..service.slot_attributes import SlotAttributes
 
 SYSTEMD_SOCKET_FD = 3
 
@@ -20,6 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--policy", default=paths.POLICY)
     parser.add_argument("--holdover", default=paths.HOLDOVER_POLICY)
     parser.add_argument("--claims", default=paths.CLAIMS)
+    parser.add_argument("--attributes", default=paths.ATTRIBUTES)
+    parser.add_argument("--ready", default=paths.READY)
+    parser.add_argument("--wrapper", default=paths.WRAPPER)
+    parser.add_argument("--docker", default=paths.DOCKER)
     parser.add_argument("--sysroot", default="/")
     parser.add_argument("--startd", type=int, metavar="PID", help="serve this startd instead of finding the node's own")
 
@@ -28,8 +35,8 @@ def run(args: argparse.Namespace) -> int:
     if os.environ.get("LISTEN_FDS") != "1":
         raise ValueError("the service gets its socket from systemd; run: systemctl start corepin.service")
     inputs = Inputs(args.policy, args.holdover, args.sysroot, args.startd)
-    service = PinningService(
-        inputs, ClaimFiles(args.claims), Telling(os.path.join(os.path.dirname(args.claims), paths.COUNTS_NAME))
-    )
+    errands = Errands()
+    publisher = Publisher(Readiness(args.ready, args.wrapper, args.docker, errands), SlotAttributes(args.attributes))
+    service = PinningService(inputs, ClaimFiles(args.claims), errands, publisher)
     Server(socket.socket(fileno=SYSTEMD_SOCKET_FD), service).serve_forever()
     return 0

@@ -6,11 +6,16 @@ import argparse
 import json
 import string
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import cycle
+from pathlib import Path
 from textwrap import wrap
 from typing import Any
 
 from ... import cpulist, paths, service_client
+from ...condor import startd
+from ...condor.tools import CondorError
+from ...policy import Policy
 from ...topology.model import Topology
 from ..service import advice, usage
 
@@ -40,6 +45,7 @@ def run(args: argparse.Namespace) -> int:
 
 def snapshot(socket: str, measure: bool = True, only: str | None = None) -> dict[str, Any]:
     node: dict[str, Any] = json.loads(service_client.ask(socket, "status", PATIENCE_SECONDS))
+    _name_others_jobs(node["jobs"])
     if only:
         name = only.strip().partition("@")[0]
         node["jobs"] = [job for job in node["jobs"] if name in (job["job"], job["job"].partition(".")[0], job["slot"])]
@@ -48,6 +54,17 @@ def snapshot(socket: str, measure: bool = True, only: str | None = None) -> dict
     if measure:
         usage.add_to(node)
     return node
+
+
+def _name_others_jobs(jobs: Sequence[dict[str, Any]]) -> None:
+    """The service tells users only of their own. The startd tells as much as its ALLOW_READ lets this user know."""
+    if nameless := {job["slot"]: job for job in jobs if not job["user"]}:
+        with suppress(OSError, ValueError, CondorError):
+            policy = Policy.loads(Path(paths.POLICY).read_text())
+            wanted = ["Name", "JobId", "RemoteOwner"]
+            for ad in startd.slot_ads(policy.startd_address_file, wanted, policy.condor_bin, PATIENCE_SECONDS):
+                if job := nameless.get(ad.string("Name").partition("@")[0]):
+                    job.update(job=ad.string("JobId"), user=ad.string("RemoteOwner").partition("@")[0])
 
 
 def describe(node: dict[str, Any]) -> Iterator[str]:

@@ -10,8 +10,9 @@ from ..reasons import Reason
 from . import enforcement, freedom, gpus, memory_binding, moving
 from .cgroup import QUOTA_PERIOD_US, Cgroup
 from .claims import Claim
-from .job import UNKNOWN, Job
+from .job import Job
 from .registry import ClaimRegistry
+from .slot_sizes import UNKNOWN
 
 
 def unpinned(registry: ClaimRegistry, job: Job, size: tuple[int, str], origin: str) -> Claim:
@@ -22,6 +23,7 @@ def unpinned(registry: ClaimRegistry, job: Job, size: tuple[int, str], origin: s
         started=job.starter.started,
         pid=job.process.pid,
         slot=job.slot,
+        slot_number=job.slot_number,
         job=job.id,
         user=job.user,
         origin=origin,
@@ -53,7 +55,6 @@ def pin(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus = frozenset(
     registry.record(claim)
     enforcement.recall_loans(registry, claim)
     enforcement.enforce_cgroups(registry, claim)
-    enforcement.unbind_squeezed(registry)
     if registry.allocator.overloaded(claim.shares):
         log.warning(f"{claim}; the slots promise more than is free, so these are the least loaded")
     else:

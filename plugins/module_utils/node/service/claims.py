@@ -50,6 +50,8 @@ class Claim:
     in_docker: bool = False
     container: str = ""  # its id, once Docker has made it
     starter_mask: list[int] = field(default_factory=list)  # the starter's own, while a login has it narrowed
+    slot_number: int = 0  # where its ad has it
+    for_history: dict[str, str | int] = field(default_factory=dict)  # what its starter has yet to confirm
 
     @property
     def starter_runs(self) -> bool:
@@ -59,8 +61,8 @@ class Claim:
     @property
     def slot_id(self) -> str:
         """The number of its static or partitionable slot."""
-        number = re.search(r"\d+", self.slot)
-        return number[0] if number else ""
+        in_name = re.search(r"(\d+)(_\d+)?$", self.slot)
+        return str(self.slot_number or (in_name[1] if in_name else ""))
 
     def leave_unpinned(self, why: Reason | None) -> None:
         if why:
@@ -138,8 +140,9 @@ def _parse(text: str) -> Claim:
     stored = json.loads(text)
     if not isinstance(stored, dict) or stored.pop("format", None) != FORMAT:
         raise ValueError(f"not of format {FORMAT}")
-    claim = Claim(**stored)
-    for name, blank in vars(Claim(0, 0, 0)).items():
+    blanks = vars(Claim(0, 0, 0))
+    claim = Claim(**{name: value for name, value in stored.items() if name in blanks})  # a later release may add some
+    for name, blank in blanks.items():
         value, member = getattr(claim, name), str if name == "cgroups" else int
         if type(value) is not type(blank) or (
             isinstance(value, list) and any(type(each) is not member for each in value)

@@ -7,11 +7,11 @@ container's id. The next look finds the container's cgroup by that, and from the
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ... import cpulist, log
-from ...condor import processes, scratch
+from ...condor import processes
 from ...placement.request import Request
 from . import cgroups, enforcement, freedom
 from .cgroup import Cgroup
@@ -33,13 +33,6 @@ class Call(NamedTuple):
         user = next((value for flag, value in zip(words, words[1:]) if flag == "--user"), "").partition(":")[0]
         started = re.fullmatch(r"--started=([0-9a-f]{64})", words[-2] if len(words) > 1 else "")
         return cls(int(user) if user.isdigit() else None, started[1] if started else "")
-
-
-def chirp_address(registry: ClaimRegistry, claim: Claim) -> Iterator[str]:
-    """Only the job's user can read it, and the job's own files may have replaced it."""
-    text = scratch.read_ad(registry.policy.execute_dirs, claim.starter, ".chirp.config").ad.text
-    if re.fullmatch(r"[0-9a-f.:]{2,45} [0-9]{1,5} [a-z]{1,64}", text):
-        yield f"chirp {text}"
 
 
 def attach(registry: ClaimRegistry, claims: Sequence[Claim]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import chain
 
 from ... import kernel, log
@@ -10,10 +11,12 @@ from ...condor import processes
 from ...condor.processes import Process
 from ...topology.model import Cpus
 from ..reasons import Reason
-from . import admission, enforcement, freedom
+from . import admission, enforcement, freedom, history
 from .claims import Claim
-from .job import Job, SlotSizes
+from .errands import NotYet
+from .job import Job
 from .registry import ClaimRegistry
+from .slot_sizes import SlotSizes
 
 GRACE_SECONDS = 3  # a younger process may be a wrapper that has yet to ask
 NEW_SECONDS = 15  # an older one began before the service did, or has been found before
@@ -22,7 +25,7 @@ NEW_SECONDS = 15  # an older one began before the service did, or has been found
 def find_unclaimed(registry: ClaimRegistry, startds: Sequence[Process], sizes: SlotSizes) -> None:
     claimed, adoptable = {claim.starter for claim in registry}, []
     for starter in (starter for startd in startds for starter in processes.starters(startd, besides=claimed)):
-        with log.surviving(f"the job of starter {starter.pid}"):
+        with log.surviving(f"the job of starter {starter.pid}"), suppress(NotYet):
             launched = processes.launched_by(starter)
             uid = processes.real_uid(launched[0].pid) if launched else None
             if uid is None:
@@ -40,6 +43,7 @@ def find_unclaimed(registry: ClaimRegistry, startds: Sequence[Process], sizes: S
                 if not claim.reason:
                     adoptable.append((claim, job))
                     continue
+                claim.for_history = history.attributes(registry, claim, job)
             registry.record(claim)
             log.info(f"found {claim}")
     for claim, job in sorted(adoptable, key=lambda pair: -pair[0].count):

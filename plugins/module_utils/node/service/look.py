@@ -12,8 +12,8 @@ from ...condor import processes
 from ...condor.processes import Process
 from . import containers, discovery, enforcement, logins, moving
 from .claims import Claim
-from .job import SlotSizes
 from .registry import ClaimRegistry
+from .slot_sizes import SlotSizes
 
 
 def reconcile(registry: ClaimRegistry, startds: Sequence[Process], sizes: SlotSizes) -> None:

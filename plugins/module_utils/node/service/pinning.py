@@ -13,18 +13,23 @@ from dataclasses import replace
 
 from ... import log
 from ...condor import processes
+from ...condor.processes import Process
 from ...service_client import Refusal
+from ..protocol import Request
 from ..reasons import Reason
-from . import admission, containers, discovery, enforcement, instructions, logins, look, moving, snapshot
+from . import admission, containers, discovery, enforcement, history, instructions, logins, look, moving, snapshot
 from .claims import Claim, ClaimFiles
 from .counters import Counters
+from .errands import Errands, NotYet
 from .inputs import Inputs
-from .job import Job, SlotSizes
+from .job import Job, account
 from .lender import Lender
 from .migration import Migrations
+from .publisher import Publisher
 from .registry import ClaimRegistry
-from .server import Caller
-from .telling import Telling
+from .server import Answer, Caller
+from .slot_attributes import Hold
+from .slot_sizes import SlotSizes
 
 UNREADY_SECONDS = 60  # after a claim that failed
 
@@ -32,41 +37,38 @@ UNREADY_SECONDS = 60  # after a claim that failed
 class PinningService:
     """It stays up whatever is missing, so that a job is told at once to run unpinned, and `corepin check` says why."""
 
-    def __init__(self, inputs: Inputs, files: ClaimFiles, telling: Telling | None = None) -> None:
-        self._inputs, self._files, self._telling = inputs, files, telling
+    def __init__(self, inputs: Inputs, files: ClaimFiles, errands: Errands, publisher: Publisher | None = None) -> None:
+        self._inputs, self._files, self.errands, self._publisher = inputs, files, errands, publisher
         self._counters = Counters()
         self._registry: ClaimRegistry | None = None
         self._trouble = ""  # with the inputs
-        self._sizes = SlotSizes()
+        self._look_error = ""  # in the last look
+        self._sizes = SlotSizes(errands)
+        self._deliveries = history.Deliveries(errands)
         self._migrations = Migrations()
         self._lender = Lender()
         self._unready_until = 0.0
         self._program = os.stat(sys.argv[0]).st_mtime_ns  # tells a run whether the installed program is the one running
 
-    def answer(self, request: str, caller: Caller) -> list[str]:
+    def answer(self, request: Request, caller: Caller) -> Answer:
         began, registry = time.monotonic(), self._refreshed()
-        is_start = request in ("claim", "container")
+        is_start = request.verb in ("claim", "container")
         if registry is None:
             self._counters.failed_claims["no_policy"] += is_start
-            raise Refusal(f"the service cannot pin jobs: {self._trouble}")
-        with log.surviving(f"a request for {request}"):
-            if request == "status":
-                self._look(registry)
-                return [json.dumps(snapshot.of(registry))]
-            if request == "check":
-                is_ready = time.monotonic() > self._unready_until
-                return [f"ready {self._program}" if is_ready else "fail a claim failed just now"]
-            if request == "container":
-                reply = self._contain(registry, caller)
-            else:
-                reply = self._claim(registry, caller, joining=request == "join")
-            if is_start and reply:
-                self._counters.time_claim(time.monotonic() - began)
-            return reply
-        if is_start:
-            self._counters.failed_claims["service_error"] += 1
-            self._unready_until = time.monotonic() + UNREADY_SECONDS
-        raise Refusal("the service failed; its journal has the cause")
+            raise Refusal(self._fault())
+        try:
+            answer = self._answer(registry, request, caller)
+        except NotYet:
+            raise
+        except Exception as error:
+            log.failure(f"a request for {request.verb}", error)
+            if is_start:
+                self._counters.failed_claims["service_error"] += 1
+                self._unready_until = time.monotonic() + UNREADY_SECONDS
+            raise Refusal("the service failed; its journal has the cause") from None
+        if is_start and answer.lines:
+            self._counters.time_claim(time.monotonic() - began)
+        return answer
 
     def is_starting_job(self, caller: Caller) -> bool:
         with log.surviving("checking a caller"):
@@ -83,18 +85,43 @@ class PinningService:
         """In steps, between which the server answers its callers."""
         _tell_systemd(b"WATCHDOG=1")
         if registry := self._refreshed():
+            log.survived.clear()
             with log.surviving("the periodic look"):
                 self._look(registry)
                 yield from self._lender.look(registry)
-            if self._telling:
-                self._telling.tell(registry)
+            self._look_error = "".join(log.survived)
+            if self._publisher:
+                self._publisher.write_metrics(registry)
+        with log.surviving("testing the wrapper"):
+            self._declare()
 
-    def _claim(self, registry: ClaimRegistry, caller: Caller, joining: bool) -> list[str]:
+    def _answer(self, registry: ClaimRegistry, request: Request, caller: Caller) -> Answer:
+        if request.verb == "status":
+            return Answer([json.dumps(self._status(registry, caller))])
+        if request.verb == "check":
+            fault = self._declare()
+            return Answer([f"fail {fault}" if fault else f"ready {self._program}"])
         process = processes.read(caller.pid)
         starter = processes.starter_above(process, self._startd_pids())
         if not (process and starter):
-            return []
+            return Answer([])
+        if request.verb == "container":
+            return Answer(self._contain(registry, starter, process) if caller.uid in processes.daemon_uids() else [])
         job = Job.inspect(starter, process, caller.uid, registry.policy)
+        if request.verb == "hold":
+            return self._hold(job, request)
+        return self._claim(registry, job, joining=request.verb == "join")
+
+    def _status(self, registry: ClaimRegistry, caller: Caller) -> dict[str, object]:
+        """A user gets what the last look found, and the names of their own jobs only."""
+        is_admin = caller.uid in processes.daemon_uids()
+        if is_admin:
+            with log.surviving("a look for the status"):
+                self._look(registry)
+        return {**snapshot.of(registry, None if is_admin else account(caller.uid)), "error": self._look_error}
+
+    def _claim(self, registry: ClaimRegistry, job: Job, joining: bool) -> Answer:
+        starter, process = job.starter, job.process
         is_login = joining and any(other.pid != process.pid for other in processes.launched_by(starter))
         is_launch = process.parent == starter.pid and not is_login
         claim = registry.get(starter)
@@ -110,15 +137,11 @@ class PinningService:
             if is_login and not claim.in_docker:
                 logins.expect(registry, claim)
         else:
-            return []
-        history = instructions.for_history(registry, claim, job) if is_launch else ()
-        return [*instructions.for_launch(registry, claim, job), *history]
+            return Answer([])
+        delivery = self._deliveries.send(registry, claim) if is_launch else None
+        return Answer(list(instructions.for_launch(registry, claim, job)), delivery)
 
-    def _contain(self, registry: ClaimRegistry, caller: Caller) -> list[str]:
-        process = processes.read(caller.pid) if caller.uid in processes.daemon_uids() else None
-        starter = processes.starter_above(process, self._startd_pids())
-        if not (process and starter):
-            return []
+    def _contain(self, registry: ClaimRegistry, starter: Process, process: Process) -> list[str]:
         call, claim = containers.Call.of(process.pid), registry.get(starter)
         if call.container and claim and claim.in_docker:
             claim.container = call.container
@@ -127,11 +150,15 @@ class PinningService:
             return []
         job = replace(Job.inspect(starter, process, call.uid, registry.policy), cgroup=None, in_docker=True)
         claim = self._admit(registry, job, claim)
-        return [
-            *instructions.for_launch(registry, claim, job),
-            *instructions.for_history(registry, claim, job),
-            *containers.chirp_address(registry, claim),
-        ]
+        self._deliveries.send(registry, claim)
+        return list(instructions.for_launch(registry, claim, job))
+
+    def _hold(self, job: Job, request: Request) -> Answer:
+        if self._publisher and job.process.parent == job.starter.pid:
+            hold = Hold(job.slot, job.id, int(time.time()), request.reason, request.error_number)
+            self._publisher.attributes.hold(job.starter, hold)
+            self._declare()
+        return Answer([])
 
     def _admit(self, registry: ClaimRegistry, job: Job, found: Claim | None) -> Claim:
         """`found` is what a look made of this starter before its wrapper asked."""
@@ -140,15 +167,16 @@ class PinningService:
         claim = admission.unpinned(registry, job, size, "wrapper")
         if claim.reason:
             self._counters.failed_claims["unknown_size"] += claim.reason_code == Reason.UNKNOWN_SIZE.code
-            registry.record(claim)
-            enforcement.unbind_squeezed(registry)
-            return claim
-        registry.allocator.release(claim.starter)
-        try:
-            admission.pin(registry, claim, job)
-        finally:
-            if found and registry.get(job.starter) is found:
-                registry.record(found)
+        else:
+            registry.allocator.release(claim.starter)
+            try:
+                admission.pin(registry, claim, job)
+            finally:
+                if found and registry.get(job.starter) is found:
+                    registry.record(found)
+        claim.for_history = history.attributes(registry, claim, job)
+        registry.record(claim)
+        enforcement.unbind_squeezed(registry)
         self._migrations.advance(registry)
         return claim
 
@@ -179,6 +207,27 @@ class PinningService:
     def _look(self, registry: ClaimRegistry) -> None:
         look.reconcile(registry, self._inputs.startds, self._sizes)
         self._migrations.advance(registry)
+        self._deliveries.send_all(registry)
+
+    def _fault(self) -> str:
+        """Why starters had better do without the wrapper."""
+        if self._registry is None:
+            return f"the service cannot pin jobs: {self._trouble}"
+        return self._publisher.readiness.fault(on_change=self._declare) if self._publisher else ""
+
+    def _declare(self) -> str:
+        """Returns why a job that started now might not be pinned."""
+        fault = self._fault()
+        doubt = fault or "a claim failed just now" * (time.monotonic() < self._unready_until)
+        if self._publisher:
+            with log.surviving("telling the starters"):
+                self._publisher.readiness.declare(fault, self._starter_pids)
+            with log.surviving("writing the slots' attributes"):
+                self._publisher.attributes.write(self._registry, doubt)
+        return doubt
+
+    def _starter_pids(self) -> list[int]:
+        return [starter.pid for startd in self._inputs.startds for starter in processes.starters(startd)]
 
     def _startd_pids(self) -> list[int]:
         return [startd.pid for startd in self._inputs.startds]

@@ -15,6 +15,8 @@ from typing import NamedTuple, Protocol
 from ...condor.processes import daemon_uids
 from ...service_client import Refusal
 from .. import protocol
+from ..protocol import Request
+from .errands import Errand, Errands, NotYet
 
 PATIENCE_SECONDS = 1.0  # to send a request, and again to read the reply
 MAX_WAITING = 300  # connections of one user
@@ -30,8 +32,15 @@ class Caller(NamedTuple):
     uid: int
 
 
-class Service(Protocol):
-    def answer(self, request: str, caller: Caller) -> list[str]: ...
+class Answer(NamedTuple):
+    lines: list[str]
+    awaited: Errand | None = None  # the connection stays open until this is done
+
+
+class Answerer(Protocol):
+    errands: Errands
+
+    def answer(self, request: Request, caller: Caller) -> Answer: ...
 
     def is_starting_job(self, caller: Caller) -> bool: ...
 
@@ -60,11 +69,13 @@ class _Exchange:
     caller: Caller
     deadline: float
     received: bytes = b""
-    unsent: bytes = b""
+    request: Request | None = None
+    unsent: bytes | None = None  # None until it is answered
+    awaited: Errand | None = None
 
 
 class Server:
-    def __init__(self, listener: socket.socket, service: Service) -> None:
+    def __init__(self, listener: socket.socket, service: Answerer) -> None:
         self._listener = listener
         self._service = service
         self._allowances = Allowances()
@@ -73,6 +84,7 @@ class Server:
         self._selector = selectors.DefaultSelector()
         listener.setblocking(False)
         self._selector.register(listener, selectors.EVENT_READ)
+        self._selector.register(service.errands, selectors.EVENT_READ)
 
     def serve_forever(self) -> None:
         next_tick, steps = 0.0, None
@@ -84,10 +96,14 @@ class Server:
                     next_tick, steps = time.monotonic() + TICK_SECONDS, None
             wake = min(next_tick, next((exchange.deadline for exchange in self._open.values()), next_tick))
             for key, _ in self._selector.select(wake - time.monotonic()):
-                if key.data:
-                    self._advance(key.data)
-                else:
+                if key.fileobj is self._listener:
                     self._accept()
+                elif key.fileobj is self._service.errands:
+                    self._service.errands.advance()
+                elif key.data in self._open:
+                    self._advance(key.data)
+            for connection in [each for each, its in self._open.items() if its.awaited and its.awaited.is_done]:
+                self._advance(connection)
             self._drop_slow()
 
     def _accept(self) -> None:
@@ -117,11 +133,7 @@ class Server:
         exchange = self._open[connection]
         with self._allowances.charging(exchange.caller.uid):
             try:
-                if not exchange.unsent and not self._receive(connection, exchange):
-                    return
-                exchange.unsent = exchange.unsent[connection.send(exchange.unsent) :]
-                if exchange.unsent:
-                    self._selector.modify(connection, selectors.EVENT_WRITE, connection)
+                if self._goes_on(connection, exchange):
                     return
             except BlockingIOError:
                 return
@@ -131,8 +143,23 @@ class Server:
                 pass
             self._close(connection)
 
-    def _receive(self, connection: socket.socket, exchange: _Exchange) -> bool:
-        """Whether the request is whole, and so answered."""
+    def _goes_on(self, connection: socket.socket, exchange: _Exchange) -> bool:
+        if not exchange.request:
+            self._receive(connection, exchange)
+        elif exchange.awaited and not exchange.unsent:
+            with suppress(BlockingIOError):
+                connection.recv(1)
+                return False  # the caller has stopped waiting
+        if exchange.request and exchange.unsent is None:
+            self._answer(connection, exchange, exchange.request)
+        if exchange.unsent:
+            exchange.unsent = exchange.unsent[connection.send(exchange.unsent) :]
+            self._selector.modify(
+                connection, selectors.EVENT_WRITE if exchange.unsent else selectors.EVENT_READ, connection
+            )
+        return exchange.unsent != b"" or bool(exchange.awaited and not exchange.awaited.is_done)
+
+    def _receive(self, connection: socket.socket, exchange: _Exchange) -> None:
         data = connection.recv(protocol.MAX_REQUEST + 1)
         if not data:
             raise ConnectionAbortedError
@@ -140,14 +167,23 @@ class Server:
         request = protocol.parse_request(exchange.received)
         # Again, since a user may open many connections while they cost nothing, and then use them all.
         is_greedy = request and self._allowances.exhausted(exchange.caller.uid)
-        if is_greedy and not (request in ("claim", "join") and self._service.is_starting_job(exchange.caller)):
+        is_wrappers = request and request.verb in ("claim", "join", "hold")
+        if is_greedy and not (is_wrappers and self._service.is_starting_job(exchange.caller)):
             raise Refusal(TOO_MANY)
-        if request:
-            connection.send(b"")  # fails if the caller gave up waiting: its job runs by now, and gets no claim
-            exchange.unsent = protocol.reply(self._service.answer(request, exchange.caller))
-            exchange.deadline = time.monotonic() + PATIENCE_SECONDS
-            self._open[connection] = self._open.pop(connection)
-        return bool(request)
+        exchange.request = request
+
+    def _answer(self, connection: socket.socket, exchange: _Exchange, request: Request) -> None:
+        connection.send(b"")  # fails if the caller gave up waiting: its job runs by now, and gets no claim
+        try:
+            lines, exchange.awaited = self._service.answer(request, exchange.caller)
+            exchange.unsent = protocol.reply(lines)
+        except NotYet as later:
+            exchange.awaited = later.errand
+        self._give_time(connection)
+
+    def _give_time(self, connection: socket.socket) -> None:
+        self._open[connection] = self._open.pop(connection)
+        self._open[connection].deadline = time.monotonic() + PATIENCE_SECONDS
 
     def _drop_slow(self) -> None:
         while self._open:
@@ -155,7 +191,9 @@ class Server:
             if exchange.deadline > time.monotonic():
                 return
             self._advance(connection)  # the delay may have been ours
-            if connection in self._open and exchange.deadline <= time.monotonic():
+            if connection in self._open and exchange.awaited and not exchange.unsent:
+                self._give_time(connection)
+            elif connection in self._open and exchange.deadline <= time.monotonic():
                 self._close(connection)
 
     def _close(self, connection: socket.socket) -> None:

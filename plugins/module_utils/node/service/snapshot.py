@@ -15,7 +15,8 @@ from .registry import ClaimRegistry
 FORMAT = 1
 
 
-def of(registry: ClaimRegistry) -> dict[str, Any]:
+def of(registry: ClaimRegistry, for_user: str | None = None) -> dict[str, Any]:
+    """With `for_user`, the jobs of other users have no id and no owner."""
     split = locality.split_jobs(registry)
     claims = sorted(registry, key=lambda claim: (not claim.cpus, claim.cpus))
     return {
@@ -33,17 +34,20 @@ def of(registry: ClaimRegistry) -> dict[str, Any]:
         "free_in_one_node": locality.free_in_one_node(registry),
         "config_file": registry.policy.config_file,
         "counters": asdict(registry.counters),
-        "jobs": [{**_job(registry, claim), "split": claim.starter in split} for claim in claims],
+        "jobs": [
+            {**_job(registry, claim, for_user in (None, claim.user)), "split": claim.starter in split}
+            for claim in claims
+        ],
     }
 
 
-def _job(registry: ClaimRegistry, claim: Claim) -> dict[str, Any]:
+def _job(registry: ClaimRegistry, claim: Claim, is_named: bool) -> dict[str, Any]:
     strayed = claim.method == "mask" and enforcement.has_left_its_mask(claim)
     why_unpinned = "" if claim.cpus else code_of(claim.reason_code, claim.reason)
     return {
         "slot": claim.slot,
-        "job": claim.job,
-        "user": claim.user,
+        "job": claim.job * is_named,
+        "user": claim.user * is_named,
         "starter": claim.starter,
         "slot_cpus": claim.count,
         "slot_cpus_source": claim.count_source,

@@ -1,0 +1,41 @@
+"""A job inherits on our node what it inherits on a stock one, apart from what the manual lists."""
+
+import re
+
+from lab import intervals
+
+INHERITED = """#!/bin/sh
+cd /proc/$$
+tr '\\0' '\\n' < environ | sort
+tr '\\0' '\\n' < cmdline
+grep -E '^(Sig(Ign|Blk)|Umask|NoNewPrivs|Cap...):' status
+cat limits oom_score_adj personality
+nice
+for fd in fd/*; do echo "$fd $(readlink "$fd")"; done
+"""
+OURS = {"COREPIN_CPUS", "COREPIN_NUMA_NODES", "COREPIN_THREADS"}
+OF_THIS_RUN = re.compile(
+    r"(?<=dir_)\d+|(?<=_CONDOR_ANCESTOR_).*|(?<=_PID=)\d+|(?<=slot1_)\d+|(?<=node)[12]|(?<=:\[)\d+"
+)
+
+
+def test_a_job_inherits_what_it_would_on_stock(pool):
+    ours, stock = pool.nodes
+    pool.play("remove", limit=stock)
+    intervals.use_defaults(pool, ours)
+    kinds = {"plain": {}, "small": {"stack_size": 262144, "environment": "LD_LIBRARY_PATH=/opt A-B=1"}}
+    ids = []
+    for host in pool.nodes:
+        host.write("/opt/inherited", INHERITED, mode="755")
+        for kind, commands in kinds.items():
+            job = {"executable": "/opt/inherited", "transfer_executable": False, "output": f"{kind}.{host}"}
+            ids += pool.submit(job | commands, on=host)
+
+    assert [(ad["ExitCode"], ad["NumShadowStarts"]) for ad in pool.finished(ids)] == [(0, 1)] * 4
+    for kind in kinds:
+        mine, theirs = (
+            OF_THIS_RUN.sub("", pool.access_point.read(f"/home/alice/{kind}.{host}")).splitlines()
+            for host in pool.nodes
+        )
+        assert {line.partition("=")[0] for line in mine} >= OURS | {"_CONDOR_SLOT"}
+        assert [line for line in mine if line.partition("=")[0] not in OURS] == theirs
