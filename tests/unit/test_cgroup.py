@@ -177,6 +177,27 @@ def test_the_plan_expects_cpusets_where_the_startd_has_left_its_unit(tmp_path, m
 
 
 @pytest.mark.parametrize(
+    ("version", "master", "knobs", "options", "cpus"),
+    [
+        ("24.0.1", UNIT, {}, {}, range(1, 16)),
+        ("23.0.28", UNIT, {}, {}, range(16)),
+        ("24.0.1", UNIT, {}, {"cgroup_base": "narrow/jobs"}, range(8, 16)),
+        ("24.0.1", LEAF, {}, {}, ()),
+        ("24.0.1", "/docker/node", {}, {}, ()),
+        ("24.0.1", UNIT, {"BASE_CGROUP": ""}, {}, ()),
+        ("24.0.1", UNIT, {}, {"cgroup_base": "none"}, ()),
+        ("24.0.1", UNIT, {"STARTER_JOB_HOOK_KEYWORD": "SITE", "SITE_HOOK_PREPARE_JOB": "/opt/hook"}, {}, ()),
+    ],
+)
+def test_the_cpus_of_jobs_that_run_outside_the_unit(tmp_path, monkeypatch, version, master, knobs, options, cpus):
+    effective = {"": "0-15", "/system.slice": "1-15", "/system.slice/narrow": "8-15", UNIT: "1"}
+    write_files(tmp_path, {f".{cgroup}/cpuset.cpus.effective": each for cgroup, each in effective.items()})
+    startd = startd_in(monkeypatch, master, master)
+
+    assert cpusets.cpus_outside_unit(config(version, **knobs), Options.read(options), startd, tmp_path) == set(cpus)
+
+
+@pytest.mark.parametrize(
     "files",
     [
         [".machine.ad", ".job.ad", ".chirp.config"],

@@ -1,17 +1,22 @@
-"""Whether the jobs of this node will get cpusets, which lending, quotas and moves need."""
+"""Whether the jobs of this node will get cpusets, which lending, quotas and moves need, and within which CPUs."""
 
 from __future__ import annotations
 
+import os
 import re
 
-from .. import kernel
+from .. import cpulist, kernel
 from ..condor import processes
 from ..condor.config import Config
+from ..condor.environment import unit_property
 from ..condor.processes import Process
 from ..plan.options import Options
+from ..topology.model import Cpus
+
+ROOT = "/sys/fs/cgroup"
 
 
-def why_none(config: Config, options: Options, startd: Process | None, root: str = "/sys/fs/cgroup") -> str:
+def why_none(config: Config, options: Options, startd: Process | None, root: str = ROOT) -> str:
     """Empty where they will, as far as can be told before one runs."""
     is_v1 = not kernel.exists(f"{root}/cgroup.controllers")
     if is_v1 and not kernel.exists(f"{root}/cpuset/cpuset.cpus"):
@@ -25,6 +30,29 @@ def why_none(config: Config, options: Options, startd: Process | None, root: str
     if not is_v1 and not {"cpuset", "memory"} <= set(kernel.read(f"{root}{unit}{service}/cgroup.controllers").split()):
         return "the cpuset controller is not delegated to HTCondor"
     return ""
+
+
+def cpus_outside_unit(config: Config, options: Options, startd: Process | None, root: str = ROOT) -> Cpus:
+    """The CPUs that jobs may use if HTCondor makes their cgroups outside condor.service, and otherwise none.
+
+    It makes them beside the master's cgroup. That is the unit itself where systemd lacks DelegateSubgroup, as on EL9.
+    Before 23.8, it makes them under the root.
+    """
+    base = config.get("BASE_CGROUP") if options.cgroup_base is None else options.cgroup_base
+    master = processes.cgroup_of(startd.parent) if startd else _next_masters_cgroup()
+    home = os.path.dirname(master) if _version(config) >= (23, 8) else ""
+    if not base or _hook_takes_the_cgroup(config) or "/condor.service" not in master or "/condor.service" in home:
+        return frozenset()
+    names = f"{home}/{base}".split("/")
+    # A cgroup that is yet to be made, or lacks the controller, has the CPUs of the one above.
+    lists = (
+        kernel.read(f"{root}{'/'.join(names[:depth])}/cpuset.cpus.effective") for depth in range(len(names), 0, -1)
+    )
+    return cpulist.parse(next(filter(None, lists), ""))
+
+
+def _next_masters_cgroup() -> str:
+    return f"/{unit_property('Slice').strip()}/condor.service/{unit_property('DelegateSubgroup').strip()}".rstrip("/")
 
 
 def _hook_takes_the_cgroup(config: Config) -> bool:

@@ -12,15 +12,19 @@ from .. import cpulist
 from ..condor.environment import unit_property
 from ..condor.processes import Process
 from ..topology.cpuset import allowed_cpus
-from ..topology.model import Topology
+from ..topology.model import Cpus, Topology
 
 OLDEST_PYTHON = 9
 
 
-def as_htcondor_has_it(topology: Topology, startd: Process | None) -> Topology:
-    """The facts tell what Ansible's login may use. HTCondor's service may have other limits."""
-    allowed = (allowed_cpus(pid=startd.pid) if startd else None) or topology.allowed
-    for limit in filter(None, map(cpulist.parse, unit_property("AllowedCPUs,CPUAffinity").splitlines())):
+def as_htcondor_has_it(topology: Topology, startd: Process | None, outside_unit: Cpus) -> Topology:
+    """The facts tell what Ansible's login may use. HTCondor's service may have other limits.
+
+    Jobs that run outside the unit have the CPUs `outside_unit`. They leave its cpuset behind, but keep its mask.
+    """
+    allowed = outside_unit or (allowed_cpus(pid=startd.pid) if startd else None) or topology.allowed
+    limits = unit_property("CPUAffinity" if outside_unit else "AllowedCPUs,CPUAffinity")
+    for limit in filter(None, map(cpulist.parse, limits.splitlines())):
         allowed = allowed & limit or limit
     return replace(topology, allowed=allowed & topology.online)
 

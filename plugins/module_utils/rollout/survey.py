@@ -33,9 +33,10 @@ def survey(topology: Topology, options: Options) -> NodePlan:
     fingerprints = installation.fingerprints(installed.own_file)
     validation.require_version(installed)
     startd = live.read(installed.get("STARTD_ADDRESS_FILE"))
-    topology = machine.as_htcondor_has_it(topology, startd.process if startd else None)
+    process = startd.process if startd else None
     with installed.trial("") as theirs:
-        why_no_cpusets = cpusets.why_none(theirs, options, startd.process if startd else None)
+        topology = machine.as_htcondor_has_it(topology, process, cpusets.cpus_outside_unit(theirs, options, process))
+        why_no_cpusets = cpusets.why_none(theirs, options, process)
         offered = gpus.detect(theirs) if options.state == "present" else Gpus()
         plan = site.plan(topology, options, theirs, installed, why_no_cpusets, offered)
     jobs = len(processes.starters(startd.process)) if startd else 0

@@ -20,8 +20,9 @@ MAX_POLICIES_READ = 16  # processes of a job
 def allowed_cpus(registry: ClaimRegistry, claim: Claim) -> Cpus:
     """The job CPUs inside HTCondor's masks and the job's slot. A limit that would leave none is ignored."""
     cpus = registry.cpus
-    starters = claim.starter_mask or kernel.affinity(claim.starter)
-    for limit in starters, claim.inherited, registry.policy.slot_cpus.get(claim.slot_id, ()):
+    # A job outside HTCondor's unit can have CPUs that its starter lacks. One in Docker inherits no mask at all.
+    starters = () if claim.in_docker else claim.starter_mask or kernel.affinity(claim.starter)
+    for limit in claim.inherited or starters, registry.policy.slot_cpus.get(claim.slot_id, ()):
         cpus = cpus.intersection(limit) or cpus
     return cpus
 
