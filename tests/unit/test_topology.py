@@ -262,3 +262,23 @@ def test_an_empty_sysroot(read, tmp_path):
 def test_a_cpuset_with_no_online_cpu(read, tmp_path):
     with pytest.raises(TopologyError):
         read(Machine(allowed="40-47").write(tmp_path))
+
+
+def test_huge_pages_of_every_size(read, tmp_path):
+    root = Machine(sockets=2, cores=1, memory_mb=4096).write(tmp_path)
+    pools = {"node0/hugepages/hugepages-2048kB": 10, "node0/hugepages/hugepages-1048576kB": 2}
+    pools["node1/hugepages/hugepages-2048kB"] = 0
+    write_files(root / NODE_DIR, {f"{pool}/nr_hugepages": pages for pool, pages in pools.items()})
+    topology = read(root)
+    assert topology.to_facts()["numa_huge_pages_mb"] == {"0": 2068}
+    assert Topology.from_facts(topology.to_facts()) == topology
+    assert [topology.ordinary_memory_mb(node) for node in (0, 1)] == [2028, 4096]
+
+
+def test_huge_pages_from_meminfo_alone(read, tmp_path):
+    root = Machine(sockets=2, cores=1).write(tmp_path)
+    write_files(root / NODE_DIR, {"node1/meminfo": "Node 1 MemTotal: 65536 kB\nNode 1 HugePages_Total: 8"})
+    write_files(root, {"proc/meminfo": "MemTotal: 65536 kB\nHugepagesize: 2048 kB\nHugetlb: 16384 kB"})
+    assert read(root).huge_pages_mb == {1: 16}
+    remove(root, NODE_DIR)
+    assert read(root).huge_pages_mb == {0: 16}

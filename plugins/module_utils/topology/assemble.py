@@ -9,7 +9,7 @@ from .cpuset import allowed_cpus
 from .files import CPU_DIR, Files
 from .kinds import core_kinds
 from .model import Cpus, Gpu, Topology, TopologyError
-from .numa import Numa
+from .numa import Numa, huge_pages_mb
 
 _LOCAL_DISTANCE = 10
 
@@ -48,6 +48,7 @@ def assemble(
         kinds=core_kinds(files, cores),
         nodes={node: cpus for node, cpus in sorted(numa.cpus.items()) if cpus} or {0: online},
         memory_mb=dict(sorted(numa.memory_mb.items())),
+        huge_pages_mb=huge_pages_mb(files),
         distances={node: dict(sorted(row.items())) for node, row in sorted(distances.items())},
         gpus=tuple(
             Gpu(gpu.pci_address, gpu.local_cpus & online or online)

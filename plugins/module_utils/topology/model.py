@@ -32,11 +32,13 @@ class Topology:
     isolated: Cpus = frozenset()
     kinds: tuple[Cpus, ...] = ()  # of a hybrid chip, fastest first; empty where all cores are alike
     memory_mb: Mapping[int, int] = field(default_factory=dict)  # by node, those without CPUs included
+    huge_pages_mb: Mapping[int, int] = field(default_factory=dict)  # the part of that; only nodes that have some
     distances: Mapping[int, Mapping[int, int]] = field(default_factory=dict)
     gpus: tuple[Gpu, ...] = ()
     source: str = ""
 
     def to_facts(self) -> dict[str, Any]:
+        huge_pages = {str(node): size for node, size in self.huge_pages_mb.items()}
         return {
             "source": self.source,
             "sockets": len(self.sockets),
@@ -53,6 +55,7 @@ class Topology:
             "core_kind_cpus": [sorted(cpus) for cpus in self.kinds],
             "numa_cpus": {str(node): sorted(cpus) for node, cpus in self.nodes.items()},
             "numa_memory_mb": {str(node): size for node, size in self.memory_mb.items()},
+            **({"numa_huge_pages_mb": huge_pages} if huge_pages else {}),
             "numa_distances": {
                 str(node): {str(other): distance for other, distance in row.items()}
                 for node, row in self.distances.items()
@@ -73,6 +76,7 @@ class Topology:
             isolated=frozenset(facts.get("isolated_cpus", ())),
             kinds=_sets(facts.get("core_kind_cpus", ())),
             memory_mb={int(node): size for node, size in facts.get("numa_memory_mb", {}).items()},
+            huge_pages_mb={int(node): size for node, size in facts.get("numa_huge_pages_mb", {}).items()},
             distances={
                 int(node): {int(other): distance for other, distance in row.items()}
                 for node, row in facts.get("numa_distances", {}).items()
@@ -90,6 +94,10 @@ class Topology:
         """The CPUs of each NUMA node, and last those that the kernel puts in no node."""
         strays = self.online.difference(*self.nodes.values())
         return tuple(cpus for cpus in (*(self.nodes[node] for node in sorted(self.nodes)), strays) if cpus)
+
+    def ordinary_memory_mb(self, node: int) -> int:
+        """The node's memory without its huge pages, which are kept for the programs that ask for them."""
+        return max(self.memory_mb.get(node, 0) - self.huge_pages_mb.get(node, 0), 0)
 
     def nodes_of(self, cpus: Iterable[int]) -> list[int]:
         wanted = frozenset(cpus)

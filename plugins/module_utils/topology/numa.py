@@ -34,9 +34,32 @@ def read_numa(files: Files, online: Cpus) -> Numa:
     return Numa(cpus, {node: _memory_mb(files, f"{NODE_DIR}/node{node}/meminfo") for node in ids}, _matrix(files, ids))
 
 
+def huge_pages_mb(files: Files) -> dict[int, int]:
+    """The pools of huge pages, for the nodes that have any."""
+    pools = {node: _pools_kb(files, f"{NODE_DIR}/node{node}") for node in node_ids(files)}
+    sizes = pools or {0: _number(files, "proc/meminfo", "Hugetlb")}
+    return {node: size // 1024 for node, size in sizes.items() if size >= 1024}
+
+
+def _pools_kb(files: Files, at: str) -> int:
+    """Each page size has a folder. A copy of /sys may lack those, and meminfo then tells of the default size."""
+    pools = [
+        int(size[1]) * (files.read(f"{at}/hugepages/{name}/nr_hugepages", int) or 0)
+        for name in files.entries(f"{at}/hugepages")
+        if (size := re.fullmatch(r"hugepages-([0-9]+)kB", name))
+    ]
+    if pools:
+        return sum(pools)
+    return _number(files, f"{at}/meminfo", "HugePages_Total") * _number(files, "proc/meminfo", "Hugepagesize")
+
+
 def _memory_mb(files: Files, meminfo: str) -> int:
-    match = re.search(r"MemTotal:\s*([0-9]+) kB", files.text(meminfo))
-    return int(match[1]) // 1024 if match else 0
+    return _number(files, meminfo, "MemTotal") // 1024
+
+
+def _number(files: Files, meminfo: str, name: str) -> int:
+    match = re.search(rf"{name}:\s*([0-9]+)", files.text(meminfo))
+    return int(match[1]) if match else 0
 
 
 def _matrix(files: Files, ids: Sequence[int]) -> dict[int, dict[int, int]]:
