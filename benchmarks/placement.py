@@ -21,7 +21,14 @@ SCALE = 10
 DECISIONS = 1000
 LARGE_DECISIONS = 200  # enough for a median
 JOB_SIZES = {1: 50, 2: 10, 4: 12, 8: 24, 16: 4}  # CPUs, and their weight in the mix
-CASES = ((1, 0.8, False), (1, 1.0, False), (4, 1.0, False), (1, 1.0, True))  # oversubscription, load, make room
+MB_PER_SHARE = 400
+WAYS = ("balance", "pack", "numa_node")
+# The way, the oversubscription, the load, and whether to make room.
+CASES = (
+    *product(WAYS, (1, 4), [1.0], [False]),
+    *product(WAYS[:2], [1], [0.7], [False]),
+    *product(WAYS[:2], [1], [1.0], [True]),
+)
 
 
 def machine(cpus: int) -> Topology:
@@ -35,7 +42,8 @@ def machine(cpus: int) -> Topology:
         )
 
     online = frozenset(range(cpus))
-    return Topology(online, online, groups(192), groups(1), dict(enumerate(groups(48))), groups(16))
+    nodes = dict(enumerate(groups(48)))
+    return Topology(online, online, groups(192), groups(1), nodes, groups(16), memory_mb=dict.fromkeys(nodes, 192_000))
 
 
 def time_limit(seconds: float) -> Callable[[], bool]:
@@ -47,20 +55,19 @@ def time_limit(seconds: float) -> Callable[[], bool]:
 def hardest_decision(seconds: float) -> float:
     """Milliseconds for the slowest of some large jobs, on a machine that small ones have left in pieces."""
     rng, topology, times = random.Random(1), machine(CPUS), []
-    for size, oversubscription in product((48, 90, 128, 200), (1, 4)):
+    for size, oversubscription, balance in product((48, 90, 128, 200), (1, 4), (False, True)):
         allocator = CpuAllocator(topology, topology.online, oversubscription)
         shares = [unit for unit in allocator.layout.units for _ in range(oversubscription)]
         for job, share in enumerate(rng.sample(shares, len(shares) - size * oversubscription)):
             allocator.hold(job, [share])
+        request = Request(size * oversubscription, memory_mb=size * MB_PER_SHARE, balance=balance)
         started = process_time()
-        decision.make_room(
-            allocator, Request(size * oversubscription), lambda _: MoveLimits(), None, time_limit(seconds)
-        )
+        decision.make_room(allocator, request, lambda _: MoveLimits(), None, time_limit(seconds))
         times.append(1000 * (process_time() - started))
     return max(times)
 
 
-def decision_times(cpus: int, oversubscription: int, load: float, make_room: bool) -> Iterator[float]:
+def decision_times(cpus: int, way: str, oversubscription: int, load: float, make_room: bool) -> Iterator[float]:
     """Milliseconds of CPU time for each decision, while jobs that end at random keep the machine at this load."""
     rng = random.Random(1)
     topology = machine(cpus)
@@ -70,38 +77,47 @@ def decision_times(cpus: int, oversubscription: int, load: float, make_room: boo
     jobs = enumerate(sizes)
     moves: Counter[Hashable] = Counter()
 
+    def limits(other: Hashable) -> MoveLimits:
+        return MoveLimits(moves=moves[other], balance=way == "balance")
+
     # Filling in order is much quicker than placing, and as tidy.
     shares = (unit for unit in allocator.layout.units for _ in range(oversubscription))
     while allocator.room - max(JOB_SIZES) >= kept_free:
         job, size = next(jobs)
-        allocator.hold(job, islice(shares, size))
+        if way == "numa_node":
+            allocator.hold_home(job, allocator.home_for(Request(size)), size, size * MB_PER_SHARE)
+        else:
+            allocator.hold(job, islice(shares, size), size * MB_PER_SHARE)
 
     for job, size in jobs:
         while allocator.room - size < kept_free:
-            allocator.release(rng.choice(list(allocator.jobs)))
+            allocator.release(rng.choice([*allocator.jobs, *allocator.homes]))
+        request = Request(size, memory_mb=size * MB_PER_SHARE, balance=way == "balance")
         started = process_time()
+        if way == "numa_node":
+            home = allocator.home_for(request)
+            yield 1000 * (process_time() - started)
+            allocator.hold_home(job, home, size, request.memory_mb)
+            continue
         if make_room:
-            placed, moved = decision.make_room(
-                allocator, Request(size), lambda other: MoveLimits(moves=moves[other]), None, time_limit(SEARCH_SECONDS)
-            )
+            placed, moved = decision.make_room(allocator, request, limits, None, time_limit(SEARCH_SECONDS))
         else:
-            placed, moved = allocator.place(Request(size)), {}
+            placed, moved = allocator.place(request), {}
         elapsed = process_time() - started
         moves.update(moved.keys())
         for other, held in {job: placed, **moved}.items():
-            allocator.hold(other, held)
+            allocator.hold(other, held, len(held) * MB_PER_SHARE)
         yield 1000 * elapsed
 
 
 def main() -> None:
-    print(
-        f"| Oversubscription | Load | Make room | {CPUS} CPUs, median | 99th percentile | {CPUS * SCALE} CPUs, median |"
-    )
-    print("|---|---|---|---|---|---|")
+    figures = f"{CPUS} CPUs, median | 99th percentile | {CPUS * SCALE} CPUs, median"
+    print(f"| Way | Oversubscription | Load | Make room | {figures} |")
+    print("|---|---|---|---|---|---|---|")
     for case in CASES:
         small = list(islice(decision_times(CPUS, *case), DECISIONS))
         large = list(islice(decision_times(CPUS * SCALE, *case), LARGE_DECISIONS))
         times = (f"{ms:.2f} ms" for ms in (median(small), quantiles(small, n=100)[-1], median(large)))
-        print(f"| {case[0]} | {case[1]:.0%} | {'yes' if case[2] else 'no'} | {' | '.join(times)} |")
+        print(f"| `{case[0]}` | {case[1]} | {case[2]:.0%} | {'yes' if case[3] else 'no'} | {' | '.join(times)} |")
     bounded, unbounded = hardest_decision(SEARCH_SECONDS), hardest_decision(60)
     print(f"The hardest decision takes {bounded:.0f} ms with the service's time limit, and {unbounded:.0f} ms without.")

@@ -86,3 +86,48 @@ def test_on_any_machine_time_is_lent_only_where_it_is_spare_and_none_is_left_idl
     starving = [job for job in wanted if wanted[job] > len({*allocator.held(job), *lent.get(job, ())})]
     unused = {cpu for cpu in allocator.load if not load[cpu]}.difference(*lent.values())
     assert not [job for job in starving if unused and (anywhere or nodes[job] & allocator.layout.nodes_of(unused))]
+
+
+def spills(jobs, anywhere=True, topology=TOPOLOGY, own=""):
+    """Each job is named by its home and, after a slash, anything. It was promised two CPUs."""
+    allocator = CpuAllocator(topology, topology.online)
+    allocator.hold("own", parse(own))
+    for job in jobs:
+        allocator.hold_home(job, parse(job.partition("/")[0]), 2)
+    demands = {
+        job: each if isinstance(each, Demand) else Demand(each) for job, each in jobs.items() if each is not None
+    }
+    return {job: render(cpus) for job, cpus in lend(allocator, demands, anywhere).items()}
+
+
+@pytest.mark.parametrize(
+    ("jobs", "expected"),
+    [
+        ({"0-7/a": 2, "0-7/b": 2}, {}),  # no more threads than cores
+        ({"0-7/a": 2, "0-7/b": 3}, {"0-7/b": "8-15"}),  # the busiest, and no more than need be
+        ({"0-7/a": 3, "0-7/b": 2.5, "0-7/c": 2}, {"0-7/a": "8-15", "0-7/b": "8-15"}),
+        ({"0-7/a": 3, "0-7/b": 2.5, "0-7/c": 2, "8-15": 2}, {"0-7/a": "8-15"}),  # one fills the idle cores
+        ({"0-7/a": 6, "8-15": 4}, {}),  # no core is idle
+        ({"0-7/a": 6, "0-7/b": 3, "8-15": 4}, {"0-7/a": "8-15"}),  # but a thread is
+        ({"0-7/a": 5, "0-15": 3}, {"0-7/a": "8-15"}),
+        ({"0-7/a": 4, "0-15": 3}, {}),  # the wide job keeps to the other node by itself
+        ({"0-7/a": 3, "0-7/b": None}, {"0-7/a": "8-15"}),  # a new job is taken to be busy
+        ({"0-7/a": 2, "0-7/b": Demand(3, may_borrow=False)}, {"0-7/a": "8-15"}),
+        ({"0-7/a": 2, "0-7/b": Demand(3, within=lambda: parse("0-7"))}, {"0-7/a": "8-15"}),
+        ({"0-7/a": Demand(2.5, borrowed=parse("8-15")), "0-7/b": 3}, {"0-7/a": "8-15"}),  # they do not take turns
+    ],
+)
+def test_which_jobs_spill(jobs, expected):
+    assert spills(jobs) == expected
+
+
+def test_jobs_spill_only_under_anywhere_and_never_onto_the_own_cpus_of_another():
+    assert spills({"0-7": 6}, anywhere=False) == {}
+    assert spills({"0-7": 6}, own="8-9") == {"0-7": "10-15"}
+
+
+def test_the_cpus_of_a_home_are_not_lent_to_a_job_with_its_own():
+    allocator = CpuAllocator(TOPOLOGY, TOPOLOGY.online)
+    allocator.hold("own", [0])
+    allocator.hold_home("home", parse("0-7"), 4)
+    assert lend(allocator, {"own": Demand(2), "home": Demand(1)}, anywhere=True) == {"own": {8}}

@@ -177,3 +177,29 @@ def test_a_search_that_runs_out_of_time_stops_and_leaves_a_valid_answer():
     for shares, moves in outcomes:
         held = [*shares, *chain(*(allocator.jobs | moves).values())]
         assert len(held) == len(set(held)) == 28
+
+
+def test_a_balanced_job_moves_others_for_one_node_and_not_for_whole_cores():
+    assert outcome(allocator_of(SMT, "0 2 4-7 8-15"), 2, balance=True) == ("1,3", {})
+    cpus, moves = outcome(allocator_of(SMT, "0 2 4 6 1,3,5 8-14"), 2, balance=True)
+    assert (len(SMT.nodes_of(parse(cpus))), len(moves)) == (1, 1)
+
+
+@pytest.mark.parametrize("balance, cores", [(True, 2), (False, 1)])
+def test_a_balanced_job_that_moves_keeps_a_core_for_each_cpu(balance, cores):
+    _, moves = outcome(allocator_of(SMT, "0,2 8-11"), 8, {"0,2": MoveLimits(balance=balance), "8-11": None})
+    assert len({cpu // 2 for cpu in parse(moves["0,2"])}) == cores
+
+
+def test_a_job_keeps_the_nodes_that_its_memory_needs():
+    assert outcome(allocator_of(FLAT, "0"), 2, memory_mb=20_000) == ("1,4", {})
+    allocator = allocator_of(FLAT, "1 5")
+    allocator.hold("0,4", [0, 4], 20_000)
+    assert outcome(allocator, 3, {"1": None, "5": None})[1] == {}
+
+
+def test_whole_cores_do_not_draw_a_job_to_a_node_where_its_memory_does_not_fit():
+    allocator = allocator_of(SMT, "")
+    allocator.hold("full", [0], 16_000)
+    allocator.hold("halves", [8, 10, 12, 14])
+    assert outcome(allocator, 2, {"full": None, "halves": None}, memory_mb=1000) == ("9,11", {})

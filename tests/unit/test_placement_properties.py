@@ -85,6 +85,8 @@ def test_every_request_gets_its_shares_and_overloads_only_when_room_is_short(nod
         near=data.draw(some_cpus),
         spread=data.draw(st.booleans()),
         max_sockets=data.draw(st.none() | st.integers(1, 3)),
+        memory_mb=data.draw(st.sampled_from([0, 9000, 20_000, 999_999])),
+        balance=data.draw(st.booleans()),
     )
     usable = node.load.keys() & (request.within or ()) or node.load.keys()
     allocator = node.allocator()
@@ -101,7 +103,7 @@ def test_every_request_gets_its_shares_and_overloads_only_when_room_is_short(nod
 def test_a_job_spans_the_fewest_nodes_and_keeps_to_idle_cpus_where_one_node_has_them(node, data):
     count, domains = fitting(data, node), node.topology.numa_domains
     near = data.draw(st.sampled_from([frozenset(), *domains]))
-    shares = node.allocator().place(Request(count, near=near))
+    shares = node.allocator().place(Request(count, near=near, balance=data.draw(st.booleans())))
     assert spanned(domains, shares) == fewest_holding(map(node.room, domains), count)
     idle = {cpu for cpu, load in node.load.items() if not load}
     if any(node.room(domain & idle) >= count for domain in domains):
@@ -136,7 +138,7 @@ def test_one_cpu_gets_an_idle_core_on_a_quiet_machine(node):
 @seeded
 @given(nodes(), st.data())
 def test_a_spread_job_is_uneven_only_where_a_node_is_full(node, data):
-    shares = node.allocator().place(Request(fitting(data, node), spread=True))
+    shares = node.allocator().place(Request(fitting(data, node), spread=True, balance=data.draw(st.booleans())))
     parts = {domain: sum(cpu in domain for cpu in shares) for domain in node.topology.numa_domains}
     assert all(part >= max(parts.values()) - 1 or part == node.room(domain) for domain, part in parts.items())
 
@@ -156,10 +158,10 @@ def test_a_socket_aware_job_gets_all_that_the_best_sockets_have_in_idle_cores(no
 @seeded
 @given(nodes(), st.data())
 def test_a_placement_depends_on_what_is_held_and_not_on_the_past(node, data):
-    request = Request(fitting(data, node))
+    request = Request(fitting(data, node), memory_mb=9000, balance=data.draw(st.booleans()))
     used = CpuAllocator(node.topology, node.load, node.factor)
     for job, count in enumerate(data.draw(st.lists(st.integers(1, 9), max_size=6))):
-        used.hold(job, used.place(Request(count)))
+        used.hold(job, used.place(Request(count)), 5000)
     used.hold("others", Counter(node.load).elements())
     for job in range(6):
         used.release(job)
@@ -203,9 +205,10 @@ def crowds(draw):
     move_limits = {}
     while allocator.room:
         job, size = len(move_limits), min(rng.choice([1, 1, 1, 2, 3, 4, 8]), allocator.room)
-        allocator.hold(job, allocator.place(Request(size, spread=sometimes(True, False))))
+        balance, memory_mb = rng.random() < 0.5, rng.choice([0, 3000, 20_000])
+        allocator.hold(job, allocator.place(Request(size, spread=sometimes(True, False), balance=balance)), memory_mb)
         limits = MoveLimits(rng.choice([0, 100, 900]), sometimes(rng.randint(1, MAX_MOVES), 0), sometimes(some_cpus()))
-        move_limits[job] = limits if rng.random() < 0.9 else None
+        move_limits[job] = replace(limits, balance=balance) if rng.random() < 0.9 else None
     size = rng.randint(2, min(allocator.capacity // 2, 12))
     while allocator.room < size:
         allocator.release(rng.choice(list(allocator.jobs)))
@@ -218,11 +221,13 @@ def crowds(draw):
         sometimes(some_cpus(), frozenset()),
         rng.random() < 0.1,
         sometimes(rng.randint(1, 2)),
+        sometimes(rng.choice([3000, 20_000]), 0),
+        rng.random() < 0.5,
     )
     return Crowd(topology, allocator, move_limits, free_mb, Request(size, *wishes))
 
 
-@settings(seeded, max_examples=300)
+@settings(seeded, max_examples=500)
 @given(crowds())
 def test_making_room_harms_nobody(crowd):
     allocator, request, asked = crowd.allocator, crowd.request, []
@@ -242,7 +247,8 @@ def test_making_room_harms_nobody(crowd):
         assert len(new) == len(old) < request.shares
         assert limits.moves < MAX_MOVES
         assert limits.within is None or allocator.cpus_of(new) <= limits.within
-        assert all(now <= then for now, then in zip(crowd.span(new), crowd.span(old)))
+        levels = 2 if limits.balance else None  # a balanced job may take more caches and cores
+        assert all(now <= then for now, then in zip(crowd.span(new)[:levels], crowd.span(old)))
         assert crowd.slowest_kind(new) <= crowd.slowest_kind(old) or crowd.span(plain)[0] > 1
         for node in set(crowd.topology.nodes_of(new)).difference(crowd.topology.nodes_of(old)):
             arriving[node] += limits.memory_mb
@@ -262,9 +268,43 @@ def test_making_room_harms_nobody(crowd):
 @seeded
 @given(nodes(factors=[1]), st.data())
 def test_among_one_cpu_jobs_a_job_is_placed_as_well_as_on_an_empty_machine(node, data):
-    request, allocator = Request(min(fitting(data, node), 16)), CpuAllocator(node.topology, node.load)
+    request = Request(min(fitting(data, node), 16), balance=data.draw(st.booleans()))
+    allocator = CpuAllocator(node.topology, node.load)
     domains, ideal = node.topology.numa_domains, allocator.place(request)
     for cpu in (cpu for cpu, load in node.load.items() if load):
         allocator.hold(cpu, [cpu])
     shares, _ = make_room(allocator, request, lambda _: MoveLimits())
     assert spanned(domains, shares) == spanned(domains, ideal)
+
+
+@seeded
+@given(nodes(factors=[1]), st.data())
+def test_a_balanced_job_gets_the_most_cores_and_the_most_idle_ones_that_its_node_has(node, data):
+    cpus = set(node.allocator().place(Request(fitting(data, node), balance=True)))
+    [home, *others] = [domain for domain in node.topology.numa_domains if domain & cpus]
+    assume(not others)
+    free = {cpu for cpu in home if node.room([cpu])}
+    for cores in node.topology.cores, node.idle_cores():
+        assert spanned(cores, cpus) == min(len(cpus), spanned(cores, free))
+
+
+@seeded
+@given(nodes(), st.integers(0, 60_000), st.data())
+def test_a_home_is_the_fewest_whole_nodes_that_are_large_enough(node, memory_mb, data):
+    sizes = data.draw(st.lists(st.sampled_from([0, 8000, 16000]), min_size=6, max_size=6))
+    node.topology = topology = replace(node.topology, memory_mb=dict(enumerate(sizes)))
+    usable = [domain & node.load.keys() for domain in topology.numa_domains if domain & node.load.keys()]
+    count = data.draw(st.integers(1, len(node.load) * node.factor))
+
+    def memory(cpus):
+        return sum(sizes[each] for each in topology.nodes_of(cpus))
+
+    unions = (set().union(*some) for n in range(len(usable)) for some in combinations(usable, n + 1))
+    enough = [
+        cpus
+        for cpus in unions
+        if len(cpus) * node.factor >= count and memory(cpus) >= min(memory_mb, memory(node.load))
+    ]
+    home = node.allocator().home_for(Request(count, memory_mb=memory_mb))
+    assert home in enough
+    assert spanned(usable, home) == spanned(usable, enough[0])

@@ -5,18 +5,24 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Container, Hashable, Iterable, Mapping
 from copy import copy
+from functools import cached_property
 
 from ..topology.model import Cpus, Topology
-from . import rules
+from . import homes, rules
 from .free import Block, Core, Region, only, room, with_room
+from .homes import Home
 from .layout import Layout, Site
+from .promises import Need, Promises
 from .request import Request, Shares
+
+MAX_OVERSUBSCRIPTION = 64
 
 
 class CpuAllocator:
     """`cpus` are those that jobs may use. Each unit holds `oversubscription` shares, unless `sizes` says otherwise.
 
     `jobs`, `load` and `size` are for reading only: the shares of each job, those on each unit, and those that it holds.
+    So are `homes`, of the jobs that share whole NUMA nodes and hold no unit, and `promises`, which counts both kinds.
     """
 
     def __init__(
@@ -35,6 +41,9 @@ class CpuAllocator:
         self.size = {unit: (sizes or {}).get(unit, oversubscription) for unit in self.load}
         self.largest_unit = max(self.size.values(), default=oversubscription)
         self.capacity = sum(self.size.values())
+        self.homes: dict[Hashable, Home] = {}
+        by_node = self._shares_by_node(self.layout.units)
+        self.promises = Promises(by_node, {node: self.layout.memory_mb.get(node, 0) for node in by_node})
 
         # Views of `load`, kept up to date so that a placement need not look at every unit.
         self._core_count = len(set(self.layout.core.values()))
@@ -46,7 +55,27 @@ class CpuAllocator:
     @property
     def room(self) -> int:
         """Free shares in all."""
-        return sum(block.room for block in self._blocks.values())
+        promised = sum(home.shares for home in self.homes.values())
+        return max(sum(block.room for block in self._blocks.values()) - promised, 0)
+
+    @cached_property
+    def empty(self) -> CpuAllocator:
+        """The same machine without jobs, for reading only."""
+        return self.without([*self.jobs, *self.homes])
+
+    @property
+    def promised_mb(self) -> dict[int, int]:
+        """The memory promised in each NUMA node that has CPUs, by the kernel's id."""
+        return {node: self.promises.memory_mb[index] for index, node in self.layout.node_ids.items()}
+
+    def need(self, request: Request) -> Need:
+        return self.promises.need(self._capacity_of(self.usable(request.within)), request.shares, request.memory_mb)
+
+    def home_for(self, request: Request) -> Cpus:
+        """The CPUs of the best whole NUMA nodes for a new job, inside its mask. Nothing is booked."""
+        units = self.usable(request.within)
+        nodes = homes.choose(self.layout, self.promises, self._capacity_of(units), request)
+        return self.cpus_of(units & self.layout.units_of(nodes))
 
     def place(self, request: Request) -> Shares:
         """The best shares for a new job, or the least loaded where room is short. Nothing is booked."""
@@ -75,17 +104,31 @@ class CpuAllocator:
         other.jobs, other.load, other._blocks = self.jobs.copy(), self.load.copy(), self._blocks.copy()
         other._idle_cores = self._idle_cores.copy()
         other._cores = {site: cores.copy() for site, cores in self._cores.items()}
-        other._book(tuple(unit for job in jobs for unit in other.jobs.pop(job)), -1)
+        other.homes, other.promises = self.homes.copy(), self.promises.copy()
+        other._book(tuple(unit for job in jobs for unit in other._forget(job)), -1)
         return other
 
-    def hold(self, job: Hashable, shares: Iterable[int]) -> None:
+    def hold(self, job: Hashable, shares: Iterable[int], memory_mb: int = 0) -> None:
         """Book shares in place of what the job held. Those on CPUs that are not units are dropped."""
         self.release(job)
         self.jobs[job] = tuple(sorted(self._known(shares)))
         self._book(self.jobs[job], +1)
+        self.promises.add(
+            job, Counter(self.layout.site[unit].node for unit in self.jobs[job]), len(self.jobs[job]), memory_mb
+        )
+
+    def hold_home(self, job: Hashable, cpus: Iterable[int], shares: int, memory_mb: int = 0) -> None:
+        """Book a job that runs on these CPUs beside others, in place of what it held. It overloads no unit."""
+        self.release(job)
+        if units := self.layout.touching(frozenset(cpus)):
+            # Neighbours keep one set between them, which saves memory.
+            self.homes[job] = Home(
+                next((home.units for home in self.homes.values() if home.units == units), units), shares
+            )
+            self.promises.add(job, self._shares_by_node(units), shares, memory_mb)
 
     def release(self, job: Hashable) -> None:
-        self._book(self.jobs.pop(job, ()), -1)
+        self._book(self._forget(job), -1)
 
     def held(self, job: Hashable) -> Shares:
         """Empty for a job that holds nothing."""
@@ -119,10 +162,30 @@ class CpuAllocator:
     def _choose(self, free: Region, request: Request) -> list[int]:
         quiet = 2 * len(self._idle_cores) > self._core_count
         near = self.layout.touching(request.near)
-        wish = rules.Wish(request.shares, near, frozenset(self.layout.site[unit].socket for unit in near), quiet)
+        sockets = frozenset(self.layout.site[unit].socket for unit in near)
+        wish = rules.Wish(request.shares, near, sockets, quiet, self.promises, request.memory_mb, request.one_per_core)
         if request.max_sockets:
             return rules.on_sockets(free, wish, request.max_sockets)
-        return rules.spread(free, wish) if request.spread else rules.compact(free, wish)
+        if request.spread:
+            return rules.spread(free, wish)
+        if request.memory_mb and (nodes := self.need(request).for_memory) > 1:
+            return rules.for_memory(free, wish, nodes)
+        return rules.together(free, wish)
+
+    def _capacity_of(self, units: frozenset[int]) -> Mapping[int, int]:
+        return self.promises.capacity if len(units) == len(self.load) else self._shares_by_node(units)
+
+    def _shares_by_node(self, units: Iterable[int]) -> Counter[int]:
+        shares: Counter[int] = Counter()
+        for unit in units:
+            shares[self.layout.site[unit].node] += self.size[unit]
+        return shares
+
+    def _forget(self, job: Hashable) -> Shares:
+        """The shares that it held, which are still booked."""
+        self.homes.pop(job, None)
+        self.promises.remove(job)
+        return self.jobs.pop(job, ())
 
     def _least_loaded(self, units: Container[int], shares: int) -> Shares:
         loads = (pair for pair in self.load.items() if pair[0] in units)

@@ -28,7 +28,7 @@ def fill(cores: Sequence[Core], shares: int, pack: bool) -> list[Take]:
 
     With `pack`, the job would rather join another on its core than break into an idle one.
     """
-    takes = _take(_best_first(cores), shares)
+    takes = first(_best_first(cores), shares)
     last = takes[-1].core
     head = [take for take in takes if take.core is not last]
     tail = [take for take in takes if take.core is last]
@@ -42,7 +42,7 @@ def fill(cores: Sequence[Core], shares: int, pack: bool) -> list[Take]:
         for start in range(len(core.units) - width + 1)
         if sum(core.rooms[start : start + width]) >= rest
     )
-    return head + _take(_offers(core, start), rest)
+    return head + first(_offers(core, start), rest)
 
 
 def cost(takes: Sequence[Take], pack: bool) -> Cost:
@@ -65,7 +65,8 @@ def _best_first(cores: Sequence[Core]) -> Iterator[Take]:
     yield from sorted(shared, key=attrgetter("shares"), reverse=True)
 
 
-def _take(offers: Iterator[Take], shares: int) -> list[Take]:
+def first(offers: Iterator[Take], shares: int) -> list[Take]:
+    """As much of the offers as holds the shares."""
     takes = []
     while shares:
         core, unit, room = next(offers)

@@ -64,6 +64,11 @@ class Block:
         return self._with(core for core in self.cores if core.idle)
 
     @cached_property
+    def first_room(self) -> int:
+        """The room on one unit of each core."""
+        return sum(core.rooms[0] for core in self.cores)
+
+    @cached_property
     def idle_units(self) -> Block:
         return self if self.unit_size == 1 else self._with(map(Core.only_idle_units, self.cores))
 

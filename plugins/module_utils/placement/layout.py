@@ -45,6 +45,7 @@ class Layout:
         self.all_units = frozenset(self.units)
         self.widest_core = max(map(len, self.core.values()), default=0)
         self.node_ids = dict(enumerate(sorted(node for node, cpus in topology.nodes.items() if cpus)))  # the kernel's
+        self.memory_mb = {index: topology.ordinary_memory_mb(node) for index, node in self.node_ids.items()}
 
     @cached_property
     def cores_at(self) -> dict[Site, list[tuple[int, ...]]]:
@@ -64,6 +65,15 @@ class Layout:
     def node_units(self) -> dict[int, frozenset[int]]:
         nodes = {site.node for site in self.cores_at}
         return {node: frozenset(unit for unit in self.units if self.site[unit].node == node) for node in sorted(nodes)}
+
+    @cached_property
+    def node_threads(self) -> dict[int, int]:
+        """How many hardware threads each node has."""
+        return {node: sum(len(self.threads[unit]) for unit in units) for node, units in self.node_units.items()}
+
+    @cached_property
+    def node_cores(self) -> dict[int, int]:
+        return {node: len({self.core[unit] for unit in units}) for node, units in self.node_units.items()}
 
     def sizes_for(self, oversubscription: Fraction) -> dict[int, int]:
         """The shares that each unit holds. At 1.5, neighbours hold one and two in turn."""

@@ -7,6 +7,15 @@ from dataclasses import dataclass
 Shares = tuple[int, ...]
 """Sorted, one CPU number per share. A unit is named by its lowest CPU."""
 
+# The choices of the two options. The first is the default.
+CONFINES = ("cpus", "numa_node")
+FILLS = ("balance", "pack")
+
+
+def balances(fill: str, placement: str) -> bool:
+    """Whether `fill: balance` applies to a job. `placement` is its CpuPlacement in lower case, and empty if unset."""
+    return fill == "balance" and placement not in ("compact", "fixed")
+
 
 @dataclass(frozen=True)
 class Request:
@@ -14,10 +23,16 @@ class Request:
     within: frozenset[int] | None = None  # an inherited mask; ignored if it holds no job CPU
     near: frozenset[int] = frozenset()  # CPUs to prefer, such as those local to the job's GPUs
     spread: bool = False  # evenly over the NUMA nodes
-    max_sockets: int | None = None  # whole cores on at most this many sockets; overrides `spread`
+    max_sockets: int | None = None  # whole cores on at most this many sockets; overrides `spread` and `balance`
+    memory_mb: int = 0  # what the job is promised; 0 if that is unknown
+    balance: bool = False  # one unit on each core, in place of whole cores
 
     def __post_init__(self) -> None:
         if self.shares < 1:
             raise ValueError(f"a job needs at least 1 share, not {self.shares}")
         if self.max_sockets is not None and self.max_sockets < 1:
             raise ValueError(f"a job needs at least 1 socket, not {self.max_sockets}")
+
+    @property
+    def one_per_core(self) -> bool:
+        return self.balance and not self.max_sockets

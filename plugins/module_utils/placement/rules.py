@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 from heapq import heapify, heapreplace
 from math import ceil
 
+from . import one_per_core
 from .cores import Cost, Take, cost, fill
 from .domains import KIND, L3, NODE, SOCKET, fewest, joined, roomiest_first, split
 from .free import Region, every_share, only, room, with_room
+from .promises import Lack, Promises
 
 
 @dataclass(frozen=True)
@@ -18,20 +20,45 @@ class Wish:
     near: frozenset[int]  # units
     near_sockets: frozenset[int]
     quiet: bool  # more than half of the machine's cores are idle
+    promises: Promises
+    memory_mb: int
+    balance: bool
+
+    def lack(self, region: Region) -> Lack:
+        return self.promises.lack(set(map(NODE, region)), self.shares, self.memory_mb)
+
+
+def together(free: Region, wish: Wish) -> list[int]:
+    """In the fewest NUMA nodes."""
+    return balanced(free, wish) if wish.balance else compact(free, wish)
 
 
 def compact(free: Region, wish: Wish) -> list[int]:
     """As close together as possible, on units of its own if one NUMA node has enough."""
-    idle = with_room(block.idle_units for block in free)
+    idle = _idle_units(free)
     # The usual case needs no search: a job inside one block is in one domain at every level.
     blocks = [] if wish.near else [[block] for block in idle if block.room >= wish.shares]
-    if blocks:
+    if blocks := [block for block in blocks if not any(wish.lack(block))]:
         return _best_of(blocks, free, wish)
-    regions: list[Region] = [node for node in split(idle, NODE).values() if room(node) >= wish.shares]
+    return _best_of(_closest(_regions(free, idle, wish), wish), free, wish)
+
+
+def balanced(free: Region, wish: Wish) -> list[int]:
+    """One unit on each core, in the fewest NUMA nodes."""
+    regions = _best_nodes(_regions(free, _idle_units(free), wish), wish)
+    return _units(one_per_core.choose(regions, wish.shares, wish.promises))
+
+
+def for_memory(free: Region, wish: Wish, count: int) -> list[int]:
+    """In equal parts on that many NUMA nodes, or on more if their free CPUs do not hold the job."""
+    nodes = roomiest_first(free, NODE)
+    count = min(count, len(nodes), wish.shares)
+    most_memory = sorted(nodes, key=lambda node: wish.lack(node).memory_mb)
+    regions: Sequence[Region] = [*joined(nodes, count, wish.shares), *joined(most_memory, count, wish.shares)]
     if not regions:
-        # The roomiest nodes may sit on different sockets, so the fewest sockets are searched as well.
-        regions = [*fewest([free], SOCKET, wish.shares), free]
-    return _best_of(_closest(regions, wish), free, wish)
+        return together(free, wish)
+    regions = _least_lacking(_nearest(regions, wish) if wish.near else regions, wish)
+    return spread(min(regions, key=lambda region: len(set(map(SOCKET, region)))), wish)
 
 
 def spread(free: Region, wish: Wish) -> list[int]:
@@ -42,7 +69,7 @@ def spread(free: Region, wish: Wish) -> list[int]:
         part = min((wish.shares - len(units)) // len(nodes), room(nodes[-1]))
         node = nodes.pop()
         if part:
-            units += compact(node, replace(wish, shares=part))
+            units += together(node, replace(wish, shares=part))
     return units
 
 
@@ -69,17 +96,42 @@ def least_loaded(loads: Iterable[tuple[int, int]], shares: int, sizes: Mapping[i
     return units
 
 
+def _units(takes: Iterable[Take]) -> list[int]:
+    return [take.unit for take in takes for _ in range(take.shares)]
+
+
+def _idle_units(free: Region) -> Region:
+    return with_room(block.idle_units for block in free)
+
+
+def _regions(free: Region, idle: Region, wish: Wish) -> list[Region]:
+    """The idle units of each node that has enough, or else all the room."""
+    nodes: list[Region] = [node for node in split(idle, NODE).values() if room(node) >= wish.shares]
+    # The roomiest nodes may sit on different sockets, so the fewest sockets are searched as well.
+    return nodes or [*fewest([free], SOCKET, wish.shares), free]
+
+
 def _closest(regions: Sequence[Region], wish: Wish) -> Sequence[Region]:
     """The rules about domains, in their order of weight. Each keeps only the regions that serve it best."""
+    regions = _best_nodes(regions, wish)
+    for level in (SOCKET, KIND, L3):
+        regions = fewest(regions, level, wish.shares)
+    return regions
+
+
+def _best_nodes(regions: Sequence[Region], wish: Wish) -> Sequence[Region]:
+    """The fewest NUMA nodes, then the nearest, then those where the job's memory fits."""
     if wish.near:
         nearby = (only(region, wish.near) for region in regions)
         regions = [*(region for region in nearby if room(region) >= wish.shares), *regions]
     regions = fewest(regions, NODE, wish.shares)
-    if wish.near:
-        regions = _nearest(regions, wish)
-    for level in (SOCKET, KIND, L3):
-        regions = fewest(regions, level, wish.shares)
-    return regions
+    return _least_lacking(_nearest(regions, wish) if wish.near else regions, wish)
+
+
+def _least_lacking(regions: Sequence[Region], wish: Wish) -> list[Region]:
+    lacks = [wish.lack(region) for region in regions]
+    least = min(lacks)
+    return [region for region, lack in zip(regions, lacks) if lack == least]
 
 
 def _nearest(regions: Sequence[Region], wish: Wish) -> list[Region]:
@@ -98,8 +150,7 @@ def _best_of(regions: Sequence[Region], free: Region, wish: Wish) -> list[int]:
     pack = wish.shares <= free[0].unit_size and not wish.quiet
     if not pack:
         regions = _on_idle_cores(regions, wish.shares) or regions
-    takes = _best_cores(_tightest_first(regions, free, pack), wish, pack)
-    return [take.unit for take in takes for _ in range(take.shares)]
+    return _units(_best_cores(_tightest_first(regions, free, pack), wish, pack))
 
 
 def _on_idle_cores(regions: Sequence[Region], shares: int) -> list[Region]:

@@ -25,6 +25,7 @@ class Balance:
 
     def __init__(self, allocator: CpuAllocator) -> None:
         self.shares = dict(allocator.jobs)
+        self._homes = list(allocator.homes.values())
         self._width = {unit: len(threads) for unit, threads in allocator.layout.threads.items()}
         self.load = dict.fromkeys(self._width, 0.0)
         self.spare: dict[int, float] = {}  # by unit, of those that may be lent
@@ -32,7 +33,7 @@ class Balance:
 
     def weigh(self, demands: Mapping[Hashable, Demand]) -> Iterator[None]:
         """In short steps."""
-        kept: set[int] = set()
+        kept: set[int] = set().union(*{home.units for home in self._homes})  # their load is unknown
         load, parts = self.load, {}  # what each share of a job wants
         for count, (job, shares) in enumerate(self.shares.items()):
             demand = demands.get(job)

@@ -11,6 +11,7 @@ from ...topology.model import Cpus
 from ..allocator import CpuAllocator
 from .balance import Balance, Demand
 from .offers import Offers
+from .spill import spill
 
 SCARCE = 1.1  # the time that jobs are short of, for each that is spare
 
@@ -64,4 +65,7 @@ def lend_in_steps(
             serve(job, everywhere, among=layout.touching(demands[job].borrowed))
         serve(job, everywhere)
         yield None
-    yield {job: allocator.cpus_of(units) for job, units in lent.items() if units}
+    loans = {job: allocator.cpus_of(units) for job, units in lent.items() if units}
+    if anywhere and allocator.homes:
+        yield from spill(allocator, demands, loans)
+    yield loans

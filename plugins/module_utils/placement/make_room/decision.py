@@ -24,6 +24,7 @@ class Rank(NamedTuple):
     astray: int  # shares of a socket-aware job that are not on cores of its own, on its sockets
     nodes: int
     distance: int  # from the CPUs that it wants to be near
+    lacking_mb: int  # never below that of the plain place: no job moves for memory that may never be used
     span: Span
 
 
@@ -43,6 +44,8 @@ def make_room(
     shares = allocator.place(request)
     wants_no_locality = request.spread and not request.max_sockets
     if request.shares == 1 or wants_no_locality or allocator.room < request.shares:
+        return shares, {}
+    if request.memory_mb and allocator.need(request).memory_widens:  # it needs its nodes, and is not split
         return shares, {}
     start = MovePlan(allocator, _by_layout_node(allocator, free_mb), waiting={}, moved={})
     # On a hybrid chip, only a job that would span NUMA nodes outranks the others' claim to their kind of core.
@@ -65,13 +68,14 @@ class NewJob:
         self._size = request.shares
         self._units = allocator.usable(request.within)
         self._circles = [*_circles_around(allocator, request.near, self._units), self._units]
+        self._lacking_mb = self._lack(allocator, plain)
         self._to_beat = self._rank(allocator, plain)
         # Packing must not put a job on a busy unit while one node has idle ones for it.
         self._stays_alone = self._to_beat.nodes == 1 and not any(allocator.load[unit] for unit in plain)
 
     def better_plan(self) -> MovePlan | None:
         fewest_cores = ceil(self._size / (self._allocator.layout.widest_core * self._allocator.largest_unit))
-        if self._to_beat == Rank(False, 0, 1, 0, Span(1, 1, 1, 1, fewest_cores)):
+        if self._to_beat == Rank(False, 0, 1, 0, self._lacking_mb, self._weighed(Span(1, 1, 1, 1, fewest_cores))):
             return None
         return next(filter(None, takewhile(lambda plan: plan or self._has_time(), self._attempts())), None)
 
@@ -79,7 +83,7 @@ class NewJob:
         """From the highest aim down."""
         max_sockets = self._request.max_sockets
         for units in self._circles:
-            for aim in (SOCKET_AIM,) if max_sockets else aims(self._movable.mind_kinds):
+            for aim in (SOCKET_AIM,) if max_sockets else aims(self._movable.mind_kinds, self._request.one_per_core):
                 yield self._aim_at(aim, units)
         if max_sockets and self._to_beat.astray:
             yield from self._all_that_sockets_give(max_sockets)
@@ -90,8 +94,7 @@ class NewJob:
         options = (
             self._target_cores(finder, target)
             for target in finder.targets(aim)
-            if target.span.sockets <= (max_sockets or inf)
-            and Rank(False, 0, target.span.nodes, self._distance(target.units), target.span) < self._to_beat
+            if target.span.sockets <= (max_sockets or inf) and self._best_in(target) < self._to_beat
         )
         return search.cheapest(self._admitted(search, options, self._size), self._acceptable)
 
@@ -113,7 +116,7 @@ class NewJob:
             shares = plan.allocator.place_among(freed if size == self._size else self._units, self._request)
             rank = self._rank(plan.allocator, shares)
             if rank < self._to_beat and not rank.overloaded:
-                plan.allocator.hold(NEW_JOB, shares)
+                plan.allocator.hold(NEW_JOB, shares, self._request.memory_mb)
                 yield plan
 
     def _acceptable(self, plan: MovePlan) -> bool:
@@ -130,10 +133,20 @@ class NewJob:
     def _rank(self, allocator: CpuAllocator, shares: Shares) -> Rank:
         """Of shares that are not booked yet."""
         overloaded = any(allocator.load[unit] + own > allocator.size[unit] for unit, own in Counter(shares).items())
-        span = Span.of(allocator.layout, shares)
-        return Rank(
-            overloaded, _astray(allocator, shares, self._request.max_sockets), span.nodes, self._distance(shares), span
-        )
+        astray, span = _astray(allocator, shares, self._request.max_sockets), Span.of(allocator.layout, shares)
+        lacking_mb = max(self._lack(allocator, shares), self._lacking_mb)
+        return Rank(overloaded, astray, span.nodes, self._distance(shares), lacking_mb, self._weighed(span))
+
+    def _best_in(self, target: Target) -> Rank:
+        distance = self._distance(target.units)
+        return Rank(False, 0, target.span.nodes, distance, self._lacking_mb, self._weighed(target.span))
+
+    def _weighed(self, span: Span) -> Span:
+        """A job on separate cores gains nothing from lying closer together inside its NUMA nodes."""
+        return Span(span.nodes, 0, 0, 0, 0) if self._request.one_per_core else span
+
+    def _lack(self, allocator: CpuAllocator, shares: Shares) -> int:
+        return allocator.promises.lack(allocator.layout.nodes_of(shares), self._size, self._request.memory_mb).memory_mb
 
     def _distance(self, units: Collection[int]) -> int:
         return next(index for index, circle in enumerate(self._circles) if circle.issuperset(units))

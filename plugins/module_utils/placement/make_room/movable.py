@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from ..allocator import CpuAllocator
-from ..request import Shares
+from ..request import Request, Shares
 from ..span import Span
 
 MAX_MOVES = 3  # of one job, in its whole run
@@ -31,6 +31,7 @@ class MoveLimits:
     memory_mb: int = 0  # what would follow it to another NUMA node
     moves: int = 0  # how often it has been moved
     within: frozenset[int] | None = None  # CPUs that it must stay inside
+    balance: bool = False  # it has one unit on each core, and is to keep that as far as there is room
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,7 @@ class MovableJob:
     limits: MoveLimits
     home: frozenset[int]  # its nodes
     units: frozenset[int]  # where it may go
+    request: Request  # for its new place
 
     @property
     def size(self) -> int:
@@ -88,6 +90,8 @@ class MovableJobs:
     def widest(self, mover: MovableJob) -> Span:
         """The span that it must not exceed."""
         span = Span.of(self._allocator.layout, mover.shares)
+        if mover.request.balance:
+            return span._replace(kinds=mover.size, l3s=mover.size, cores=mover.size)
         return span if self.mind_kinds else span._replace(kinds=mover.size)
 
     def _mover(self, job: Hashable) -> MovableJob | None:
@@ -96,8 +100,11 @@ class MovableJobs:
         limits = None if self._allocator.overloaded(shares) else self._ask(job)
         if limits is None or limits.moves >= MAX_MOVES:
             return None
+        request = Request(len(shares), memory_mb=self._allocator.promises.memory_of(job), balance=limits.balance)
+        if request.memory_mb and self._allocator.need(request).memory_widens:  # it must not end up on fewer nodes
+            return None
         allowed = self._allowed(limits.within, max([layout.site[unit].kind for unit in shares]))
-        return MovableJob(job, shares, limits, layout.nodes_of(shares), allowed) if allowed else None
+        return MovableJob(job, shares, limits, layout.nodes_of(shares), allowed, request) if allowed else None
 
     def _allowed_units(self, within: frozenset[int] | None, slowest_kind: int) -> frozenset[int]:
         layout = self._allocator.layout

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..allocator import CpuAllocator
 from ..free import room
-from ..request import Request, Shares
+from ..request import Shares
 from ..span import Span
 from .cost_estimate import CostEstimate
 from .movable import MovableJob, MovableJobs
@@ -49,7 +49,7 @@ class MovePlan(NamedTuple):
         if not (Span.of(layout, shares).nowhere_wider_than(widest) and mover.fits(receivers, self.free_mb)):
             return None
         allocator = self.allocator.without(())
-        allocator.hold(mover.job, shares)
+        allocator.hold(mover.job, shares, mover.request.memory_mb)
         return MovePlan(
             allocator,
             {node: free - mover.limits.memory_mb * (node in receivers) for node, free in self.free_mb.items()},
@@ -107,7 +107,7 @@ class Search:
         for nodes in dict.fromkeys((mover.home, open_nodes)):
             units = mover.units & allocator.layout.units_of(nodes)
             has_room = room(allocator.free(units)) >= mover.size
-            if has_room and (housed := plan.housing(mover, allocator.place_among(units, Request(mover.size)), widest)):
+            if has_room and (housed := plan.housing(mover, allocator.place_among(units, mover.request), widest)):
                 yield housed
                 return
             if mover.size > 1 and (has_room or nodes == open_nodes):
@@ -115,12 +115,12 @@ class Search:
 
     def _displace(self, plan: MovePlan, mover: MovableJob, units: frozenset[int], widest: Span) -> Iterator[MovePlan]:
         finder = TargetFinder(plan.allocator, units, mover.size, self._movable.candidates(plan.allocator, mover.size))
-        tightest, *_ = aims(self._movable.mind_kinds)
+        tightest, *_ = aims(self._movable.mind_kinds, mover.request.balance)
         targets = (target for target in finder.targets(tightest) if target.span.nowhere_wider_than(widest))
         options = (
             TargetCores(plan.allocator, target, self._movable.movers(finder.occupants(target)), whole=False)
             for target in targets
         )
         for cleared, freed in self.cleared(plan, options, mover.size):
-            if housed := cleared.housing(mover, cleared.allocator.place_among(freed, Request(mover.size)), widest):
+            if housed := cleared.housing(mover, cleared.allocator.place_among(freed, mover.request), widest):
                 yield housed

@@ -23,10 +23,11 @@ class Aim(NamedTuple):
     tight: bool
 
 
-def aims(mind_kinds: bool) -> tuple[Aim, ...]:
-    """Each is tried where those before it are out of reach."""
+def aims(mind_kinds: bool, one_per_core: bool) -> tuple[Aim, ...]:
+    """Each is tried where those before it are out of reach. A job on separate cores asks only for few NUMA nodes."""
     levels = (NODE, SOCKET, KIND, L3) if mind_kinds else (NODE, SOCKET, L3)
-    return Aim(levels, tight=True), Aim(levels, tight=False), Aim((NODE,), tight=False)
+    packed = () if one_per_core else (Aim(levels, tight=True), Aim(levels, tight=False))
+    return *packed, Aim((NODE,), tight=False)
 
 
 SOCKET_AIM = Aim((SOCKET, NODE, KIND, L3), tight=True)

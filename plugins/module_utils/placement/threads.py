@@ -1,0 +1,18 @@
+"""How many threads a job should start if it wants a core for each."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from .allocator import CpuAllocator
+from .request import Request, Shares
+
+
+def thread_count(allocator: CpuAllocator, request: Request, shares: Shares = ()) -> int:
+    """The whole cores of a packed job. Any other job is told those that packing would give it on an empty machine.
+
+    So a job's count does not depend on the way that its node pins. A job with a home has no `shares`.
+    """
+    if request.one_per_core or not shares:
+        shares = allocator.empty.place(replace(request, balance=False, memory_mb=0))
+    return max(1, allocator.whole_cores(shares, request.max_sockets))
