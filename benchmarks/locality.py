@@ -10,9 +10,10 @@ from itertools import combinations
 
 from plugins.module_utils.placement.allocator import CpuAllocator
 from plugins.module_utils.placement.make_room.movable import MoveLimits
-from plugins.module_utils.replay import locality
 from plugins.module_utils.replay.history import Run
-from plugins.module_utils.replay.simulation import Ours, Stock
+from plugins.module_utils.replay.locality import NODES, Yardstick
+from plugins.module_utils.replay.playback import Playback, events
+from plugins.module_utils.replay.simulation import Job, Ours, Rules, Stock
 from tests.machines import Machine
 
 JOBS = 1500
@@ -38,7 +39,7 @@ def full_load(mix: dict[int, int], capacity: int, seed: int = 1) -> Iterator[Run
             now, freed = heapq.heappop(ends)
             capacity += freed
         now += 1e-6  # so that the jobs start in this order
-        run = Run(now, now + chance.lognormvariate(0, 1), size, MoveLimits())
+        run = Run(now, now + chance.lognormvariate(0, 1), Job(size, limits=MoveLimits()))
         heapq.heappush(ends, (run.end, size))
         capacity -= size
         yield run
@@ -47,12 +48,12 @@ def full_load(mix: dict[int, int], capacity: int, seed: int = 1) -> Iterator[Run
 def best_possible(runs: list[Run], nodes: tuple[int, ...]) -> float:
     """If at each start every job could be put anywhere, at no cost."""
     running, tight, samples = {}, 0, 0
-    for index, starts in locality.events(runs):
+    for index, starts in events(runs):
         if not starts:
             running.pop(index, None)
             continue
-        if runs[index].cpus > 1:
-            running[index] = runs[index].cpus
+        if runs[index].job.cpus > 1:
+            running[index] = runs[index].job.cpus
         tight, samples = tight + most_that_fit(tuple(sorted(running.values())), nodes), samples + len(running)
     return tight / samples
 
@@ -95,19 +96,17 @@ def _most_in_single_nodes(sizes: list[int], nodes: tuple[int, ...]) -> int:
 
 
 def main() -> None:
-    print("| Mix | NUMA nodes x CPUs | HTCondor | corepin | With `make_room` | Best possible | Moves per start |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Mix | NUMA nodes x CPUs | HTCondor | `pack` | `balance` | With `make_room` | Best possible | Moves |")
+    print("|---|---|---|---|---|---|---|---|")
     for mix, sizes in MIXES.items():
         for name, machine in MACHINES.items():
             topology = machine.topology
             runs = list(full_load(sizes, len(topology.online)))
-            yardstick = locality.Yardstick(topology, CpuAllocator(topology, topology.online))
-            rules = (
-                Stock(topology.online),
-                *(Ours(CpuAllocator(topology, topology.online), moves) for moves in (False, True)),
-            )
-            scores = [locality.measure(runs, rule, yardstick) for rule in rules]
-            shares = [score.tight["NUMA nodes"] / score.samples for score in scores]
+            empty = CpuAllocator(topology, topology.online)
+            ours = (Ours(empty.without(()), rules) for rules in (Rules(fill="pack"), Rules(), Rules(make_room=True)))
+            playback = Playback(runs, Yardstick(topology, empty), empty)
+            scores = [playback.score(rule) for rule in (Stock(topology.online), *ours)]
+            shares = [score.tight[NODES] / score.samples for score in scores]
             shares.append(best_possible(runs, tuple(map(len, topology.numa_domains))))
             cells = [mix, name, *(f"{share:.1%}" for share in shares), f"{scores[-1].moves / JOBS:.2f}"]
             print(f"| {' | '.join(cells)} |", flush=True)

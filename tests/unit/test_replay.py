@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from plugins.module_utils.placement.allocator import CpuAllocator
+from plugins.module_utils.plan import options as plan_options
 from plugins.module_utils.replay import trace as traces
-from plugins.module_utils.replay.simulation import Ours
+from plugins.module_utils.replay.simulation import Ours, Rules
 from tests.machines import CAPTURE_DIR, CAPTURES, Machine
 
 TRACE = b'{"start": "a", "cpus": 2}\n{"start": "b", "cpus": 4}\n{"end": "a"}\n'
@@ -27,7 +28,7 @@ COMMAND = [
 
 def answers(trace):
     topology = Machine().topology
-    return list(traces.replay(Ours(CpuAllocator(topology, topology.allowed), make_room=False), io.BytesIO(trace)))
+    return list(traces.replay(Ours(CpuAllocator(topology, topology.allowed), Rules(fill="pack")), io.BytesIO(trace)))
 
 
 @pytest.mark.parametrize(
@@ -68,6 +69,8 @@ def test_a_trace_that_overbooks_the_machine_gets_the_least_loaded_cpus():
         (b'{"start": "c", "cpus": "2"}', '"cpus" is "2"; write a whole number'),
         (b'{"start": "c", "cpus": 1.5}', '"cpus" is 1.5; write a whole number'),
         (b'{"start": "c", "cpus": true}', '"cpus" is true; write a whole number'),
+        (b'{"start": "c", "cpus": 1, "memory_mb": -1}', '"memory_mb" is -1; write a whole number from 0'),
+        (b'{"start": "c", "cpus": 1, "memory_mb": "2G"}', '"memory_mb" is "2G"; write a whole number'),
         (b'{"start": "c", "cpus": 9}', '"cpus" is 9, but the machine holds 8'),
     ],
 )
@@ -92,7 +95,7 @@ def test_each_answer_comes_before_the_next_line_is_read(tmp_path):
 
 def test_an_answer_names_the_jobs_that_made_room(tmp_path):
     events = [*({"start": job, "cpus": 1} for job in "abcd"), {"end": "a"}, {"end": "c"}, {"start": "e", "cpus": 2}]
-    words = command(tmp_path, Machine(sockets=2, cores=2, threads=1), "--make-room")
+    words = command(tmp_path, Machine(sockets=2, cores=2, threads=1), "--make-room", "--fill", "pack")
     output = subprocess.check_output(words, cwd=CHECKOUT, input="\n".join(map(json.dumps, events)), text=True)
     assert json.loads(output.splitlines()[-1]) == {"e": [0, 1], "b": [2]}
 
@@ -107,7 +110,16 @@ def test_an_answer_names_the_jobs_that_made_room(tmp_path):
     ],
 )
 def test_the_judge_accepts_real_machines(machine, options, nodes, cores):
-    words = [sys.executable, JUDGE, *options, "--jobs=300", CAPTURE_DIR / f"{machine}.json", "--", *COMMAND]
+    words = [
+        sys.executable,
+        JUDGE,
+        *options,
+        "--jobs=300",
+        CAPTURE_DIR / f"{machine}.json",
+        "--",
+        *COMMAND,
+        "--fill=pack",
+    ]
     judged = subprocess.run(words, cwd=CHECKOUT, capture_output=True, text=True)
     assert judged.returncode == 0, judged.stdout + judged.stderr
     figures = json.loads(judged.stdout)["corepin"]
@@ -119,7 +131,7 @@ def test_the_judge_accepts_real_machines(machine, options, nodes, cores):
 def test_a_wanted_line_is_answered_with_all_loans(tmp_path):
     wishes = [{"wanted": {"a": 2.0, "b": 0.1}}, {"wanted": {"a": 0.5, "b": 0.1}}]
     events = [{"start": "a", "cpus": 1}, {"start": "b", "cpus": 2}, *wishes]
-    words = command(tmp_path, Machine(), "--lend", "local")
+    words = command(tmp_path, Machine(), "--lend", "local", "--fill", "pack")
     output = subprocess.check_output(words, cwd=CHECKOUT, input="\n".join(map(json.dumps, events)), text=True)
     assert list(map(json.loads, output.splitlines())) == [{"a": [0]}, {"b": [1, 5]}, {"a": [2]}, {}]
 
@@ -138,7 +150,7 @@ def test_a_wanted_line_is_answered_with_all_loans(tmp_path):
 )
 def test_a_bad_wanted_line_is_named(lend, wanted, message):
     topology = Machine().topology
-    node = Ours(CpuAllocator(topology, topology.allowed), make_room=False, lend=lend)
+    node = Ours(CpuAllocator(topology, topology.allowed), Rules(lend=lend))
     with pytest.raises(ValueError, match=f"^line 4: .*{message}"):
         list(traces.replay(node, io.BytesIO(TRACE + f'{{"wanted": {wanted}}}'.encode())))
 
@@ -158,3 +170,30 @@ def test_the_judge_accepts_the_loans(scope, mix, work):
     assert figures["work_pct"] >= work
     assert figures["remote_jobs_pct"] <= 8
     assert figures["borrowers_per_lent_cpu"] <= 1.5
+
+
+def run(tmp_path, events, *options):
+    words = command(tmp_path, Machine(sockets=2, cores=2, memory_mb=100), *options)  # node 0 is CPUs 0-1,4-5
+    output = subprocess.check_output(words, cwd=CHECKOUT, input="\n".join(map(json.dumps, events)), text=True)
+    return list(map(json.loads, output.splitlines()))
+
+
+@pytest.mark.parametrize(
+    "options, a, b",
+    [([], [0, 1], [2, 3]), (["--fill=pack"], [0, 4], [2, 6]), (["--confine=numa_node"], [0, 1, 4, 5], [2, 3, 6, 7])],
+)
+def test_each_way_minds_memory(tmp_path, options, a, b):
+    assert run(tmp_path, [{"start": job, "cpus": 2, "memory_mb": 60} for job in "ab"], *options) == [{"a": a}, {"b": b}]
+
+
+def test_a_job_spills_from_its_home(tmp_path):
+    events = [{"start": "a", "cpus": 4}, {"wanted": {"a": 4}}, {"wanted": {"a": 2}}, {"end": "a"}]
+    assert run(tmp_path, events, "--confine=numa_node", "--lend=anywhere")[1:] == [{"a": [2, 3, 6, 7]}, {}, {}]
+
+
+def test_the_oversubscription_has_the_limit_of_the_role(tmp_path):
+    limit = plan_options.MAX_OVERSUBSCRIPTION
+    assert run(tmp_path, [{"start": "a", "cpus": 2}], f"--oversubscription={limit}") == [{"a": [0, 0]}]
+    words = [*COMMAND, f"--oversubscription={limit}.5"]
+    refused = subprocess.run(words, cwd=CHECKOUT, input="", capture_output=True, text=True)
+    assert f"is not a number from 1 to {limit}" in refused.stderr

@@ -27,12 +27,17 @@ def of_node(*jobs, host=None):
 
 
 # Two nodes of two CPUs fill up. One job of each ends, and a job of two CPUs starts in that second.
-JOBS = [ad(100, 200), ad(101, 3700), ad(102, 200), ad(103, 3700), ad(200, 3700, EXPRESSION, CpusProvisioned=2)]
+JOBS = [ad(100, 200), ad(101, 3700), ad(102, 3700), ad(103, 200), ad(200, 3700, EXPRESSION, CpusProvisioned=2)]
 REPORT = """\
 Machine:  4 slot CPUs, NUMA nodes: 2
 History:  node1.example.org, 5 jobs (1 multi-CPU) in 1.0 hours, 100% full on average
+Assumed:  5 jobs without RemoteUserCpu keep all their CPUs busy
+Rules:    --confine cpus --fill balance
 
                            HTCondor    corepin  make_room
+Speed against unpinned       100.0%     100.0%     100.0%
+Crowding (1 is even)           1.00       1.00       1.00
+Memory that fits                  -          -          -
 In the fewest NUMA nodes       0.0%       0.0%     100.0%
 In the fewest L3 domains       0.0%       0.0%     100.0%
 In the fewest cores          100.0%     100.0%     100.0%
@@ -104,12 +109,12 @@ def test_the_end_of_a_job_that_did_not_complete(attributes, end):
 
 
 def test_the_slot_counts_and_not_the_request():
-    assert [run.cpus for run in of_node(ad(cpus=1, CpusProvisioned=8), ad(cpus=1.5)).runs] == [8, 2]
+    assert [run.job.cpus for run in of_node(ad(cpus=1, CpusProvisioned=8), ad(cpus=1.5)).runs] == [8, 2]
 
 
 def test_which_jobs_may_move():
     jobs = ad(ResidentSetSize=2048), ad(CpuPlacement="Fixed"), ad(CpuMaxSockets=1), ad(JobUniverse=11)
-    assert [run.limits for run in of_node(*jobs).runs] == [MoveLimits(memory_mb=2), None, None, None]
+    assert [run.job.limits for run in of_node(*jobs).runs] == [MoveLimits(memory_mb=2), None, None, None]
 
 
 @pytest.mark.parametrize("host", ["node1", "NODE1.example.org"])
@@ -142,3 +147,49 @@ def test_the_long_form_gives_the_same_report(report, newline):
     ads = (["Rank = a =?= b", *(f"{name} = {json.dumps(value)}" for name, value in job.items())] for job in JOBS)
 
     assert report((2 * newline).join(map(newline.join, ads)).encode()) == REPORT
+
+
+def row(text, label):
+    return next(line[24:].split() for line in text.splitlines() if line.startswith(label))
+
+
+@pytest.mark.parametrize(
+    "options, speeds",
+    [
+        ([], ["100.0%", "100.0%", "100.0%"]),
+        (["--fill=pack"], ["100.0%", "59.0%", "59.0%"]),
+        (["--confine=numa_node"], ["100.0%", "100.0%"]),
+    ],
+)
+def test_the_speed_of_each_way(report, options, speeds):
+    assert row(report(as_json([ad(cpus=2)]), *options, threads=2), "Speed") == speeds
+
+
+@pytest.mark.parametrize("wish", [{"CpuPlacement": "Compact"}, {"CpuMaxSockets": 1}])
+def test_a_job_that_asks_for_whole_cores_gets_them(report, wish):
+    assert row(report(as_json([ad(cpus=2, **wish)]), threads=2), "Speed")[1] == "59.0%"
+
+
+def test_lending_has_a_column(report):
+    text = report(as_json([ad(RemoteUserCpu=150.0, RemoteSysCpu=50)]), "--lend=local")
+    assert row(text, "Speed") == ["50.0%", "50.0%", "50.0%", "100.0%"]
+    assert "Assumed" not in text
+
+
+def test_memory_steers_the_jobs_and_a_job_that_needs_two_nodes_is_not_split(report):
+    text = report(as_json([ad(RequestMemory=16384), ad(RequestMemory=16384)]), "--fill=pack")
+    assert row(text, "Memory that fits") == ["50.0%", "100.0%", "100.0%"]
+    assert row(text, "Crowding") == ["2.00", "1.00", "1.00"]
+    text = report(as_json([ad(cpus=2, RequestMemory=20000)]))
+    assert row(text, "Crowding")[1] == "1.00"
+    assert row(text, "In the fewest NUMA")[1] == "100.0%"
+
+
+def test_the_memory_of_the_slot_counts_and_then_the_request_and_then_the_use():
+    used = {"ResidentSetSize": 2048}
+    jobs = ad(MemoryProvisioned=9, RequestMemory=5), ad(RequestMemory=5, **used), ad(RequestMemory=EXPRESSION, **used)
+    assert [run.job.memory_mb for run in of_node(*jobs).runs] == [9, 5, 2]
+
+
+def test_a_job_that_used_no_time_is_not_taken_for_a_busy_one():
+    assert [run.wanted for run in of_node(ad(RemoteUserCpu=0.0), ad()).runs] == [0, None]

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from ..placement.allocator import CpuAllocator
 from ..topology.model import Topology
 from .history import History, Run
-from .locality import LEVELS, Score, Yardstick, fitting, measure
-from .simulation import Ours, Stock
+from .locality import CORES, L3S, NODES, Yardstick
+from .playback import Playback, Score, fitting
+from .simulation import Ours, Rules, Stock
 
 NO_ROOM = "that found no room (check --sysroot and --oversubscription)"
 
 
-def report(history: History, topology: Topology, empty: CpuAllocator) -> Iterator[str]:
-    runs = fitting(sorted(history.runs, key=lambda run: (run.start, run.end, run.cpus)), empty.capacity)
+def report(history: History, topology: Topology, empty: CpuAllocator, rules: Rules) -> Iterator[str]:
+    runs = fitting(sorted(history.runs, key=lambda run: (run.start, run.end, run.job.cpus)), empty.capacity)
     left_out = history.left_out + Counter({NO_ROOM: len(history.runs) - len(runs)})
     omissions = "; ".join(f"{count} {reason}" for reason, count in sorted(left_out.items()))
     if not runs:
@@ -24,30 +25,55 @@ def report(history: History, topology: Topology, empty: CpuAllocator) -> Iterato
     yield f"History:  {history.host or 'unnamed host'}, {_summary(runs, empty.capacity)}"
     if omissions:
         yield f"Left out: {omissions}"
+    if unknown := sum(run.wanted is None and run.end > run.start for run in runs):
+        yield f"Assumed:  {unknown} jobs without RemoteUserCpu keep all their CPUs busy"
+    yield f"Rules:    {_options(rules)}"
     yield ""
-    rules: dict[str, Ours | Stock] = {
-        # Where it counts cores, HTCondor still takes the lowest CPU numbers.
-        "HTCondor": Stock(sorted(empty.layout.cpus)[: len(empty.load)]),
-        "corepin": Ours(empty.without(()), make_room=False),
-        "make_room": Ours(empty.without(()), make_room=True),
-    }
-    yardstick = Yardstick(topology, empty)
-    yield from _table({name: measure(runs, rule, yardstick) for name, rule in rules.items()}, len(runs))
+    playback = Playback(runs, Yardstick(topology, empty), empty)
+    yield from _table({name: playback.score(rule) for name, rule in _rules(rules, empty).items()}, len(runs), rules)
+
+
+def _options(rules: Rules) -> str:
+    fill = f" --fill {rules.fill}" if rules.confine == "cpus" else ""
+    return f"--confine {rules.confine}{fill}" + (f" --lend {rules.lend}" if rules.lend else "")
 
 
 def _summary(runs: Sequence[Run], capacity: int) -> str:
     seconds = max(run.end for run in runs) - min(run.start for run in runs) or 1
-    load = sum(run.cpus * (run.end - run.start) for run in runs) / (capacity * seconds)
-    several = sum(run.cpus > 1 for run in runs)
+    load = sum(run.job.cpus * (run.end - run.start) for run in runs) / (capacity * seconds)
+    several = sum(run.job.cpus > 1 for run in runs)
     return f"{len(runs)} jobs ({several} multi-CPU) in {seconds / 3600:.1f} hours, {load:.0%} full on average"
 
 
-def _table(scores: Mapping[str, Score], starts: int) -> Iterator[str]:
-    rows = {"": list(scores)}
-    for level in LEVELS:
-        rows[f"In the fewest {level}"] = [
-            f"{score.tight[level] / score.samples:.1%}" if score.samples else "-" for score in scores.values()
-        ]
-    rows["Moves per start"] = [f"{score.moves / starts:.2f}" for score in scores.values()]
-    rows["  to another NUMA node"] = [f"{score.moves_across / starts:.2f}" for score in scores.values()]
+def _rules(rules: Rules, empty: CpuAllocator) -> dict[str, Ours | Stock]:
+    """Each of our columns adds one option to the first of them."""
+    plain = rules._replace(make_room=False, lend=None)
+    columns = {"corepin": plain}
+    if rules.confine == "cpus":
+        columns["make_room"] = plain._replace(make_room=True)
+    if rules.lend:
+        columns["lending"] = plain._replace(lend=rules.lend)
+    # Where it counts cores, HTCondor still takes the lowest CPU numbers.
+    stock = Stock(sorted(empty.layout.cpus)[: len(empty.load)])
+    return {"HTCondor": stock, **{name: Ours(empty.without(()), each) for name, each in columns.items()}}
+
+
+def _table(scores: Mapping[str, Score], starts: int, rules: Rules) -> Iterator[str]:
+    def row(form: str, ratio: Callable[[Score], tuple[float, float]]) -> list[str]:
+        return [format(part / whole, form) if whole else "-" for part, whole in map(ratio, scores.values())]
+
+    def tight(level: str) -> list[str]:
+        return row(".1%", lambda score: (score.tight[level], score.samples))
+
+    rows = {
+        "": list(scores),
+        "Speed against unpinned": row(".1%", lambda score: (score.work, score.unpinned_work)),
+        "Crowding (1 is even)": row(".2f", lambda score: (score.crowded, score.busy)),
+        "Memory that fits": row(".1%", lambda score: (score.fitting_mb, score.memory_mb)),
+        f"In the fewest {NODES}": tight(NODES),
+    }
+    if rules.confine == "cpus":  # a job on whole NUMA nodes has all their caches and cores, and never moves
+        rows |= {f"In the fewest {level}": tight(level) for level in (L3S, CORES)}
+        rows["Moves per start"] = row(".2f", lambda score: (score.moves, starts))
+        rows["  to another NUMA node"] = row(".2f", lambda score: (score.moves_across, starts))
     return (f"{label:<24}" + "".join(f"{cell:>11}" for cell in cells) for label, cells in rows.items())

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from math import ceil
 from typing import NamedTuple
 
 from ..history import ads
 from ..history.ads import Ad
 from ..placement.make_room.movable import MoveLimits, tolerates_moves
+from .simulation import Job
 
 LAST_DATE = 10**11  # in seconds; any later one must be in milliseconds
 RUNNING = 2
@@ -23,8 +25,8 @@ EARLIER = "earlier runs of restarted jobs"
 class Run(NamedTuple):
     start: float
     end: float
-    cpus: int
-    limits: MoveLimits | None
+    job: Job
+    wanted: float | None = None  # the CPUs that it kept busy on average, if that is known
 
 
 class History:
@@ -44,7 +46,7 @@ class History:
         self._seen.add((job, start))
         self.left_out[EARLIER] += int(max(ads.number(ad, "NumJobStarts") - 1, 0))
         if end and cpus:
-            self.runs.append(Run(start, end, cpus, _move_limits(ad)))
+            self.runs.append(Run(start, end, _job(ad, cpus), _wanted(ad, end - start)))
         else:
             self.left_out[NO_SIZE if end else NO_END] += 1
 
@@ -85,8 +87,17 @@ def _end(ad: Ad, start: float) -> float:
     return min((time for time in signs if time > start), default=0)
 
 
-def _move_limits(ad: Ad) -> MoveLimits | None:
-    placement, has_gpus = str(ad.get("cpuplacement")).lower(), bool(ad.get("assignedgpus"))
-    if not tolerates_moves(placement, ads.number(ad, "CpuMaxSockets"), ad.get("jobuniverse"), has_gpus):
+def _job(ad: Ad, cpus: int) -> Job:
+    placement, max_sockets = str(ad.get("cpuplacement", "")).strip().lower(), ads.number(ad, "CpuMaxSockets")
+    used_mb = int(ads.number(ad, "ResidentSetSize")) // 1024
+    memory_mb = ceil(ads.number(ad, "MemoryProvisioned") or ads.number(ad, "RequestMemory")) or used_mb
+    may_move = tolerates_moves(placement, max_sockets, ad.get("jobuniverse"), bool(ad.get("assignedgpus")))
+    # A job that asks for sockets gets whole cores too.
+    return Job(cpus, memory_mb, MoveLimits(used_mb) if may_move else None, placement or "compact" * bool(max_sockets))
+
+
+def _wanted(ad: Ad, seconds: float) -> float | None:
+    """The CPU times are those of its last run. A time of 0 is known, and a missing one is not."""
+    if not seconds or not isinstance(ad.get("remoteusercpu"), (int, float)):
         return None
-    return MoveLimits(memory_mb=int(ads.number(ad, "ResidentSetSize")) // 1024)
+    return (ads.number(ad, "RemoteUserCpu") + ads.number(ad, "RemoteSysCpu")) / seconds

@@ -12,10 +12,11 @@ from math import floor
 from typing import BinaryIO
 
 from ...history import ads
-from ...placement.allocator import CpuAllocator
+from ...placement.allocator import MAX_OVERSUBSCRIPTION, CpuAllocator
 from ...placement.layout import Layout
+from ...placement.request import CONFINES, FILLS
 from ...replay import comparison, history, trace
-from ...replay.simulation import Ours
+from ...replay.simulation import Ours, Rules
 from ...topology import sysfs
 
 
@@ -33,8 +34,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--oversubscription", type=_factor, default=1, metavar="N", help="slot CPUs for each CPU, such as 4 or 1.5"
     )
     parser.add_argument("--whole-cores", action="store_true", help="count cores, not hyperthreads")
+    parser.add_argument(
+        "--confine",
+        choices=CONFINES,
+        default=CONFINES[0],
+        help="give a job CPUs of its own (the default), or NUMA nodes",
+    )
+    parser.add_argument(
+        "--fill", choices=FILLS, default=FILLS[0], help="give a job one CPU on each core (the default), or whole cores"
+    )
     parser.add_argument("--make-room", action="store_true", help="move smaller jobs aside; a history shows both ways")
-    parser.add_argument("--lend", choices=["local", "anywhere"], help='answer a trace\'s "wanted" lines with loans')
+    parser.add_argument(
+        "--lend", choices=["local", "anywhere"], help="lend idle CPUs to the jobs that are short of time"
+    )
     parser.add_argument("--host", metavar="NAME", help="the node whose jobs to take from a history of several")
 
 
@@ -47,6 +59,8 @@ def run(args: argparse.Namespace) -> int:
 def _factor(text: str) -> Fraction:
     if not re.fullmatch(r"\s*-?[0-9]{1,6}(\.[0-9]{1,9})?\s*", text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a number such as 4 or 1.5")
+    if not 1 <= Fraction(text) <= MAX_OVERSUBSCRIPTION:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to {MAX_OVERSUBSCRIPTION}")
     return Fraction(text)
 
 
@@ -54,11 +68,11 @@ def _replay(args: argparse.Namespace, stream: BinaryIO) -> None:
     topology = sysfs.read(args.sysroot)
     sizes = Layout(topology, topology.allowed, args.whole_cores).sizes_for(args.oversubscription)
     allocator = CpuAllocator(topology, topology.allowed, floor(args.oversubscription), args.whole_cores, sizes)
+    rules = Rules(args.confine, args.fill, args.make_room, args.lend)
     head = ads.head_of(stream)
     if args.host or ads.begins_history(head):
-        print(
-            *comparison.report(history.of_node(ads.following(head, stream), args.host), topology, allocator), sep="\n"
-        )
+        runs = history.of_node(ads.following(head, stream), args.host)
+        print(*comparison.report(runs, topology, allocator, rules), sep="\n")
         return
-    for answer in trace.replay(Ours(allocator, args.make_room, args.lend), chain(head, stream)):
+    for answer in trace.replay(Ours(allocator, rules), chain(head, stream)):
         print(json.dumps(answer), flush=True)
