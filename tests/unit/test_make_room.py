@@ -185,10 +185,15 @@ def test_a_balanced_job_moves_others_for_one_node_and_not_for_whole_cores():
     assert (len(SMT.nodes_of(parse(cpus))), len(moves)) == (1, 1)
 
 
+def test_a_balanced_job_moves_nobody_for_one_socket():
+    topology = Machine(sockets=2, nodes=2, cores=8, threads=1).topology
+    assert outcome(allocator_of(topology, "0 1 4 8 9 12"), 6, balance=True) == ("5-7,13-15", {})
+
+
 @pytest.mark.parametrize("balance, cores", [(True, 2), (False, 1)])
 def test_a_balanced_job_that_moves_keeps_a_core_for_each_cpu(balance, cores):
-    _, moves = outcome(allocator_of(SMT, "0,2 8-11"), 8, {"0,2": MoveLimits(balance=balance), "8-11": None})
-    assert len({cpu // 2 for cpu in parse(moves["0,2"])}) == cores
+    _, moves = outcome(allocator_of(SMT, "0-1 8-11"), 8, {"0-1": MoveLimits(balance=balance), "8-11": None})
+    assert len({cpu // 2 for cpu in parse(moves["0-1"])}) == cores
 
 
 def test_a_job_keeps_the_nodes_that_its_memory_needs():

@@ -48,7 +48,7 @@ def start(allocator, way, shares, **wishes):
         "a core for each CPU": (TWO, "", 4, "0-3"),
         "one node before more cores": (TWO, "", 6, "0-3,8-9"),
         "the emptiest node": (FLAT, "0-1", 2, "8-9"),
-        "idle cores before the emptiest node": (TWO, "0-2 4-5,12-13", 2, "6-7"),
+        "idle cores before the emptiest node": (TWO, "0 1 2 4 5 12 13", 2, "6-7"),
         "an idle core before a neighbour's": (DESKTOP, "0-1", 3, "2-4"),
         "a neighbour's core before two threads of its own": (DESKTOP, "0-1", 4, "2-5"),
         "more cores before more idle ones": (TWO, "0-1,8-9 4-7", 4, "12-15"),
@@ -57,9 +57,9 @@ def start(allocator, way, shares, **wishes):
         "the roomiest L3, and then the tightest": (CHIPLETS, "0 2,10 3,11", 3, "1,4-5"),
         "fast cores first": (HYBRID, "", 3, "0,2,4"),
         "slow cores before two kinds": (HYBRID, "", 8, "8-15"),
-        "two nodes of one socket": (FOUR, "4", 6, "8-13"),
+        "two nodes of one socket": (FOUR, "0 8", 6, "1-2,4-7"),
         "a narrow job leaves room for the usual one": (FLAT, "0-3 8-12", 1, "13"),
-        "the fullest node of a nearly full machine": (WIDE, "0-11 16-29", 2, "30-31"),
+        "the fullest node of a nearly full machine": (WIDE, " ".join(map(str, parse("0-11,16-29"))), 2, "30-31"),
         "a split job fills the roomier node": (WIDE, "0-13 16-27", 5, "14,28-31"),
     },
 )
@@ -189,7 +189,7 @@ def test_a_job_leaves_no_promise_behind_and_a_copy_is_separate():
 
 @pytest.mark.parametrize(
     "options, shares, threads",
-    [({}, 1, 1), ({}, 7, 3), ({}, 8, 4), ({"whole_cores": True}, 8, 8), ({"oversubscription": 2}, 8, 2)],
+    [({}, 1, 1), ({}, 6, 3), ({}, 7, 3), ({}, 8, 4), ({"whole_cores": True}, 8, 8), ({"oversubscription": 2}, 8, 2)],
 )
 def test_the_thread_count_is_the_same_in_every_way(options, shares, threads):
     allocator = allocator_of(XEON, "0-9", **options)

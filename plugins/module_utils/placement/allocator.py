@@ -69,6 +69,7 @@ class CpuAllocator:
         return {node: self.promises.memory_mb[index] for index, node in self.layout.node_ids.items()}
 
     def need(self, request: Request) -> Need:
+        """The NUMA nodes that the job would take inside its mask, were the machine empty."""
         return self.promises.need(self._capacity_of(self.usable(request.within)), request.shares, request.memory_mb)
 
     def home_for(self, request: Request) -> Cpus:
@@ -113,18 +114,16 @@ class CpuAllocator:
         self.release(job)
         self.jobs[job] = tuple(sorted(self._known(shares)))
         self._book(self.jobs[job], +1)
-        self.promises.add(
-            job, Counter(self.layout.site[unit].node for unit in self.jobs[job]), len(self.jobs[job]), memory_mb
-        )
+        by_node = Counter(self.layout.site[unit].node for unit in self.jobs[job])
+        self.promises.add(job, by_node, len(self.jobs[job]), memory_mb)
 
     def hold_home(self, job: Hashable, cpus: Iterable[int], shares: int, memory_mb: int = 0) -> None:
         """Book a job that runs on these CPUs beside others, in place of what it held. It overloads no unit."""
         self.release(job)
         if units := self.layout.touching(frozenset(cpus)):
             # Neighbours keep one set between them, which saves memory.
-            self.homes[job] = Home(
-                next((home.units for home in self.homes.values() if home.units == units), units), shares
-            )
+            units = next((home.units for home in self.homes.values() if home.units == units), units)
+            self.homes[job] = Home(units, shares)
             self.promises.add(job, self._shares_by_node(units), shares, memory_mb)
 
     def release(self, job: Hashable) -> None:

@@ -39,16 +39,15 @@ def choose(layout: Layout, promises: Promises, capacity: Mapping[int, int], requ
 
     in_turn = sorted(capacity, key=lambda node: (rank([node]), node))
     first = promises.need(capacity, request.shares, request.memory_mb).nodes
+    wants = (capacity, request.shares), (promises.size_mb, request.memory_mb)
     for count in range(first, len(capacity)):
-        if homes := list(
-            _large_enough(in_turn, count, (capacity, request.shares), (promises.size_mb, request.memory_mb))
-        ):
+        if homes := list(_large_enough(in_turn, count, *wants)):
             return min(homes, key=rank)
     return in_turn
 
 
 def _large_enough(nodes: list[int], count: int, *wants: tuple[Mapping[int, int], int]) -> Iterator[Collection[int]]:
-    """Ways to take that many nodes. Each want is the sizes of the nodes, and the amount to be held, if all hold it."""
+    """Ways to take that many nodes. A want is each node's size, and an amount that counts up to their sum."""
     amounts = [(sizes, min(amount, sum(sizes[node] for node in nodes))) for sizes, amount in wants]
     largest = (sorted(nodes, key=sizes.__getitem__, reverse=True)[:count] for sizes, _ in wants)
     for chosen in (*islice(combinations(nodes, count), MAX_COMBINATIONS if count > 1 else None), *largest):
