@@ -14,10 +14,10 @@ from unittest import mock
 
 from plugins.module_utils import kernel, log
 from plugins.module_utils.condor import processes
-from plugins.module_utils.node.service import cgroups, enforcement
-from plugins.module_utils.node.service.claims import Claim, ClaimFiles
-from plugins.module_utils.node.service.lender import Lender
-from plugins.module_utils.node.service.registry import ClaimRegistry
+from plugins.module_utils.node.service.claims.claim import Claim, ClaimFiles
+from plugins.module_utils.node.service.claims.lender import Lender
+from plugins.module_utils.node.service.claims.registry import ClaimRegistry
+from plugins.module_utils.node.service.enforce import enforcement, find_cgroup
 from plugins.module_utils.placement.request import Request
 from plugins.module_utils.policy import Policy
 from plugins.module_utils.topology import sysfs
@@ -70,7 +70,7 @@ def work(part, done):
 def running(topology, policy, jobs, start):
     """A registry with a one-CPU claim for each job. `start(part)` gives the pid of one of its processes."""
     with tempfile.TemporaryDirectory() as directory, ExitStack() as stack:
-        stack.enter_context(mock.patch.object(cgroups, "at", Masks))
+        stack.enter_context(mock.patch.object(find_cgroup, "at", Masks))
         stack.enter_context(mock.patch.object(log, "info"))
         registry = ClaimRegistry(ClaimFiles(directory), topology, policy, "/")
         for parts in jobs:

@@ -9,8 +9,8 @@ from unittest import mock
 
 from benchmarks import lending, placement
 from plugins.module_utils import kernel
-from plugins.module_utils.node.service import enforcement
-from plugins.module_utils.node.service.lender import Lender
+from plugins.module_utils.node.service.claims.lender import Lender
+from plugins.module_utils.node.service.enforce import enforcement
 from plugins.module_utils.node.service.server import TICK_SECONDS
 from plugins.module_utils.placement.allocator import CpuAllocator
 from plugins.module_utils.placement.lending.balance import Demand

@@ -9,7 +9,7 @@ from itertools import count, islice, product
 from statistics import median, quantiles
 from time import process_time
 
-from plugins.module_utils.node.service.moving import SEARCH_SECONDS
+from plugins.module_utils.node.service.claims.moves import SEARCH_SECONDS
 from plugins.module_utils.placement.allocator import CpuAllocator
 from plugins.module_utils.placement.make_room import decision
 from plugins.module_utils.placement.make_room.movable import MoveLimits

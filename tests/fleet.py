@@ -7,9 +7,9 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 from plugins.module_utils import files, paths
-from plugins.module_utils.node.service import snapshot
-from plugins.module_utils.node.service.claims import Claim
-from plugins.module_utils.node.service.registry import ClaimRegistry
+from plugins.module_utils.node.service.claims.claim import Claim
+from plugins.module_utils.node.service.claims.registry import ClaimRegistry
+from plugins.module_utils.node.service.publish import snapshot
 from plugins.module_utils.placement.request import Request
 from plugins.module_utils.policy import Policy
 from plugins.module_utils.restart.record import Order

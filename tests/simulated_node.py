@@ -8,7 +8,8 @@ from types import SimpleNamespace
 from plugins.module_utils import cpulist, kernel
 from plugins.module_utils.condor import processes, scratch
 from plugins.module_utils.node.protocol import Request
-from plugins.module_utils.node.service import claims, lender, migration, moving
+from plugins.module_utils.node.service.claims import claim, lender, moves
+from plugins.module_utils.node.service.enforce import migration
 from plugins.module_utils.node.service.errands import Errands
 from plugins.module_utils.node.service.inputs import Inputs
 from plugins.module_utils.node.service.pinning import PinningService
@@ -30,18 +31,18 @@ class SimulatedNode:
         self._sysroot = MACHINE.write(directory / "sysroot")
         self.policy_file.write_text(Policy(execute_dirs=[EXECUTE], **policy).dumps())
         monkeypatch.setattr(kernel, "os", self.kernel)
-        monkeypatch.setattr(claims, "os", self.kernel)
+        monkeypatch.setattr(claim, "os", self.kernel)
         monkeypatch.setattr(scratch, "read_ad", self.kernel.read_ad)
         monkeypatch.setattr(processes, "age", lambda _: self.age)
         monkeypatch.setattr(lender, "time", SimpleNamespace(monotonic=lambda: self.kernel.now))
-        monkeypatch.setattr(moving, "SEARCH_SECONDS", 60)  # so that no result depends on this machine's speed
+        monkeypatch.setattr(moves, "SEARCH_SECONDS", 60)  # so that no result depends on this machine's speed
         monkeypatch.setattr(migration.Migrations, "advance", lambda *_: None)  # it would fork
         self.restart()
 
     def restart(self):
         self.kernel.is_dead = False
         inputs = Inputs(str(self.policy_file), f"{self.policy_file}.holdover", str(self._sysroot))
-        self.service = PinningService(inputs, claims.ClaimFiles(str(self.claims_dir)), Errands())
+        self.service = PinningService(inputs, claim.ClaimFiles(str(self.claims_dir)), Errands())
 
     def ask(self, verb, pid, uid=USER):
         return self.service.answer(Request(verb), Caller(pid, uid)).lines

@@ -7,7 +7,7 @@ import re
 import shlex
 import zipapp
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -17,17 +17,7 @@ from ..module_utils.rollout.node_plan import Service
 
 SOURCES = Path(__file__).parent.parent / "module_utils"
 FILES = Path(__file__).with_name("node_files")
-NODE_SOURCES = (
-    "plan/config_file.py",
-    "restart/*.py",
-    "history/*.py",
-    "*.py",
-    "condor/*.py",
-    "node/**/*.py",
-    "placement/**/*.py",
-    "replay/*.py",
-    "topology/*.py",
-)
+_IMPORT = re.compile(r"^ *from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 _NOTICE = "# Written by the Ansible collection corepin.htcondor, which undoes any edit.\n"
 _MAIN = "import sys\n\nfrom corepin.node.commands.cli import main\n\nsys.exit(main())\n"
@@ -87,13 +77,25 @@ def command(python: str) -> bytes:
 
 
 def command_sources() -> dict[str, str]:
-    files = {
-        Path("corepin", file.relative_to(SOURCES)): file.read_text(encoding="utf-8")
-        for pattern in NODE_SOURCES
-        for file in SOURCES.glob(pattern)
-    }
-    packages = {file.with_name("__init__.py"): "" for file in files}
+    """The commands, and all that they import."""
+    files: dict[Path, str] = {}
+    waiting = list(SOURCES.glob("node/commands/*.py"))
+    for file in waiting:
+        if (name := Path("corepin", file.relative_to(SOURCES))) not in files:
+            files[name] = file.read_text(encoding="utf-8")
+            waiting += _imports(file, files[name])
+    packages = {folder / "__init__.py": "" for file in files for folder in list(file.parents)[:-1]}
     return {"__main__.py": _NOTICE + _MAIN, **{str(path): text for path, text in {**packages, **files}.items()}}
+
+
+def _imports(file: Path, text: str) -> Iterator[Path]:
+    """By a pattern, since parsing would cost a run a quarter of a second for each node."""
+    for dots, module, names in _IMPORT.findall(text):
+        source = file.parents[len(dots) - 1].joinpath(*module.split("."))
+        if source.is_dir():
+            yield from (source / f"{name}.py" for name in re.findall(r"(\w+)(?: as \w+)?", names))
+        else:
+            yield source.with_suffix(".py")
 
 
 def as_zipapp(sources: Mapping[str, str], python: str) -> bytes:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from plugins.plugin_utils.programs import command_sources
+
 ROOT = Path(__file__).parents[2] / "plugins" / "module_utils"
 # A package may import those in the rows above its own. The modules at the top level come first.
 LAYERS = [
@@ -19,9 +21,10 @@ LAYERS = [
     ["rollout", "history"],
     ["replay"],
     ["node"],
-    ["node.service"],
+    ["node.service", *(f"node.service.{room}" for room in ("jobs", "claims", "enforce", "measure", "publish"))],
     ["node.commands"],
 ]
+SERVICE = "node.service"  # whose rooms may use each other
 LAYER = {package: number for number, row in enumerate(LAYERS) for package in row}
 MODULES = {".".join(file.relative_to(ROOT).with_suffix("").parts): file for file in ROOT.rglob("*.py")}
 
@@ -43,11 +46,21 @@ def imported_by(module):
 @pytest.mark.parametrize("package", sorted(set(map(package_of, MODULES))))
 def test_a_package_imports_only_from_the_layers_above(package):
     others = {package_of(name) for module in MODULES if package_of(module) == package for name in imported_by(module)}
+    outside = {other for other in others if not (other.startswith(SERVICE) and package.startswith(SERVICE))}
 
-    assert [other for other in others - {package} if LAYER[other] >= LAYER[package]] == []
+    assert [other for other in outside - {package} if LAYER[other] >= LAYER[package]] == []
 
 
 def test_no_modules_import_each_other_in_a_circle():
     order = list(TopologicalSorter({module: imported_by(module) for module in MODULES}).static_order())
 
     assert order.index("placement.allocator") < order.index("placement.make_room.decision")
+
+
+def test_the_nodes_program_has_what_its_commands_import_and_nothing_of_the_rollout():
+    packed = {name.removeprefix("corepin/").removesuffix(".py").replace("/", ".") for name in command_sources()}
+    modules = packed & MODULES.keys()
+
+    assert "node.service.server" in modules
+    assert all(imported_by(module) <= modules for module in modules)
+    assert not [module for module in modules if module.startswith("rollout")]

@@ -6,7 +6,7 @@ import argparse
 
 from ... import paths
 from ...service_client import Refusal
-from ..service import metrics
+from ..service.publish import metrics
 from . import status
 
 

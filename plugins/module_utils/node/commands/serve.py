@@ -7,14 +7,14 @@ import os
 import socket
 
 from ... import paths
-from ..service.claims import ClaimFiles
+from ..service.claims.claim import ClaimFiles
 from ..service.errands import Errands
 from ..service.inputs import Inputs
 from ..service.pinning import PinningService
-from ..service.publisher import Publisher
-from ..service.readiness import Readiness
+from ..service.publish.publisher import Publisher
+from ..service.publish.readiness import Readiness
+from ..service.publish.slot_attributes import SlotAttributes
 from ..service.server import Server
-from ..service.slot_attributes import SlotAttributes
 
 SYSTEMD_SOCKET_FD = 3
 

@@ -17,7 +17,7 @@ from ...condor import startd
 from ...condor.tools import CondorError
 from ...policy import Policy
 from ...topology.model import Topology
-from ..service import advice, usage
+from ..service.measure import advice, usage
 
 PATIENCE_SECONDS = 10
 MAP_WIDTH = 72

@@ -17,19 +17,23 @@ from ...condor.processes import Process
 from ...service_client import Refusal
 from ..protocol import Request
 from ..reasons import Reason
-from . import admission, containers, discovery, enforcement, history, instructions, logins, look, moving, snapshot
-from .claims import Claim, ClaimFiles
-from .counters import Counters
+from . import reconciliation
+from .claims import admission, instructions, moves
+from .claims.claim import Claim, ClaimFiles
+from .claims.lender import Lender
+from .claims.registry import ClaimRegistry
+from .enforce import enforcement
+from .enforce.migration import Migrations
 from .errands import Errands, NotYet
 from .inputs import Inputs
-from .job import Job, account
-from .lender import Lender
-from .migration import Migrations
-from .publisher import Publisher
-from .registry import ClaimRegistry
+from .jobs import containers, discovery, logins
+from .jobs.job import Job, account
+from .jobs.slot_sizes import SlotSizes
+from .publish import history, snapshot
+from .publish.counters import Counters
+from .publish.publisher import Publisher
+from .publish.slot_attributes import Hold
 from .server import Answer, Caller
-from .slot_attributes import Hold
-from .slot_sizes import SlotSizes
 
 UNREADY_SECONDS = 60  # after a claim that failed
 
@@ -196,7 +200,7 @@ class PinningService:
     def _follow_inputs(self) -> None:
         if self._registry is None:
             registry = ClaimRegistry(self._files, *self._inputs.read(), self._inputs.sysroot, self._counters)
-            moving.resume_moves(registry)
+            moves.resume_moves(registry)
             self._registry = registry
             return
         self._registry.reset(*self._inputs.read())
@@ -205,7 +209,7 @@ class PinningService:
                 self._registry.release(claim)  # the new policy may adopt it
 
     def _look(self, registry: ClaimRegistry) -> None:
-        look.reconcile(registry, self._inputs.startds, self._sizes)
+        reconciliation.reconcile(registry, self._inputs.startds, self._sizes)
         self._migrations.advance(registry)
         self._deliveries.send_all(registry)
 

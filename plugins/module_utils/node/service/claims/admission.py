@@ -1,0 +1,100 @@
+"""Gives a job its claim."""
+
+from __future__ import annotations
+
+from .... import kernel, log
+from ....placement.make_room.movable import tolerates_moves
+from ....placement.request import Request, Shares
+from ....topology.model import Cpus
+from ...reasons import Reason
+from ..enforce import enforcement
+from ..enforce.cgroup_v2 import QUOTA_PERIOD_US, Cgroup
+from ..jobs import gpus
+from ..jobs.job import Job
+from ..jobs.slot_sizes import UNKNOWN
+from . import memory_binding, moves, rights
+from .claim import Claim
+from .registry import ClaimRegistry
+
+
+def unpinned(registry: ClaimRegistry, job: Job, size: tuple[int, str], origin: str) -> Claim:
+    """The claim has a `reason` if the job is to be left alone."""
+    has_gpus = bool(job.machine_ad.string("AssignedGPUs"))
+    claim = Claim(
+        starter=job.starter.pid,
+        started=job.starter.started,
+        pid=job.process.pid,
+        slot=job.slot,
+        slot_number=job.slot_number,
+        job=job.id,
+        user=job.user,
+        origin=origin,
+        count=size[0],
+        count_source=size[1],
+        memory_mb=job.machine_ad.integer("Memory") or 0,
+        in_docker=job.in_docker,
+        placement=job.placement[:16],
+        max_sockets=job.max_sockets or 0,
+        movable=tolerates_moves(job.placement, job.max_sockets, job.ad.integer("JobUniverse"), has_gpus),
+    )
+    claim.leave_unpinned(_excuse(registry, job) or (Reason.UNKNOWN_SIZE if size[1] == UNKNOWN else None))
+    return claim
+
+
+def pin(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus = frozenset()) -> None:
+    """Place the job, record its claim, and then write its cpuset. Where it has none, the caller sets the mask."""
+    mask = kernel.affinity(job.process.pid)
+    if mask != kernel.affinity(claim.starter) and not (job.cgroup and job.cgroup.cpus):
+        claim.inherited = sorted(mask)
+    within = rights.allowed_cpus(registry, claim)
+    registry.assign(claim, _place(registry, claim, job, within, near))
+    claim.cpus = sorted(within.intersection(claim.cpus))  # a mask may hold only part of a core
+    own, why_none = received(job)
+    claim.method, claim.reason = ("cpuset", "") if own or job.in_docker else ("mask", why_none)
+    claim.cgroups = [own.directory] if own else []
+    if claim.method == "cpuset":
+        _add_limits(registry, claim)
+    registry.record(claim)
+    enforcement.recall_loans(registry, claim)
+    enforcement.enforce_cgroups(registry, claim)
+    if registry.allocator.overloaded(claim.shares):
+        log.warning(f"{claim}; the slots promise more than is free, so these are the least loaded")
+    else:
+        log.info(str(claim))
+
+
+def received(job: Job) -> tuple[Cgroup | None, str]:
+    """The job's cgroup, once the job is in it; or else why there is none."""
+    try:
+        if job.cgroup:
+            job.cgroup.receive(job.process.pid)
+    except OSError as error:
+        return None, f"its cpuset cannot be made: {error.strerror}"
+    return job.cgroup, job.why_no_cgroup
+
+
+def _excuse(registry: ClaimRegistry, job: Job) -> Reason | None:
+    if registry.policy.exempt_users and {job.user, str(job.uid)} & set(registry.policy.exempt_users):
+        return Reason.EXEMPT
+    return Reason.OPTED_OUT if job.placement == "none" and registry.policy.allow_opt_out else None
+
+
+def _place(registry: ClaimRegistry, claim: Claim, job: Job, within: Cpus, near: Cpus) -> Shares:
+    allocator = registry.allocator
+    if not allocator.capacity:
+        raise LookupError("no CPU that jobs may use is online")
+    if claim.count >= allocator.capacity or claim.slot_id in registry.policy.whole_slots:
+        return allocator.shares_on(within, allocator.capacity)
+    near = near or gpus.local_cpus(job.machine_ad, registry.topology, registry.policy.gpu_addresses)
+    request = Request(claim.count, within, near, job.placement == "spread", job.max_sockets)
+    return moves.make_room(registry, request) if registry.policy.make_room else allocator.place(request)
+
+
+def _add_limits(registry: ClaimRegistry, claim: Claim) -> None:
+    policy = registry.policy
+    if policy.memory_binding == "bind" and claim.origin == "wrapper":
+        claim.memory_nodes = memory_binding.nodes_for(claim, list(registry), registry.topology)
+    if policy.cpu_quota:
+        allocator = registry.allocator
+        cpus = sum(len(allocator.layout.threads[unit]) / allocator.size[unit] for unit in claim.shares)
+        claim.quota_us = round(QUOTA_PERIOD_US * cpus)
