@@ -23,7 +23,7 @@ def test_a_job_inherits_what_it_would_on_stock(pool):
     ours, stock = pool.nodes
     pool.play("remove", limit=stock)
     intervals.use_defaults(pool, ours)
-    kinds = {"plain": {}, "small": {"stack_size": 262144, "environment": "LD_LIBRARY_PATH=/opt A-B=1"}}
+    kinds = {"plain": {}, "other": {"stack_size": 1 << 20, "environment": "LD_LIBRARY_PATH=/opt A-B=1"}}
     ids = []
     for host in pool.nodes:
         host.write("/opt/inherited", INHERITED, mode="755")
@@ -39,3 +39,10 @@ def test_a_job_inherits_what_it_would_on_stock(pool):
         )
         assert {line.partition("=")[0] for line in mine} >= OURS | {"_CONDOR_SLOT"}
         assert [line for line in mine if line.partition("=")[0] not in OURS] == theirs
+
+
+def test_a_job_with_a_small_stack_runs_with_that_stack(pool):
+    job = pool.probe(stack_size=262144, job_lease_duration=20)
+
+    assert (job.run("ulimit -s").stdout, len(job.cpus)) == ("256\n", 1)
+    assert pool.finish(job)[0]["NumShadowStarts"] == 1
