@@ -18,6 +18,8 @@ class Policy:
     # The units that hold another number of shares than `oversubscription`, under that number.
     unit_sizes: dict[str, list[int]] = field(default_factory=dict)
     whole_slots: list[str] = field(default_factory=list)  # the ids of those whose job gets every CPU
+    confine: str = "cpus"
+    fill: str = "pack"  # the only way before this was stored
     lend_cpus: str = "none"
     cpu_quota: bool = False
     memory_binding: str = "local"

@@ -12,9 +12,10 @@ from fractions import Fraction
 from typing import Any
 
 from .. import cpulist
+from ..placement.allocator import MAX_OVERSUBSCRIPTION
+from ..placement.request import CONFINES, FILLS
 from .errors import PlanError
 
-MAX_OVERSUBSCRIPTION = 64
 MAX_EXPRESSION = 500
 QUARTER = "this is the number of jobs that share a CPU, so a quarter of a CPU for each job is 4"
 
@@ -152,6 +153,8 @@ class Options:
     """None stands for an option that follows the site, or else HTCondor."""
 
     affinity: str = _option(_choice("wrapper", "native", "static", "none"), "wrapper")
+    confine: str = _option(_choice(*CONFINES), CONFINES[0])
+    fill: str = _option(_choice(*FILLS), FILLS[0])
     oversubscription: Fraction | None = _option(_factor)
     shared_cores: int = _option(_count, 0)
     lend_cpus: str = _option(_lending, "none")

@@ -114,6 +114,7 @@ def attributes(topology: Topology, options: Options, capacity: Capacity, built: 
         "CpuSlotsPerCore": slots_per_core,
         "CpuMaxJobCores": min(len(whole), largest_slot // slots_per_core),
         "CpuAffinityMode": f'"{options.affinity}"',
+        **({"CpuConfinement": f'"{options.confine}"'} if options.affinity == "wrapper" else {}),
         **whole_machine.attributes(built),
         **({"CpuSharedSlot": len(built)} if capacity.shared else {}),
     }
@@ -130,6 +131,8 @@ def policy(topology: Topology, options: Options, capacity: Capacity, built: Sequ
         slot_cpus={str(number): sorted(slot.domain) for number, slot in enumerate(built, 1) if slot.domain},
         whole_slots=[str(number) for number, slot in enumerate(built, 1) if slot.overlaps_all],
         unit_sizes=dict(unit_sizes),
+        confine=options.confine,
+        fill=options.fill,
         lend_cpus=options.lend_cpus,
         cpu_quota=options.cpu_quota,
         memory_binding=options.memory_binding,

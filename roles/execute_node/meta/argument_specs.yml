@@ -16,6 +16,18 @@ argument_specs:
         description:
           - Who pins jobs. V(wrapper) is this collection's service. V(native) is C(ASSIGN_CPU_AFFINITY).
             V(static) is C(ENFORCE_CPU_AFFINITY) with a CPU list for each slot. V(none) pins nothing.
+      execute_node_confine:
+        type: str
+        default: cpus
+        description:
+          - What a job gets. With V(cpus), it has as many CPUs as it asked for to itself. With V(numa_node), it shares
+            all the CPUs of its NUMA node with its neighbours, which gets the most work from a full machine.
+      execute_node_fill:
+        type: str
+        default: balance
+        description:
+          - How jobs get CPUs of their own. V(balance) gives one CPU on each core, and evens out the NUMA nodes.
+            V(pack) gives whole cores and fills one NUMA node first, which keeps sockets free for jobs that ask for them.
       execute_node_oversubscription:
         type: raw
         description:
