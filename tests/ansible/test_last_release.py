@@ -71,8 +71,7 @@ def test_its_restart_files_open_whole(stored, tmp_path, monkeypatch):
     assert record.load() == record.Record(record.State.REJECTED, "why", "digest")
 
 
-def test_its_status_is_read_and_todays_outputs_have_all_that_its_had(stored):
-    assert fleet.node(answer={"rc": 0, "stdout": stored["status"]})["jobs"]["exempt"] == 1
+def test_todays_outputs_have_all_that_its_had(stored):
     status = fleet.status(fleet.job("1.0", [1]), fleet.job("2.0", reason="its user is exempt"))
     report = fleet.report(
         {"a": fleet.node(answer=fleet.status(fleet.job("1.0", [1]), fleet.job("2.0", reason="late")))}

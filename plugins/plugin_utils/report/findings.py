@@ -83,7 +83,7 @@ def of_jobs(snapshot: Mapping[str, Any]) -> Iterator[Finding]:
             by_reason[_reason(job)].append(job)
     for code, jobs in by_reason.items():
         yield finding("unpinned", jobs[0]["reason"] or "no reason is recorded", (job["job"] for job in jobs), code)
-    if split := [job["job"] for job in snapshot["jobs"] if job.get("split")]:
+    if split := [job["job"] for job in snapshot["jobs"] if job["split"]]:
         yield finding("split", "On more NUMA nodes than they need", split)
     if cpus := crowded_cpus(snapshot):
         ids = [job["job"] for job in snapshot["jobs"] if job["pinned"] and not cpus.isdisjoint(job["cpus"])]
@@ -95,7 +95,7 @@ def crowded_cpus(snapshot: Mapping[str, Any]) -> set[int]:
     pinned = [job for job in snapshot["jobs"] if job["pinned"]]
     holders = Counter(cpu for job in pinned for cpu in job["cpus"])
     shares = Counter(cpu for job in pinned for cpu in job["shares"])
-    sizes = {unit: int(size) for size, units in snapshot.get("unit_sizes", {}).items() for unit in units}
+    sizes = {unit: int(size) for size, units in snapshot["unit_sizes"].items() for unit in units}
     limits = {
         cpu: max(sizes.get(each, 0) for each in (core if snapshot["unit"] == "core" else [cpu]))
         for core in snapshot["topology"]["core_cpus"]
@@ -115,4 +115,4 @@ def state(job: Mapping[str, Any]) -> str:
 
 
 def _reason(job: Mapping[str, Any]) -> str:
-    return code_of(job.get("reason_code"), job["reason"])
+    return code_of(job["reason_code"], job["reason"])

@@ -38,7 +38,7 @@ def record(progress: Progress, status: Mapping[str, Any], topology: Mapping[str,
         **_UNKNOWN,
         **(_planned(node) if node else {}),
         "hardware": topology and {"shape": shape(topology), **{name: topology[name] for name in COUNTS}},
-        "version": snapshot and snapshot.get("version"),
+        "version": snapshot and snapshot["version"],
         "jobs": _job_counts(node, snapshot),
         **({"placement": _placement(snapshot)} if snapshot else {}),
         "map": topology and _map(topology, node, snapshot),
@@ -62,9 +62,9 @@ def _answer(status: Mapping[str, Any]) -> tuple[dict[str, Any] | None, str]:
         snapshot = json.loads(status["stdout"])
     except ValueError:
         snapshot = None
-    if isinstance(snapshot, dict) and snapshot.get("format") == SNAPSHOT_FORMAT:
-        return snapshot, ""
-    return None, f"Its status is not of format {SNAPSHOT_FORMAT}"
+    if not isinstance(snapshot, dict) or snapshot.get("format") != SNAPSHOT_FORMAT:
+        return None, f"Its status is not of format {SNAPSHOT_FORMAT}"
+    return (snapshot, "") if "version" in snapshot else (None, "It is older than 0.2.0; run corepin.htcondor.site")
 
 
 def _planned(node: NodePlan) -> dict[str, Any]:
@@ -85,12 +85,11 @@ def _job_counts(node: NodePlan | None, snapshot: Mapping[str, Any] | None) -> di
 
 
 def _placement(snapshot: Mapping[str, Any]) -> dict[str, int]:
-    """A service of version 0.1 tells none of `split`, `usage` and `borrowed_cpus`."""
     jobs, crowded = snapshot["jobs"], findings.crowded_cpus(snapshot)
-    loans = [job["borrowed_cpus"] for job in jobs if job.get("borrowed_cpus")]
+    loans = [job["borrowed_cpus"] for job in jobs if job["borrowed_cpus"]]
     return {
-        "well_placed": sum(job["pinned"] and not job.get("split") and crowded.isdisjoint(job["cpus"]) for job in jobs),
-        "split": sum(job.get("split", False) for job in jobs),
+        "well_placed": sum(job["pinned"] and not job["split"] and crowded.isdisjoint(job["cpus"]) for job in jobs),
+        "split": sum(job["split"] for job in jobs),
         "waiting": sum(map(is_waiting, jobs)),
         "borrowing": len(loans),
         "lent_cpus": len(set().union(*loans)),
@@ -114,6 +113,6 @@ def _job(job: Mapping[str, Any]) -> list[Any]:
     """A row, since names would double the size of the page. `jobsOf` in page.js reads it."""
     cpus, nodes = (cpulist.render(job[name]) if job["pinned"] else "" for name in ("cpus", "numa_nodes"))
     held_by = job["method"] if job["pinned"] else findings.state(job)
-    remark = "; ".join(filter(None, [job["reason"], "split" if job.get("split") else ""]))
-    waiting, borrowed = job["usage"]["waiting"] if is_waiting(job) else 0, cpulist.render(job.get("borrowed_cpus", ()))
+    remark = "; ".join(filter(None, [job["reason"], "split" if job["split"] else ""]))
+    waiting, borrowed = job["usage"]["waiting"] if is_waiting(job) else 0, cpulist.render(job["borrowed_cpus"])
     return [job["job"], job["user"], job["slot"], job["slot_cpus"], cpus, nodes, held_by, remark, waiting, borrowed]

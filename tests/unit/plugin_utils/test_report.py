@@ -71,6 +71,7 @@ def test_a_mode_without_the_service_has_no_job_data_and_no_finding():
     ("answer", "message"),
     [
         (SILENT, SILENT["stderr"]),
+        ({"rc": 0, "stdout": '{"format": 1}'}, "It is older than 0.2.0; run corepin.htcondor.site"),
         *(({"rc": 0, "stdout": text}, "Its status is not of format 1") for text in ('{"format": 2}', "[]", "{")),
     ],
 )
