@@ -14,9 +14,10 @@ from unittest import mock
 
 from plugins.module_utils import kernel, log
 from plugins.module_utils.condor import processes
-from plugins.module_utils.node.service.claims.claim import Claim, ClaimFiles
+from plugins.module_utils.node.service.claims.claim import Claim
 from plugins.module_utils.node.service.claims.lender import Lender
 from plugins.module_utils.node.service.claims.registry import ClaimRegistry
+from plugins.module_utils.node.service.claims.store import ClaimFiles
 from plugins.module_utils.node.service.enforce import enforcement, find_cgroup
 from plugins.module_utils.placement.request import Request
 from plugins.module_utils.policy import Policy

@@ -41,6 +41,18 @@ class Probe:
         status = _fields(self.host.read(f"/proc/{self.pid}/status"))
         return cpulist.parse(status["Cpus_allowed_list"])
 
+    def masks_now(self):
+        """Of all its threads, where it has a cgroup."""
+        threads = f"for id in $(cat /sys/fs/cgroup{self.cgroup}/cgroup.threads); do echo /proc/$id/status; done"
+        lines = self.host.run(f"grep -hs Cpus_allowed_list $({threads})", check=False).stdout.splitlines()
+        return {cpulist.parse(line.split()[1]) for line in lines}
+
+    @property
+    def limits(self):
+        """The directory of the cgroup with the job's limits. Since HTCondor 24.8, the job runs in a scope below it."""
+        own = f"/sys/fs/cgroup{self.cgroup}"
+        return own.rpartition("/")[0] if own.endswith(".scope") else own
+
     def seen_from_outside(self):
         """In a container, a probe reports the pid that it has there."""
         return replace(self, pid=int(self.host.run(f"pgrep --newest --full 'bin/[p]robe {self.id}$'").stdout))

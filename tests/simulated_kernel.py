@@ -33,7 +33,9 @@ class Task:
     mask: frozenset | None = None  # what it last asked for, which Linux remembers since 6.2
     memory_policy: str = "default"
     busy: float = 0  # the part of a CPU that it would use
+    ran: float = 0
     waited: float = 0
+    environ: str = ""
 
 
 @dataclass
@@ -52,6 +54,7 @@ class SimulatedKernel:
         self.fault_rate = self.death_rate = 0.0
         self.is_dead = False
         self.now = 1000.0
+        self.wipes_masks = False  # when a cpuset changes, as before Linux 6.2
         self.refuses = lambda path: False  # which writes always fail
         self._clock, self._open = count(1), {}
         self._daemons = f"{unit}/{daemons}"
@@ -66,14 +69,14 @@ class SimulatedKernel:
 
     # What happens on the node
 
-    def start(self, size, *, own_cgroup=True, starter=None, slot="slot1", ad="", machine_ad="", mask=None):
+    def start(self, size, *, own_cgroup=True, starter=None, slot="slot1", ad="", machine_ad="", mask=None, mb=128):
         starter = starter or self._free_pid()
         taken = {job.machine_ad.split('"')[1] for job in self.jobs.values()}
         name = next(name for number in count(1) if (name := f"{slot}_{number}@node") not in taken)
         cgroup = f"{os.path.dirname(self._daemons)}/htcondor/_execute_{name}" if own_cgroup else None
         self.tasks[starter] = Task("condor_starter", STARTD, next(self._clock), self._daemons)
         job = self.jobs[starter] = Job(
-            starter, [], cgroup, f'Name = "{name}"\nCpus = {size}\nMemory = 128\n{machine_ad}', ad
+            starter, [], cgroup, f'Name = "{name}"\nCpus = {size}\nMemory = {mb}\n{machine_ad}', ad
         )
         if cgroup:
             self._make_cgroup(cgroup)
@@ -107,8 +110,15 @@ class SimulatedKernel:
             for task in tasks:
                 used = task.busy / max(1, sum(each.busy for each in tasks))
                 task.waited += seconds * (task.busy - used + abs(self._chance.gauss(0, noise)))
+                task.ran += (ran := seconds * max(0, used + self._chance.gauss(0, noise)))
                 files = self.cgroups[task.cgroup]
-                files["used"] = files.get("used", 0) + seconds * max(0, used + self._chance.gauss(0, noise))
+                files["used"] = files.get("used", 0) + ran
+
+    def bind(self, pid, cpus):
+        """As a job calls sched_setaffinity. Returns whether the kernel allows it."""
+        if is_allowed := not self._cpuset(self.tasks[pid]).isdisjoint(cpus):
+            self.tasks[pid].mask = frozenset(cpus)
+        return is_allowed
 
     def cpus_of(self, pid):
         task = self.tasks[pid]
@@ -142,6 +152,8 @@ class SimulatedKernel:
             raise _error(errno.EBUSY)
         cgroup, name = os.path.split(self._open[file].path)
         self.cgroups[cgroup.removeprefix(ROOT)][name] = data.decode()
+        for task in self.tasks.values() if self.wipes_masks and name == "cpuset.cpus" else ():
+            task.mask = None if task.cgroup == cgroup.removeprefix(ROOT) else task.mask
 
     def close(self, file):
         return os.close(file) if file >= 0 else self._open.pop(file)
@@ -232,11 +244,13 @@ class SimulatedKernel:
         task = self._task(pid, errno.ENOENT)
         if name == "children":
             return " ".join(str(child) for child, other in self.tasks.items() if other.parent == pid)
+        state, ticks = "R" if task.busy > 0.5 else "S", round(100 * task.ran)
         return {
-            "stat": f"{pid} ({task.name}) S {task.parent} {'0 ' * 17}{task.started} {'0 ' * 30}",
+            "stat": f"{pid} ({task.name}) {state} {task.parent} {'0 ' * 9}{ticks} {'0 ' * 7}{task.started} {'0 ' * 30}",
+            "environ": task.environ,
             "status": f"Name:\t{task.name}\nUid:\t{task.uid}\n",
             "numa_maps": f"400000 {task.memory_policy} file=/job\n",
-            "schedstat": f"0 {round(1e9 * task.waited)} 0",
+            "schedstat": f"{round(1e9 * task.ran)} {round(1e9 * task.waited)} 0",
             "cgroup": f"0::{task.cgroup}\n",
         }.get(name, "")
 

@@ -8,10 +8,11 @@ from types import SimpleNamespace
 from plugins.module_utils import cpulist, kernel
 from plugins.module_utils.condor import processes, scratch
 from plugins.module_utils.node.protocol import Request
-from plugins.module_utils.node.service.claims import claim, lender, moves
+from plugins.module_utils.node.service.claims import moves, store
 from plugins.module_utils.node.service.enforce import migration
 from plugins.module_utils.node.service.errands import Errands
 from plugins.module_utils.node.service.inputs import Inputs
+from plugins.module_utils.node.service.measure import meters
 from plugins.module_utils.node.service.pinning import PinningService
 from plugins.module_utils.node.service.server import Caller
 from plugins.module_utils.policy import Policy
@@ -23,18 +24,18 @@ MACHINE = Machine(sockets=2, cores=4, threads=2, siblings="adjacent")  # node 0 
 
 
 class SimulatedNode:
-    def __init__(self, directory, monkeypatch, seed=0, cgroups=None, **policy):
+    def __init__(self, directory, monkeypatch, seed=0, cgroups=None, machine=MACHINE, **policy):
         self.chance = random.Random(seed)
-        self.kernel = SimulatedKernel(MACHINE.topology.online, self.chance, **cgroups or {})
+        self.kernel = SimulatedKernel(machine.topology.online, self.chance, **cgroups or {})
         self.age = 60  # of every process, in seconds
         self.policy_file, self.claims_dir = directory / "policy.json", directory / "claims"
-        self._sysroot = MACHINE.write(directory / "sysroot")
+        self._sysroot = machine.write(directory / "sysroot")
         self.policy_file.write_text(Policy(execute_dirs=[EXECUTE], **policy).dumps())
         monkeypatch.setattr(kernel, "os", self.kernel)
-        monkeypatch.setattr(claim, "os", self.kernel)
+        monkeypatch.setattr(store, "os", self.kernel)
         monkeypatch.setattr(scratch, "read_ad", self.kernel.read_ad)
         monkeypatch.setattr(processes, "age", lambda _: self.age)
-        monkeypatch.setattr(lender, "time", SimpleNamespace(monotonic=lambda: self.kernel.now))
+        monkeypatch.setattr(meters, "time", SimpleNamespace(monotonic=lambda: self.kernel.now))
         monkeypatch.setattr(moves, "SEARCH_SECONDS", 60)  # so that no result depends on this machine's speed
         monkeypatch.setattr(migration.Migrations, "advance", lambda *_: None)  # it would fork
         self.restart()
@@ -42,7 +43,7 @@ class SimulatedNode:
     def restart(self):
         self.kernel.is_dead = False
         inputs = Inputs(str(self.policy_file), f"{self.policy_file}.holdover", str(self._sysroot))
-        self.service = PinningService(inputs, claim.ClaimFiles(str(self.claims_dir)), Errands())
+        self.service = PinningService(inputs, store.ClaimFiles(str(self.claims_dir)), Errands())
 
     def ask(self, verb, pid, uid=USER):
         return self.service.answer(Request(verb), Caller(pid, uid)).lines
@@ -69,6 +70,7 @@ class SimulatedNode:
         for line in reply:
             if line.startswith("mask "):
                 self.kernel.tasks[job.pids[0]].mask = cpulist.parse(line.split()[1:])
+                self.kernel.tasks[job.pids[0]].environ = "COREPIN_CPUS="
         self.kernel.fork(job)
         return job
 

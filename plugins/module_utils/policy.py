@@ -21,6 +21,7 @@ class Policy:
     confine: str = "cpus"
     fill: str = "pack"  # the only way before this was stored
     lend_cpus: str = "none"
+    usage_is_policed: bool = False  # the site's policy acts on CpusUsage, so no loan may take a job past its size
     cpu_quota: bool = False
     memory_binding: str = "local"
     make_room: bool = False

@@ -14,7 +14,7 @@ import yaml
 from lab import release
 from plugins.module_utils import paths
 from plugins.module_utils.condor.processes import Process
-from plugins.module_utils.node.service.claims.claim import ClaimFiles
+from plugins.module_utils.node.service.claims.store import ClaimFiles
 from plugins.module_utils.plan.slots import Slot
 from plugins.module_utils.policy import Policy
 from plugins.module_utils.restart import fallback, record

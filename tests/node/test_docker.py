@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from lab.mock_node import NOBODY, PYTHON, install
+from plugins.module_utils.node.service.claims.instructions import MORE_RANKS_THAN_CORES
 from plugins.plugin_utils import programs
 
 ID = "c0ffee" * 10 + "abcd"
@@ -40,7 +41,8 @@ def docker(node, public_dir):
 
 def test_a_container_gets_its_cpus_and_variables_and_the_rest_arrives_unchanged(node, docker):
     starter = node.starter(cpus=4)
-    ours = ["--cpuset-cpus=0,1", "--env=COREPIN_CPUS=0-1", "--env=COREPIN_NUMA_NODES=0", "--env=COREPIN_THREADS=1"]
+    ours = ["--cpuset-cpus=0-1", "--env=COREPIN_CPUS=0-1", "--env=COREPIN_NUMA_NODES=0", "--env=COREPIN_THREADS=1"]
+    ours += [f"--env={name}={value}" for name, value in MORE_RANKS_THAN_CORES.items()]
 
     assert starter.call(call, [docker, *BEFORE, *AFTER], {}) == (
         0,

@@ -37,6 +37,8 @@ def test_the_starter_has_the_placement_before_the_job_begins(node):
         "ChirpPinnedCores": 2,
         "ChirpPinnedSockets": 1,
         "ChirpPinnedNumaNodes": 1,
+        "ChirpMoves": 0,
+        "ChirpSplit": False,
     }
 
 

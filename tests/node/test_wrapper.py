@@ -97,7 +97,7 @@ def test_descriptors_input_and_exit_status_are_the_jobs(same):
 
 def test_a_pinned_job_gains_three_variables_and_no_descriptor_or_child(node):
     job = "echo $(cut -z -d = -f 1 /proc/$$/environ | tr '\\0' ' ') $(ls /proc/$$/fd)"
-    starter = node.starter(2)
+    starter = node.starter()
     assert starter.launch("/bin/sh", "-c", job, A="1").startswith("A COREPIN_CPUS COREPIN_NUMA_NODES COREPIN_THREADS 0")
     assert starter.launch("/bin/ls", "-m", "/proc/self/fd") == "0, 1, 2, 3"
     assert starter.launch("/bin/cat", "/proc/thread-self/children") == ""

@@ -27,6 +27,16 @@ def test_a_job_gets_a_cpuset_that_it_cannot_leave_and_borrows_through_it(pool):
     with node.policy(guest, lend_cpus="local"):
         job.run(probe.BUSY.format(2))
         pool.wait(lambda: job.cpus_now() > job.cpus, "a loan")
-    assert [ad["ExitCode"] for ad in pool.finish(limited, job)] == [0, 0]
+        guest.run("pkill --full 'done [b]usy'")
+
+    last = pool.probe()
+    switch = f"/sys/devices/system/cpu/cpu{min(last.cpus)}/online"
+    guest.run(f"echo 0 > {switch}")
+    try:
+        pool.wait(lambda: len(last.cpus_now()) == 1, "the job to be pinned again")
+        assert cpulist.parse(last.run(probe.WIDEST_MASK).stdout) == last.cpus_now()
+    finally:
+        guest.run(f"echo 1 > {switch}")
+    assert [ad["ExitCode"] for ad in pool.finish(limited, job, last)] == [0, 0, 0]
     pool.wait(lambda: not node.status(guest)["jobs"], "the claims to end")
     assert not guest.infra.file(f"{CPUSETS}{own}").exists

@@ -6,9 +6,11 @@ from lab import intervals
 
 INHERITED = """#!/bin/sh
 cd /proc/$$
+while read -r line; do
+    case $line in SigIgn* | SigBlk* | Umask* | NoNewPrivs* | Cap*) echo "$line" ;; esac
+done < status
 tr '\\0' '\\n' < environ | sort
 tr '\\0' '\\n' < cmdline
-grep -E '^(Sig(Ign|Blk)|Umask|NoNewPrivs|Cap...):' status
 cat limits oom_score_adj personality
 nice
 for fd in fd/*; do echo "$fd $(readlink "$fd")"; done

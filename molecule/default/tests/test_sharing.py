@@ -24,7 +24,6 @@ def test_shared_jobs_keep_to_the_shared_core_and_a_decimal_uses_every_cpu(pool):
         pool.restart_startd()
         assert [(ad["Cpus"], ad["Widgets"]) for ad in pool.slots(shared)] == [(cpus - threads, 3), (4 * threads, 0)]
 
-    assert "node1: execute_node_lend_cpus: no effect on this node, where jobs get masks" in output
     assert "node2: two busy jobs may share a CPU" in output
 
     whole = pool.probe(on=shared, cpus=cpus - threads)

@@ -3,7 +3,7 @@
 import pytest
 
 from lab import node, probe
-from plugins.module_utils import cpulist
+from plugins.module_utils import cpulist, paths
 
 NODES = [frozenset(range(8)), frozenset(range(8, 16))]
 APPTAINER = "/srv/apptainer/bin/apptainer"
@@ -26,9 +26,7 @@ SINGULARITY_RUN_TEST_BEFORE_JOB = false
 SINGULARITY_BIND_EXPR = "/srv/probes"
 """
 IN_DOCKER = {"universe": "docker", "docker_image": "box", "docker_network_type": "none"}
-# Four threads are two cores, so its thread counts are lowered from 4 to 2. It sets the last of them
-# itself: HTCondor leaves out all that follow one which the job has set.
-SOCKET_AWARE = {"cpus": 4, "+CpuMaxSockets": 1, "environment": "TF_NUM_THREADS=4"}
+SOCKET_AWARE = {"cpus": 4, "+CpuMaxSockets": 1}
 
 
 def offer(pool, guest, site, attribute):
@@ -37,10 +35,9 @@ def offer(pool, guest, site, attribute):
     pool.wait(lambda: pool.slots()[0].get(attribute), attribute)
 
 
-def assert_told_and_lowered(job):
+def assert_told(job):
     told = (job.env["COREPIN_CPUS"], job.env["COREPIN_NUMA_NODES"], job.env["COREPIN_THREADS"])
     assert (len(job.cpus), *told) == (4, cpulist.render(job.cpus), str(min(job.cpus) // 8), "2")
-    assert (job.env["OMP_NUM_THREADS"], job.env["TF_NUM_THREADS"]) == ("2", "4")
     assert not [name for name in job.env if "AssignedMemory" in name and "ENV_" in name]
 
 
@@ -58,10 +55,11 @@ def test_docker_jobs_are_pinned_told_moved_and_lent_to_and_outlive_our_faults(po
     shaped = pool.probe(
         universe="container", container_image="docker://box", docker_network_type="none", **SOCKET_AWARE
     )
-    assert_told_and_lowered(shaped)
+    assert_told(shaped)
     assert (shaped.env["BY_PROGRAM"], shaped.env["BY_ARGUMENTS"]) == ("1", "1")
-    filler = pool.probe(cpus=4, **{"+CpuPlacement": '"fixed"'})
-    job = pool.probe(user="bob", **IN_DOCKER).seen_from_outside()
+    with node.policy(guest, fill="pack"):
+        filler = pool.probe(cpus=4, **{"+CpuPlacement": '"fixed"'})
+        job = pool.probe(user="bob", **IN_DOCKER).seen_from_outside()
     (home,) = (cpus for cpus in NODES if job.cpus <= cpus)
     assert cpulist.parse(job.run(probe.WIDEST_MASK).stdout) == job.cpus
     assert {"user": "bob", "cpus": sorted(job.cpus), "method": "cpuset"}.items() <= node.listed(job).items()
@@ -75,19 +73,30 @@ def test_docker_jobs_are_pinned_told_moved_and_lent_to_and_outlive_our_faults(po
         assert (large.cpus, len(moved), moved & (home | filler.cpus)) == (home, 1, set())
         job.run(probe.BUSY.format(2))
         pool.wait(lambda: job.cpus_now() > moved, "a loan")
+        pool.wait(
+            lambda: guest.run(f"grep -E 'borrowed_seconds.: [1-9]' {paths.CLAIMS}/*", check=False).stdout, "a tally"
+        )
         guest.run("pkill --full 'done [b]usy'")
+    pool.finish(large, filler)
+
+    with node.policy(guest, confine="numa_node", memory_binding="bind"):
+        sharing = pool.probe(**IN_DOCKER)
+    assert (sharing.cpus in NODES, sharing.mems) == (True, {min(sharing.cpus) // 8})
 
     with node.service_stopped(guest):
         unpinned = pool.probe(**IN_DOCKER)
     assert (len(unpinned.cpus), unpinned.env["BY_PROGRAM"]) == (16, "1")
-    assert [(ad["ExitCode"], ad["NumJobStarts"]) for ad in pool.finish(job, unpinned)] == [(0, 1)] * 2
+    ads = pool.finish(job, unpinned)
+    assert [(ad["ExitCode"], ad["NumJobStarts"]) for ad in ads] == [(0, 1)] * 2
+    assert (ads[0]["ChirpMoves"], ads[0]["ChirpPeakThreads"] >= 2, ads[0]["ChirpCpusBorrowed"] > 0) == (1, True, True)
 
 
 @pytest.mark.micromamba
 def test_an_apptainer_job_is_told_its_cpus_and_a_login_stays_on_them(pool, guest):
     offer(pool, guest, APPTAINER_SITE, "HasSingularity")
-    job = pool.probe(universe="container", container_image="/srv/busybox", transfer_container=False, **SOCKET_AWARE)
-    assert_told_and_lowered(job)
+    in_apptainer = {"universe": "container", "container_image": "/srv/busybox", "transfer_container": False}
+    job = pool.probe(**in_apptainer, **SOCKET_AWARE)
+    assert_told(job)
     assert "APPTAINER_CONTAINER" in job.env
 
     # The login reports its mask at once, and again when the test has let it try to widen that.
@@ -108,3 +117,7 @@ def test_an_apptainer_job_is_told_its_cpus_and_a_login_stays_on_them(pool, guest
     guest.run("touch /srv/probes/go")
     assert cpulist.parse(report("last")) == job.cpus
     guest.run("pkill --full 'sleep [6]00'")
+
+    with node.policy(guest, confine="numa_node"):
+        sharing = pool.probe(**in_apptainer)
+    assert (sharing.cpus in NODES, sharing.env["COREPIN_CPUS"]) == (True, cpulist.render(sharing.cpus))

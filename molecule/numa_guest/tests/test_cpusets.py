@@ -15,31 +15,24 @@ def mask(result):
     return cpulist.parse(result.stdout)
 
 
-def limits(job):
-    """The cgroup with the job's limits. Since HTCondor 24.8, the job runs in a scope below it."""
-    own = f"/sys/fs/cgroup{job.cgroup}"
-    return own.rpartition("/")[0] if own.endswith(".scope") else own
-
-
 def version(guest):
     return tuple(map(int, guest.run("condor_config_val CONDOR_VERSION").stdout.split(".")))
 
 
-def test_jobs_get_whole_cores_in_one_node_and_cannot_leave(pool, guest):
-    sizes = (1, 2, 3, 4, 1, 2)
-    jobs = pool.started(
-        [id for size, user in zip(sizes, ("alice", "bob") * 3) for id in pool.submit_probes(cpus=size, user=user)]
-    )
+def test_jobs_get_a_core_for_each_cpu_in_one_node_and_cannot_leave(pool, guest):
+    sizes = (4, 1, 2, 1)
+    jobs = [pool.probe(cpus=4)]
+    jobs += pool.started([id for size in sizes[1:] for id in pool.submit_probes(cpus=size, user="bob")])
 
     assert tuple(len(job.cpus) for job in jobs) == sizes
     assert len(frozenset().union(*(job.cpus for job in jobs))) == sum(sizes)
     for job in jobs:
         assert any(job.cpus <= cpus for cpus in NODES)
-        assert len({cpu // 2 for cpu in job.cpus}) == (len(job.cpus) + 1) // 2
+        assert len({cpu // 2 for cpu in job.cpus}) == len(job.cpus)
     assert {entry["method"] for entry in node.status(guest)["jobs"]} == {"cpuset"}
 
-    job = jobs[3]
-    own = limits(job)
+    job = jobs[0]
+    own = job.limits
     assert mask(job.run(f"cat /sys/fs/cgroup{job.cgroup}/cpuset.cpus.effective")) == job.cpus
     assert mask(job.run(f"taskset -c 0-15 {OWN_MASK}")) == job.cpus
     assert mask(job.run(f"numactl --all --physcpubind 0-15 {OWN_MASK}")) == job.cpus
@@ -97,7 +90,7 @@ def test_an_offline_cpu_is_replaced_and_never_given_out(pool, guest):
 
 
 def test_jobs_from_before_the_wrapper_are_listed_and_then_adopted(pool, guest):
-    with node.broken(guest, paths.SELF_TEST, 'rm "$0"'):
+    with node.site_file(guest, "50-site", "NAMED_CHROOT = unused=/\n"):  # under which starters do without us
         plain, self_pinned = pool.probes(2, cpus=2, request_memory=512)
     plain.run("numactl --membind 1 sh -c 'head -c 30M /dev/zero | tail -c 30M | sleep 600' > /dev/null 2>&1 &")
     self_pinned.run("taskset -c 3 sleep 600 > /dev/null 2>&1 & sleep 1", check=False)
@@ -115,7 +108,7 @@ def test_jobs_from_before_the_wrapper_are_listed_and_then_adopted(pool, guest):
 
 def test_a_cpuset_that_is_lost_is_written_again(pool, guest):
     job = pool.probe(cpus=2)
-    bottom_up = f"find {limits(job)}/.. -depth -type d"
+    bottom_up = f"find {job.limits}/.. -depth -type d"
     guest.run(f"set -e; for each in $({bottom_up}); do echo -cpuset > $each/cgroup.subtree_control; done")
     node.status(guest)
 

@@ -1,4 +1,4 @@
-"""Real busy processes borrow idle CPUs through their cpuset, and give them back."""
+"""Real busy processes borrow idle CPUs and give them back."""
 
 import pytest
 
@@ -17,7 +17,7 @@ def signal(job, name):
 
 @pytest.fixture(autouse=True)
 def lending(guest):
-    with node.policy(guest, lend_cpus="local"):
+    with node.policy(guest, lend_cpus="local", fill="pack"):
         yield
 
 
@@ -31,8 +31,8 @@ def test_a_busy_job_borrows_until_it_calms_down_or_others_need_the_cpus(pool, gu
     assert loan <= home
     assert f"borrows {cpulist.render(loan)}" in guest.run("corepin status").stdout
 
-    # The first thing that the new job does is to record the borrower's cpuset.
-    first_look = f'#!/bin/sh\ncat /sys/fs/cgroup{job.cgroup}/cpuset.cpus > /srv/probes/seen\nexec "$@"\n'
+    # The first thing that the new job does is to record the borrower's mask.
+    first_look = f'#!/bin/sh\ngrep Cpus_allowed_list /proc/{job.pid}/status | cut -f 2 > /srv/probes/seen\nexec "$@"\n'
     guest.write("/opt/first-look", first_look, mode="755")
     with node.site_file(guest, "50-site", "USER_JOB_WRAPPER = /opt/first-look\n"):
         owner = pool.probe(cpus=2, user="bob")
@@ -44,9 +44,9 @@ def test_a_busy_job_borrows_until_it_calms_down_or_others_need_the_cpus(pool, gu
     guest.run(signal(owner, "KILL"))
 
     pool.wait(lambda: job.cpus_now() & loan, "the loan to return")
-    under_loan = guest.run(f"{signal(job, 'STOP')}; {KILL_THE_SERVICE}; cat /sys/fs/cgroup{job.cgroup}/cpuset.cpus")
+    under_loan = guest.run(f"{signal(job, 'STOP')}; taskset -pc {job.pid}; {KILL_THE_SERVICE}")
     guest.run("corepin check --wait 200")
-    assert cpulist.parse(under_loan.stdout) > job.cpus
+    assert cpulist.parse(under_loan.stdout.split()[-1]) > job.cpus
     assert (node.listed(job)["cpus"], job.cpus_now()) == (sorted(job.cpus), job.cpus)
 
     guest.run(signal(job, "CONT"))

@@ -1,6 +1,9 @@
 """A full, fragmented node, on which small jobs give way to a large one."""
 
 import re
+import subprocess
+from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +11,19 @@ from lab import node, probe
 
 NODES = [frozenset(range(8)), frozenset(range(8, 16))]
 SERVICE_PID = "$(systemctl show corepin.service --value --property MainPID)"
+PROGRAMS = {
+    "gnu": "env -u OMP_THREAD_LIMIT OMP_PROC_BIND=true /opt/regions",
+    "llvm": "env -u OMP_THREAD_LIMIT LD_PRELOAD=libomp.so.5 /opt/regions",
+    "script": "/opt/binds-later",
+}
+BINDS_LATER = """#!/bin/sh
+cpus=$(grep Cpus_allowed_list /proc/self/status | cut -f 2 | tr , - | tr - '\\n')
+echo ready
+while read -r _; do
+    for cpu in $cpus; do taskset -pc "$cpu" $$ > /dev/null || exit; done
+    echo 5050
+done
+"""
 
 
 def node_of(cpus):
@@ -45,28 +61,60 @@ def test_a_large_job_gets_one_node_and_memory_follows_the_moved(pool, guest):
     assert {(ad["ExitCode"], ad["NumJobStarts"]) for ad in pool.finish(large, *small.values())} == {(0, 1)}
 
 
-def test_fixed_self_pinned_and_numactl_jobs_stay_and_a_socket_aware_job_gets_its_socket(pool, guest):
-    filler = pool.probe(cpus=6)
-    first = pool.probe(cpus=2, **{"+CpuPlacement": '"fixed"'})
-    second = pool.probe(cpus=2)
-    assert node_of(first.cpus) != node_of(second.cpus)
-    pool.finish(filler)
+def move(pool, guest, job):
+    """A fixed job in the other NUMA node leaves a large one no choice but to take this job's."""
+    before = node_of(job.cpus_now())
+    with node.policy(guest, excluded_cpus=sorted(NODES[before])):
+        fixed = pool.probe(**{"+CpuPlacement": '"fixed"'})
+    (large,) = pool.started(pool.submit(probe.using("Sockets(1, 1, 96)")))
+    assert (large.cpus, fixed.cpus_now(), node_of(job.cpus_now())) == (NODES[before], fixed.cpus, 1 - before)
+    fixed.release()
+    large.release()
 
-    second.run(f"taskset -p -c {min(second.cpus)} {second.pid}")
-    blocked = pool.probe(cpus=8)
-    assert blocked.cpus not in NODES
-    assert [node.listed(job)["cpus"] for job in (first, second)] == [sorted(first.cpus), sorted(second.cpus)]
-    pool.finish(blocked)
 
-    second.run(f"taskset -p -c 0-15 {second.pid}")
-    bound = second.run(f"numactl --membind {node_of(second.cpus)} sleep 600 > /dev/null 2>&1 & echo $!").stdout.strip()
-    pool.wait(lambda: "bind" in guest.read(f"/proc/{bound}/numa_maps"), "numactl")
-    blocked = pool.probe(cpus=8)
-    assert (blocked.cpus in NODES, node_of(second.cpus_now())) == (False, node_of(second.cpus))
-    pool.finish(blocked)
+def test_programs_that_bind_to_the_cpus_that_they_once_saw_outlive_moves_and_loans(pool, guest, tmp_path):
+    """One set of them starts before a move, and one during a loan. Each region of theirs starts a further thread."""
 
-    second.run(f"kill {bound}")
-    (aware,) = pool.started(pool.submit(probe.using("Sockets(1, 1, 96)")))
-    assert (aware.cpus, aware.env["COREPIN_THREADS"]) == (NODES[node_of(second.cpus)], "4")
-    assert first.cpus_now() == first.cpus
-    assert len(second.cpus_now()) == 2
+    def start(name):
+        for kind, command in PROGRAMS.items():
+            job.run(f"mkfifo {name}-{kind}; {command} 0<> {name}-{kind} > {name}-{kind}.out 2>&1 &")
+        pool.wait(lambda: job.run(f"cat {name}-*.out").stdout.count("ready") == len(PROGRAMS), "the programs")
+
+    def run_a_region(*names):
+        for name in names:
+            regions[name] += 1
+            job.run(f"for pipe in {' '.join(f'{name}-{kind}' for kind in PROGRAMS)}; do echo 1<> $pipe; done")
+        wanted = "".join(f"ready\n{'5050' * regions[name]}" for name in sorted(regions) for _ in PROGRAMS)
+        pool.wait(lambda: job.run("cat *.out").stdout.replace("0\n", "0") == wanted, "the results", still_run)
+        (own,) = (entry["cpus"] for entry in node.status(guest)["jobs"] if entry["job"] == job.id)  # after one look
+        assert job.masks_now() == {frozenset(own)}
+
+    def still_run():
+        assert set(job.run("cat *.out").stdout.split()) <= {"ready", "5050"}
+
+    subprocess.run(["gcc", "-fopenmp", "-o", tmp_path / "regions", Path(__file__).with_name("regions.c")], check=True)
+    guest.write("/opt/regions", (tmp_path / "regions").read_bytes(), mode="755")
+    guest.write("/opt/binds-later", BINDS_LATER, mode="755")
+    job, regions = pool.probe(), Counter()
+    start("early")
+    move(pool, guest, job)
+    run_a_region("early")
+
+    with node.policy(guest, lend_cpus="local"):
+        job.run(probe.BUSY.format(2))
+        pool.wait(lambda: len(job.cpus_now()) == 2, "a loan")
+        start("lent")
+        guest.run("pkill --full 'done [b]usy'")
+    pool.wait(lambda: len(job.cpus_now()) == 1, "the loan to end")
+    run_a_region("early", "lent")
+    move(pool, guest, job)
+    run_a_region("early", "lent")
+
+    (ad,) = pool.finish(job)
+    assert (ad["ExitCode"], ad["ChirpSplit"], ad["ChirpMoves"] >= 1, ad["ChirpCpusBorrowed"] > 0) == (
+        0,
+        False,
+        True,
+        True,
+    )
+    assert 0 <= ad["ChirpRemoteMemoryPercent"] <= 100

@@ -44,7 +44,7 @@ def test_quota_memory_binding_and_exempt_users(pool, guest):
     )
     small = pool.probe()
     used_before, began, used_after, ended = map(int, small.run(BUSY).stdout.split())
-    assert guest.read(f"/sys/fs/cgroup{small.cgroup}/cpu.max") == "25000 100000\n"
+    assert guest.read(f"{small.limits}/cpu.max") == "25000 100000\n"
     assert 0.1 < (used_after - used_before) / (ended - began) < 0.3, "a starved emulator gives less, never more"
     assert small.mems == {min(small.cpus) // 8}
     assert small.run("taskset -c 0-15 nproc").stdout == "1\n", "cpusets hold after HTCondor has restarted"
@@ -52,7 +52,7 @@ def test_quota_memory_binding_and_exempt_users(pool, guest):
     exempt, large = pool.started([*pool.submit_probes(user="bob"), *pool.submit_probes(cpus=4, request_memory=3000)])
     assert (len(exempt.cpus), exempt.mems) == (16, {0, 1})
     assert (len(large.cpus), large.mems) == (1, {0, 1}), "a node has 2 GB"
-    assert guest.read(f"/sys/fs/cgroup{large.cgroup}/cpu.max") == "100000 100000\n"
+    assert guest.read(f"{large.limits}/cpu.max") == "100000 100000\n"
 
 
 def test_allowed_cpus_reserved_cpus_and_whole_cores(pool, guest):

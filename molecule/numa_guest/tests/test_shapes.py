@@ -3,7 +3,7 @@
 import subprocess
 from pathlib import Path
 
-from lab import probe
+from lab import node, probe
 from plugins.module_utils import cpulist
 from tests.machines import Machine
 
@@ -28,13 +28,14 @@ def test_a_socket_aware_job_on_a_node_with_room_and_on_a_fragmented_one(pool):
     single = pool.probe()
     (job,) = pool.started(pool.submit(text))
     assert job.cpus in (set(range(8)), set(range(8, 16)))
-    assert (job.env["COREPIN_THREADS"], job.env["OMP_NUM_THREADS"]) == ("4", "4")
+    assert (job.env["COREPIN_THREADS"], job.env["OMP_NUM_THREADS"]) == ("4", "8")
     # A program that names CPUs outside its cpuset gets an error, or the part that is inside.
     assert "Invalid argument" in job.run(f"taskset -c {min(single.cpus)} true", check=False).stderr
     assert job.run(f"taskset -c {min(single.cpus)},{min(job.cpus)} env -i nproc").stdout == "1\n"
     pool.finish(job, single)
 
-    pool.probe(cpus=4, **{"+CpuPlacement": '"spread"'})
+    with node.policy(single.host, fill="pack"):
+        pool.probe(cpus=4, **{"+CpuPlacement": '"spread"'})
     (job,) = pool.started(pool.submit(text))
     assert (len(job.cpus), job.env["COREPIN_THREADS"]) == (8, "3")
     assert pool.finish(job)[0]["ChirpPinStatus"].startswith("cpuset; fragmented: 3 of 4 cores")
@@ -64,8 +65,8 @@ def test_a_gpu_job_gets_cpus_near_its_gpu(pool, guest, tmp_path):
     )
     guest.run("mount --bind /srv/pci /sys/bus/pci/devices && systemctl restart corepin && corepin check --wait 200")
     try:
-        plain, near = pool.probe(cpus=2), pool.probe(cpus=2, request_gpus=1)
+        near = pool.probe(cpus=2, request_gpus=1)
     finally:
         guest.run("umount /sys/bus/pci/devices && systemctl restart corepin && corepin check --wait 200")
 
-    assert (max(plain.cpus) // 8, min(near.cpus) // 8) == (0, 1)
+    assert min(near.cpus) // 8 == 1, "the first job of an empty machine would go to node 0"

@@ -13,8 +13,12 @@ from typing import NamedTuple
 from .. import kernel
 from . import classad, scratch
 
-OUR_PREFIX = " ChirpPin*"  # added to the names that a starter accepts
-OUR_ATTRIBUTES = 5
+FIGURES = (
+    *("ChirpCpusWanted", "ChirpPeakThreads", "ChirpCpusBorrowed"),
+    *("ChirpRemoteMemoryPercent", "ChirpMoves", "ChirpSplit"),
+)
+OUR_PREFIX = f" ChirpPin* {' '.join(FIGURES)}"  # added to the names that a starter accepts
+OUR_ATTRIBUTES = 5 + len(FIGURES)
 _LISTENING = "0A"
 
 
@@ -34,7 +38,7 @@ def address(execute_dirs: Iterable[str], starter: int) -> Address | None:
     return None
 
 
-def requests(cookie: str, attributes: Mapping[str, str | int]) -> bytes:
+def requests(cookie: str, attributes: Mapping[str, str | float | None]) -> bytes:
     """The starter answers each line with one of its own."""
     values = {name: classad.literal(value).replace(" ", "\\ ") for name, value in attributes.items()}
     lines = [f"cookie {cookie}", *(f"set_job_attr_delayed {name} {value}" for name, value in values.items())]

@@ -45,8 +45,8 @@ def split(text: str) -> Iterable[Ad]:
     return filter(None, map(Ad, text.split("\n\n")))
 
 
-def literal(value: str | int) -> str:
+def literal(value: str | float | None) -> str:
     """Characters that could end a string or a line become question marks."""
     if not isinstance(value, str):
-        return str(value).lower()
+        return "undefined" if value is None else str(value).lower()
     return '"' + "".join(char if char.isprintable() and char not in '"\\' else "?" for char in value) + '"'

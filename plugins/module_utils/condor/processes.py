@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import pwd
 import time
-from collections.abc import Container, Iterator
-from functools import cache
+from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from .. import kernel
@@ -64,6 +65,12 @@ def arguments(pid: int, limit: int = 65536) -> list[str]:
     return kernel.read(f"/proc/{pid}/cmdline", limit).split("\0")
 
 
+def has_variable(pid: int, name: str) -> bool:
+    with suppress(PermissionError):
+        return f"\0{name}=" in "\0" + kernel.read(f"/proc/{pid}/environ", 1 << 20)
+    return False
+
+
 def cgroup_of(pid: int, controller: str = "") -> str:
     """Where a process is in the v2 hierarchy, or in this controller's v1 hierarchy."""
     entries = (line.split(":", 2) for line in kernel.read(f"/proc/{pid}/cgroup").splitlines())
@@ -118,33 +125,41 @@ def launched_by(starter: Process) -> list[Process]:
 
 
 def child_pids(pid: int) -> set[int]:
-    return {
-        int(child) for thread in _threads(pid) for child in kernel.read(f"/proc/{pid}/task/{thread}/children").split()
-    }
+    return _children_of(pid, _threads(pid))
 
 
 def children(pid: int, besides: Container[int] = ()) -> list[Process]:
     return sorted(filter(None, (read(child) for child in child_pids(pid) if child not in besides)), key=_birth)
 
 
-def family_below(starter_pid: int) -> dict[int, list[int]]:
+def family_below(starter_pid: int, limit: int = MAX_FAMILY) -> dict[int, list[int]]:
     """The threads of each process of a job."""
     starter = read(starter_pid)
-    waiting = launched_by(starter) if starter else []
+    launched = [process.pid for process in launched_by(starter)] if starter else []
     # HTCondor gives a job a session of its own, which a process keeps when init becomes its parent.
-    sessions = {process.pid for process in waiting}
-    return descendants(waiting + [orphan for orphan in children(1) if orphan.session in sessions])
+    orphans = [pid for pid, session in _sessions_of(frozenset(child_pids(1))).items() if session in launched]
+    return descendants([*orphans, *launched], limit)
 
 
-def descendants(first: list[Process]) -> dict[int, list[int]]:
+@lru_cache(maxsize=1)
+def _sessions_of(pids: frozenset[int]) -> dict[int, int]:
+    """One reading serves all the jobs of a look."""
+    return {process.pid: process.session for process in filter(None, map(read, pids))}
+
+
+def descendants(first: Iterable[int], limit: int = MAX_FAMILY) -> dict[int, list[int]]:
     """The threads of these and all below them, up to a limit that keeps a fork bomb from holding up the caller."""
     waiting, family, count = list(first), {}, 0
-    while waiting and count < MAX_FAMILY:
-        pid = waiting.pop().pid
+    while waiting and count < limit:
+        pid = waiting.pop()
         family[pid] = _threads(pid)
         count += len(family[pid])
-        waiting += children(pid)
+        waiting += _children_of(pid, family[pid])
     return family
+
+
+def _children_of(pid: int, threads: Iterable[int]) -> set[int]:
+    return {int(child) for thread in threads for child in kernel.read(f"/proc/{pid}/task/{thread}/children").split()}
 
 
 def _threads(pid: int) -> list[int]:

@@ -6,6 +6,7 @@ The reply to `claim` and `join` tells the wrapper what to do, and the reply to `
 They skip verbs that they do not know.
 
     mask CPU...           set this affinity mask
+    fence CPUS [NODES]    give the container this cpuset, and bind its memory to these NUMA nodes
     set NAME VALUE        set this variable
     lower NAME OLD NEW    change this variable, if it still holds OLD
     fail REASON           the job could not be pinned

@@ -13,9 +13,13 @@ from .site import Site
 from .slots import Slot
 
 MEMORY_QUANTUM_MB = 128  # HTCondor rounds every memory request up to this
-NEED_CPUSETS = ("cpu_quota", "memory_binding", "make_room", "lend_cpus")
+NEED_CPUSETS = ("cpu_quota", "memory_binding")
 WRAPPER_ONLY = (
     *NEED_CPUSETS,
+    "confine",
+    "fill",
+    "make_room",
+    "lend_cpus",
     "shared_cores",
     "adopt",
     "exempt_users",
@@ -64,7 +68,23 @@ def warnings(topology: Topology, options: Options, site: Site, capacity: Capacit
     is_oversubscribed = capacity.factor > 1 or capacity.shared
     memory = sum(topology.memory_mb.values())
     first_cpus = set(range(len(topology.cores)))  # all that native affinity hands out when it counts cores
+    shares_nodes = mode == "wrapper" and options.confine == "numa_node"
+    for_own_cpus = [name for name in ("fill", "make_room") if name in idle] + ["lend_cpus"] * (
+        options.lend_cpus == "local"
+    )
+    largest_mb = (site.memory_mb or memory) * max(slot.cpus for slot in slots) // capacity.num_cpus
     found = {
+        f"{_variables(for_own_cpus)}: no effect with confine numa_node, where no job has CPUs of its own": (
+            shares_nodes and for_own_cpus
+        ),
+        "the site's policy acts on CpusUsage, so no job borrows more CPUs than its slot has": (
+            mode == "wrapper" and not shares_nodes and options.lend_cpus != "none" and site.polices_usage
+        ),
+        f"with slots {options.slots}, no job of more than {max(slot.cpus for slot in slots)} CPUs or {largest_mb} MB "
+        "will start on this node": options.slots in ("per_numa", "per_socket") and len(slots) > 1 and largest_mb,
+        f"CPUs {cpulist.render(topology.isolated)} are isolated by the kernel's isolcpus, so no job gets them": (
+            topology.isolated
+        ),
         f"{_variables(idle)}: no effect with affinity {mode}": idle and mode != "wrapper",
         "with affinity none, nothing keeps jobs off the reserved CPUs": (
             mode == "none" and (options.reserved_cpus or options.reserved_cores)
@@ -83,7 +103,10 @@ def warnings(topology: Topology, options: Options, site: Site, capacity: Capacit
             mode == "wrapper" and powerless and why_masks
         ),
         "two busy jobs may share a CPU here while another CPU idles; set execute_node_lend_cpus to local": (
-            mode == "wrapper" and is_oversubscribed and options.lend_cpus == "none" and not options.cpu_quota
+            mode == "wrapper"
+            and is_oversubscribed
+            and options.lend_cpus == "none"
+            and not (options.cpu_quota or shares_nodes)
         ),
         f"the site's SLOT<N>_CPU_AFFINITY lists have no effect with affinity {mode} and slots {options.slots}": (
             site.cpu_lists and (mode in ("native", "none") or options.slots != "keep" or capacity.shared)

@@ -46,5 +46,6 @@ class Site:
     spellings: tuple[str, ...] = ()  # its per-daemon knobs, and its per-slot forms of those that we extend
     delayed_chirp: bool = True
     chroots: bool = False
+    polices_usage: bool = False  # its policy names CpusUsage, as Hold_If_Cpus_Exceeded does
     why_no_cpusets: str = ""
     gpus: Gpus = Gpus()

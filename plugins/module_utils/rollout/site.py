@@ -56,8 +56,13 @@ def read(config: Config) -> Site:
             sorted(name for name, knob in config.knobs.items() if is_other_spelling(name) and not knob.is_built_in)
         ),
         delayed_chirp="false" not in (config.get("ENABLE_CHIRP").lower(), config.get("ENABLE_CHIRP_DELAYED").lower()),
+        polices_usage=polices_usage(config),
         chroots=config.is_set("NAMED_CHROOT"),
     )
+
+
+def polices_usage(config: Config) -> bool:
+    return any("cpususage" in knob.value.lower() and not knob.is_built_in for knob in config.knobs.values())
 
 
 def slot_types(config: Config) -> tuple[SlotType, ...]:

@@ -149,6 +149,7 @@ class _Linux:
             thread_variables=self.theirs.words("STARTER_NUM_THREADS_ENV_VARS"),
             startd_address_file=self.node.address_file,
             condor_bin=self.theirs.get("BIN"),
+            usage_is_policed=site.polices_usage(self.theirs),
             gpu_addresses=dict(self.gpus.addresses),
             startd_pid=startd_pid,
         ).dumps()

@@ -37,7 +37,7 @@ def test_gpus_that_a_slot_cannot_ask_for_are_left_to_htcondor_with_a_warning():
     planned = plan("abc", have_uuids=False, slots="per_numa")
 
     assert (planned.gpu_guard, planned.slots[0].gpus) == ("", None)
-    assert "without regard to their NUMA nodes" in planned.warnings[0]
+    assert "without regard to their NUMA nodes" in planned.warnings[-1]
 
 
 def test_a_mig_instance_is_placed_by_the_address_that_the_run_found():

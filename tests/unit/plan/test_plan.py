@@ -41,8 +41,9 @@ def test_the_defaults():
         "CpuSlotsPerCore": 2,
         "CpuMaxJobCores": 16,
         "CpuAffinityMode": '"wrapper"',
+        "CpuConfinement": '"cpus"',
         "STARTD_ATTRS": "$(STARTD_ATTRS) CpuSockets CpuPhysicalCores CpuCoresPerSocket CpuThreadsPerCore"
-        " CpuNumaNodes CpuSlotsPerCore CpuMaxJobCores CpuAffinityMode",
+        " CpuNumaNodes CpuSlotsPerCore CpuMaxJobCores CpuAffinityMode CpuConfinement",
     }
 
 
@@ -273,3 +274,15 @@ def test_stored_formats_open_again():
     assert Policy.loads(policy.dumps()) == policy
     assert Policy.loads('{"format": 1, "oversubscription": 4, "added_later": 1}') == Policy(oversubscription=4)
     assert config_file.record_in(config_file.render({"A": 1}, {"cpus": "0-3"})) == {"format": 1, "cpus": "0-3"}
+
+
+def test_a_slot_for_each_numa_node_comes_with_the_size_of_the_largest_job():
+    (note,) = planner.plan(Machine(sockets=4).topology, Options(slots="per_numa"), Site(memory_mb=65536)).warnings
+
+    assert "or 16384 MB will start on this node" in note
+
+
+def test_isolated_cpus_are_named():
+    topology = replace(Machine().topology, isolated=frozenset([2, 3]))
+
+    assert "CPUs 2-3 are isolated by the kernel's isolcpus" in planner.plan(topology, Options()).warnings[0]

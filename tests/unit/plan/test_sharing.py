@@ -102,11 +102,24 @@ def test_oversubscription_without_lending_or_a_quota_draws_advice(options, is_ad
     assert any("set execute_node_lend_cpus" in warning for warning in plan(**options).warnings) == is_advised
 
 
-@pytest.mark.parametrize(
-    "option", [{"lend_cpus": "local"}, {"cpu_quota": True}, {"make_room": True}, {"memory_binding": "bind"}]
-)
+@pytest.mark.parametrize("option", [{"cpu_quota": True}, {"memory_binding": "bind"}])
 def test_the_plan_says_what_has_no_effect_without_cpusets(option):
     (warning,) = plan(Site(why_no_cpusets="the node uses cgroup v1"), **option).warnings
 
     assert warning.startswith(f"execute_node_{next(iter(option))}: no effect on this node")
     assert plan(**option).warnings == []
+
+
+def test_loans_and_moves_need_no_cpusets():
+    assert plan(Site(why_no_cpusets="the node uses cgroup v1"), lend_cpus="local", make_room=True).warnings == []
+
+
+@pytest.mark.parametrize("option", [{"lend_cpus": "local"}, {"make_room": True}, {"fill": "pack"}])
+def test_the_plan_says_what_has_no_effect_where_jobs_share_numa_nodes(option):
+    (warning,) = plan(confine="NUMA node", **option).warnings
+
+    assert warning.startswith(f"execute_node_{next(iter(option))}: no effect with confine numa_node")
+
+
+def test_the_plan_says_that_a_policy_on_usage_limits_loans():
+    assert "acts on CpusUsage" in plan(Site(polices_usage=True), lend_cpus="local").warnings[0]

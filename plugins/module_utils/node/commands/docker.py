@@ -35,7 +35,8 @@ def run(args: argparse.Namespace) -> int:
 def _options(reply: Sequence[Sequence[str]], create: Sequence[str]) -> Iterator[str]:
     for verb, rest in reply:
         name, *values = rest.split()
-        if verb == "mask":
-            yield f"--cpuset-cpus={rest.replace(' ', ',')}"
+        if verb == "fence":
+            yield f"--cpuset-cpus={name}"
+            yield from (f"--cpuset-mems={nodes}" for nodes in values)
         elif verb == "set" or (verb == "lower" and f"{name}={values[0]}" in create):
             yield f"--env={name}={''.join(values[-1:])}"

@@ -7,7 +7,7 @@ import os
 import socket
 
 from ... import paths
-from ..service.claims.claim import ClaimFiles
+from ..service.claims.store import ClaimFiles
 from ..service.errands import Errands
 from ..service.inputs import Inputs
 from ..service.pinning import PinningService

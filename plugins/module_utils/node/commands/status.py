@@ -73,6 +73,8 @@ def describe(node: dict[str, Any]) -> Iterator[str]:
         f"{node['free']} of {node['capacity']} slot CPUs free; {node['oversubscription']} to a {node['unit']}, "
         f"on CPUs {cpulist.render(node['job_cpus'])}"
     )
+    if node["confine"] == "numa_node":
+        yield "New jobs share all the CPUs of their NUMA node."
     for size, units in node["unit_sizes"].items():
         yield f"There are {size} to a {node['unit']} on CPUs {cpulist.render(units)}."
     if lent := {cpu for _, job in jobs for cpu in job["borrowed_cpus"]}:
@@ -80,6 +82,7 @@ def describe(node: dict[str, Any]) -> Iterator[str]:
     if node["restart_owed"]:
         yield "The startd is owed a restart. Until then, these are the slot CPUs that it started with."
     yield from ("", *_map(Topology.from_facts(node["topology"]), node["job_cpus"], jobs), LEGEND)
+    yield _memory(Topology.from_facts(node["topology"]), node["promised_mb"])
     yield from (f"The service is corepin {node['version']}.", "")
     yield from _table(jobs) if jobs else ["No jobs."]
 
@@ -90,6 +93,11 @@ def _table(jobs: Sequence[tuple[str, dict[str, Any]]]) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*rows)]
     for row in rows:
         yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip()
+
+
+def _memory(topology: Topology, promised_mb: dict[str, int]) -> str:
+    parts = (f"{size} of {topology.ordinary_memory_mb(int(node))} in node {node}" for node, size in promised_mb.items())
+    return f"MiB of memory promised: {', '.join(parts) or 'unknown'}."
 
 
 def _map(topology: Topology, job_cpus: Sequence[int], jobs: Sequence[tuple[str, dict[str, Any]]]) -> Iterator[str]:
@@ -112,7 +120,9 @@ def _row(letter: str, job: dict[str, Any]) -> tuple[str, ...]:
         job["origin"]: job["origin"] == "adopted",
         f"moved {job['moves']}x": job["moves"],
         f"borrows {cpulist.render(job['borrowed_cpus'])}": job["borrowed_cpus"],
+        "shares its NUMA node": job["confine"] == "numa_node",
         "split": job["split"],
+        "needs these NUMA nodes for its memory": job["for_memory"],
         "overloaded": job["overloaded"],
         "size taken on the job's word": job["slot_cpus_source"] == "unverified ad",
         f"memory bound to node {cpulist.render(job['memory_nodes'])}": job["memory_nodes"],

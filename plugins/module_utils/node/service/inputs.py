@@ -34,7 +34,10 @@ class Inputs:
         if self.startds and kernel.exists(self._holdover_file):
             holdover = _policy_in(self._holdover_file)
             policy = holdover if holdover.startd_pid == self.startds[0].pid else policy
-        return sysfs.read(self.sysroot), policy
+        return self.topology(), policy
+
+    def topology(self) -> Topology:
+        return sysfs.read(self.sysroot)
 
     def forget(self) -> None:
         """Count as changed, after a read that failed."""

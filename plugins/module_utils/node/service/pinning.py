@@ -14,14 +14,16 @@ from dataclasses import replace
 from ... import log
 from ...condor import processes
 from ...condor.processes import Process
+from ...policy import Policy
 from ...service_client import Refusal
 from ..protocol import Request
 from ..reasons import Reason
 from . import reconciliation
 from .claims import admission, instructions, moves
-from .claims.claim import Claim, ClaimFiles
+from .claims.claim import Claim
 from .claims.lender import Lender
 from .claims.registry import ClaimRegistry
+from .claims.store import ClaimFiles
 from .enforce import enforcement
 from .enforce.migration import Migrations
 from .errands import Errands, NotYet
@@ -29,6 +31,7 @@ from .inputs import Inputs
 from .jobs import containers, discovery, logins
 from .jobs.job import Job, account
 from .jobs.slot_sizes import SlotSizes
+from .measure.meters import Meters, new_tally
 from .publish import history, snapshot
 from .publish.counters import Counters
 from .publish.publisher import Publisher
@@ -50,7 +53,8 @@ class PinningService:
         self._sizes = SlotSizes(errands)
         self._deliveries = history.Deliveries(errands)
         self._migrations = Migrations()
-        self._lender = Lender()
+        self._meters = Meters()
+        self._lender = Lender(self._meters)
         self._unready_until = 0.0
         self._program = os.stat(sys.argv[0]).st_mtime_ns  # tells a run whether the installed program is the one running
 
@@ -91,11 +95,19 @@ class PinningService:
         if registry := self._refreshed():
             log.survived.clear()
             with log.surviving("the periodic look"):
-                self._look(registry)
+                yield from self._look(registry)
+                for claim in self._meters.look(registry):
+                    if claim:
+                        history.add_figures(registry, claim)
+                    yield None
                 yield from self._lender.look(registry)
+                self._deliveries.send_all(registry)
             self._look_error = "".join(log.survived)
             if self._publisher:
                 self._publisher.write_metrics(registry)
+        else:
+            with log.surviving("ending loans"):
+                reconciliation.end_loans(ClaimRegistry(self._files, self._inputs.topology(), Policy(), "/"))
         with log.surviving("testing the wrapper"):
             self._declare()
 
@@ -121,7 +133,7 @@ class PinningService:
         is_admin = caller.uid in processes.daemon_uids()
         if is_admin:
             with log.surviving("a look for the status"):
-                self._look(registry)
+                list(self._look(registry))
         return {**snapshot.of(registry, None if is_admin else account(caller.uid)), "error": self._look_error}
 
     def _claim(self, registry: ClaimRegistry, job: Job, joining: bool) -> Answer:
@@ -137,7 +149,7 @@ class PinningService:
             if (claim.cgroups or is_launch) and (own := admission.received(job)[0]):
                 claim.cgroups = sorted({*claim.cgroups, own.directory})
             registry.record(claim)
-            enforcement.enforce_cgroups(registry, claim)
+            enforcement.prepare_cgroups(registry, claim)
             if is_login and not claim.in_docker:
                 logins.expect(registry, claim)
         else:
@@ -171,6 +183,7 @@ class PinningService:
         claim = admission.unpinned(registry, job, size, "wrapper")
         if claim.reason:
             self._counters.failed_claims["unknown_size"] += claim.reason_code == Reason.UNKNOWN_SIZE.code
+            registry.record(claim)
         else:
             registry.allocator.release(claim.starter)
             try:
@@ -178,8 +191,9 @@ class PinningService:
             finally:
                 if found and registry.get(job.starter) is found:
                     registry.record(found)
+        claim.tally = new_tally()
         claim.for_history = history.attributes(registry, claim, job)
-        registry.record(claim)
+        registry.save(claim)
         enforcement.unbind_squeezed(registry)
         self._migrations.advance(registry)
         return claim
@@ -208,8 +222,8 @@ class PinningService:
             if claim.origin == "found" and not claim.cpus:
                 self._registry.release(claim)  # the new policy may adopt it
 
-    def _look(self, registry: ClaimRegistry) -> None:
-        reconciliation.reconcile(registry, self._inputs.startds, self._sizes)
+    def _look(self, registry: ClaimRegistry) -> Iterator[None]:
+        yield from reconciliation.reconcile(registry, self._inputs.startds, self._sizes)
         self._migrations.advance(registry)
         self._deliveries.send_all(registry)
 

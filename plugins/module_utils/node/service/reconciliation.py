@@ -5,7 +5,7 @@ What fails for one job is logged, frees nothing, and is tried again at the next 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ... import kernel, log
 from ...condor import processes
@@ -18,7 +18,8 @@ from .jobs import containers, discovery, logins
 from .jobs.slot_sizes import SlotSizes
 
 
-def reconcile(registry: ClaimRegistry, startds: Sequence[Process], sizes: SlotSizes) -> None:
+def reconcile(registry: ClaimRegistry, startds: Sequence[Process], sizes: SlotSizes) -> Iterator[None]:
+    """In short steps, between which jobs may start and end."""
     running = []
     for claim in registry:
         with log.surviving(claim):
@@ -30,18 +31,27 @@ def reconcile(registry: ClaimRegistry, startds: Sequence[Process], sizes: SlotSi
         discovery.find_unclaimed(registry, startds, sizes)
     with log.surviving("looking for containers"):
         containers.attach(registry, running)
-    for claim in running:
+    for claim in filter(registry.holds, running):
         with log.surviving(claim):
             moves.replace_offline(registry, claim)
             enforcement.enforce(registry, claim)
             logins.follow(registry, claim)
+        yield None
     # A move that failed counts too, so the other job of that overlap is tried next.
-    crowded = [claim for claim in running if registry.allocator.overloaded(claim.shares)]
+    crowded = [claim for claim in filter(registry.holds, running) if registry.allocator.overloaded(claim.shares)]
     for claim in sorted(crowded, key=lambda claim: (claim.moves, claim.count, -claim.started)):
         with log.surviving(claim):
             moves.end_overlap(registry, claim)
     enforcement.unbind_squeezed(registry)
     registry.store_again()
+
+
+def end_loans(registry: ClaimRegistry) -> None:
+    """All that can be done without a policy."""
+    for claim in registry:
+        with log.surviving(claim):
+            if claim.fence and claim.starter_runs:
+                enforcement.enforce(registry, claim)
 
 
 def _still_runs(registry: ClaimRegistry, claim: Claim) -> bool:

@@ -6,12 +6,11 @@ from itertools import groupby
 import pytest
 
 from plugins.module_utils.node.commands import status
-from plugins.module_utils.node.service.claims import lender
-from plugins.module_utils.node.service.measure import demand
+from plugins.module_utils.node.service.measure import demand, meters
 from plugins.module_utils.node.service.publish import snapshot
 
 NODE_0 = frozenset(range(8))
-TO_BORROW = 1 + demand.RISE_LOOKS
+TO_BORROW = demand.RISE_LOOKS
 TO_GIVE_BACK = demand.FALL_LOOKS
 
 
@@ -83,13 +82,10 @@ def test_a_job_that_starts_in_the_middle_of_a_decision_has_them_to_itself_too(no
     assert node.cpus(job).isdisjoint(node.cpus(new))
 
 
-@pytest.mark.parametrize("claims", ["kept", "lost"])
-def test_a_loan_does_not_outlive_the_service(node, claims):
+def test_a_loan_does_not_outlive_the_service(node):
     job = borrower(node)
-    if claims == "lost":
-        (node.claims_dir / f"{job.starter}.json").unlink()
     node.restart()
-    node.look(2)
+    node.look()
 
     assert len(node.cpus(job)) == len(node.claims[job.starter].cpus) == 1
 
@@ -107,24 +103,14 @@ def test_a_job_that_relies_on_its_cpus_does_not_borrow(node, ad):
     assert len(node.cpus(borrower(node, ad=ad))) == 1
 
 
-def test_a_job_that_pins_a_thread_does_not_borrow(node):
-    job = node.start(2)
-    node.keep_busy(job, 1, 1, 1, 1)
-    node.kernel.tasks[job.pids[-1]].mask = frozenset([0])
-    node.look(TO_BORROW)
-
-    assert node.kernel.cpus_of(job.pids[0]) == {0, 1}
-
-
 def test_a_job_whose_claim_cannot_be_saved_does_not_borrow(node):
     node.claims_dir.write_text("a file in the directory's place")
 
     assert node.cpus(borrower(node)) == {0}
 
 
-@pytest.mark.parametrize("options", [{"ad": 'CpuPlacement = "fixed"\n'}, {"own_cgroup": False}])
-def test_a_fixed_job_and_one_that_cannot_be_measured_do_not_lend(node, options):
-    node.start(7, **options)
+def test_a_fixed_job_does_not_lend(node):
+    node.start(7, ad='CpuPlacement = "fixed"\n')
 
     assert len(node.cpus(borrower(node))) == 1
 
@@ -169,12 +155,13 @@ def test_a_job_whose_waiting_ends_with_its_loan_keeps_that_ever_longer():
 
 
 def test_a_look_reads_a_bounded_number_of_threads_and_gets_round_to_all(node, monkeypatch):
-    monkeypatch.setattr(lender, "READS_PER_LOOK", 10)
-    jobs = [node.start() for _ in range(4)]
-    read = []
-    monkeypatch.setattr(
-        demand.Meter, "read_threads", lambda *given, real=demand.Meter.read_threads: read.append(real(*given))
-    )
+    def counted(*given, real=demand.Meter.read_threads):
+        read.append(real(*given))
+        return read[-1]
+
+    monkeypatch.setattr(meters, "READS_PER_LOOK", 10)
+    monkeypatch.setattr(demand.Meter, "read_threads", counted)
+    jobs, read = [node.start() for _ in range(4)], []
     for job in jobs:
         node.keep_busy(job, 1, 1)
     node.look(10)

@@ -16,6 +16,7 @@ POLICIES = [
     {"make_room": True, "oversubscription": 2, "cpu_quota": True, "memory_binding": "bind"},
     {"make_room": True, "lend_cpus": "anywhere"},
     {"adopt": True, "slot_cpus": {"1": sorted(NODE_0), "2": sorted(NODE_1)}},
+    {"fill": "balance", "make_room": True, "lend_cpus": "local"},
 ]
 
 
@@ -48,6 +49,11 @@ def is_ours(claim):
     return claim.cpus and (claim.origin, claim.method) != ("found", "mask")
 
 
+def lasting(claims):
+    """Without what is saved only now and then."""
+    return sorted((replace(claim, for_history={}, tally=None) for claim in claims), key=str)
+
+
 def assert_agreement(node):
     kernel, allocator = node.kernel, node.registry.allocator
     assert {(pid, claim.started) for pid, claim in node.claims.items()} == {
@@ -63,8 +69,7 @@ def assert_agreement(node):
             assert not claim.quota_us or own["cpu.max"] == f"{claim.quota_us} 100000"
     assert +Counter(allocator.load) == Counter(share for pid in kernel.jobs for share in allocator.held(pid))
     assert all(task.mask is None for task in kernel.tasks.values() if task.name != "job"), "no stranger is pinned"
-    saved = [replace(claim, for_history={}) for claim in node.registry.files.load()]  # sending it twice does no harm
-    assert sorted(saved, key=str) == sorted(node.claims.values(), key=str)
+    assert lasting(node.registry.files.load()) == lasting(node.claims.values())
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -29,8 +29,8 @@ def test_an_ordinary_job_gives_way(node):
     assert gives_way(node)
 
 
-def test_a_job_that_only_a_mask_holds_stays(node):
-    assert not gives_way(node, own_cgroup=False)
+def test_so_does_one_that_only_a_mask_holds(node):
+    assert gives_way(node, own_cgroup=False)
 
 
 @pytest.mark.parametrize("ad", ['CpuPlacement = "fixed"', "CpuMaxSockets = 1", "JobUniverse = 11"])
@@ -42,21 +42,16 @@ def test_a_job_with_a_gpu_stays(node):
     assert not gives_way(node, machine_ad='AssignedGPUs = "GPU-1"\n')
 
 
-def test_a_job_that_has_only_just_started_stays(node):
-    node.age = rights.SETTLING_SECONDS - 1
-
-    assert not gives_way(node)
-
-
-def test_a_job_that_pins_a_thread_stays(node):
+def test_a_job_that_pins_a_thread_or_is_a_pilot_gives_way_too_and_can_still_bind_to_its_old_cpus(node):
     def pin(job):
-        node.kernel.tasks[job.pids[1]].mask = frozenset([min(node.cpus(job))])
+        first.update(job=job, cpus=node.cpus(job))
+        node.kernel.bind(node.kernel.fork(job, "condor_startd"), [min(first["cpus"])])
 
-    assert not gives_way(node, pin, size=2)
-
-
-def test_a_pilot_stays(node):
-    assert not gives_way(node, lambda job: node.kernel.fork(job, "condor_startd"))
+    first = {}
+    assert gives_way(node, pin)
+    assert node.cpus(first["job"]) <= NODES[0]
+    assert node.kernel.bind(first["job"].pids[0], first["cpus"])
+    assert not node.kernel.bind(first["job"].pids[0], NODES[1] - first["cpus"])
 
 
 def test_a_job_under_numactl_stays_in_its_node(node):
@@ -85,7 +80,7 @@ def test_no_job_moves_unless_the_moves_can_be_saved(node):
 
 
 def test_nothing_moves_once_looking_at_the_jobs_has_used_up_the_time(node, monkeypatch):
-    clock, inspect = SimpleNamespace(monotonic=lambda: 0), rights.move_limits
+    clock, inspect = SimpleNamespace(monotonic=lambda: 0), rights.reach
 
     def slowly(*arguments):
         if limits := inspect(*arguments):
@@ -93,5 +88,5 @@ def test_nothing_moves_once_looking_at_the_jobs_has_used_up_the_time(node, monke
         return limits
 
     monkeypatch.setattr(moves, "time", clock)
-    monkeypatch.setattr(rights, "move_limits", slowly)
+    monkeypatch.setattr(rights, "reach", slowly)
     assert not gives_way(node)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .... import kernel, log
 from ....placement.make_room.movable import tolerates_moves
-from ....placement.request import Request, Shares
+from ....placement.request import balances
 from ....topology.model import Cpus
 from ...reasons import Reason
 from ..enforce import enforcement
@@ -13,11 +13,11 @@ from ..jobs import gpus
 from ..jobs.job import Job
 from ..jobs.slot_sizes import UNKNOWN
 from . import memory_binding, moves, rights
-from .claim import Claim
+from .claim import Claim, Origin
 from .registry import ClaimRegistry
 
 
-def unpinned(registry: ClaimRegistry, job: Job, size: tuple[int, str], origin: str) -> Claim:
+def unpinned(registry: ClaimRegistry, job: Job, size: tuple[int, str], origin: Origin) -> Claim:
     """The claim has a `reason` if the job is to be left alone."""
     has_gpus = bool(job.machine_ad.string("AssignedGPUs"))
     claim = Claim(
@@ -35,6 +35,8 @@ def unpinned(registry: ClaimRegistry, job: Job, size: tuple[int, str], origin: s
         in_docker=job.in_docker,
         placement=job.placement[:16],
         max_sockets=job.max_sockets or 0,
+        has_gpus=has_gpus,
+        is_balanced=balances(registry.policy.fill, job.asked_placement),
         movable=tolerates_moves(job.placement, job.max_sockets, job.ad.integer("JobUniverse"), has_gpus),
     )
     claim.leave_unpinned(_excuse(registry, job) or (Reason.UNKNOWN_SIZE if size[1] == UNKNOWN else None))
@@ -42,13 +44,13 @@ def unpinned(registry: ClaimRegistry, job: Job, size: tuple[int, str], origin: s
 
 
 def pin(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus = frozenset()) -> None:
-    """Place the job, record its claim, and then write its cpuset. Where it has none, the caller sets the mask."""
+    """Place the job, record its claim, and then write its cpuset. The caller sets the mask."""
     mask = kernel.affinity(job.process.pid)
     if mask != kernel.affinity(claim.starter) and not (job.cgroup and job.cgroup.cpus):
         claim.inherited = sorted(mask)
-    within = rights.allowed_cpus(registry, claim)
-    registry.assign(claim, _place(registry, claim, job, within, near))
-    claim.cpus = sorted(within.intersection(claim.cpus))  # a mask may hold only part of a core
+    _place(registry, claim, job, near)
+    if claim.origin == "adopted" or claim.placement == "loose":  # it has seen all these CPUs, or will bind to them
+        claim.widen_fence(mask | registry.cpus)
     own, why_none = received(job)
     claim.method, claim.reason = ("cpuset", "") if own or job.in_docker else ("mask", why_none)
     claim.cgroups = [own.directory] if own else []
@@ -56,7 +58,7 @@ def pin(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus = frozenset(
         _add_limits(registry, claim)
     registry.record(claim)
     enforcement.recall_loans(registry, claim)
-    enforcement.enforce_cgroups(registry, claim)
+    enforcement.prepare_cgroups(registry, claim)
     if registry.allocator.overloaded(claim.shares):
         log.warning(f"{claim}; the slots promise more than is free, so these are the least loaded")
     else:
@@ -79,15 +81,20 @@ def _excuse(registry: ClaimRegistry, job: Job) -> Reason | None:
     return Reason.OPTED_OUT if job.placement == "none" and registry.policy.allow_opt_out else None
 
 
-def _place(registry: ClaimRegistry, claim: Claim, job: Job, within: Cpus, near: Cpus) -> Shares:
-    allocator = registry.allocator
+def _place(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus) -> None:
+    allocator, policy, within = registry.allocator, registry.policy, rights.allowed_cpus(registry, claim)
     if not allocator.capacity:
         raise LookupError("no CPU that jobs may use is online")
-    if claim.count >= allocator.capacity or claim.slot_id in registry.policy.whole_slots:
-        return allocator.shares_on(within, allocator.capacity)
-    near = near or gpus.local_cpus(job.machine_ad, registry.topology, registry.policy.gpu_addresses)
-    request = Request(claim.count, within, near, job.placement == "spread", job.max_sockets)
-    return moves.make_room(registry, request) if registry.policy.make_room else allocator.place(request)
+    near = near or gpus.local_cpus(job.machine_ad, registry.topology, policy.gpu_addresses)
+    request = claim.request(within, near)
+    if claim.count >= allocator.capacity or claim.slot_id in policy.whole_slots:
+        claim.is_balanced = False
+        registry.assign(claim, allocator.shares_on(within, allocator.capacity))
+    elif policy.confine == "numa_node":
+        claim.has_home, claim.cpus = True, sorted(allocator.home_for(request))
+    else:
+        registry.assign(claim, moves.make_room(registry, request) if policy.make_room else allocator.place(request))
+    claim.cpus = sorted(within.intersection(claim.cpus))  # a mask may hold only part of a core
 
 
 def _add_limits(registry: ClaimRegistry, claim: Claim) -> None:
@@ -97,4 +104,6 @@ def _add_limits(registry: ClaimRegistry, claim: Claim) -> None:
     if policy.cpu_quota:
         allocator = registry.allocator
         cpus = sum(len(allocator.layout.threads[unit]) / allocator.size[unit] for unit in claim.shares)
+        if claim.has_home:
+            cpus = claim.count * len(registry.cpus) / allocator.capacity
         claim.quota_us = round(QUOTA_PERIOD_US * cpus)

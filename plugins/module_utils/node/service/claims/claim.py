@@ -1,21 +1,35 @@
-"""A job's claim, and the files that carry claims over a restart of the service."""
+"""A job's claim. All of it is stored, under these names. What is only observed, such as a loan, is kept elsewhere."""
 
 from __future__ import annotations
 
-import json
-import os
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import Literal
 
-from .... import cpulist, kernel, log
+from .... import cpulist
 from ....condor import processes
+from ....placement.request import Request
+from ....topology.model import Cpus
 from ...reasons import Reason
 
-FORMAT = 1
-_MOVES = "moves"
+Origin = Literal["wrapper", "found", "adopted"]  # it asked; it was found running; it was found, and then pinned
+Method = Literal["none", "cpuset", "mask"]
+
+
+@dataclass
+class Tally:
+    """How a job has run so far. Times are those of the monotonic clock."""
+
+    began: float = 0
+    at: float = 0  # up to which the figures count
+    told_at: float = 0  # when they last went to its history
+    used_seconds: float = 0
+    wanted_seconds: float = 0
+    borrowed_seconds: float = 0
+    peak_threads: int = 0
+    peak_memory: int = 0
+    remote_memory: int = 0  # at that peak
 
 
 @dataclass
@@ -28,8 +42,8 @@ class Claim:
     slot: str = ""
     job: str = ""
     user: str = ""
-    origin: str = "wrapper"  # or "found" running, or "adopted"
-    method: str = "none"  # or "cpuset", or "mask"
+    origin: Origin = "wrapper"
+    method: Method = "none"
     reason: str = ""  # why it has no cpuset
     count: int = 0
     count_source: str = ""
@@ -51,7 +65,29 @@ class Claim:
     container: str = ""  # its id, once Docker has made it
     starter_mask: list[int] = field(default_factory=list)  # the starter's own, while a login has it narrowed
     slot_number: int = 0  # where its ad has it
-    for_history: dict[str, str | int] = field(default_factory=dict)  # what its starter has yet to confirm
+    for_history: dict[str, str | float | None] = field(default_factory=dict)  # what its starter has yet to confirm
+    fence: list[int] = field(default_factory=list)  # all the CPUs that it has had, once those are more than its own
+    has_gpus: bool = False
+    has_home: bool = False  # it shares whole NUMA nodes with its neighbours, and has no `shares`
+    is_balanced: bool = False  # it is to have one CPU on each core
+    tally: Tally | None = None
+
+    @property
+    def key(self) -> tuple[int, int]:
+        return self.starter, self.started
+
+    @property
+    def all_cpus(self) -> Cpus:
+        """Those of its cpuset."""
+        return frozenset((*self.fence, *self.cpus))
+
+    def widen_fence(self, cpus: Iterable[int] = ()) -> None:
+        """It keeps these CPUs and its present ones within reach, whatever it is given later."""
+        self.fence = sorted(self.all_cpus.union(cpus))
+
+    def request(self, within: Cpus | None = None, near: Cpus = frozenset()) -> Request:
+        is_spread = self.placement == "spread"
+        return Request(self.count, within, near, is_spread, self.max_sockets or None, self.memory_mb, self.is_balanced)
 
     @property
     def starter_runs(self) -> bool:
@@ -71,83 +107,3 @@ class Claim:
     def __str__(self) -> str:
         holding = f"CPUs {cpulist.render(self.cpus)} by {self.method}" if self.cpus else "unpinned"
         return f"job {self.job or '?'} of {self.user} in {self.slot}: {holding}{self.reason and f' ({self.reason})'}"
-
-
-class ClaimFiles:
-    """One file a claim, so that damage to one costs no other. They only save time: the kernel holds the truth."""
-
-    def __init__(self, directory: str) -> None:
-        self._directory = directory
-
-    def load(self) -> Iterator[Claim]:
-        """A file that cannot be read just now raises an error, since its job would lose its CPUs."""
-        for name in sorted(kernel.names(self._directory)):
-            if name.endswith(".json"):
-                yield from _read(Path(self._directory, name))
-
-    def save(self, claim: Claim) -> bool:
-        """Whether that worked, as for the other changes."""
-        if not (is_saved := self._write(f"{claim.starter}.json", [claim])):
-            self.delete(claim.starter)  # an outdated claim would be worse than none
-        return is_saved
-
-    def delete(self, starter: int) -> bool:
-        return self._remove(f"{starter}.json")
-
-    def begin_moves(self, moved: list[Claim]) -> bool:
-        """Moves depend on each other, so they are saved together before any is made."""
-        return self._write(_MOVES, moved)
-
-    def unfinished_moves(self) -> list[Claim]:
-        path = Path(self._directory, _MOVES)
-        return _read(path) if kernel.exists(str(path)) else []
-
-    def end_moves(self) -> None:
-        self._remove(_MOVES)
-
-    def _write(self, name: str, claims: list[Claim]) -> bool:
-        draft = f"{self._directory}/.draft"
-        try:
-            os.makedirs(self._directory, mode=0o700, exist_ok=True)
-            with open(draft, "wb") as file:
-                file.write("".join(json.dumps({"format": FORMAT, **vars(claim)}) + "\n" for claim in claims).encode())
-            os.replace(draft, f"{self._directory}/{name}")
-        except OSError as error:
-            log.warning(f"cannot save {name}; claims stay in memory: {error}")
-            self._remove(".draft")
-            return False
-        return True
-
-    def _remove(self, name: str) -> bool:
-        try:
-            os.unlink(f"{self._directory}/{name}")
-        except OSError as error:
-            return isinstance(error, (FileNotFoundError, NotADirectoryError))
-        return True
-
-
-def _read(path: Path) -> list[Claim]:
-    try:
-        return [_parse(line) for line in path.read_text().rstrip("\n").split("\n")]
-    except (IsADirectoryError, FileNotFoundError, ValueError, TypeError, RecursionError) as error:
-        log.warning(f"dropping the damaged claim {path}: {error}")
-        with suppress(OSError):
-            path.unlink()
-        return []
-
-
-def _parse(text: str) -> Claim:
-    stored = json.loads(text)
-    if not isinstance(stored, dict) or stored.pop("format", None) != FORMAT:
-        raise ValueError(f"not of format {FORMAT}")
-    blanks = vars(Claim(0, 0, 0))
-    claim = Claim(**{name: value for name, value in stored.items() if name in blanks})  # a later release may add some
-    for name, blank in blanks.items():
-        value, member = getattr(claim, name), str if name == "cgroups" else int
-        if type(value) is not type(blank) or (
-            isinstance(value, list) and any(type(each) is not member for each in value)
-        ):
-            raise ValueError(f"{name} is {value!r}")
-    if not 0 < claim.starter < 1 << 31 or not 0 < claim.pid < 1 << 31:
-        raise ValueError("it names no process")
-    return claim

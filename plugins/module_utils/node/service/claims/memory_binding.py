@@ -45,4 +45,4 @@ def _suffice(nodes: Collection[int], more_mb: int, claims: Iterable[Claim], topo
         if not claim.cpus or not cpus.isdisjoint(claim.cpus) or set(nodes) & set(claim.memory_nodes)
     )
     promised = more_mb + sum(claim.memory_mb for claim in rivals)
-    return promised <= USABLE * sum(topology.memory_mb.get(node, 0) for node in nodes)
+    return promised <= USABLE * sum(topology.ordinary_memory_mb(node) for node in nodes)

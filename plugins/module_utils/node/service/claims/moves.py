@@ -15,6 +15,7 @@ from ....placement.make_room import decision
 from ....placement.make_room.movable import MoveLimits
 from ....placement.request import Request, Shares
 from ..enforce import enforcement
+from ..jobs import members
 from . import rights
 from .claim import Claim
 from .registry import ClaimRegistry
@@ -31,10 +32,9 @@ def make_room(registry: ClaimRegistry, request: Request) -> Shares:
         return time.monotonic() < deadline
 
     def limits(job: Hashable) -> MoveLimits | None:
-        # Masks are changed thread by thread, and one can be missed. A better place is not worth that.
-        if claims[job].method == "cpuset" and has_time():
+        if rights.of(claims[job]).may_move and has_time():
             with log.surviving(claims[job]):
-                return rights.move_limits(registry, claims[job])
+                return _limits(registry, claims[job])
         return None
 
     shares, moves = decision.make_room(registry.allocator, request, limits, _free_mb(registry), has_time)
@@ -49,7 +49,7 @@ def make_room(registry: ClaimRegistry, request: Request) -> Shares:
         for claim in moved:
             enforcement.recall_loans(registry, claim)
             with log.surviving(claim):
-                enforcement.enforce(registry, claim)
+                enforcement.enforce(registry, claim, enforcement.URGENT_THREADS)
     all_left = all(registry.allocator.held(job) == new for job, new in moves.items())
     return shares if all_left else registry.allocator.place(request)
 
@@ -66,7 +66,8 @@ def resume_moves(registry: ClaimRegistry) -> None:
 def end_overlap(registry: ClaimRegistry, claim: Claim) -> None:
     """Moves the job's shares off overloaded CPUs, as far as others are free."""
     allocator, held = registry.allocator, Counter(registry.allocator.held(claim.starter))
-    limits = allocator.overloaded(held) and allocator.room and rights.move_limits(registry, claim)
+    may_move = rights.of(claim).may_move or claim.fence  # even a fixed job, once it has lost its first CPUs
+    limits = allocator.overloaded(held) and allocator.room and may_move and _limits(registry, claim)
     if not limits:
         return
     units = allocator.layout.wholly_inside(limits.within or frozenset())
@@ -83,24 +84,48 @@ def replace_offline(registry: ClaimRegistry, claim: Claim) -> None:
     """The job gets other CPUs for those that it lost, once some are free, or at once if it has none left."""
     if registry.topology.online.issuperset(claim.cpus):
         return
+    if claim.has_home:
+        _replace_home(registry, claim)
+        return
     allocator, kept = registry.allocator, registry.allocator.held(claim.starter)
     units = allocator.usable(rights.allowed_cpus(registry, claim))
     lost = len(claim.shares) - len(kept)
     if lost and units and (room(allocator.free(units)) >= lost or not kept):
+        claim.widen_fence()
         registry.assign(claim, _topped_up(registry, claim, kept, lost, units))
-        claim.masks_outdated |= claim.method == "mask"
+        claim.masks_outdated = True
         registry.record(claim)
         enforcement.recall_loans(registry, claim)
         log.warning(f"{claim}, since a CPU of its own went offline")
 
 
+def _replace_home(registry: ClaimRegistry, claim: Claim) -> None:
+    if registry.topology.online.isdisjoint(claim.cpus) and registry.cpus:
+        claim.widen_fence()
+        claim.cpus = sorted(registry.allocator.home_for(claim.request(rights.allowed_cpus(registry, claim))))
+        claim.masks_outdated = True
+        registry.record(claim)
+        log.warning(f"{claim}, since all the CPUs of its home went offline")
+
+
+def _limits(registry: ClaimRegistry, claim: Claim) -> MoveLimits | None:
+    """None for a job that is out of reach just now."""
+    if (claim.in_docker and not claim.cgroups) or not claim.starter_runs:
+        return None
+    memory_mb = sum(members.memory_by_node(claim).values()) >> 20
+    return MoveLimits(memory_mb, claim.moves, rights.reach(registry, claim), claim.is_balanced)
+
+
 def _topped_up(registry: ClaimRegistry, claim: Claim, kept: Shares, more: int, units: frozenset[int]) -> Shares:
     near = registry.node_cpus(registry.topology.nodes_of(claim.cpus))
-    return tuple(sorted(kept + registry.allocator.place_among(units, Request(more, near=near))))
+    return tuple(
+        sorted(kept + registry.allocator.place_among(units, Request(more, near=near, balance=claim.is_balanced)))
+    )
 
 
 def _relocated(registry: ClaimRegistry, claim: Claim, shares: Shares) -> Claim:
     moved = replace(claim, moves=claim.moves + 1, masks_outdated=True)
+    moved.widen_fence()
     registry.assign(moved, shares)
     moved.memory_must_follow |= registry.topology.nodes_of(moved.cpus) != registry.topology.nodes_of(claim.cpus)
     return moved

@@ -12,7 +12,8 @@ from ....policy import Policy
 from ....topology.model import Cpus, Topology
 from ..enforce import find_cgroup
 from ..publish.counters import Counters
-from .claim import Claim, ClaimFiles
+from .claim import Claim
+from .store import ClaimFiles
 
 
 class ClaimRegistry:
@@ -49,6 +50,11 @@ class ClaimRegistry:
         self._hold(claim)
         self._store(claim.starter)
 
+    def save(self, claim: Claim) -> None:
+        """After a change that leaves its CPUs as they are."""
+        if self.holds(claim):
+            self._store(claim.starter)
+
     def release(self, claim: Claim) -> None:
         del self._claims[claim.starter]
         self.allocator.release(claim.starter)
@@ -71,6 +77,12 @@ class ClaimRegistry:
         """Give the claim these shares and their CPUs. It has yet to be recorded."""
         claim.shares, claim.cpus = list(shares), sorted(self.allocator.cpus_of(shares))
 
+    def assign_within(self, claim: Claim, cpus: Cpus) -> None:
+        """The same for a job that already runs on these CPUs. It gets the least loaded of them."""
+        claim.cpus = sorted(cpus & self.cpus if claim.has_home else cpus)
+        if not claim.has_home and (shares := self.allocator.without([claim.starter]).shares_on(cpus, claim.count)):
+            claim.shares, claim.cpus = list(shares), sorted(cpus & self.allocator.cpus_of(shares))
+
     def cpus_with_loan(self, claim: Claim) -> Cpus:
         return self.loans.get(claim.starter, frozenset()).union(claim.cpus)
 
@@ -91,8 +103,12 @@ class ClaimRegistry:
 
     def _hold(self, claim: Claim) -> None:
         """Its shares may name units that have changed since, with the policy or when a thread went offline."""
-        self.allocator.release(claim.starter)
-        same_units = self.allocator.cpus_of(claim.shares) == self.cpus.intersection(claim.cpus)
-        self.allocator.hold(
-            claim.starter, claim.shares if same_units else self.allocator.shares_on(claim.cpus, claim.count)
-        )
+        allocator = self.allocator
+        if claim.has_home:
+            allocator.hold_home(claim.starter, claim.cpus, claim.count, claim.memory_mb)
+            return
+        shares = tuple(claim.shares)
+        if allocator.cpus_of(shares) != self.cpus.intersection(claim.cpus):
+            allocator.release(claim.starter)
+            shares = allocator.shares_on(claim.cpus, claim.count)
+        allocator.hold(claim.starter, shares, claim.memory_mb)

@@ -73,6 +73,13 @@ class CgroupV1(Cgroup):
         with suppress(ProcessLookupError):
             self._write("cgroup.procs", str(pid))
 
+    def confine(self, cpus: Iterable[int]) -> None:
+        """Here a cpuset cannot name a CPU that is offline, and those above it forget such a CPU."""
+        parent = CgroupV1(os.path.dirname(self.directory))
+        if not cpulist.parse(parent._words("cpuset.cpus")).issuperset(cpus := frozenset(cpus)):
+            parent._make()
+        super().confine(cpus & cpulist.parse(parent._words("cpuset.cpus")))
+
     def cap(self, quota_us: int) -> None:
         kernel.write(self._beside("cpu", "cpu.cfs_period_us"), str(QUOTA_PERIOD_US))
         kernel.write(self._beside("cpu", "cpu.cfs_quota_us"), str(quota_us))

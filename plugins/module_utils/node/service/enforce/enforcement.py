@@ -1,75 +1,79 @@
-"""Compares a claim with the kernel, and mends the difference. Any of this can be repeated at any time."""
+"""Compares a claim with the kernel, and mends the difference. Any of this can be repeated at any time.
+
+Runtimes remember the CPUs that they saw, and die if the kernel later refuses them one. So a running job's cpuset only
+grows: it is the fence around all the CPUs that the job has had. Masks steer the job's threads inside it.
+"""
 
 from __future__ import annotations
 
 from .... import cpulist, kernel, log
 from ....condor import processes
 from ....topology.model import Cpus
-from ..claims import memory_binding, rights
+from ..claims import memory_binding
 from ..claims.claim import Claim
 from ..claims.registry import ClaimRegistry
-from . import find_cgroup
+from ..jobs import members
+from . import find_cgroup, masks
 from .cgroup_v2 import Cgroup, NoCgroup
 
 MAX_PASSES = 3  # over a job's threads, which may start others meanwhile
+URGENT_THREADS = 256  # of one job, that are steered while a new job waits; the next look does the rest
 
 
-def enforce(registry: ClaimRegistry, claim: Claim) -> None:
+def enforce(registry: ClaimRegistry, claim: Claim, max_threads: int = processes.MAX_FAMILY) -> None:
     """The caller knows that the claim's starter runs: otherwise its cgroup's name may be another job's by now."""
-    enforce_cgroups(registry, claim)
-    if claim.method == "mask" and not claim.masks_outdated and has_left_its_mask(claim):
-        log.info(f"{claim}; setting its mask again")
-        claim.masks_outdated = True
-        registry.record(claim)
-    if claim.masks_outdated:
-        _renew_masks(registry, claim)
-
-
-def enforce_cgroups(registry: ClaimRegistry, claim: Claim) -> None:
-    """Enough for a job that is starting, since its wrapper sets any mask."""
-    wanted = registry.cpus_with_loan(claim)
+    chosen: dict[int, Cpus] = {}
     for own in find_cgroup.of_claim(claim):
-        if own.cpus != wanted:
-            if not own.exists:  # a login's cgroup goes when it ends
-                continue
-            try:
-                own.enable_cpuset(processes.cgroup_of(claim.starter))
-                own.confine(wanted)
-            except (OSError, NoCgroup) as error:
-                _fall_back(registry, claim, own, error)
-                return
-        if claim.memory_nodes or claim.quota_us:
-            with log.surviving(f"{claim}; its quota or memory binding cannot be set"):
-                _limit(claim, own)
-    if claim.cgroups and claim.method != "cpuset":
-        for thread in rights.threads_of(claim):  # the mask that stood in would be remembered
-            if kernel.affinity(thread) == frozenset(claim.cpus):
-                kernel.set_affinity(thread, registry.topology.online)
-        claim.method, claim.reason = "cpuset", ""
-        registry.record(claim)
+        cpuset = own.cpus
+        if not cpuset <= claim.all_cpus:  # the job may have seen these
+            claim.widen_fence(cpuset)
+            registry.record(claim)
+        if not cpuset >= claim.all_cpus & registry.topology.online and own.exists:  # a login's cgroup goes with it
+            # Before Linux 6.2, a change of the cpuset wipes the masks.
+            chosen = chosen or masks.read(members.threads_of(claim, max_threads))
+            _confine(registry, claim, own, is_lost=not cpuset)
+        elif claim.method != "cpuset" and cpuset:
+            _holds_again(registry, claim)
+        _limit(claim, own)
+    if claim.cpus and (chosen or claim.fence or claim.masks_outdated or has_left_its_mask(registry, claim)):
+        _steer(registry, claim, chosen, max_threads)
+
+
+def prepare_cgroups(registry: ClaimRegistry, claim: Claim) -> None:
+    """For a job or a login that is starting. Its wrapper sets the mask."""
+    for own in find_cgroup.of_claim(claim):
+        if own.cpus != claim.all_cpus and own.exists:
+            _confine(registry, claim, own, is_lost=False)
+        _limit(claim, own)
 
 
 def recall_loans(registry: ClaimRegistry, claim: Claim) -> None:
-    """The claim has new CPUs. It loses its own loan, and others lose those CPUs."""
-    registry.newly_claimed.update(claim.cpus)
+    """The claim has new CPUs. It loses its own loan, and others lose those CPUs, unless they are a home to share."""
     registry.loans.pop(claim.starter, None)
+    if claim.has_home:
+        return
+    registry.newly_claimed.update(claim.cpus)
     for borrower in registry if registry.loans else ():
         if not (loan := registry.loans.get(borrower.starter, frozenset())).isdisjoint(claim.cpus):
-            set_loan(registry, borrower, loan.difference(claim.cpus))
+            set_loan(registry, borrower, loan.difference(claim.cpus), URGENT_THREADS)
 
 
-def set_loan(registry: ClaimRegistry, claim: Claim, cpus: Cpus) -> None:
-    registry.loans[claim.starter] = cpus
-    if not cpus:
-        del registry.loans[claim.starter]
+def set_loan(registry: ClaimRegistry, claim: Claim, cpus: Cpus, max_threads: int = processes.MAX_FAMILY) -> None:
+    """The fence is saved first, since it tells the next service that there may be a loan to end."""
+    if not cpus <= claim.all_cpus:
+        claim.widen_fence(cpus)
+        registry.record(claim)
+    registry.loans.pop(claim.starter, None)
+    if cpus and registry.is_saved(claim):
+        registry.loans[claim.starter] = cpus
     with log.surviving(claim):
         if claim.starter_runs:
-            enforce_cgroups(registry, claim)
+            enforce(registry, claim, max_threads)
 
 
-def has_left_its_mask(claim: Claim) -> bool:
+def has_left_its_mask(registry: ClaimRegistry, claim: Claim) -> bool:
     """Judged by its first process, since the kernel wipes the masks of all, and a look at all would be slow."""
-    return not kernel.affinity(claim.pid).issubset(claim.cpus)
+    return claim.method == "mask" and not kernel.affinity(claim.pid) <= registry.cpus_with_loan(claim)
 
 
 def unbind_squeezed(registry: ClaimRegistry) -> None:
@@ -84,36 +88,55 @@ def unbind_squeezed(registry: ClaimRegistry) -> None:
             registry.record(claim)
 
 
+def _confine(registry: ClaimRegistry, claim: Claim, own: Cgroup, is_lost: bool) -> None:
+    try:
+        own.enable_cpuset(processes.cgroup_of(claim.starter))
+        if is_lost:  # under cgroup v1, the kernel empties a cpuset whose CPUs have all gone offline
+            own.receive(claim.pid)
+        own.confine(claim.all_cpus)
+    except (OSError, NoCgroup) as error:
+        _fall_back(registry, claim, own, error)
+    else:
+        _holds_again(registry, claim)
+
+
+def _holds_again(registry: ClaimRegistry, claim: Claim) -> None:
+    if claim.method != "cpuset":
+        claim.method, claim.reason = "cpuset", ""
+        registry.record(claim)
+
+
 def _fall_back(registry: ClaimRegistry, claim: Claim, own: Cgroup, error: Exception) -> None:
     """A mask holds the job until the write succeeds. No mask reaches outside a cpuset, so there the claim gives way."""
     registry.loans.pop(claim.starter, None)
     before, cpuset = (claim.cpus, claim.method), own.cpus
-    if cpuset and not cpuset.issuperset(claim.cpus) and (shares := registry.allocator.shares_on(cpuset, claim.count)):
-        registry.assign(claim, shares)
-        claim.cpus = sorted(cpuset.intersection(claim.cpus))
+    if cpuset and not cpuset.issuperset(claim.cpus) and cpuset & registry.cpus:
+        registry.assign_within(claim, cpuset)
+        claim.fence = sorted(cpuset)
     why = f"the cpuset cannot be written: {error.strerror}" if isinstance(error, OSError) else str(error)
-    claim.method, claim.reason = ("cpuset", "") if cpuset == frozenset(claim.cpus) else ("mask", why)
+    claim.method, claim.reason = ("cpuset", "") if cpuset and cpuset <= claim.all_cpus else ("mask", why)
     if before != (claim.cpus, claim.method):
         log.warning(f"{claim}; it was to have a cpuset of CPUs {cpulist.render(before[0])}, but {why}")
         registry.record(claim)
 
 
 def _limit(claim: Claim, own: Cgroup) -> None:
-    if claim.memory_nodes and own.memory_nodes != claim.memory_nodes:
-        own.bind(claim.memory_nodes)
-    if claim.quota_us and own.quota_us != claim.quota_us:
-        own.cap(claim.quota_us)
+    if claim.method == "cpuset" and (claim.memory_nodes or claim.quota_us):
+        with log.surviving(f"{claim}; its quota or memory binding cannot be set"):
+            if claim.memory_nodes and own.exists and own.memory_nodes != claim.memory_nodes:
+                own.bind(claim.memory_nodes)
+            if claim.quota_us and own.exists and own.quota_us != claim.quota_us:
+                own.cap(claim.quota_us)
 
 
-def _renew_masks(registry: ClaimRegistry, claim: Claim) -> None:
-    """Inside a cpuset, threads get no mask at all: the kernel would remember it, and cut later cpusets down to it."""
-    wanted = registry.topology.online.intersection(claim.cpus)
-    mask = registry.topology.online if claim.method == "cpuset" else wanted
-    for _ in range(MAX_PASSES):
-        outdated = [thread for thread in rights.threads_of(claim) if kernel.affinity(thread) != wanted]
-        for thread in outdated:
-            kernel.set_affinity(thread, mask)
-        if not outdated:
+def _steer(registry: ClaimRegistry, claim: Claim, chosen: dict[int, Cpus], max_threads: int) -> None:
+    """A job that has new CPUs of its own keeps none of its bindings, which were meant for the old ones."""
+    given, online = registry.cpus_with_loan(claim), registry.topology.online
+    own = frozenset(() if claim.masks_outdated else claim.cpus)
+    threads = []
+    for _ in range(MAX_PASSES if given & online else 0):
+        if not masks.steer(threads := members.threads_of(claim, max_threads), given, own, online, chosen):
             break
-    claim.masks_outdated = False
-    registry.record(claim)
+    if claim.masks_outdated and (len(threads) < max_threads or max_threads == processes.MAX_FAMILY):
+        claim.masks_outdated = False
+        registry.record(claim)

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from .... import cpulist, log
 from ....condor import processes
-from ....placement.request import Request
 from ..claims import rights
 from ..claims.claim import Claim
 from ..claims.registry import ClaimRegistry
@@ -43,6 +42,8 @@ def attach(registry: ClaimRegistry, claims: Sequence[Claim]) -> None:
         with log.surviving(claim):
             if members := own.processes:
                 _keep_to_the_sites_cpus(registry, claim, own)
+                if own.memory_nodes != claim.memory_nodes:  # binding it now would stall us while its pages move
+                    claim.memory_nodes = []
                 claim.cgroups, claim.pid = [own.directory], members[0]
                 registry.record(claim)
                 enforcement.recall_loans(registry, claim)
@@ -50,10 +51,14 @@ def attach(registry: ClaimRegistry, claims: Sequence[Claim]) -> None:
 
 def _keep_to_the_sites_cpus(registry: ClaimRegistry, claim: Claim, own: Cgroup) -> None:
     """A --cpuset-cpus of the site's beats ours. It then counts as a limit, like a mask from HTCondor."""
-    if own.cpus in (frozenset(), frozenset(claim.cpus)):
+    if own.cpus == claim.all_cpus:
         return
-    claim.inherited = sorted(own.cpus)
-    if not own.cpus.issuperset(claim.cpus):
+    claim.inherited, claim.masks_outdated = sorted(own.cpus), True
+    if own.cpus and not own.cpus.issuperset(claim.cpus):
         allocator, within = registry.allocator.without([claim.starter]), rights.allowed_cpus(registry, claim)
-        registry.assign(claim, allocator.place(Request(claim.count, within)))
+        if claim.has_home:
+            claim.cpus = sorted(allocator.home_for(claim.request(within)))
+        else:
+            registry.assign(claim, allocator.place(claim.request(within)))
         log.info(f"{claim}, since the site gives its container CPUs {cpulist.render(own.cpus)}")
+    claim.widen_fence(own.cpus or registry.topology.online)

@@ -11,7 +11,7 @@ from ....condor import processes
 from ....condor.processes import Process
 from ....topology.model import Cpus
 from ...reasons import Reason
-from ..claims import admission, rights
+from ..claims import admission
 from ..claims.claim import Claim
 from ..claims.registry import ClaimRegistry
 from ..enforce import enforcement
@@ -25,17 +25,18 @@ NEW_SECONDS = 15  # an older one began before the service did, or has been found
 
 
 def find_unclaimed(registry: ClaimRegistry, startds: Sequence[Process], sizes: SlotSizes) -> None:
-    claimed, adoptable = {claim.starter for claim in registry}, []
+    claimed, found, adoptable = {claim.starter for claim in registry}, [], []
     for starter in (starter for startd in startds for starter in processes.starters(startd, besides=claimed)):
         with log.surviving(f"the job of starter {starter.pid}"), suppress(NotYet):
             launched = processes.launched_by(starter)
-            uid = processes.real_uid(launched[0].pid) if launched else None
-            if uid is None:
-                continue
-            job = Job.inspect(starter, launched[0], uid, registry.policy)
-            size = sizes.of(job, startds[0], registry.policy, registry.allocator.capacity)
-            claim = admission.unpinned(registry, job, size, "found")
-            if not _book_where_it_is(registry, claim, job):
+            if (uid := processes.real_uid(launched[0].pid) if launched else None) is not None:
+                job = Job.inspect(starter, launched[0], uid, registry.policy)
+                size = sizes.of(job, startds[0], registry.policy, registry.allocator.capacity)
+                found.append((admission.unpinned(registry, job, size, "found"), job, kernel.affinity(job.process.pid)))
+    # A job with a loan runs on its owner's CPUs too. So the jobs with the fewest CPUs for their size are booked first.
+    for claim, job, mask in sorted(found, key=lambda each: len(each[2]) / max(each[0].count, 1)):
+        with log.surviving(claim):
+            if not _book_where_it_is(registry, claim, job, mask):
                 if processes.age(job.process) < GRACE_SECONDS:
                     continue
                 why = None if claim.reason else _why_not_adopted(registry, job)
@@ -48,32 +49,42 @@ def find_unclaimed(registry: ClaimRegistry, startds: Sequence[Process], sizes: S
                 claim.for_history = history.attributes(registry, claim, job)
             registry.record(claim)
             log.info(f"found {claim}")
+            if claim.fence:
+                enforcement.enforce(registry, claim)
     for claim, job in sorted(adoptable, key=lambda pair: -pair[0].count):
         with log.surviving(claim):
-            claim.origin = "adopted"
+            claim.origin, claim.masks_outdated = "adopted", True
             admission.pin(registry, claim, job, near=_near_memory(registry, job))
             enforcement.enforce(registry, claim)
 
 
-def _book_where_it_is(registry: ClaimRegistry, claim: Claim, job: Job) -> bool:
+def _book_where_it_is(registry: ClaimRegistry, claim: Claim, job: Job, mask: Cpus) -> bool:
     """Whether it is pinned already. Its claim was lost, or HTCondor pinned it; either way, new jobs keep clear."""
     cpuset = job.cgroup.cpus if job.cgroup else frozenset()
-    held = cpuset or _narrow_mask(registry, job, claim.count)
-    if held:
-        claim.shares, claim.cpus = list(registry.allocator.shares_on(held, claim.count)), sorted(held)
-        if cpuset and claim.shares:  # what it has beyond its shares was a loan
-            claim.cpus = sorted(held & registry.allocator.cpus_of(claim.shares))
-        claim.method, claim.reason = ("cpuset", "") if cpuset else ("mask", "it was found with this mask")
+    was_ours = bool(cpuset) or (not claim.reason and processes.has_variable(job.process.pid, "COREPIN_CPUS"))
+    if not mask or not (was_ours or _is_narrow(registry, job, mask, claim.count)):
+        return False
+    claim.method, claim.reason = ("cpuset", "") if cpuset else ("mask", "it was found with this mask")
+    if not was_ours:
+        claim.shares, claim.cpus = list(registry.allocator.shares_on(mask, claim.count)), sorted(mask)
+        return True
+    # Its mask tells its place inside the fence, unless it has bound its first thread to a part of that.
+    room = sum(registry.allocator.size[unit] for unit in registry.allocator.layout.touching(mask))
+    claim.has_home = registry.policy.confine == "numa_node" and room > claim.count
+    registry.assign_within(claim, mask if room >= claim.count else cpuset or mask)
+    if not claim.all_cpus >= cpuset | mask:
+        claim.widen_fence(cpuset | mask)
     if job.cgroup and cpuset:
         claim.cgroups, claim.memory_nodes = [job.cgroup.directory], job.cgroup.memory_nodes
-    return bool(held)
+    else:
+        claim.origin = "adopted"
+    return True
 
 
-def _narrow_mask(registry: ClaimRegistry, job: Job, count: int) -> Cpus:
-    """The job's mask, if it is one that a claim of its size could have."""
-    mask = kernel.affinity(job.process.pid)
+def _is_narrow(registry: ClaimRegistry, job: Job, mask: Cpus, count: int) -> bool:
+    """Whether the job's mask is one that a claim of its size could have."""
     fits = registry.allocator.cpus_of(registry.allocator.shares_on(mask, count)) >= mask & registry.cpus
-    return mask if fits and mask != kernel.affinity(job.starter.pid) else frozenset()
+    return fits and mask != kernel.affinity(job.starter.pid)
 
 
 def _why_not_adopted(registry: ClaimRegistry, job: Job) -> Reason | None:
@@ -82,7 +93,9 @@ def _why_not_adopted(registry: ClaimRegistry, job: Job) -> Reason | None:
     if not registry.policy.adopt:
         return Reason.NO_CLAIM
     threads = job.cgroup.threads if job.cgroup else chain(*processes.family_below(job.starter.pid).values())
-    return Reason.PINS_ITSELF if rights.pins_itself(threads, kernel.affinity(job.starter.pid)) else None
+    unbound: tuple[Cpus, ...] = (frozenset(), kernel.affinity(job.starter.pid))
+    is_bound = (mask not in unbound and not mask >= registry.cpus for mask in map(kernel.affinity, threads))
+    return Reason.PINS_ITSELF if any(is_bound) else None
 
 
 def _near_memory(registry: ClaimRegistry, job: Job) -> Cpus:

@@ -66,17 +66,22 @@ class Job:
         return "" if cluster is None else f"{cluster}.{proc or 0}"
 
     @property
+    def asked_placement(self) -> str:
+        return self.ad.string("CpuPlacement").strip().lower()
+
+    @property
     def placement(self) -> str:
-        return self.ad.string("CpuPlacement").strip().lower() or "compact"
+        return self.asked_placement or "compact"
 
     @property
     def max_sockets(self) -> int | None:
         return self.ad.integer("CpuMaxSockets") or None
 
     def sets(self, variable: str) -> bool:
-        """Whether the submitter set this variable, or may have."""
+        """Whether the submitter set this variable, or may have. A `*` in it stands for any letters."""
         environment = f"{self.ad.raw('Environment')} {self.ad.raw('Env')}"
-        return not self.ad or bool(re.search(rf"(?<!\w){re.escape(variable)}=", environment))
+        pattern = re.escape(variable).replace(r"\*", r"\w*")
+        return not self.ad or bool(re.search(rf"(?<!\w){pattern}=", environment))
 
 
 def account(uid: int) -> str:

@@ -6,18 +6,21 @@ login into the job's cgroup, where it cannot widen that mask.
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from .... import kernel
 from ....condor import processes
-from ..claims import rights
 from ..claims.claim import Claim
 from ..claims.registry import ClaimRegistry
 from ..enforce import find_cgroup
+from . import members
 
 
 def expect(registry: ClaimRegistry, claim: Claim) -> None:
     claim.starter_mask = claim.starter_mask or sorted(kernel.affinity(claim.starter))
     registry.record(claim)
-    kernel.set_affinity(claim.starter, claim.cpus)
+    with suppress(OSError):  # the daemons' own cpuset may have none of the job's CPUs
+        kernel.set_affinity(claim.starter, claim.cpus)
 
 
 def follow(registry: ClaimRegistry, claim: Claim) -> None:
@@ -26,13 +29,10 @@ def follow(registry: ClaimRegistry, claim: Claim) -> None:
         return
     launched = processes.launched_by(starter)
     if claim.method == "cpuset":
-        entered = processes.descendants([process for process in launched if process.name == "condor_nsenter"])
-        for pid in entered.keys() - set(rights.processes_of(claim)):
+        entered = processes.descendants(process.pid for process in launched if process.name == "condor_nsenter")
+        for pid in entered.keys() - set(members.processes_of(claim)):
             for own in find_cgroup.of_claim(claim):
                 own.take_in(pid, beside=claim.pid)
-            if pid in rights.processes_of(claim):
-                for thread in entered[pid]:  # the kernel would remember the mask, and cut later cpusets down to it
-                    kernel.set_affinity(thread, registry.topology.online)
     if not any(process.pid != claim.pid or process.name.startswith("sshd") for process in launched):
         kernel.set_affinity(claim.starter, claim.starter_mask)
         claim.starter_mask = []

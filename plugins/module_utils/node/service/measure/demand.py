@@ -5,55 +5,78 @@ from __future__ import annotations
 from math import sqrt
 
 from .... import kernel
-from ..claims.claim import Claim
-from ..enforce import find_cgroup
+from ....condor import processes
+from ..claims.claim import Tally
 
-ASLEEP = 0.02  # a job that uses less is not waiting either
-MAX_THREADS = 256  # that are read of one job
+ASLEEP = 0.002  # a job that uses less is not waiting either
+MAX_THREADS = 64  # that are read of one job at one look
+TELLING_PART = 0.1  # of a job's CPU time; threads that ran for less do not speak for the job
 NEARLY_WHOLE = 0.12
 RISE_LOOKS = 2  # before a job is believed to want more than its own CPUs
 FALL_LOOKS, MAX_FALL_LOOKS = 3, 12
 
 
 class Meter:
-    """Reads the kernel's accounts. Waiting is kept for each thread, which is too dear to read every time."""
+    """The kernel counts a job's use as a whole, but its waiting only for each thread.
 
-    def __init__(self) -> None:
+    So some of the threads are read, and tell how long the job waits for each second that it runs.
+    """
+
+    def __init__(self, tally: Tally) -> None:
+        self.tally = tally
         self.reading: float | None = None
-        self.threads_read_at = 0.0
-        self._used = 0.0
-        self._unsettled = 0  # looks for which its threads are read first, since its use has changed
-        self._last: tuple[float, float] | None = None  # the time, and the CPU seconds used by then
-        self._waited: dict[int, int] | None = None  # nanoseconds by thread, at `threads_read_at`
-        self._seconds_then = self._wanted_then = 0.0
+        self.used = 0.0
+        self.unsettled = 0  # looks for which its threads are read first, since its use has changed
+        self._last = tally.at, tally.used_seconds
+        self._wanted_then = 0.0  # when its threads were last read
+        self._counters: dict[int, tuple[int, int]] = {}  # nanoseconds run and waited, of the threads read then
+        self._active: list[int] = []
+        self._newest = 0  # of its threads then
+        self._turn = 0
 
-    @property
-    def needs_threads_read(self) -> bool:
-        return self._waited is None or self._used >= ASLEEP
-
-    @property
-    def is_settled(self) -> bool:
-        return self._waited is not None and not self._unsettled
-
-    def read_use(self, claim: Claim, now: float) -> None:
-        seconds = sum(own.cpu_seconds for own in find_cgroup.of_claim(claim))
-        if self._last:
-            before, self._used = self._used, max(seconds - self._last[1], 0) / (now - self._last[0])
-            self._unsettled = 2 if abs(self._used - before) > margin(before) else max(self._unsettled - 1, 0)
-            if not self.needs_threads_read:
-                self.threads_read_at, self._seconds_then, self._wanted_then = now, seconds, 0
-            self.reading = max(self._used, self._wanted_then)
+    def read_use(self, seconds: float, now: float) -> None:
+        if now > self._last[0]:
+            before, self.used = self.used, max(seconds - self._last[1], 0) / (now - self._last[0])
+            has_changed = abs(self.used - before) > min(margin(before), ASLEEP + before / 2)
+            self.unsettled = 2 if has_changed else max(self.unsettled - 1, 0)
+            if self.used < ASLEEP:
+                self._wanted_then = 0
+            self.reading = max(self.used, self._wanted_then)
         self._last = now, seconds
 
-    def read_threads(self, threads: list[int]) -> None:
-        """Follows `read_use`."""
-        waited = {thread: _nanoseconds_waited(thread) for thread in threads}
-        now, seconds = self._last or (0, 0)
-        if self._waited is not None and now > self.threads_read_at:
-            waiting = sum(max(total - self._waited.get(thread, 0), 0) for thread, total in waited.items()) / 1e9
-            self._wanted_then = (max(seconds - self._seconds_then, 0) + waiting) / (now - self.threads_read_at)
-            self.reading = max(self._used, self._wanted_then)
-        self._waited, self.threads_read_at, self._seconds_then = waited, now, seconds
+    def read_threads(self, threads: list[int]) -> int:
+        """Follows `read_use`. Returns the number of files that it has read."""
+        (now, seconds), tally = self._last, self.tally
+        counters = {thread: _counters_of(thread) for thread in self._sample(threads)}
+        self._active = [thread for thread, its in counters.items() if its != self._counters.get(thread)]
+        runnable = list(filter(processes.is_runnable, self._active))
+        ran = waited = 0
+        for thread, its in counters.items():
+            if before := self._counters.get(thread, (0, 0) if thread > self._newest else None):
+                ran, waited = ran + max(its[0] - before[0], 0), waited + max(its[1] - before[1], 0)
+        if now > tally.at:
+            used = max(seconds - tally.used_seconds, 0)
+            rate = used / (now - tally.at)
+            # Threads that live for moments are gone before they are read again. They can only be counted.
+            is_telling = ran and ran / 1e9 >= TELLING_PART * used
+            self._wanted_then = rate * (1 + waited / ran) if is_telling else max(rate, len(runnable) * (rate >= ASLEEP))
+            self.reading = max(self.used, self._wanted_then)
+            tally.wanted_seconds += self._wanted_then * (now - tally.at)
+        tally.at, tally.used_seconds, tally.peak_threads = now, seconds, max(tally.peak_threads, len(runnable))
+        reads = len(counters) + len(self._active)
+        self._active = [thread for thread in self._active if thread in self._counters or thread in runnable]
+        self._counters, self._newest = counters, max(threads, default=0)
+        return reads
+
+    def _sample(self, threads: list[int]) -> list[int]:
+        """Those that ran last time, and of the others each in its turn, beginning with the newest."""
+        if len(threads) <= MAX_THREADS:
+            return threads
+        active = list(set(self._active).intersection(threads))[: MAX_THREADS * 3 // 4]
+        others = sorted(set(threads).difference(active), reverse=True)
+        start = 0 if max(threads) > self._newest else self._turn % len(others)
+        self._turn += MAX_THREADS - len(active)
+        return active + (others[start:] + others)[: MAX_THREADS - len(active)]
 
 
 class Steady:
@@ -91,5 +114,6 @@ def margin(cpus: float) -> float:
     return 0.05 + 0.15 * sqrt(cpus)
 
 
-def _nanoseconds_waited(thread: int) -> int:
-    return int("".join(kernel.read(f"/proc/{thread}/task/{thread}/schedstat").split()[1:2]) or 0)
+def _counters_of(thread: int) -> tuple[int, int]:
+    ran, waited, *_ = *kernel.read(f"/proc/{thread}/task/{thread}/schedstat").split(), "0", "0"
+    return int(ran), int(waited)

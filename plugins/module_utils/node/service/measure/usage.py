@@ -35,11 +35,17 @@ def add_to(snapshot: dict[str, Any]) -> None:
         job["usage"] = None
         if first and (last := _sample(job)):
             with suppress(OSError):
-                job["usage"] = _between(first, last) | {"remote_memory": _remote_memory(job, snapshot["topology"])}
+                remote, strays = _remote_memory(job, snapshot["topology"]), _strays(job, last)
+                job["usage"] = _between(first, last) | {"remote_memory": remote, "strays": strays}
 
 
 def is_waiting(job: Mapping[str, Any]) -> bool:
-    return bool(job.get("usage") and job["usage"]["waiting"] >= WAITING * max(len(job["cpus"]), 1))
+    return bool(job.get("usage") and job["usage"]["waiting"] >= WAITING * size_of(job))
+
+
+def size_of(job: Mapping[str, Any]) -> int:
+    """The CPUs that it can count on, which for a job that shares a NUMA node are not all that it runs on."""
+    return max(min(len(job["cpus"]), job["slot_cpus"]) if job.get("confine") == "numa_node" else len(job["cpus"]), 1)
 
 
 def _sample(job: Job) -> _Sample | None:
@@ -64,6 +70,12 @@ def _between(first: _Sample, last: _Sample) -> dict[str, Any]:
         "waiting": round(waited / seconds, 2),
         "runnable": sum(map(processes.is_runnable, last.threads)),
     }
+
+
+def _strays(job: Job, sample: _Sample) -> int:
+    """Its threads that may run outside its CPUs."""
+    given = {*job["cpus"], *job.get("borrowed_cpus", ())}
+    return sum(not kernel.affinity(thread) <= given for thread in sample.threads) if given else 0
 
 
 def _remote_memory(job: Job, topology: dict[str, Any]) -> float | None:

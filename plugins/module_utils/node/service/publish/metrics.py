@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from .... import paths
+from ....placement.request import CONFINES
 from ...reasons import BY_CHOICE
 from ..measure import usage
 
@@ -41,6 +42,10 @@ def _state(node: Mapping[str, Any]) -> Iterator[str]:
     yield from _family(
         "free_cpus_in_one_node", "The most that a job could get in one NUMA node", node["free_in_one_node"]
     )
+    ways = {f'confine="{way}"': sum(job["pinned"] and job["confine"] == way for job in jobs) for way in CONFINES}
+    yield from _family("pinned_jobs", "Pinned jobs, by whether they have CPUs of their own or share a NUMA node", ways)
+    promised = {f'numa_node="{number}"': size << 20 for number, size in node["promised_mb"].items()}
+    yield from _family("promised_memory_bytes", "The memory of the pinned jobs' slots", promised)
     yield from _family("lent_cpus", "CPUs that are lent", len({cpu for job in jobs for cpu in job["borrowed_cpus"]}))
     yield from _family(
         "used_cpus", "CPU seconds that jobs use in a second", round(sum(each["used"] for each in measured), 2)

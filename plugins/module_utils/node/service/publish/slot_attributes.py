@@ -66,7 +66,7 @@ class SlotAttributes:
 
 def counts(registry: ClaimRegistry) -> dict[str, int]:
     pinned = [bool(claim.cpus) for claim in registry]
-    split, free = len(locality.split_jobs(registry)), locality.free_in_one_node(registry)
+    split, free = sum(locality.is_split(registry, claim) for claim in registry), locality.free_in_one_node(registry)
     return dict(zip(COUNTS, (pinned.count(True), pinned.count(False), split, free)))
 
 

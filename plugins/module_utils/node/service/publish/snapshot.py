@@ -18,7 +18,6 @@ FORMAT = 1
 
 def of(registry: ClaimRegistry, for_user: str | None = None) -> dict[str, Any]:
     """With `for_user`, the jobs of other users have no id and no owner."""
-    split = locality.split_jobs(registry)
     claims = sorted(registry, key=lambda claim: (not claim.cpus, claim.cpus))
     return {
         "format": FORMAT,
@@ -26,6 +25,9 @@ def of(registry: ClaimRegistry, for_user: str | None = None) -> dict[str, Any]:
         "topology": registry.topology.to_facts(),
         "job_cpus": sorted(registry.cpus),
         "oversubscription": registry.policy.oversubscription,
+        "confine": registry.policy.confine,
+        "fill": registry.policy.fill,
+        "promised_mb": {str(node): size for node, size in registry.allocator.promised_mb.items()},
         "unit_sizes": registry.policy.unit_sizes,
         "lend_cpus": registry.policy.lend_cpus,
         "unit": "core" if registry.policy.whole_cores else "thread",
@@ -35,15 +37,12 @@ def of(registry: ClaimRegistry, for_user: str | None = None) -> dict[str, Any]:
         "free_in_one_node": locality.free_in_one_node(registry),
         "config_file": registry.policy.config_file,
         "counters": asdict(registry.counters),
-        "jobs": [
-            {**_job(registry, claim, for_user in (None, claim.user)), "split": claim.starter in split}
-            for claim in claims
-        ],
+        "jobs": [_job(registry, claim, for_user in (None, claim.user)) for claim in claims],
     }
 
 
 def _job(registry: ClaimRegistry, claim: Claim, is_named: bool) -> dict[str, Any]:
-    strayed = claim.method == "mask" and enforcement.has_left_its_mask(claim)
+    strayed = enforcement.has_left_its_mask(registry, claim)
     why_unpinned = "" if claim.cpus else code_of(claim.reason_code, claim.reason)
     return {
         "slot": claim.slot,
@@ -59,6 +58,11 @@ def _job(registry: ClaimRegistry, claim: Claim, is_named: bool) -> dict[str, Any
         "origin": claim.origin,
         "cpus": claim.cpus,
         "borrowed_cpus": sorted(registry.loans.get(claim.starter, ())),
+        "fence_cpus": sorted(claim.all_cpus),
+        "confine": "numa_node" if claim.has_home else "cpus",
+        "memory_mb": claim.memory_mb,
+        "for_memory": locality.is_wide_for_memory(registry, claim),
+        "split": locality.is_split(registry, claim),
         "shares": claim.shares,
         "numa_nodes": registry.topology.nodes_of(claim.cpus),
         "memory_nodes": claim.memory_nodes,

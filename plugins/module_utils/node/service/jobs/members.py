@@ -1,0 +1,34 @@
+"""The processes and threads of a running job: those of its cgroups, or else those below its starter."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from ....condor import processes
+from ....condor.processes import MAX_FAMILY
+from ..claims.claim import Claim
+from ..enforce import find_cgroup
+
+
+def processes_of(claim: Claim, limit: int = MAX_FAMILY) -> list[int]:
+    if claim.cgroups:
+        return [pid for own in find_cgroup.of_claim(claim) for pid in own.processes][:limit]
+    return list(processes.family_below(claim.starter, limit))[:limit]
+
+
+def threads_of(claim: Claim, limit: int = MAX_FAMILY) -> list[int]:
+    if claim.cgroups:
+        return [thread for own in find_cgroup.of_claim(claim) for thread in own.threads][:limit]
+    return [thread for threads in processes.family_below(claim.starter, limit).values() for thread in threads][:limit]
+
+
+def cpu_seconds_of(claim: Claim) -> float:
+    """Used so far, by its ended processes too."""
+    if claim.cgroups:
+        return sum(own.cpu_seconds for own in find_cgroup.of_claim(claim))
+    return sum(map(processes.cpu_seconds, processes.family_below(claim.starter)))
+
+
+def memory_by_node(claim: Claim) -> Counter[int]:
+    """Bytes of anonymous memory. Only a cgroup can tell."""
+    return sum((Counter(own.memory_by_node) for own in find_cgroup.of_claim(claim)), Counter())
