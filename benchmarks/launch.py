@@ -2,18 +2,14 @@
 
 import os
 import re
-import socket
 import statistics
 import tempfile
 import time
 from collections import defaultdict
-from pathlib import Path
 
 from lab.mock_node import MockNode, install
 from plugins.module_utils.rollout.machine import system_python
-from plugins.plugin_utils import programs
 
-SELF_TEST = programs.FILES / "self-test.sh"
 SILENT = (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)
 ROUNDS = 300
 JOB = "/bin/true"
@@ -34,9 +30,7 @@ def main() -> None:
     python = system_python()
     with tempfile.TemporaryDirectory() as directory, MockNode(directory, python=python) as node:
         os.chmod(directory, 0o755)
-        chirp = socket.create_server(("127.0.0.1", 0))
-        (node.directory / "chirp").write_text(f"127.0.0.1 {chirp.getsockname()[1]} cookie\n")
-        environment = {"_CONDOR_CHIRP_CONFIG": str(node.directory / "chirp"), "PATH": "/usr/bin"}
+        environment = {"PATH": "/usr/bin"}
         commands = {
             "taskset from a shell": '#!/bin/sh\nexec taskset -c 0 "$@"\n',
             "bare python3 -IS": BARE.format(python=python, module="os"),
@@ -44,16 +38,11 @@ def main() -> None:
         }
         programs = {name: install(node.directory / str(n), text) for n, (name, text) in enumerate(commands.items())}
         programs["corepin-wrapper"] = node.wrapper
-        (node.directory / "helpers").mkdir()
-        install(node.directory / "helpers-wrapper", Path(node.wrapper).read_text())
-        self_test = [install(node.directory / "helpers/self-test", SELF_TEST.read_text()), "starter", "run"]
         times: dict[str, list[float]] = defaultdict(list)
         for _ in range(ROUNDS):
-            starter = node.starter(machine_ad=FILLER, job_ad=FILLER)  # so that every claim is a new one
+            starter = node.starter(machine_ad=FILLER, job_ad=FILLER).listen()  # so that every claim is a new one
             for name, program in programs.items():
                 times[name].append(starter.call(timed, [program, JOB], environment))
-            times["a starter's self-test"].append(starter.call(timed, self_test, {}))
-            chirp.accept()[0].close()
             starter.end()
         if len(set(re.findall(r"job (\S+) .* by mask", node.log))) != ROUNDS:
             raise RuntimeError(f"not every launch was pinned:\n{node.log}")

@@ -1,7 +1,6 @@
 """Real processes on this machine's CPUs: the work that they do unpinned, pinned, and pinned with lending.
 
-The service's own placement, measuring and lending run here. Affinity masks stand in for cpusets, and the sum of a
-job's schedstat files for its cpu.stat, since a benchmark must not change the machine's cgroups.
+The service's own placement, measuring and lending run here, as on a node with masks only.
 """
 
 import multiprocessing
@@ -10,15 +9,17 @@ import signal
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from unittest import mock
 
-from plugins.module_utils import kernel, log
+from plugins.module_utils import log
 from plugins.module_utils.condor import processes
 from plugins.module_utils.node.service.claims.claim import Claim
 from plugins.module_utils.node.service.claims.lender import Lender
 from plugins.module_utils.node.service.claims.registry import ClaimRegistry
 from plugins.module_utils.node.service.claims.store import ClaimFiles
-from plugins.module_utils.node.service.enforce import enforcement, find_cgroup
+from plugins.module_utils.node.service.enforce import enforcement
+from plugins.module_utils.node.service.measure.meters import Meters
 from plugins.module_utils.placement.request import Request
 from plugins.module_utils.policy import Policy
 from plugins.module_utils.topology import sysfs
@@ -34,30 +35,6 @@ MIXES = {
 }
 
 
-class Masks:
-    """Stands in for a job's cgroup. Its directory is the list of its processes."""
-
-    exists, memory_nodes, quota_us = True, (), 0
-
-    def __init__(self, directory):
-        self.threads = list(map(int, directory.split()))
-
-    @property
-    def cpus(self):
-        return kernel.affinity(self.threads[0])
-
-    @property
-    def cpu_seconds(self):
-        return sum(int(kernel.read(f"/proc/{pid}/schedstat").split()[0]) for pid in self.threads) / 1e9
-
-    def confine(self, cpus):
-        for pid in self.threads:
-            kernel.set_affinity(pid, cpus)
-
-    def enable_cpuset(self, _):
-        pass
-
-
 def work(part, done):
     while True:
         began = time.process_time()
@@ -67,41 +44,46 @@ def work(part, done):
             time.sleep((time.process_time() - began) * (1 / part - 1))
 
 
+def be_starter(parts, counters):
+    os.setpgid(0, 0)
+    for part, counter in zip(parts, counters):
+        os.fork() or work(part, counter)
+    Path("/proc/self/comm").write_text("condor_starter")
+    signal.pause()
+
+
 @contextmanager
-def running(topology, policy, jobs, start):
-    """A registry with a one-CPU claim for each job. `start(part)` gives the pid of one of its processes."""
+def running(topology, policy, jobs, counters):
+    """A registry with a one-CPU claim for each job. Each process adds a counter of its work to `counters`."""
     with tempfile.TemporaryDirectory() as directory, ExitStack() as stack:
-        stack.enter_context(mock.patch.object(find_cgroup, "at", Masks))
         stack.enter_context(mock.patch.object(log, "info"))
         registry = ClaimRegistry(ClaimFiles(directory), topology, policy, "/")
         for parts in jobs:
-            starter, pids = os.posix_spawn("/bin/sleep", ["sleep", "600"], {}), [start(part) for part in parts]
-            for pid in (starter, *pids):
-                stack.callback(os.waitpid, pid, 0)
-                stack.callback(os.kill, pid, signal.SIGKILL)
-            claim = Claim(starter, processes.read(starter).started, pids[0], method="cpuset", placement="compact")
-            claim.cgroups = [" ".join(map(str, pids))]
+            counters += (own := [FORK.RawValue("q") for _ in parts])
+            starter = os.fork() or be_starter(parts, own)
+            stack.callback(os.waitpid, starter, 0)
+            stack.callback(os.killpg, starter, signal.SIGKILL)
+            time.sleep(0.2)
+            started, first = processes.read(starter).started, min(processes.child_pids(starter))
+            claim = Claim(starter, started, first, method="mask", count=1, placement="compact")
             registry.assign(claim, registry.allocator.place(Request(1)))
             registry.record(claim)
         yield registry
 
 
 def work_done(mode, oversubscription, jobs):
-    topology, counters = sysfs.read("/"), []
-
-    def start(part):
-        counters.append(FORK.RawValue("q"))
-        return os.fork() or work(part, counters[-1])
-
+    topology, counters, meters = sysfs.read("/"), [], Meters()
     policy = Policy(sorted(topology.online - os.sched_getaffinity(0)), oversubscription, lend_cpus=mode)
-    with running(topology, policy, jobs * (len(os.sched_getaffinity(0)) // 2), start) as registry:
+    with running(topology, policy, jobs * (len(os.sched_getaffinity(0)) // 2), counters) as registry:
         for claim in registry if mode != "unpinned" else ():
             enforcement.enforce(registry, claim)
-        lender, totals = Lender(), []
+        lender, totals = Lender(meters), []
         for _ in range(LOOKS_TO_SETTLE + LOOKS_COUNTED):
             time.sleep(LOOK_SECONDS)
             totals.append(sum(counter.value for counter in counters))
-            list(lender.look(registry) if mode == "local" else ())
+            if mode == "local":
+                list(meters.look(registry))
+                list(lender.look(registry))
     return totals[-1] - totals[-1 - LOOKS_COUNTED]
 
 

@@ -34,7 +34,10 @@ def report_idle(pid: int, state: str) -> None:
 
 def main() -> None:
     machine = Machine(sockets=2, nodes=4, l3s=24, cores=192)
-    with tempfile.TemporaryDirectory() as directory, MockNode(directory, machine, system_python()) as node:
+    with (
+        tempfile.TemporaryDirectory() as directory,
+        MockNode(directory, machine, system_python(), fill="balance") as node,
+    ):
         os.chmod(directory, 0o755)
         os.setpriority(os.PRIO_PROCESS, node.service.pid, -20)  # as its unit does
         node.status()
@@ -52,3 +55,6 @@ def main() -> None:
         )
         node.status()  # a stubbed mask shows only once the service has set it itself
         report_idle(node.service.pid, f"{STARTS} jobs")
+        node.set_policy(fill="balance", lend_cpus="anywhere")
+        node.status()
+        report_idle(node.service.pid, f"{STARTS} jobs, with lending")

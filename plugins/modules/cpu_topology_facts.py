@@ -120,6 +120,10 @@ ansible_facts:
           description: The memory of each NUMA node in MiB, nodes without CPUs included.
           type: dict
           sample: {"0": 64210, "1": 64502}
+        numa_huge_pages_mb:
+          description: The part of that which is set aside as huge pages. Absent where no NUMA node has any.
+          type: dict
+          sample: {"0": 4096, "1": 0}
         numa_distances:
           description: The firmware's relative distance between each two nodes, 10 being local. Empty where unknown.
           type: dict

@@ -1,2 +1,2 @@
 ---
-execute_node_slots: per_numa
+execute_node_confine: numa_node
