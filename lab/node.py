@@ -129,3 +129,14 @@ def waiting_starter(pool, host):
     pool.wait(lambda: host.infra.file("/srv/probes/waiting").exists, "the starter")
     yield id
     host.run("touch /srv/probes/go")
+
+
+def wait_for_figures(pool, job, seconds):
+    """Waits until the service has told the job's starter how it ran for this long."""
+    starter = listed(job)["starter"]
+
+    def long_enough():
+        tally = job.host.run(f"cat {paths.CLAIMS}/{starter}.json").json()["tally"]
+        return tally["told_at"] - tally["began"] >= seconds
+
+    pool.wait(long_enough, f"{seconds} s of figures")

@@ -63,7 +63,7 @@ def test_facts_give_groups_and_exports_and_fill_the_examples_cache(site):
         "cpu_1s_1n_4c_8t": ["node3"],
         **{name: ["node2"] for name in ("cpu_2s_2n_16c_32t", "numa", "gpu")},
     }
-    assert inventory["_meta"]["hostvars"]["node2"]["execute_node_slots"] == "per_numa"
+    assert inventory["_meta"]["hostvars"]["node2"]["execute_node_confine"] == "numa_node"
 
 
 def test_the_report_is_written_though_nodes_are_unreachable_or_refuse(site):

@@ -7,17 +7,6 @@ from lab import node, probe
 STOP_WORK = "pkill --full 'done [b]usy'"
 
 
-def tallied(pool, job, seconds):
-    """Waits until the service has told the job's starter how it ran for this long."""
-    starter = node.listed(job)["starter"]
-
-    def long_enough():
-        tally = job.host.run(f"cat /run/corepin/claims/{starter}.json").json()["tally"]
-        return tally["told_at"] - tally["began"] >= seconds
-
-    pool.wait(long_enough, f"{seconds} s of figures")
-
-
 def test_a_job_borrows_gives_back_and_is_moved(pool):
     host = pool["node1"]
     everything = frozenset(range(pool.slots(host)[0]["DetectedCpus"]))
@@ -25,7 +14,7 @@ def test_a_job_borrows_gives_back_and_is_moved(pool):
         job = pool.probe(on=host)
         job.run(probe.BUSY.format(2))
         pool.wait(lambda: job.cpus_now() == {0, 1}, "a loan")
-        tallied(pool, job, 15)
+        node.wait_for_figures(pool, job, 15)
         owner = pool.probe(on=host, **{"+CpuPlacement": '"fixed"'})
         assert job.cpus_now() == job.cpus == {0, 1} - owner.cpus
         host.run(STOP_WORK)
@@ -45,16 +34,16 @@ def test_a_jobs_history_tells_what_it_wanted_however_it_ends(pool):
     """The greedy job is removed after its service has restarted. The other is evicted, and is idle in its next run."""
     own, sharing = pool.nodes
     with node.policy(sharing, confine="numa_node"):
-        greedy, evicted = pool.probe(on=own), pool.probe(on=sharing, cpus=2)
+        greedy, evicted = pool.probe(on=own), pool.probe(on=sharing)
         greedy.run(probe.BUSY.format(3))
         evicted.run(probe.BUSY.format(1))
         own.run("systemctl restart corepin.service && corepin check --wait 60")
         for job in greedy, evicted:
-            tallied(pool, job, 20)
+            node.wait_for_figures(pool, job, 20)
         sharing.run(f"rm -r {probe.DIRECTORY}/{evicted.id}/report")
         pool.access_point.run(f"condor_rm {greedy.id} && condor_vacate_job {evicted.id}")
         (again,) = pool.started([evicted.id])
-        tallied(pool, again, 4)
+        node.wait_for_figures(pool, again, 4)
     removed, second_run = pool.finished([greedy.id])[0], pool.finish(again)[0]
 
     assert (removed["ChirpCpusWanted"], removed["ChirpPeakThreads"] >= 3) == (pytest.approx(2.7, abs=0.5), True)

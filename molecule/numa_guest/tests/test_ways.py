@@ -12,9 +12,13 @@ def test_jobs_whose_memory_fills_a_numa_node_get_one_each_and_mpi_runs_a_rank_fo
     assert sorted(min(job.cpus) // 8 for job in small) == [0, 1]
     pool.finish(*small)
 
-    job, _ = pool.probes(2, cpus=8, environment="PATH=/usr/bin")
+    job, modest = pool.probes(2, cpus=8, environment="PATH=/usr/bin")
+    modest.run(probe.BUSY.format(1))
     assert job.cpus in NODES
     assert job.run("mpirun -np 8 echo rank").stdout == "rank\n" * 8
+    node.wait_for_figures(pool, modest, 30)
+    job.host.run("pkill --full 'done [b]usy'")
+    assert 0.4 < pool.finish(modest)[0]["ChirpCpusWanted"] < 1.3, "it used one of its eight"
 
 
 def test_jobs_that_share_numa_nodes_are_never_split_cannot_leave_and_get_time_by_their_size(pool, guest):
