@@ -34,9 +34,9 @@ if $(IsStarter)
     endif
   endif
   # A starter takes on its job's stack_size, and then needs 256 KiB of stack to look at any wrapper.
-  # Working out this long sum grows its stack beforehand.
+  # Working out this long sum grows its stack beforehand. Should a release refuse the sum, that does no harm.
   COREPIN_ONES = {ones}
-  COREPIN_SUM = {many_ones}1
+  COREPIN_SUM = isError(eval("{many_ones}1"))
   if $INT(COREPIN_SUM)
   endif
 endif
@@ -78,7 +78,7 @@ def config(on_pin_failure: str) -> str:
         unready=paths.REQUEUE * refuses,
         ready=paths.READY,
         site_wrapper=paths.SITE_WRAPPER_TEST,
-        ones="1+" * 50,
+        ones="1+" * 80,
         many_ones="$(COREPIN_ONES)" * 30,
         use_wrapper=_set("USER_JOB_WRAPPER", "$(COREPIN_WRAPPER)", "  "),
         use_docker=_set("DOCKER", "$(COREPIN_DOCKER)", "    "),

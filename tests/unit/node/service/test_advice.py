@@ -30,12 +30,13 @@ from tests.fleet import job, status
         (job("1", [0]), {}, (0.1, 0, 0, 0), "it waits for something else"),
         (job("1", [0]), {}, (1, 0, 1, 0), "this node does not hold it back"),
         (job("1", reason="it opted out"), {}, (1, 0, 1, None), "is not pinned, since it opted out"),
+        (job("1", [0]), {}, (1, 1, 2, 0, 1), "has left its CPUs, 0: it binds threads to others"),
         (job("1", [0]), {}, None, "cannot be measured"),
     ],
 )
 def test_what_limits_a_job(claim, policy, usage, expected):
     node = json.loads(status(claim, **policy)["stdout"])
-    measured = usage and dict(zip(("used", "waiting", "runnable", "remote_memory"), usage))
+    measured = usage and dict(zip(("used", "waiting", "runnable", "remote_memory", "strays"), usage))
 
     assert expected in advice.sentence({**node["jobs"][0], "usage": measured}, node)
 

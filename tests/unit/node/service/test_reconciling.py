@@ -1,11 +1,14 @@
 """The service mends what differs between its claims and the kernel, whatever has failed."""
 
+import json
 from collections import Counter
 from dataclasses import replace
 
 import pytest
 
+from plugins.module_utils.node.service import reconciliation
 from plugins.module_utils.service_client import Refusal
+from tests.simulated_kernel import USER
 from tests.simulated_node import MACHINE
 
 ALL = MACHINE.topology.online
@@ -237,3 +240,21 @@ def test_a_job_that_chose_its_mask_is_not_moved_to_end_an_overlap(simulate):
     node.look(2)
 
     assert node.cpus(job) == {0}
+
+
+def test_a_look_that_fails_shows_in_the_status_until_one_succeeds(simulate, monkeypatch):
+    node = simulate()
+    with monkeypatch.context() as broken:
+        broken.setattr(reconciliation, "reconcile", lambda *_: 1 / 0)
+        node.look()
+    assert json.loads(node.ask("status", 1)[0])["error"] == "ZeroDivisionError: division by zero"
+
+    node.look()
+    assert json.loads(node.ask("status", 1)[0])["error"] == ""
+
+
+def test_a_users_status_changes_nothing(simulate):
+    node = simulate()
+    node.kernel.end(node.start())
+
+    assert [len(json.loads(node.ask("status", 1, uid)[0])["jobs"]) for uid in (USER, USER, 0)] == [1, 1, 0]
