@@ -18,6 +18,7 @@ from ...condor.tools import CondorError
 from ...policy import Policy
 from ...topology.model import Topology
 from ..service.measure import advice, usage
+from . import table
 
 PATIENCE_SECONDS = 10
 MAP_WIDTH = 72
@@ -89,10 +90,7 @@ def describe(node: dict[str, Any]) -> Iterator[str]:
 
 def _table(jobs: Sequence[tuple[str, dict[str, Any]]]) -> Iterator[str]:
     header = ("", "SLOT", "JOB", "USER", "ASKED", "CPUS", "NUMA", "HELD BY", "USED", "WAITING", "THREADS", "REMOTE", "")
-    rows = [header, *(_row(letter, job) for letter, job in jobs)]
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    for row in rows:
-        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip()
+    return table.lines([header, *(_row(letter, job) for letter, job in jobs)])
 
 
 def _memory(topology: Topology, promised_mb: dict[str, int]) -> str:
