@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import json
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
+
+from ...module_utils import spreadsheet
 
 FORMAT = 1
 COUNTS = ("sockets", "numa_nodes", "physical_cores", "logical_cpus", "threads_per_core")
@@ -56,13 +56,4 @@ def _row(host: str, node: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _csv(rows: Iterable[Mapping[str, Any]]) -> str:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, COLUMNS, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writeheader()
-    writer.writerows({name: _inert(value) for name, value in row.items()} for row in rows)
-    return text.getvalue()
-
-
-def _inert(value: object) -> object:
-    """A spreadsheet would run this text as a formula, quoted or not."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+    return spreadsheet.as_csv([COLUMNS, *([row.get(name) for name in COLUMNS] for row in rows)])
