@@ -1,129 +1,91 @@
-"""The job ads in what `condor_history` prints with -json, -jsonl or -long, read piece by piece.
-
-It can be gigabytes.
-"""
+"""What a job's ad says, however its values are spelled."""
 
 from __future__ import annotations
 
-import codecs
-import json
-import re
-from collections.abc import Iterable, Iterator
-from itertools import chain
 from math import ceil
-from typing import BinaryIO
+from typing import Any, overload
 
-Ad = dict[str, object]
-"""By attribute name in lower case."""
+Ad = dict[str, Any]
+"""By attribute name in lower case. An undefined attribute is missing, or None."""
 
-PIECE_BYTES = 1 << 20
-MAX_AD_SIZE = 4 * PIECE_BYTES
-
-_BETWEEN_ADS = re.compile(r"[][,\s\ufeff]*")  # so the lists of several access points may follow each other
-_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,18})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
-_DECODER = json.JSONDecoder(strict=False)
-_MEND = "give the whole output of condor_history -json"
+RUNNING, REMOVED, COMPLETED = 2, 3, 4
+ON_THE_ACCESS_POINT = (7, 12)  # the scheduler and local universes
+LAST_DATE = 1e11  # in seconds; any later one is in milliseconds, or finer
+_LARGEST = 2.0**63
 
 
-def head_of(stream: BinaryIO) -> list[bytes]:
-    """The lines up to the first that is not blank."""
-    lines = [stream.readline().removeprefix(codecs.BOM_UTF8)]
-    while lines[-1].isspace():
-        lines.append(stream.readline())
-    if not lines[-1]:
-        raise ValueError("the input is empty; condor_history prints nothing where no job matches")
-    if lines[0].startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise ValueError("the input is UTF-16; save it as UTF-8")
-    if not lines[-1].lstrip().startswith((b"{", b"[")) and not _is_long_form(lines):
-        problem = "these are values without their names, as from -af, or other text"
-        raise ValueError(f"line {len(lines)}: {problem}; give the output of condor_history -json or -long")
-    return lines
+@overload
+def number(ad: Ad, name: str, otherwise: float = 0) -> float: ...
+@overload
+def number(ad: Ad, name: str, otherwise: None) -> float | None: ...
+def number(ad: Ad, name: str, otherwise: float | None = 0) -> float | None:
+    """A number from 0 up, in quotes or not. An expression cannot be evaluated here, and counts as missing."""
+    if name not in ad:
+        return otherwise
+    try:
+        figure = float(ad[name])
+    except (ValueError, TypeError, OverflowError):
+        return otherwise
+    return figure if 0.0 <= figure < _LARGEST else otherwise
 
 
-def begins_history(head: list[bytes]) -> bool:
-    return _is_long_form(head) or bool(
-        re.match(rb'\s*(\[|.*"(ClusterId|JobStatus|JobCurrentStartDate)"\s*:)', head[-1])
-    )
+def date(ad: Ad, name: str) -> float:
+    if name not in ad:
+        return 0
+    seconds = number(ad, name)
+    while seconds > LAST_DATE:
+        seconds /= 1000
+    return seconds
 
 
-def following(head: list[bytes], stream: BinaryIO) -> Iterator[Ad]:
-    """All the ads, those in `head` too."""
-    if _is_long_form(head):
-        return read_long_form(chain(head, stream))
-    return read(chain(head, iter(lambda: stream.read(PIECE_BYTES) + stream.readline(), b"")))
+def text(ad: Ad, name: str) -> str:
+    value = ad.get(name)
+    return "" if value is None or value == "undefined" else str(value)
 
 
-def number(ad: Ad, attribute: str) -> float:
-    """0 for what is missing or no positive number. An expression comes as a string, and cannot be evaluated here."""
-    value = ad.get(attribute.lower())
-    return value if isinstance(value, (int, float)) and 0 < value < 2**63 else 0
+def is_true(ad: Ad, name: str) -> bool:
+    return ad.get(name) in (True, "true", "True", "TRUE", "1")
 
 
 def host(ad: Ad) -> str:
-    return str(ad.get("remotehost") or ad.get("lastremotehost") or "").rpartition("@")[2].lower()
+    return (text(ad, "remotehost") or text(ad, "lastremotehost")).rpartition("@")[2].lower()
 
 
 def cpus(ad: Ad) -> int:
     """The slot's size, which may exceed the request."""
-    return ceil(number(ad, "CpusProvisioned") or number(ad, "RequestCpus"))
+    return ceil(number(ad, "cpusprovisioned") or number(ad, "requestcpus"))
 
 
-def _is_long_form(head: list[bytes]) -> bool:
-    return bool(re.match(rb"\s*\w+ = ", head[-1]))
+def start(ad: Ad) -> float:
+    """Of its last run, or 0 if it never ran."""
+    return date(ad, "jobcurrentstartdate") or date(ad, "jobstartdate")
 
 
-def read_long_form(lines: Iterable[bytes]) -> Iterator[Ad]:
-    """`Name = value` lines, and an empty one after each ad. An expression stays text."""
-    ad: Ad = {}
-    for count, line in enumerate(chain(lines, [b""]), 1):
-        name, equals, value = line.decode(errors="replace").strip().removeprefix("\ufeff").partition(" = ")
-        if equals and name.isidentifier():
-            ad[name.lower()] = _literal(value)
-        elif name:
-            raise ValueError(
-                f"line {count}: not an attribute of a job ad; give the whole output of condor_history -long"
-            )
-        elif ad:
-            yield ad
-            ad = {}
+def end(ad: Ad, start: float) -> float:
+    """A job that did not complete may have left the node long before it left the queue, so the first sign counts."""
+    if (completion := date(ad, "completiondate")) >= start:
+        return completion
+    dates = (date(ad, name) for name in ("lastvacatetime", "enteredcurrentstatus"))
+    durations = (number(ad, name) for name in ("lastremotewallclocktime", "remotewallclocktime"))
+    signs = () if number(ad, "jobstatus") == RUNNING else (*dates, *(start + seconds for seconds in durations))
+    return min((time for time in signs if time > start), default=0)
 
 
-def _literal(text: str) -> object:
-    if text.isdecimal() and len(text) < 20:
-        return int(text)
-    return json.loads(text) if _NUMBER.fullmatch(text) else text.strip('"')
+def cpu_seconds(ad: Ad) -> float | None:
+    """Of its last run. A time of 0 is known, and a missing one is not."""
+    user = number(ad, "remoteusercpu", None)
+    return None if user is None else user + number(ad, "remotesyscpu")
 
 
-def read(pieces: Iterable[bytes]) -> Iterator[Ad]:
-    """Each piece must end with a line."""
-    text, first_line, problem = "", 1, ""
-    for piece in pieces:
-        # A job's arguments and environment may be in any encoding.
-        text, position, problem = text + piece.decode(errors="replace"), 0, ""
-        while not problem and (position := _next_ad(text, position)) < len(text):
-            try:
-                ad, position = _ad_at(text, position)
-            except json.JSONDecodeError as error:  # unless the next piece completes the ad
-                problem = f"line {first_line + error.lineno - 1}: not a job ad in JSON ({error.msg}); {_MEND}"
-            else:
-                yield ad
-        first_line, text = first_line + text.count("\n", 0, position), text[position:]
-        if len(text) > MAX_AD_SIZE:
-            break
-    if problem:
-        raise ValueError(problem)
+class Seen:
+    """Tells an ad that two files both hold. It keeps only hashes, which are a third of the size."""
 
+    def __init__(self) -> None:
+        self._hashes: set[int] = set()
 
-def _next_ad(text: str, position: int) -> int:
-    gap = _BETWEEN_ADS.match(text, position)
-    return gap.end() if gap else position
-
-
-def _ad_at(text: str, position: int) -> tuple[Ad, int]:
-    if text[position] != "{":
-        raise json.JSONDecodeError("Expecting '{'", text, position)
-    try:
-        ad, end = _DECODER.raw_decode(text, position)
-    except RecursionError:
-        raise json.JSONDecodeError("Nested too deeply", text, position) from None
-    return {name.lower(): value for name, value in ad.items()}, end
+    def repeats(self, ad: Ad, start: float = 0) -> bool:
+        if not (job := text(ad, "globaljobid")):
+            return False
+        count = len(self._hashes)
+        self._hashes.add(hash((job, start)))
+        return len(self._hashes) == count

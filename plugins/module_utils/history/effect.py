@@ -11,12 +11,13 @@ a twentieth of the jobs is left out at a time.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
-from math import expm1, fsum, sqrt
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import groupby
+from math import expm1, sqrt
 from statistics import NormalDist, pvariance
 from typing import NamedTuple
 
-from .runs import Runs
+from .runs import Run, Runs
 
 MIN_JOBS = 30  # on each side
 MIN_UNITS = 3
@@ -36,7 +37,7 @@ class Effect(NamedTuple):
 
 def estimate(runs: Runs, same_machine: bool = False) -> Effect:
     """Where too few machines of one kind are known, each is compared with itself."""
-    by_kind = None if same_machine or not any(cell.hardware for cell in runs.cells) else _estimate(runs, False)
+    by_kind = None if same_machine or not any(run.hardware for run in runs.all) else _estimate(runs, False)
     if by_kind and by_kind.change:
         return by_kind
     by_machine = _estimate(runs, True)
@@ -44,38 +45,45 @@ def estimate(runs: Runs, same_machine: bool = False) -> Effect:
 
 
 def _estimate(runs: Runs, same_machine: bool) -> Effect:
-    groups: dict[Hashable, Sums] = defaultdict(lambda: [0, 0, 0, 0])
-    units: dict[tuple[bool, Hashable], dict[Hashable, Sums]] = defaultdict(lambda: defaultdict(lambda: [0, 0]))
-    keyed = [
-        (cell, (cell.batch, cell.machine if same_machine else cell.hardware or cell.machine)) for cell in runs.cells
-    ]
-    for cell, key in keyed:
-        _add(groups[key], 2 * cell.pinned, runs.cells[cell])
-    groups = {key: sums for key, sums in groups.items() if sums[0] and sums[2]}
+    groups, jobs, total = 0, [0, 0], [0.0, 0.0]  # the total is of the groups' contributions
     machines: tuple[set[str], set[str]] = set(), set()
-    for cell, key in keyed:
-        if key in groups:
-            _add(units[cell.pinned, cell.part if same_machine else cell.machine][key], 0, runs.cells[cell])
-            machines[cell.pinned].add(cell.machine)
-    jobs = int(sum(sums[0] for sums in groups.values())), int(sum(sums[2] for sums in groups.values()))
-    effect = Effect(same_machine, jobs, (len(machines[0]), len(machines[1])), len(groups), None)
-    if min(jobs) < MIN_JOBS or min(sum(side == pinned for side, _ in units) for pinned in (False, True)) < MIN_UNITS:
+    # What the total would lose without each unit, which is a machine or a part of the jobs.
+    losses: dict[tuple[bool, Hashable], list[float]] = defaultdict(lambda: [0, 0])
+    for group in _groups(runs, same_machine):
+        sums: Sums = [0, 0, 0, 0]
+        units: dict[tuple[bool, Hashable], Sums] = defaultdict(lambda: [0, 0])
+        for run in group:
+            _add(sums, 2 * run.pinned, (1, run.log_seconds))
+            _add(units[run.pinned, run.part if same_machine else run.machine], 0, (1, run.log_seconds))
+            jobs[run.pinned] += 1
+            machines[run.pinned].add(run.machine)
+        groups += 1
+        _add(total, 0, whole := _contribution(sums))
+        for (pinned, unit), (count, log_seconds) in units.items():
+            rest = list(sums)
+            _add(rest, 2 * pinned, (-count, -log_seconds))
+            _add(losses[pinned, unit], 0, [before - after for before, after in zip(whole, _contribution(rest))])
+    effect = Effect(same_machine, (jobs[0], jobs[1]), (len(machines[0]), len(machines[1])), groups, None)
+    if min(jobs) < MIN_JOBS or min(sum(side == pinned for side, _ in losses) for pinned in (False, True)) < MIN_UNITS:
         return effect
 
-    weight, weighted = map(fsum, zip(*map(_contribution, groups.values())))
+    weight, weighted = total
     without: tuple[list[float], list[float]] = [], []
-    for (pinned, _), own in units.items():
-        left_weight, left_weighted = weight, weighted
-        for group, (count, total) in own.items():
-            rest = list(groups[group])
-            _add(rest, 2 * pinned, (-count, -total))
-            (before, weighted_before), (after, weighted_after) = _contribution(groups[group]), _contribution(rest)
-            left_weight, left_weighted = left_weight - before + after, left_weighted - weighted_before + weighted_after
-        if left_weight < 1e-6:  # all rests on this one
+    for (pinned, _), (lost_weight, lost_weighted) in losses.items():
+        if weight - lost_weight < 1e-6:  # all rests on this one
             return effect
-        without[pinned].append(left_weighted / left_weight)
+        without[pinned].append((weighted - lost_weighted) / (weight - lost_weight))
     mean, margin = weighted / weight, _margin(without)
     return effect._replace(change=(expm1(mean), expm1(mean - margin), expm1(min(mean + margin, 50))))
+
+
+def _groups(runs: Runs, same_machine: bool) -> Iterator[list[Run]]:
+    """Those of like jobs that have both pinned and unpinned ones."""
+    for _, batch in groupby(runs.all, lambda run: (run.access_point, run.cluster, run.cpus)):
+        groups = defaultdict(list)
+        for run in batch:
+            groups[run.machine if same_machine else run.hardware or run.machine].append(run)
+        yield from (group for group in groups.values() if len({run.pinned for run in group}) == 2)
 
 
 def _add(sums: Sums, at: int, more: Sequence[float]) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from ..placement.allocator import CpuAllocator
 from ..topology.model import Topology
@@ -15,22 +15,28 @@ from .simulation import Ours, Rules, Stock
 NO_ROOM = "that found no room (check --sysroot and --oversubscription)"
 
 
-def report(history: History, topology: Topology, empty: CpuAllocator, rules: Rules) -> Iterator[str]:
-    runs = fitting(sorted(history.runs, key=lambda run: (run.start, run.end, run.job.cpus)), empty.capacity)
+def report(
+    history: History, topology: Topology, empty: CpuAllocator, rules: Rules
+) -> tuple[list[str], list[list[str]]]:
+    """The lines that say what was replayed, and the rows of the table."""
+    history.runs.sort(key=lambda run: (run.start, run.end, run.job.cpus))
+    runs = fitting(history.runs, empty.capacity)
     left_out = history.left_out + Counter({NO_ROOM: len(history.runs) - len(runs)})
     omissions = "; ".join(f"{count} {reason}" for reason, count in sorted(left_out.items()))
     if not runs:
         raise ValueError(f"no job is left to replay: {omissions}")
-    yield f"Machine:  {empty.capacity} slot CPUs, NUMA nodes: {len(topology.numa_domains)}"
-    yield f"History:  {history.host or 'unnamed host'}, {_summary(runs, empty.capacity)}"
+    heading = [
+        f"Machine:  {empty.capacity} slot CPUs, NUMA nodes: {len(topology.numa_domains)}",
+        f"History:  {history.host or 'unnamed host'}, {_summary(runs, empty.capacity)}",
+    ]
     if omissions:
-        yield f"Left out: {omissions}"
+        heading.append(f"Left out: {omissions}")
     if unknown := sum(run.wanted is None and run.end > run.start for run in runs):
-        yield f"Assumed:  {unknown} jobs without RemoteUserCpu keep all their CPUs busy"
-    yield f"Rules:    {_options(rules)}"
-    yield ""
+        heading.append(f"Assumed:  {unknown} jobs without RemoteUserCpu keep all their CPUs busy")
+    heading.append(f"Rules:    {_options(rules)}")
     playback = Playback(runs, Yardstick(topology, empty), empty)
-    yield from _table({name: playback.score(rule) for name, rule in _rules(rules, empty).items()}, len(runs), rules)
+    scores = {name: playback.score(rule, name) for name, rule in _rules(rules, empty).items()}
+    return heading, _rows(scores, len(runs), rules)
 
 
 def _options(rules: Rules) -> str:
@@ -58,7 +64,7 @@ def _rules(rules: Rules, empty: CpuAllocator) -> dict[str, Ours | Stock]:
     return {"HTCondor": stock, **{name: Ours(empty.without(()), each) for name, each in columns.items()}}
 
 
-def _table(scores: Mapping[str, Score], starts: int, rules: Rules) -> Iterator[str]:
+def _rows(scores: Mapping[str, Score], starts: int, rules: Rules) -> list[list[str]]:
     def row(form: str, ratio: Callable[[Score], tuple[float, float]]) -> list[str]:
         return [format(part / whole, form) if whole else "-" for part, whole in map(ratio, scores.values())]
 
@@ -76,4 +82,4 @@ def _table(scores: Mapping[str, Score], starts: int, rules: Rules) -> Iterator[s
         rows |= {f"In the fewest {level}": tight(level) for level in (L3S, CORES)}
         rows["Moves per start"] = row(".2f", lambda score: (score.moves, starts))
         rows["  to another NUMA node"] = row(".2f", lambda score: (score.moves_across, starts))
-    return (f"{label:<24}" + "".join(f"{cell:>11}" for cell in cells) for label, cells in rows.items())
+    return [[label, *cells] for label, cells in rows.items()]

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from math import ceil
 from typing import NamedTuple
 
 from ..history import ads
-from ..history.ads import Ad
+from ..history.ads import ON_THE_ACCESS_POINT, Ad
 from ..placement.make_room.movable import MoveLimits, tolerates_moves
 from .simulation import Job
-
-LAST_DATE = 10**11  # in seconds; any later one must be in milliseconds
-RUNNING = 2
-ON_THE_ACCESS_POINT = (7, 12)  # the scheduler and local universes
 
 NO_SIZE = "with no number in CpusProvisioned or RequestCpus"
 NO_END = "with no end time"
@@ -36,15 +33,13 @@ class History:
         self.host = host
         self.runs: list[Run] = []
         self.left_out: Counter[str] = Counter()
-        self._seen: set[tuple[str, float]] = set()
 
-    def add(self, ad: Ad, start: float) -> None:
-        job, end, cpus = str(ad.get("globaljobid", "")), _end(ad, start), ads.cpus(ad)
-        if job and (job, start) in self._seen:
+    def add(self, ad: Ad, start: float, seen: ads.Seen) -> None:
+        if seen.repeats(ad, start):
             self.left_out[REPEATED] += 1
             return
-        self._seen.add((job, start))
-        self.left_out[EARLIER] += int(max(ads.number(ad, "NumJobStarts") - 1, 0))
+        end, cpus = ads.end(ad, start), ads.cpus(ad)
+        self.left_out[EARLIER] += int(max(ads.number(ad, "numjobstarts") - 1, 0))
         if end and cpus:
             self.runs.append(Run(start, end, _job(ad, cpus), _wanted(ad, end - start)))
         else:
@@ -55,15 +50,13 @@ def of_node(job_ads: Iterable[Ad], name: str | None) -> History:
     """The name may lack the domain, and may be None where all jobs ran on one host."""
     jobs_by_host: Counter[str] = Counter()
     histories: dict[str, History] = {}
+    seen = ads.Seen()
     for ad in job_ads:
-        start = ads.number(ad, "JobCurrentStartDate") or ads.number(ad, "JobStartDate")
-        if start > LAST_DATE:
-            raise ValueError(f"the start date {start} is not in seconds; give the dates as condor_history prints them")
-        if start and ad.get("jobuniverse") not in ON_THE_ACCESS_POINT:
+        if (start := ads.start(ad)) and ads.number(ad, "jobuniverse") not in ON_THE_ACCESS_POINT:
             host = ads.host(ad)
             jobs_by_host[host] += 1
             if name is None or f"{host}.".startswith(f"{name.lower()}."):
-                histories.setdefault(host, History(host)).add(ad, start)
+                histories.setdefault(host, History(host)).add(ad, start, seen)
     if not jobs_by_host:
         raise ValueError("no job in the history has run on a node; if it lacks JobCurrentStartDate, add that attribute")
     if len(histories) > 1:
@@ -77,27 +70,23 @@ def of_node(job_ads: Iterable[Ad], name: str | None) -> History:
     return history
 
 
-def _end(ad: Ad, start: float) -> float:
-    """A job that did not complete may have left the node long before it left the queue, so the first sign counts."""
-    if ads.number(ad, "CompletionDate") >= start:
-        return ads.number(ad, "CompletionDate")
-    dates = (ads.number(ad, name) for name in ("LastVacateTime", "EnteredCurrentStatus"))
-    durations = (ads.number(ad, name) for name in ("LastRemoteWallClockTime", "RemoteWallClockTime"))
-    signs = () if ad.get("jobstatus") == RUNNING else (*dates, *(start + seconds for seconds in durations))
-    return min((time for time in signs if time > start), default=0)
-
-
 def _job(ad: Ad, cpus: int) -> Job:
-    placement, max_sockets = str(ad.get("cpuplacement", "")).strip().lower(), ads.number(ad, "CpuMaxSockets")
-    used_mb = int(ads.number(ad, "ResidentSetSize")) // 1024
-    memory_mb = ceil(ads.number(ad, "MemoryProvisioned") or ads.number(ad, "RequestMemory")) or used_mb
-    may_move = tolerates_moves(placement, max_sockets, ad.get("jobuniverse"), bool(ad.get("assignedgpus")))
+    placement, max_sockets = ads.text(ad, "cpuplacement").strip().lower(), ads.number(ad, "cpumaxsockets")
+    used_mb = int(ads.number(ad, "residentsetsize")) // 1024
+    memory_mb = ceil(ads.number(ad, "memoryprovisioned") or ads.number(ad, "requestmemory")) or used_mb
+    may_move = tolerates_moves(
+        placement, max_sockets, ads.number(ad, "jobuniverse"), bool(ads.text(ad, "assignedgpus"))
+    )
     # A job that asks for sockets gets whole cores too.
-    return Job(cpus, memory_mb, MoveLimits(used_mb) if may_move else None, placement or "compact" * bool(max_sockets))
+    return _shared(cpus, memory_mb, used_mb if may_move else None, placement or "compact" * bool(max_sockets))
+
+
+@lru_cache(maxsize=1 << 16)
+def _shared(cpus: int, memory_mb: int, movable_mb: int | None, placement: str) -> Job:
+    """Like jobs are one object, which halves the memory that a long history takes."""
+    return Job(cpus, memory_mb, None if movable_mb is None else MoveLimits(movable_mb), placement)
 
 
 def _wanted(ad: Ad, seconds: float) -> float | None:
-    """The CPU times are those of its last run. A time of 0 is known, and a missing one is not."""
-    if not seconds or not isinstance(ad.get("remoteusercpu"), (int, float)):
-        return None
-    return (ads.number(ad, "RemoteUserCpu") + ads.number(ad, "RemoteSysCpu")) / seconds
+    cpu_seconds = ads.cpu_seconds(ad)
+    return cpu_seconds / seconds if seconds and cpu_seconds is not None else None

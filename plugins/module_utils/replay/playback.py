@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections import Counter, deque
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from heapq import heappop, heappush
+from itertools import compress
 
+from ..history import progress
 from ..placement.allocator import CpuAllocator
 from .history import Run
 from .locality import Yardstick
@@ -33,29 +36,33 @@ class Score:
 
 def events(runs: Sequence[Run]) -> Iterator[tuple[int, bool]]:
     """The index of a run, and whether it starts. Within one second, jobs end before others take their place."""
-    timed = []
-    for index, run in enumerate(runs):
-        is_instant = run.end == run.start
-        timed += [(run.start, 1 if is_instant else 2, index, False), (run.end, 1 if is_instant else 0, index, True)]
-    return ((index, not ends) for *_, index, ends in sorted(timed))
+    order = sorted(range(len(runs)), key=lambda index: runs[index].end != runs[index].start)
+    order.sort(key=lambda index: runs[index].start)
+    ends: list[tuple[float, int]] = []
+    for index in order:
+        while ends and ends[0][0] <= runs[index].start:
+            yield heappop(ends)[1], False
+        yield index, True
+        heappush(ends, (runs[index].end, index))
+    yield from ((index, False) for _, index in sorted(ends))
 
 
 def fitting(runs: Sequence[Run], capacity: int) -> list[Run]:
     """Without those that would overbook the machine."""
-    admitted: set[int] = set()
+    admitted = [False] * len(runs)
     for index, starts in events(runs):
         if starts and runs[index].job.cpus <= capacity:
-            admitted.add(index)
+            admitted[index] = True
             capacity -= runs[index].job.cpus
-        elif index in admitted:
+        elif admitted[index]:
             capacity += runs[index].job.cpus
-    return [runs[index] for index in sorted(admitted)]
+    return list(compress(runs, admitted))
 
 
 def moments(runs: Sequence[Run]) -> Iterator[float]:
     """Times that are spread evenly over those in which some job runs."""
     spans: list[tuple[float, float]] = []
-    for start, end in sorted((run.start, run.end) for run in runs):
+    for start, end, *_ in sorted(runs, key=lambda run: run.start):
         if spans and start <= spans[-1][1]:
             start, end = spans[-1][0], max(spans.pop()[1], end)
         spans.append((start, end))
@@ -72,12 +79,15 @@ class Playback:
     def __init__(self, runs: Sequence[Run], yardstick: Yardstick, empty: CpuAllocator) -> None:
         self._runs, self._yardstick, self._empty, self._model = runs, yardstick, empty, Model(empty.layout)
 
-    def score(self, rule: Ours | Stock) -> Score:
+    def score(self, rule: Ours | Stock, title: str = "") -> Score:
         score, due = Score(), deque(moments(self._runs))
         running: dict[Hashable, Run] = {}
         held: Answer = {}
         tight: dict[Hashable, list[str]] = {}  # of the running jobs with several CPUs
-        for index, starts in events(self._runs):
+        steps = progress.counting(
+            events(self._runs), f"of {2 * len(self._runs):,} starts and ends replayed for {title}"
+        )
+        for index, starts in steps:
             run = self._runs[index]
             while due and due[0] < (run.start if starts else run.end):
                 due.popleft()

@@ -12,17 +12,16 @@ MAX_WANTED = 1_000_000
 _FORMAT = 'write {"start": "NAME", "cpus": N} or {"end": "NAME"}'
 
 
-def replay(node: Ours, lines: Iterable[bytes]) -> Iterator[Answer]:
+def replay(node: Ours, lines: Iterable[str]) -> Iterator[Answer]:
     """One answer for each line that is not blank."""
     for number, line in enumerate(lines, 1):
         try:
-            text = line.decode("utf-8-sig").strip()
-            if text:
+            if "\N{REPLACEMENT CHARACTER}" in line:  # so two names could be taken for one
+                raise ValueError("not UTF-8; save the trace in that encoding")
+            if text := line.removeprefix("\ufeff").strip():
                 yield _apply(node, json.loads(text))
         except json.JSONDecodeError as error:
             raise ValueError(f"line {number}: not JSON ({error.msg} at column {error.colno}); {_FORMAT}") from None
-        except UnicodeDecodeError:
-            raise ValueError(f"line {number}: not UTF-8; save the trace in that encoding") from None
         except (ValueError, RecursionError) as error:
             raise ValueError(f"line {number}: {error}") from None
 

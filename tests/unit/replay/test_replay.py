@@ -27,8 +27,8 @@ COMMAND = [
 
 
 def answers(trace):
-    topology = Machine().topology
-    return list(traces.replay(Ours(CpuAllocator(topology, topology.allowed), Rules(fill="pack")), io.BytesIO(trace)))
+    topology, lines = Machine().topology, io.StringIO(trace.decode(errors="replace"))
+    return list(traces.replay(Ours(CpuAllocator(topology, topology.allowed), Rules(fill="pack")), lines))
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,7 @@ def test_a_bad_wanted_line_is_named(lend, wanted, message):
     topology = Machine().topology
     node = Ours(CpuAllocator(topology, topology.allowed), Rules(lend=lend))
     with pytest.raises(ValueError, match=f"^line 4: .*{message}"):
-        list(traces.replay(node, io.BytesIO(TRACE + f'{{"wanted": {wanted}}}'.encode())))
+        list(traces.replay(node, io.StringIO(f'{TRACE.decode()}{{"wanted": {wanted}}}')))
 
 
 def test_a_decimal_oversubscription_fills_every_cpu(tmp_path):

@@ -1,9 +1,10 @@
 import argparse
+import io
 import json
 
 import pytest
 
-from plugins.module_utils.history import ads
+from plugins.module_utils.history import formats
 from plugins.module_utils.node.commands import replay
 from plugins.module_utils.placement.make_room.movable import MoveLimits
 from plugins.module_utils.replay import history
@@ -23,7 +24,7 @@ def as_json(jobs):
 
 
 def of_node(*jobs, host=None):
-    return history.of_node(ads.read([as_json(jobs)]), host)
+    return history.of_node(formats.read_json([], io.StringIO(as_json(jobs).decode())), host)
 
 
 # Two nodes of two CPUs fill up. One job of each ends, and a job of two CPUs starts in that second.
@@ -34,15 +35,15 @@ History:  node1.example.org, 5 jobs (1 multi-CPU) in 1.0 hours, 100% full on ave
 Assumed:  5 jobs without RemoteUserCpu keep all their CPUs busy
 Rules:    --confine cpus --fill balance
 
-                           HTCondor    corepin  make_room
-Speed against unpinned       100.0%     100.0%     100.0%
-Crowding (1 is even)           1.00       1.00       1.00
-Memory that fits                  -          -          -
-In the fewest NUMA nodes       0.0%       0.0%     100.0%
-In the fewest L3 domains       0.0%       0.0%     100.0%
-In the fewest cores          100.0%     100.0%     100.0%
-Moves per start                0.00       0.00       0.20
-  to another NUMA node         0.00       0.00       0.20
+                          HTCondor  corepin  make_room
+Speed against unpinned      100.0%   100.0%     100.0%
+Crowding (1 is even)          1.00     1.00       1.00
+Memory that fits                 -        -          -
+In the fewest NUMA nodes      0.0%     0.0%     100.0%
+In the fewest L3 domains      0.0%     0.0%     100.0%
+In the fewest cores         100.0%   100.0%     100.0%
+Moves per start               0.00     0.00       0.20
+  to another NUMA node        0.00     0.00       0.20
 """
 
 
@@ -77,7 +78,7 @@ def test_the_rules_side_by_side(report, text):
 
 
 def test_ads_may_span_pieces(report, monkeypatch):
-    monkeypatch.setattr(ads, "PIECE_BYTES", 30)
+    monkeypatch.setattr(formats, "PIECE_SIZE", 30)
     assert report(as_json(JOBS)) == REPORT
 
 
@@ -129,11 +130,10 @@ def test_a_host_is_chosen_by_its_short_or_full_name(host):
         (as_json(JOBS), ["--host=node2"], "no job in the history ran on node2"),
         (b"[\n]\n", [], "no job in the history has run on a node"),
         (as_json([ad(cpus=5)]), [], "no job is left to replay: 1 that found no room"),
-        (as_json([ad(start=1700000000000)]), [], "is not in seconds"),
-        (as_json(JOBS[:2])[:-20], [], "line 15: not a job ad in JSON"),
+        (as_json(JOBS[:2])[:-20], [], "line 15: the file is cut short"),
         (b"\n", [], "the input is empty"),
         (b"12 0 slot1@node1 4\n", [], "line 1: these are values without their names, as from -af"),
-        (b"ClusterId = 1\n-- Schedd: ap\n", [], "line 2: not an attribute of a job ad"),
+        (b"ClusterId = 1\nKilled\n", [], "line 2: not an attribute of a job ad"),
         (b"[\n7\n]", [], "line 2: not a job ad in JSON"),
     ],
 )

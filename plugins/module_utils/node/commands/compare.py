@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import argparse
 import json
-import sys
 from collections import Counter
 from collections.abc import Iterator
 
-from ...history import ads, effect
+from ...history import effect, source
 from ...history.effect import Effect
 from ...history.runs import Runs
+from . import table
 
 FORMAT = 1
 ROUNDING = 1e-9
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    runs = Runs(ad for name in args.files or ["-"] for ad in _ads_in(name))
+    runs = Runs(source.in_files(args.files or ["-"]))
     found = effect.estimate(runs, args.same_machine)
     if not args.json:
         print(*describe(found, runs), sep="\n")
@@ -54,32 +54,25 @@ def describe(found: Effect, runs: Runs) -> Iterator[str]:
         yield f"Cannot tell: {_what_is_lacking(found, runs)}"
     alike = "the same machine" if found.same_machine else "the same kind of hardware"
     yield f"Compared: jobs of one cluster and size, on {alike}. Groups with both kinds of job: {found.groups}."
-    for name, jobs, machines in reversed(list(zip(("Unpinned:", "Pinned:"), found.jobs, found.machines))):
-        yield f"{name:10}{jobs} jobs on {machines} machine{'s' * (machines != 1)}"
-    alone = int(sum(count for count, _ in runs.cells.values())) - sum(found.jobs)
+    sides = zip(("Unpinned:", "Pinned:"), found.jobs, found.machines)
+    rows = [(name, f"{jobs} jobs on {machines} machine{'s' * (machines != 1)}") for name, jobs, machines in sides]
+    yield from table.lines(rows[::-1])
+    alone = len(runs.all) - sum(found.jobs)
     if left_out := runs.left_out + Counter({"with no like job on the other side": alone}):
         yield f"Left out: {', '.join(f'{count} {reason}' for reason, count in left_out.most_common())}"
 
 
 def _what_is_lacking(found: Effect, runs: Runs) -> str:
-    sides = {cell.pinned for cell in runs.cells}
+    sides = {run.pinned for run in runs.all}
     if not sides:
         return "no job in the history can be used; the last line says why."
     if True not in sides:
         return "the history has no pinned job. If it lacks ChirpPinStatus, add that attribute."
     if False not in sides:
         return "the history has no unpinned job."
-    if not any(cell.hardware for cell in runs.cells):
+    if not any(run.hardware for run in runs.all):
         advice = "To compare across machines, add CpuModelNumber to SYSTEM_JOB_MACHINE_ATTRS on the access points."
         return f"each side needs {effect.MIN_JOBS} jobs with like jobs on the other, from the same machines. {advice}"
     return (
         f"each side needs {effect.MIN_JOBS} jobs with like jobs on the other, from {effect.MIN_UNITS} machines or more."
     )
-
-
-def _ads_in(name: str) -> Iterator[ads.Ad]:
-    with sys.stdin.buffer if name == "-" else open(name, "rb") as stream:
-        try:
-            yield from ads.following(ads.head_of(stream), stream)
-        except ValueError as error:
-            raise ValueError(error if name == "-" else f"{name}: {error}") from None

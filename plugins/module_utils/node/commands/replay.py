@@ -5,19 +5,19 @@ from __future__ import annotations
 import argparse
 import json
 import re
-import sys
 from fractions import Fraction
 from itertools import chain
 from math import floor
-from typing import BinaryIO
+from typing import TextIO
 
-from ...history import ads
+from ...history import formats, progress, source
 from ...placement.allocator import MAX_OVERSUBSCRIPTION, CpuAllocator
 from ...placement.layout import Layout
 from ...placement.request import CONFINES, FILLS
 from ...replay import comparison, history, trace
 from ...replay.simulation import Ours, Rules
 from ...topology import sysfs
+from . import table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with open(args.file, "rb") if args.file not in (None, "-") else sys.stdin.buffer as stream:
+    with source.opened(args.file or "-") as stream:
         _replay(args, stream)
     return 0
 
@@ -64,15 +64,16 @@ def _factor(text: str) -> Fraction:
     return Fraction(text)
 
 
-def _replay(args: argparse.Namespace, stream: BinaryIO) -> None:
+def _replay(args: argparse.Namespace, stream: TextIO) -> None:
     topology = sysfs.read(args.sysroot)
     sizes = Layout(topology, topology.allowed, args.whole_cores).sizes_for(args.oversubscription)
     allocator = CpuAllocator(topology, topology.allowed, floor(args.oversubscription), args.whole_cores, sizes)
     rules = Rules(args.confine, args.fill, args.make_room, args.lend)
-    head = ads.head_of(stream)
-    if args.host or ads.begins_history(head):
-        runs = history.of_node(ads.following(head, stream), args.host)
-        print(*comparison.report(runs, topology, allocator, rules), sep="\n")
+    head = formats.head_of(stream)
+    if args.host or formats.begins_history(head):
+        runs = history.of_node(progress.counting(formats.read(head, stream)), args.host)
+        heading, rows = comparison.report(runs, topology, allocator, rules)
+        print(*heading, "", *table.lines(rows, numbers_from=1), sep="\n")
         return
     for answer in trace.replay(Ours(allocator, rules), chain(head, stream)):
         print(json.dumps(answer), flush=True)

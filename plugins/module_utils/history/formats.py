@@ -1,0 +1,167 @@
+"""The job ads in a text, in JSON or as `Name = value` lines. It is read piece by piece, since it can be gigabytes."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from itertools import chain, repeat
+from typing import TextIO
+
+from .ads import Ad
+
+PIECE_SIZE = 1 << 16
+MAX_AD_SIZE = 4 << 20
+MAX_BANNER_LINES = 200
+CUT_SHORT = "the file is cut short"
+
+_MEND = "give the whole output of condor_history -json or -long"
+_TOO_LARGE = (
+    f"an ad or a line is over the limit of {MAX_AD_SIZE >> 20} MiB; leave large attributes out with -attributes"
+)
+_JSON = re.compile(r'\s*(\[\s*(\]\s*)?$|(\[\s*)?\{\s*("|\}|$))')
+_LONG_FORM = re.compile(r"\s*[A-Za-z_]\w* = ")
+_SEVERAL_ON_A_LINE = re.compile(r'\s*\w+ = ("[^"]*"|[^"[]*?)[\s,]+\w+ = ')
+_OF_A_HISTORY = re.compile(r'\s*(\[|\{\s*$|.*"(ClusterId|JobStatus|JobCurrentStartDate)"\s*:)', re.IGNORECASE)
+_BETWEEN_ADS = re.compile(r"[][,\s\ufeff]*")  # so the lists of several access points may follow each other
+_SEPARATORS = ("***", "-- ")  # in the schedd's own file, and above each schedd's jobs
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,18})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+_WORDS = {"true": True, "false": False, "undefined": None, "error": None}
+_DECODER = json.JSONDecoder(strict=False)
+
+
+def head_of(stream: TextIO) -> list[str]:
+    """The lines up to the first of an ad or a trace. A prompt or a banner may stand above it."""
+    lines: list[str] = []
+    while len(lines) < MAX_BANNER_LINES and (line := stream.readline(MAX_AD_SIZE)):
+        lines.append(line)
+        if _JSON.match(line) or _LONG_FORM.match(line):
+            return lines
+        if len(line) == MAX_AD_SIZE:
+            raise ValueError(f"line {len(lines)}: {_TOO_LARGE}")
+    for count, line in enumerate(lines, 1):
+        if line.strip():
+            raise ValueError(f"line {count}: these are values without their names, as from -af, or other text; {_MEND}")
+    raise ValueError("the input is empty; condor_history prints nothing where no job matches")
+
+
+def begins_history(head: list[str]) -> bool:
+    return bool(_LONG_FORM.match(head[-1]) or _OF_A_HISTORY.match(head[-1]))
+
+
+def read(head: list[str], stream: TextIO) -> Iterator[Ad]:
+    """All the ads, the one that begins in `head` too."""
+    return (_read_long_form if _LONG_FORM.match(head[-1]) else read_json)(head, stream)
+
+
+def _read_long_form(head: list[str], stream: TextIO) -> Iterator[Ad]:
+    """An ad ends at an empty line or a separator, or else where one of its names comes again."""
+    if _SEVERAL_ON_A_LINE.match(head[-1]):
+        raise ValueError(f"line {len(head)}: several attributes share a line, as from -af:l; use -af:lng or -long")
+    ad: Ad = {}
+    names: list[str] = []  # as they are spelled
+    size = 0
+    lines = chain(head[-1:], iter(partial(stream.readline, MAX_AD_SIZE), ""), [""])
+    for count, line in enumerate(lines, len(head)):
+        if (size := size + len(line)) >= MAX_AD_SIZE:
+            raise ValueError(f"line {count}: {_TOO_LARGE}")
+        spelled, equals, value = line.partition(" =")
+        if equals and (name := _attribute(spelled)):
+            if name in ad:
+                names = _start_of_next(names, spelled) if "mytype" in ad else []
+                following = {each: ad.pop(each) for each in map(_attribute, names)}
+                yield ad
+                ad, size = following, 0
+            ad[name] = _literal(value.strip())
+            names.append(spelled)
+        elif line.strip() and not line.startswith(_SEPARATORS):
+            problem = "not an attribute of a job ad" if line.endswith("\n") else CUT_SHORT
+            raise ValueError(f"line {count}: {problem}; {_MEND}")
+        elif ad:
+            yield ad
+            ad, names, size = {}, [], 0
+
+
+@lru_cache(maxsize=4096)
+def _attribute(text: str) -> str:
+    name = text.strip().removeprefix("\ufeff").lower()
+    return name if name.isidentifier() else ""
+
+
+def _start_of_next(names: list[str], repeated: str) -> list[str]:
+    """Where whole ads are joined, the next may begin with names that this one lacks. Their sorted order shows it."""
+    for keys in ([*names, repeated], [name.lower() for name in (*names, repeated)]):
+        restarts = [at for at in range(1, len(keys)) if keys[at] < keys[at - 1]]
+        if len(restarts) == 1:
+            return names[restarts[0] :]
+    return []
+
+
+def _literal(text: str) -> object:
+    """An expression stays text."""
+    if text.isdecimal() and len(text) < 20:
+        return int(text)
+    if text.startswith('"') and text.endswith('"'):
+        return text[1:-1].replace('\\"', '"')
+    return json.loads(text) if _NUMBER.fullmatch(text) else _WORDS.get(text.lower(), text)
+
+
+def read_json(head: list[str], stream: TextIO) -> Iterator[Ad]:
+    """Objects one after the other, in lists or not."""
+    text, line, in_list = "", max(len(head), 1), False
+    for piece in chain(head[-1:], iter(partial(stream.read, PIECE_SIZE), "")):
+        text, position = text + piece, 0
+        for decode in chain([_many], repeat(_one)):
+            gap = _BETWEEN_ADS.match(text, position)[0]  # type: ignore[index]
+            in_list, position = _is_in_list(in_list, gap), position + len(gap)
+            try:
+                found, end = decode(text, position)
+                yield from [dict(zip(_lowered(tuple(ad)), ad.values())) for ad in found]
+                position = end
+            except (ValueError, TypeError, AttributeError, RecursionError):
+                if decode is _one:
+                    break
+        line, text = line + text.count("\n", 0, position), text[position:]
+        if text and (problem := _problem(text, line)):
+            raise ValueError(problem)
+    if text or in_list:
+        line += text.count("\n")
+        raise ValueError(f"line {line}: {CUT_SHORT}; {_MEND}")
+
+
+def _many(text: str, start: int) -> tuple[list[Ad], int]:
+    """Guesses where the last whole ad ends, since one call for all is much faster. A wrong guess is no valid JSON."""
+    end = text.rfind("\n}") + 2 if "\n}" in text else text.rfind("}", 0, text.rfind("{")) + 1
+    return _DECODER.decode("[" + text[start:end].replace("}\n{", "},{") + "]"), max(start, end)
+
+
+def _one(text: str, start: int) -> tuple[list[Ad], int]:
+    ad, end = _DECODER.raw_decode(text, start)
+    return [ad], end
+
+
+@lru_cache(maxsize=256)
+def _lowered(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(str.lower, names))
+
+
+def _is_in_list(was_in_list: bool, gap: str) -> bool:
+    if was_in_list and "[" in gap.partition("]")[0]:
+        raise ValueError(f"one list of ads begins before another has ended, so {CUT_SHORT} there; {_MEND}")
+    return gap.rfind("[") > gap.rfind("]") if "]" in gap else was_in_list or "[" in gap
+
+
+def _problem(text: str, line: int) -> str:
+    """Why this text is no ad, unless the next piece may complete it."""
+    try:
+        if text.startswith("{"):
+            _DECODER.raw_decode(text)
+        cause = "Expecting '{'"
+    except json.JSONDecodeError as error:
+        if error.msg.startswith("Unterminated") or len(text) - error.pos <= len(r"\ud83d\ude00"):
+            return f"line {line}: {_TOO_LARGE}" if len(text) > MAX_AD_SIZE else ""
+        line, cause = line + error.lineno - 1, error.msg
+    except (ValueError, RecursionError):
+        cause = "Too long a number, or nested too deeply"
+    return f"line {line}: not a job ad in JSON ({cause}); {_MEND}"
