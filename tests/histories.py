@@ -34,5 +34,21 @@ def history(seed, change=0.0, jobs=1500, machines=24, pinned=6, rack=1.0, attrib
         }
 
 
+def used(ads, seed=1):
+    """The same jobs, with owners and with the CPUs that they used and wanted."""
+    chance = random.Random(seed)
+    for ad in ads:
+        seconds, cpus = ad["CompletionDate"] - ad["JobCurrentStartDate"], ad["CpusProvisioned"]
+        wanted = chance.uniform(0.1, 2) * cpus
+        yield ad | {
+            "Owner": f"user{ad['ClusterId'] % 200}",
+            "RequestCpus": cpus,
+            "RemoteUserCpu": float(round(min(wanted, cpus) * seconds)),
+            "RemoteSysCpu": 0.0,
+            "ResidentSetSize": chance.randrange(10**6),
+            "ChirpCpusWanted": round(wanted, 2),
+        }
+
+
 def long_form(ads):
     return "".join("".join(f"{name} = {json.dumps(value)}\n" for name, value in ad.items()) + "\n" for ad in ads)

@@ -16,6 +16,8 @@ COMMANDS = {
     "status": "show which job holds which CPUs, and what limits a job",
     "health": "tell a monitor whether new jobs would start, and be pinned",
     "metrics": "print the node's state for Prometheus",
+    "explain": "say how a running or finished job ran, and what to change",
+    "jobs": "rank owners by the core-hours that their jobs wasted or waited for",
     "compare": "tell from a history how pinned jobs did beside unpinned ones",
     "replay": "run the placement on a trace of jobs, or on a node's history",
     "check": "tell whether the service is ready to pin a job",
@@ -36,10 +38,12 @@ def main() -> int:
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     args = parser.parse_args()
-    if sys.argv[1] in ("status", "metrics", "compare", "replay"):
+    if sys.argv[1] in ("status", "metrics", "explain", "jobs", "compare", "replay"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
     try:
         return int(args.run(args))
     except (OSError, ValueError, TopologyError, Refusal) as error:
         print(f"corepin: {error}", file=sys.stderr)
         return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
