@@ -1,6 +1,7 @@
 """Everything that the collection puts on a Linux execute node."""
 
 CONFIG_NAME = "zz-corepin.conf"  # in HTCondor's last config directory; sorts after the site's files
+SUBMIT_CONFIG_NAME = "zz-corepin-submit.conf"  # beside it, where the node is an access point too
 
 COMMAND = "/usr/local/bin/corepin"
 WRAPPER = "/usr/local/libexec/corepin-wrapper"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from .. import files, paths
 from ..condor import environment, processes
@@ -159,7 +160,9 @@ class _Linux:
         is_removal = self.node.mode == STOCK
         surplus = [self.node.config_file] if is_removal else []
         if not self.pins:
-            surplus += [paths.SERVICE_UNIT, paths.SOCKET_UNIT, paths.COMMAND, paths.SETTINGS, paths.CLAIMS]
+            surplus += [paths.SERVICE_UNIT, paths.SOCKET_UNIT, paths.SETTINGS, paths.CLAIMS]
+            if not Path(self.node.config_file).with_name(paths.SUBMIT_CONFIG_NAME).exists():  # its users need it
+                surplus.append(paths.COMMAND)
         else:
             surplus += [path for path in self.node.installed if _is_unknown_helper(path)]
         surplus.append(f"{paths.RUN}/counts")  # which 0.2.0 kept for the startd

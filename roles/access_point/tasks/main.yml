@@ -8,3 +8,8 @@
     extend_again: true
   become: true
   tags: [access_point]
+
+- name: Install the corepin command
+  ansible.builtin.import_tasks: command.yml
+  become: true
+  tags: [access_point]
