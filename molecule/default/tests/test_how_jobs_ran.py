@@ -1,0 +1,62 @@
+"""`corepin explain` and `corepin jobs` on an access point, and the manual's policy for greedy jobs."""
+
+import re
+from pathlib import Path
+
+from lab import node
+from lab.pool import HELD, RUNNING
+from lab.probe import BUSY
+from plugins.module_utils import paths
+
+MANUAL = Path(__file__).parents[3] / "docs" / "monitoring.md"
+POLICY = re.search(r"```\n(GREEDY_GRACE.*?)```", MANUAL.read_text(), re.DOTALL)[1]
+SOON = "GREEDY_GRACE = 12\nPERIODIC_EXPR_INTERVAL = 1\nSHADOW_QUEUE_UPDATE_INTERVAL = 1\n"
+OFTEN = "STARTER_INITIAL_UPDATE_INTERVAL = 1\nSTARTER_UPDATE_INTERVAL = 1\n"
+
+
+def test_a_greedy_job_is_held_and_a_user_learns_what_to_ask_for(pool):
+    def corepin(words, check=True):
+        return pool.access_point.run(f"corepin {words}", user="bob", check=check)
+
+    pool.access_point.write(f"{node.CONFIG_DIR}/50-site", POLICY + SOON)
+    pool.access_point.run("condor_reconfig")
+    for host in pool.nodes:
+        host.write(f"{node.CONFIG_DIR}/50-site", OFTEN)
+    idle = pool.probe(on="node1", cpus=2, user="bob")
+    greedy = pool.probe(on="node2", user="bob")
+    greedy.run(BUSY.format(6))
+    greedy.run("$(condor_config_val LIBEXEC)/condor_chirp set_job_attr_delayed ChirpCpusWanted 6.0")
+
+    reason = pool.reaches(greedy.id, HELD)["HoldReason"]
+    assert re.fullmatch(rf"The job wanted [3-6] CPUs and had 1\. See: corepin explain {greedy.id}", reason)
+    assert re.search(r"is held\..*request_cpus = [3-6]\n$", corepin(f"explain {greedy.id}").stdout, re.DOTALL)
+    assert pool.queue(idle.id)[idle.id]["JobStatus"] == RUNNING
+    assert "It has run for" in corepin(f"explain {idle.id}").stdout
+
+    pool.access_point.run(f"condor_rm {greedy.id}")
+    pool.finish(idle)
+    pool.finished([greedy.id])
+    assert corepin(f"explain {idle.id}").stdout.endswith("request_cpus = 1\n")
+    groups = corepin("jobs --user bob --since 2020-01-01 --by ClusterId --sort waited --json").json()["groups"]
+    figures = {f"{group['group']['ClusterId']}.0": group for group in groups}
+    assert figures[greedy.id]["waited_core_hours"] > figures[greedy.id]["wasted_core_hours"]
+    assert (figures[idle.id]["asked"], figures[idle.id]["suggested"]) == (2, 1)
+    assert "there is no job 99999.0" in corepin("explain 99999.0", check=False).stderr
+
+
+def test_a_host_with_both_roles_keeps_the_command_while_either_needs_it(pool, tmp_path):
+    def play(role, **variables):
+        (tmp_path / "play.yml").write_text(f"- {{hosts: all, gather_facts: false, roles: [corepin.htcondor.{role}]}}")
+        return pool.play(tmp_path / "play.yml", limit=host, **variables)
+
+    host = pool["node1"]
+    play("access_point", access_point_state="absent")
+    host.run("corepin check")
+
+    play("access_point")
+    pool.play(limit=host, execute_node_affinity="none")
+    host.run("corepin --version")
+    assert not any(play("access_point").changed.values())
+
+    play("access_point", access_point_state="absent")
+    assert not host.infra.file(paths.COMMAND).exists
