@@ -24,6 +24,7 @@ CONFIG = "/etc/condor/config.d/zz-corepin.conf"
 NO_COMMAND = {"rc": 2, "msg": "No such file or directory", "stdout": "", "stderr": ""}
 SILENT = {"rc": 1, "stdout": "", "stderr": "corepin: the service does not answer on /run/corepin/socket: timed out"}
 UNREACHABLE = {"unreachable": True, "msg": "Failed to connect to the host via ssh: No route to host"}
+CALM = {"usage": {"waiting": 0}}
 
 
 def survey(machine=SMALL, affinity="wrapper", verdict=Verdict.UNCHANGED, **differences):
@@ -65,6 +66,14 @@ def status(*jobs, machine=SMALL, **policy):
     return {"rc": 0, "stdout": json.dumps(snapshot.of(book)), "stderr": ""}
 
 
+def edited(answer, *jobs, **keys):
+    """A status with further keys, in its first jobs and at its top."""
+    data = json.loads(answer["stdout"]) | keys
+    for listed, more in zip(data["jobs"], jobs):
+        listed |= more
+    return {**answer, "stdout": json.dumps(data)}
+
+
 def node(planned=None, answer=None, machine=SMALL):
     return record.record(planned or survey(machine), answer or status(machine=machine), machine.topology.to_facts())
 
@@ -87,7 +96,7 @@ def busy(machine, seed, *extra, sizes=(1, 2, 4, 4, 8, 8, 16), **policy):
         jobs.append(
             job(f"{dice.randrange(4100, 4900)}.{len(jobs)}", sorted(allocator.cpus_of(shares)), shares, **names)
         )
-    return status(*jobs, *extra, machine=machine, **policy)
+    return edited(status(*jobs, *extra, machine=machine, **policy), *[CALM] * (len(jobs) + len(extra)))
 
 
 def sample(count):
@@ -112,6 +121,9 @@ def sample(count):
         "node017": node(survey(second, installed={CONFIG: "edited"}), busy(second, 4), second),
         "node021": node(answer=busy(first, 6, job("4712.0", [0, 40])), machine=first),
         "node023": node(answer=status(job("4713.0", [0, 1, 20, 21]), machine=first), machine=first),
+        "node005": node(
+            answer=edited(busy(first, 7), {"usage": {"waiting": 9.5}, "borrowed_cpus": [39]}), machine=first
+        ),
         "node026": node(survey(first, "native", running={"jobs": 9}), NO_COMMAND, first),
         f"node{count:03}": node(answer=UNREACHABLE),
     }

@@ -1,13 +1,12 @@
 """The report's page, in Chromium."""
 
-import json
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests import fleet
-from tests.fleet import job, node, status, survey
+from tests.fleet import CALM, edited, job, node, status, survey
 
 MARKUP = '</script><!--<img src=x onerror="document.title=1"><b id=injected>&amp; $data \u2028 é'
 
@@ -33,7 +32,7 @@ def show(browser, tmp_path):
 
     yield show
     page.close()
-    assert events == [path.as_uri()]
+    assert set(events) == {path.as_uri()}
 
 
 def cpus(page, selector):
@@ -47,7 +46,10 @@ def test_a_thousand_nodes_open_on_their_placement_and_on_what_needs_attention(sh
 
     expect(page.locator("#summary .panel").first).to_contain_text("99%Jobs well placed")
     expect(page.locator("#attention h3")).to_have_text(
-        ["Unreachable 1", "Overlapping jobs 1", "Unpinned jobs 1", "Split jobs 1", "Drift 1", "Restart owed 3"]
+        [
+            *("Unreachable 1 node", "Overlapping jobs 2 jobs on 1 node", "Unpinned jobs 1 job on 1 node"),
+            *("Split jobs 1 job on 1 node", "Drift 1 node", "Restart owed 3 nodes"),
+        ]
     )
     expect(page.locator("#attention")).to_be_in_viewport(ratio=1)
     expect(page.locator("#overview a")).to_have_count(1000)
@@ -181,9 +183,7 @@ def test_on_a_phone_a_tap_names_the_job_and_no_range_of_cpus_is_broken(show):
 
 def test_the_users_colours_are_explained_and_waiting_jobs_and_loans_are_shown(show):
     answer = status(job("1.0", [0]), job("2.0", [1], user="bob"))
-    snapshot = json.loads(answer["stdout"])
-    snapshot["jobs"][1] |= {"usage": {"waiting": 2.5}, "borrowed_cpus": [2, 3]}
-    page = show({"a": node(answer={**answer, "stdout": json.dumps(snapshot)})})
+    page = show({"a": node(answer=edited(answer, CALM, {"usage": {"waiting": 2.5}, "borrowed_cpus": [2, 3]}))})
     page.select_option("#colour", "user")
 
     expect(page.locator("#colours span")).to_have_text(["alice", "bob"])
@@ -199,17 +199,151 @@ def test_a_fleet_that_is_all_unreachable(show):
     page = show({f"n{number}": node(answer=fleet.UNREACHABLE) for number in range(20)})
 
     page.click("text=and 14 more")
-    expect(page.locator("#attention a")).to_have_count(20)
+    expect(page.locator("#attention p a")).to_have_count(20)
     assert not any(word in page.inner_text("body") for word in ("undefined", "null", "NaN"))
 
 
 def test_text_from_nodes_and_jobs_stays_text(show):
     jobs = [job(MARKUP, [0], user=MARKUP, slot=MARKUP), job(MARKUP, reason=MARKUP)]
     page = show({MARKUP: node(survey(notes=[MARKUP]), status(*jobs))})
-    page.click("#attention a")
+    page.click("#attention p a")
 
     expect(page.locator("#back")).to_be_visible()
     expect(page.locator(".node td", has_text=MARKUP)).to_have_count(5)
     assert page.text_content(".node h3") == MARKUP
     assert page.get_attribute(".core [style]", "title") == f"CPU 0\n{MARKUP} of {MARKUP}"
     expect(page.locator("img, #injected")).to_have_count(0)
+
+
+def ids(page):
+    return page.locator("#jobs td:first-child").all_inner_texts()
+
+
+def test_each_figure_leads_to_its_jobs_and_the_drawing_marks_loans(show):
+    answer = status(job("1.0", [0]), job("2.0", [1]), job("3.0", [2], user="bob"))
+    answer = edited(answer, {"usage": {"waiting": 2}}, CALM, CALM | {"borrowed_cpus": [1, 3]})
+    nodes = dict.fromkeys((f"n{number}" for number in range(1000)), node(answer=fleet.busy(fleet.SMALL, 1)))
+    page = show(nodes | {"n731": node(answer=answer)})
+
+    page.locator("#summary .panel").nth(1).locator("b a").click()
+    assert ids(page) == ["1.0"]
+    page.click("text=2 CPUs lent to 1 job")
+    assert ids(page) == ["3.0"]
+    expect(page.locator(".node h3")).to_have_text(["n731"])
+    assert (cpus(page, ".lent"), cpus(page, ":not(.dim)")) == ([1, 3], [1, 2, 3])
+    assert page.get_attribute(".core .lent", "title") == "CPU 1\n2.0 of alice\nlent to 3.0 of bob"
+
+
+def test_the_job_that_was_searched_for_stays_lit_and_named(show):
+    jobs = [job(f"{cpu}.0", [cpu], user="bob" if cpu > 500 else "alice") for cpu in range(512)]
+    page = show({"a": node(answer=status(*jobs, machine=fleet.HUGE), machine=fleet.HUGE)})
+    page.fill("#search", "bob")
+    page.click("#jobs tr:has-text('505.0') a")
+    page.locator(".core .cpu").first.hover()
+
+    assert cpus(page, ":not(.dim)") == [505]
+    expect(page.locator(".caption")).to_have_text("505.0 of bob: CPUs 505")
+    expect(page.locator(".caption")).to_be_in_viewport()
+
+
+def test_the_parts_of_a_figure_add_up(show):
+    jobs = [job(f"{cpu}.0", [cpu, cpu + 4]) for cpu in (0, 1, 2, 3, 8)]
+    jobs += [job("20.0", [8]), job("21.0", [9]), job("22.0", reason="too early"), job("23.0", reason_code="exempt")]
+    page = show({"a": node(answer=status(*jobs))})
+
+    expect(page.locator("#attention")).to_contain_text("Split jobs 5 jobs on 1 node")
+    expect(page.locator("#summary small").first).to_have_text(
+        "1 of 8, 4 split, 1 overlapping, 1 split and overlapping, 1 unpinned; 1 more exempt"
+    )
+
+
+OLD = {"rc": 0, "stdout": '{"format": 1}', "stderr": ""}
+
+
+@pytest.mark.parametrize("answer", [fleet.NO_COMMAND, OLD])
+def test_what_no_service_has_measured_is_not_good_news(show, answer):
+    page = show({"a": node(survey(running={"jobs": 9}), answer), "b": node()})
+
+    expect(page.locator("#summary b").nth(0)).to_have_text("Not measured")
+    expect(page.locator("#summary b").nth(1)).to_have_text("Not measured")
+    page.click("text=9 jobs on 1 node not measured")
+    expect(page.locator(".node h3")).to_have_text(["a"])
+
+
+def test_a_filter_says_what_it_hides(show):
+    page = show(fleet.sample(40))
+    page.select_option("#show", "drift")
+    page.fill("#search", "4713.0")
+
+    expect(page.locator("#notice")).to_contain_text("The filter hides 1 matching job.")
+    page.click("#notice a")
+    assert ids(page) == ["4713.0"]
+
+
+def test_the_address_holds_the_view(show):
+    page = show({f"{name}.example.org": each for name, each in fleet.sample(40).items()})
+    page.select_option("#show", "split")
+    page.fill("#search", "4713")
+    page.reload()
+
+    assert (ids(page), page.input_value("#search"), page.input_value("#show")) == (["4713.0"], "4713", "split")
+    expect(page.locator("#jobs")).to_be_in_viewport()
+    page.click("#jobs a")
+    page.reload()
+    expect(page.locator(".caption")).to_contain_text("4713.0 of alice")
+    for name, meant in {"NODE031.example.org": "node031", "node032": "node032"}.items():
+        page.evaluate(f"location.hash = '{name}'")
+        expect(page.locator(".node h3")).to_have_text([f"{meant}.example.org"])
+
+
+def test_a_result_below_the_window_comes_into_view(show):
+    page = show(fleet.sample(1000))
+    page.evaluate("scrollBy(0, document.getElementById('search').getBoundingClientRect().bottom - innerHeight)")
+    page.locator("#search").evaluate("box => box.focus({preventScroll: true})")
+    page.keyboard.insert_text("4713.0")
+
+    expect(page.locator("#jobs")).to_be_in_viewport(ratio=1)
+
+
+def test_on_a_phone_jobs_and_a_tapped_cpu_are_read_in_place(show):
+    jobs = job("1.0", [0]), job("2.0", range(101, 400, 2), user="a_rather_long_name")
+    page = show({"a": node(answer=status(*jobs, machine=fleet.HUGE), machine=fleet.HUGE)})
+    page.set_viewport_size({"width": 360, "height": 400})
+    page.locator(".core .cpu").first.click()
+
+    expect(page.locator(".caption")).to_have_text("CPU 0: 1.0 of alice")
+    expect(page.locator(".caption")).to_be_in_viewport(ratio=0.9)
+    page.fill("#search", "2.0")
+    assert page.locator("#jobs").evaluate("panel => panel.scrollWidth <= panel.clientWidth")
+
+
+def test_the_focus_follows_the_eye(show):
+    page = show(fleet.sample(200))
+    page.locator("#more").press("Enter")
+    expect(page.locator(".node").nth(48)).to_be_focused()
+    for _ in range(30):
+        page.keyboard.press("Shift+Tab")
+        assert is_clear_of_the_toolbar(page, ":focus")
+
+    page.locator("#attention a:text('node023')").press("Enter")
+    expect(page.locator(".node td").first).to_be_visible()
+    for _ in range(3):
+        page.keyboard.press("Tab")
+    expect(page.locator("tr:focus")).to_contain_text("4713.0")
+    assert cpus(page, ":not(.dim)") == [0, 1, 20, 21]
+
+
+def test_both_ways_to_pin_and_the_promised_memory_are_shown(show):
+    home = {"confine": "numa_node", "shares": [], "cpus": [0, 1, 2, 3, 8, 9, 10, 11], "memory_mb": 2048}
+    large = {"for_memory": True, "split": False}
+    answer = status(job("1.0", [0]), job("2.0", [1]), job("3.0", [2]), job("4.0", [3, 4]))
+    answer = edited(answer, home, home, {}, large, confine="numa_node", promised_mb={"0": 4096})
+    page = show({"a": node(answer=answer)})
+
+    expect(page.locator("#summary b").first).to_have_text("100%")
+    expect(page.locator("#attention")).to_contain_text("Nothing.")
+    expect(page.locator(".node header")).to_contain_text("whole NUMA nodes")
+    expect(page.locator(".memory")).to_have_text("Memory promised: 4 of 16 GiB in NUMA 0, 0 of 16 GiB in NUMA 1")
+    expect(page.locator("td:last-child").filter(has_text="NUMA")).to_have_text(
+        ["shares its NUMA node"] * 2 + ["its memory needs several NUMA nodes"]
+    )

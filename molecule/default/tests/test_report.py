@@ -21,7 +21,7 @@ def test_it_shows_real_jobs_and_changes_nothing(pool, tmp_path):
     assert [(each["node"], each["code"], each["jobs"]) for each in data["findings"]] == [
         (strayed.host.name, "no_claim", [strayed.id])
     ]
-    assert f'["{pinned.id}","alice","slot1' in (tmp_path / "corepin-report.html").read_text()
+    assert f'"id":"{pinned.id}","user":"alice"' in (tmp_path / "corepin-report.html").read_text()
 
 
 def test_drift_and_a_silent_service_fail_a_run_in_check_mode(pool, tmp_path):

@@ -83,16 +83,29 @@ def of_jobs(snapshot: Mapping[str, Any]) -> Iterator[Finding]:
             by_reason[_reason(job)].append(job)
     for code, jobs in by_reason.items():
         yield finding("unpinned", jobs[0]["reason"] or "no reason is recorded", (job["job"] for job in jobs), code)
-    if split := [job["job"] for job in snapshot["jobs"] if job["split"]]:
+    if split := [job["job"] for job in snapshot["jobs"] if is_split(job)]:
         yield finding("split", "On more NUMA nodes than they need", split)
     if cpus := crowded_cpus(snapshot):
-        ids = [job["job"] for job in snapshot["jobs"] if job["pinned"] and not cpus.isdisjoint(job["cpus"])]
+        ids = [job["job"] for job in snapshot["jobs"] if overlaps(job, cpus)]
         yield finding("overlap", f"On CPU{'s' * (len(cpus) > 1)} {cpulist.render(cpus)}", ids)
+
+
+def has_own_cpus(job: Mapping[str, Any]) -> bool:
+    """The others are unpinned, or are meant to share their NUMA node. Before 0.3.0 a job had no `confine`."""
+    return bool(job["pinned"] and job.get("confine", "cpus") == "cpus")
+
+
+def is_split(job: Mapping[str, Any]) -> bool:
+    return bool(job["pinned"] and job["split"])
+
+
+def overlaps(job: Mapping[str, Any], crowded: set[int]) -> bool:
+    return has_own_cpus(job) and not crowded.isdisjoint(job["cpus"])
 
 
 def crowded_cpus(snapshot: Mapping[str, Any]) -> set[int]:
     """Those that several jobs hold, beyond the oversubscription. A job that was found may hold more than its shares."""
-    pinned = [job for job in snapshot["jobs"] if job["pinned"]]
+    pinned = list(filter(has_own_cpus, snapshot["jobs"]))
     holders = Counter(cpu for job in pinned for cpu in job["cpus"])
     shares = Counter(cpu for job in pinned for cpu in job["shares"])
     sizes = {unit: int(size) for size, units in snapshot["unit_sizes"].items() for unit in units}

@@ -49,6 +49,8 @@ def _lines(data: Mapping[str, Any]) -> Iterator[str]:
     jobs, placement = data["summary"]["jobs"], data["summary"]["placement"]
     if counted := jobs["pinned"] + jobs["unpinned"]:
         yield f"Jobs that are well placed: {placement['well_placed']} of {counted}"
+    if jobs["unknown"]:
+        yield f"Jobs that were not measured: {jobs['unknown']}"
     yield "Nodes that need attention: {nodes_with_findings} of {nodes}".format_map(data["summary"])
     for name, kind in KINDS.items():
         if hosts := list(dict.fromkeys(finding["node"] for finding in data["findings"] if finding["kind"] == name)):

@@ -18,9 +18,11 @@ from . import drawing, findings
 from .findings import KINDS, finding
 
 JOB_STATES = ("pinned", "unpinned", "exempt", "unknown")
-PLACEMENT = ("well_placed", "split", "waiting", "borrowing", "lent_cpus")
+PLACEMENT = ("well_placed", "split", "overlap", "measured", "waiting", "borrowing", "lent_cpus")
 _UNKNOWN: dict[str, Any] = {
-    **dict.fromkeys(("hardware", "mode", "slot_cpus", "planned_slot_cpus", "version", "map")),
+    **dict.fromkeys(
+        ("hardware", "mode", "slot_cpus", "planned_slot_cpus", "version", "confine", "fill", "promised_mb", "map")
+    ),
     "jobs": dict.fromkeys(JOB_STATES, 0),
     "placement": dict.fromkeys(PLACEMENT, 0),
     "notes": [],
@@ -40,7 +42,7 @@ def record(progress: Progress, status: Mapping[str, Any], topology: Mapping[str,
         "hardware": topology and {"shape": shape(topology), **{name: topology[name] for name in COUNTS}},
         "version": snapshot and snapshot["version"],
         "jobs": _job_counts(node, snapshot),
-        **({"placement": _placement(snapshot)} if snapshot else {}),
+        **(_served(snapshot) if snapshot else {}),
         "map": topology and _map(topology, node, snapshot),
         "findings": [
             *(findings.of_plan(node) if node else [finding("refused", progress.message)]),
@@ -84,35 +86,69 @@ def _job_counts(node: NodePlan | None, snapshot: Mapping[str, Any] | None) -> di
     return {state: counts[state] for state in JOB_STATES}
 
 
-def _placement(snapshot: Mapping[str, Any]) -> dict[str, int]:
+def _served(snapshot: Mapping[str, Any]) -> dict[str, Any]:
+    """A service of 0.2.0 knew one way to pin, and nothing of memory."""
     jobs, crowded = snapshot["jobs"], findings.crowded_cpus(snapshot)
-    loans = [job["borrowed_cpus"] for job in jobs if job["borrowed_cpus"]]
+    counts = Counter(mark for job in jobs for mark in _marks(job, crowded))
+    counts["lent_cpus"] = len({cpu for job in jobs for cpu in job["borrowed_cpus"]})
     return {
-        "well_placed": sum(job["pinned"] and not job["split"] and crowded.isdisjoint(job["cpus"]) for job in jobs),
-        "split": sum(job["split"] for job in jobs),
-        "waiting": sum(map(is_waiting, jobs)),
-        "borrowing": len(loans),
-        "lent_cpus": len(set().union(*loans)),
+        "confine": snapshot.get("confine", "cpus"),
+        "fill": snapshot.get("fill", "pack"),
+        "promised_mb": snapshot.get("promised_mb"),
+        "placement": {name: counts[name] for name in PLACEMENT},
     }
+
+
+def _marks(job: Mapping[str, Any], crowded: set[int]) -> list[str]:
+    """The figures that this job counts in."""
+    is_split, overlaps = findings.is_split(job), findings.overlaps(job, crowded)
+    marks = {
+        findings.state(job): not job["pinned"],
+        "well_placed": job["pinned"] and not is_split and not overlaps,
+        "split": is_split,
+        "overlap": overlaps,
+        "measured": job.get("usage"),
+        "waiting": is_waiting(job),
+        "borrowing": job["borrowed_cpus"],
+    }
+    return [mark for mark, applies in marks.items() if applies]
 
 
 def _map(topology: Mapping[str, Any], node: NodePlan | None, snapshot: Mapping[str, Any] | None) -> dict[str, Any]:
     """What only the page needs."""
     machine = Topology.from_facts(topology)
     job_cpus = snapshot["job_cpus"] if snapshot else node.job_cpus if node else machine.online
+    crowded = findings.crowded_cpus(snapshot) if snapshot else set()
     return {
         "drawing": drawing.boxes(machine),
         "reserved": sorted(machine.online.difference(job_cpus)),
-        "crowded": sorted(findings.crowded_cpus(snapshot)) if snapshot else [],
+        "crowded": sorted(crowded),
+        "memory_mb": topology["numa_memory_mb"],
         "load": snapshot and [snapshot["capacity"] - snapshot["free"], snapshot["capacity"]],
-        "jobs": snapshot and [_job(job) for job in snapshot["jobs"]],
+        "jobs": snapshot and [_job(job, crowded) for job in snapshot["jobs"]],
     }
 
 
-def _job(job: Mapping[str, Any]) -> list[Any]:
-    """A row, since names would double the size of the page. `jobsOf` in page.js reads it."""
-    cpus, nodes = (cpulist.render(job[name]) if job["pinned"] else "" for name in ("cpus", "numa_nodes"))
-    held_by = job["method"] if job["pinned"] else findings.state(job)
-    remark = "; ".join(filter(None, [job["reason"], "split" if job["split"] else ""]))
-    waiting, borrowed = job["usage"]["waiting"] if is_waiting(job) else 0, cpulist.render(job["borrowed_cpus"])
-    return [job["job"], job["user"], job["slot"], job["slot_cpus"], cpus, nodes, held_by, remark, waiting, borrowed]
+def _job(job: Mapping[str, Any], crowded: set[int]) -> dict[str, Any]:
+    """What is empty is left out, to keep the page small."""
+    remarks = {
+        job["reason"]: True,
+        "split": findings.is_split(job),
+        "shares its NUMA node": job["pinned"] and not findings.has_own_cpus(job),
+        "its memory needs several NUMA nodes": job.get("for_memory"),
+    }
+    named = {
+        "id": job["job"],
+        "user": job["user"],
+        "slot": job["slot"],
+        "asked": job["slot_cpus"],
+        "cpus": job["pinned"] and cpulist.render(job["cpus"]),
+        "numa": job["pinned"] and cpulist.render(job["numa_nodes"]),
+        "memory": job.get("memory_mb"),
+        "heldBy": job["method"] if job["pinned"] else findings.state(job),
+        "remark": "; ".join(remark for remark, applies in remarks.items() if remark and applies),
+        "waiting": is_waiting(job) and job["usage"]["waiting"],
+        "borrowed": cpulist.render(job["borrowed_cpus"]),
+        "marks": _marks(job, crowded),
+    }
+    return {name: value for name, value in named.items() if value}

@@ -15,6 +15,7 @@ from tests.machines import BUILT, CAPTURES
 
 FAILED = {"failure": "it was rejected"}
 OWED = {"owed": ["slot CPUs 16 -> 32"]}
+OF_0_2 = {"confine": "cpus", "fill": "pack", "promised_mb": None}
 
 
 def found(*args):
@@ -131,7 +132,10 @@ def test_the_json():
     )
     data = json.loads(output["files"]["corepin-report.json"])
     jobs = {"pinned": 1, "unpinned": 1, "exempt": 0, "unknown": 0}
-    jobs_placed = {"well_placed": 1, "split": 0, "waiting": 0, "borrowing": 0, "lent_cpus": 0}
+    jobs_placed = {
+        "well_placed": 1,
+        **dict.fromkeys(["split", "overlap", "measured", "waiting", "borrowing", "lent_cpus"], 0),
+    }
     counts = {"sockets": 2, "physical_cores": 8, "logical_cpus": 16}
 
     assert (data["format"], data["generated"]) == (1, "2026-03-02T08:15:00Z")
@@ -150,6 +154,7 @@ def test_the_json():
         **{"name": "n2", "mode": "wrapper", "slot_cpus": 16, "planned_slot_cpus": 16, "jobs": jobs, "notes": []},
         "placement": jobs_placed,
         "version": VERSION,
+        **{name: json.loads(status()["stdout"]).get(name, old) for name, old in OF_0_2.items()},
         "hardware": {"shape": "2s_2n_8c_16t", "numa_nodes": 2, "threads_per_core": 2, **counts},
     }
     assert record.drift(record.record(refused("no topology"), NO_COMMAND, None)) == ["No plan: no topology"]
