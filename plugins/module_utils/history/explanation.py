@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from . import ads, usage
+from . import ads, cpu_use
 from .ads import COMPLETED, REMOVED, RUNNING, Ad
-from .usage import Usage
+from .cpu_use import CpuUse
 
 ATTRIBUTES = (
-    *usage.ATTRIBUTES,
+    *cpu_use.ATTRIBUTES,
     *("ClusterId", "ProcId", "Owner", "NumJobStarts", "RemoteHost", "LastRemoteHost", "HoldReason"),
     *("ChirpPeakThreads", "ChirpCpusBorrowed", "ChirpRemoteMemoryPercent", "ChirpMoves", "ChirpSplit"),
 )
@@ -27,7 +27,7 @@ def job_id(ad: Ad) -> str:
 
 
 def sentences(ad: Ad) -> Iterator[str]:
-    job = usage.of(ad)
+    job = cpu_use.of(ad)
     yield from _outline(ad, job)
     if job:
         yield from _place(ad)
@@ -36,7 +36,7 @@ def sentences(ad: Ad) -> Iterator[str]:
         yield from _advice(ad, job)
 
 
-def _outline(ad: Ad, job: Usage | None) -> Iterator[str]:
+def _outline(ad: Ad, job: CpuUse | None) -> Iterator[str]:
     status, owner, host = int(ads.number(ad, "jobstatus")), ads.text(ad, "owner"), ads.host(ad)
     yield f"Job {job_id(ad)}{owner and f' of {owner}'} {_STATES.get(status, 'has been submitted')}."
     if reason := ads.text(ad, "holdreason"):
@@ -55,24 +55,24 @@ def _place(ad: Ad) -> Iterator[str]:
     where = f"CPU{'s' * (not cpus.isdecimal())} {cpus}" if cpus else "its CPUs"
     if status.startswith("unpinned"):
         yield f"It was not pinned, since {status.partition(': ')[2] or 'it had no claim'}."
-    elif usage.SHARES_ITS_NODE in remarks:
+    elif cpu_use.SHARES_ITS_NODE in remarks:
         yield f"It shared its NUMA node, {where}, with other jobs."
     elif method:
         yield f"It was pinned to {where}."
     else:
         yield "Its ad does not say that it was pinned."
-    if others := [remark for remark in remarks if remark != usage.SHARES_ITS_NODE]:
+    if others := [remark for remark in remarks if remark != cpu_use.SHARES_ITS_NODE]:
         yield f"The node remarked: {'; '.join(others)}."
 
 
-def _use(ad: Ad, job: Usage) -> Iterator[str]:
+def _use(ad: Ad, job: CpuUse) -> Iterator[str]:
     real = f", which is {job.asked / job.per_cpu:.3g} real on that oversubscribed node" if job.per_cpu > 1 else ""
     yield f"It asked for {_counted(job.asked, 'CPU')}{real}."
     if job.used is not None:
         yield f"It used {job.used:.1f} CPUs on average."
     if job.wanted is not None:
         waited = job.wanted - job.used if job.used is not None else 0
-        waiting = f", so it waited for {waited:.1f}" if waited > usage.SLACK else ""
+        waiting = f", so it waited for {waited:.1f}" if waited > cpu_use.SLACK else ""
         yield f"It wanted {job.wanted:.1f} CPUs on average{waiting}."
     elif job.used is not None:
         yield "Whether it waited for CPUs was not measured."
@@ -91,15 +91,15 @@ def _events(ad: Ad) -> Iterator[str]:
         yield f"{remote:.0f}% of its memory lay on other NUMA nodes, which is slower. Check its request_memory."
 
 
-def _advice(ad: Ad, job: Usage) -> Iterator[str]:
-    if (needed := usage.needed(job)) is None:
+def _advice(ad: Ad, job: CpuUse) -> Iterator[str]:
+    if (needed := cpu_use.needed(job)) is None:
         is_running = ads.number(ad, "jobstatus") == RUNNING
         yield "No figures have reached the schedd yet. Ask again later." if is_running else "Its use was not measured."
         return
     if job.seconds < MIN_SECONDS:
         yield "That is too short a run to judge its request by."
         return
-    request = usage.suggested(job.asked, needed, job.per_cpu)
+    request = cpu_use.suggested(job.asked, needed, job.per_cpu)
     if request > job.asked:
         yield "It needs more CPUs than it asked for. Start fewer threads, or put this in the submit file:"
     elif request < job.asked:

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from typing import Any, TextIO
 
 from ..condor import tools
-from . import formats, progress
+from . import formats, ticker
 from .ads import Ad
 
 GZIP = b"\x1f\x8b"
@@ -35,7 +35,7 @@ def in_files(names: Iterable[str]) -> Iterator[Ad]:
             with opened(name) as stream:
                 yield from formats.read(formats.head_of(stream), stream)
 
-    return progress.counting(each())
+    return ticker.counting(each())
 
 
 def from_tool(tool: str, arguments: Iterable[str], attributes: Iterable[str]) -> Iterator[Ad]:
@@ -44,7 +44,7 @@ def from_tool(tool: str, arguments: Iterable[str], attributes: Iterable[str]) ->
         raise ValueError(f"there is no {tool} here; run this on an access point, or name a file of its output")
     command = [program, *arguments, "-json", "-attributes", ",".join(attributes)]
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
-        yield from progress.counting(formats.read_json([], _text(process.stdout)))
+        yield from ticker.counting(formats.read_json([], _text(process.stdout)))
     if process.returncode:
         raise ValueError(f"{tool} failed with status {process.returncode}")
 

@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from . import ads, usage
+from . import ads, cpu_use
 from .ads import Ad
-from .usage import Usage
+from .cpu_use import CpuUse
 
 NO_RUN = "that never ran on a node, or lack a size or a run time"
 REPEATED = "listed twice"
@@ -41,7 +41,7 @@ class Total:
         self.waited_seconds = self.waited = 0.0
         self.needed_seconds = self.needed = self.needed_asked = 0.0
 
-    def add(self, job: Usage) -> None:
+    def add(self, job: CpuUse) -> None:
         _, seconds, asked, per_cpu, used, wanted = job
         self.jobs += 1
         self.seconds += seconds
@@ -58,7 +58,7 @@ class Total:
             if used is not None:
                 self.waited_seconds += seconds
                 self.waited += max(wanted - used, 0) * seconds
-        if (needed := usage.needed(job)) is not None:
+        if (needed := cpu_use.needed(job)) is not None:
             self.needed_seconds += seconds
             self.needed += needed * seconds
             self.needed_asked += asked * seconds
@@ -73,7 +73,7 @@ class Total:
             wanted=self.wanted / self.wanted_seconds if self.wanted_seconds else None,
             wasted_core_hours=self.wasted / HOUR if self.used_seconds else None,
             waited_core_hours=self.waited / HOUR if self.waited_seconds else None,
-            suggested=usage.suggested(self.needed_asked / known, self.needed / known) if known else None,
+            suggested=cpu_use.suggested(self.needed_asked / known, self.needed / known) if known else None,
             mean_hours=self.seconds / self.jobs / HOUR,
             jobs_with_wanted=self.jobs_with_wanted,
         )
@@ -87,7 +87,7 @@ class Totals:
         self.left_out: Counter[str] = Counter()
         names, seen = [name.lower() for name in by], ads.Seen()
         for ad in job_ads:
-            if not (job := usage.of(ad)) or (split and not job.start):
+            if not (job := cpu_use.of(ad)) or (split and not job.start):
                 self.left_out[NO_RUN] += 1
             elif seen.repeats(ad, job.start):
                 self.left_out[REPEATED] += 1

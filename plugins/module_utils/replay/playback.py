@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import compress
 
-from ..history import progress
+from ..history import ticker
 from ..placement.allocator import CpuAllocator
 from .history import Run
 from .locality import Yardstick
@@ -84,9 +84,7 @@ class Playback:
         running: dict[Hashable, Run] = {}
         held: Answer = {}
         tight: dict[Hashable, list[str]] = {}  # of the running jobs with several CPUs
-        steps = progress.counting(
-            events(self._runs), f"of {2 * len(self._runs):,} starts and ends replayed for {title}"
-        )
+        steps = ticker.counting(events(self._runs), f"of {2 * len(self._runs):,} starts and ends replayed for {title}")
         for index, starts in steps:
             run = self._runs[index]
             while due and due[0] < (run.start if starts else run.end):

@@ -7,7 +7,7 @@ import tracemalloc
 
 import pytest
 
-from plugins.module_utils.history import formats, progress, runs, source, usage
+from plugins.module_utils.history import cpu_use, formats, runs, source, ticker
 from tests.histories import history, long_form, used
 
 ADS = list(used(history(1, jobs=5)))
@@ -60,7 +60,7 @@ def test_each_form_gives_the_same_jobs(read, monkeypatch, form, piece):
     monkeypatch.setattr(formats, "PIECE_SIZE", piece)
     found = read(FORMS[form])
 
-    assert list(map(usage.of, found)) == list(map(usage.of, expected))
+    assert list(map(cpu_use.of, found)) == list(map(cpu_use.of, expected))
     assert runs.Runs(found).all == runs.Runs(expected).all
     assert len(runs.Runs(found).all) == len(ADS)
 
@@ -113,7 +113,7 @@ def test_a_list_on_one_line_may_be_longer_than_an_ad(read, monkeypatch):
 
 @pytest.mark.parametrize(("is_terminal", "shown"), [(True, "\r\x1b[K4 jobs read\r\x1b[K"), (False, "")])
 def test_only_a_terminal_gets_progress(read, monkeypatch, capsys, is_terminal, shown):
-    monkeypatch.setattr(progress, "EVERY", 4)
+    monkeypatch.setattr(ticker, "EVERY", 4)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
     read(LIST)
 

@@ -11,7 +11,7 @@ from datetime import datetime
 from typing import Any
 
 from ... import spreadsheet
-from ...history import ads, source, usage
+from ...history import ads, cpu_use, source
 from ...history.ads import Ad
 from ...history.totals import Figures, Totals
 from . import table
@@ -82,7 +82,7 @@ def _chosen(args: argparse.Namespace, by: list[str]) -> Iterator[Ad]:
     else:
         only = ["-constraint", f"Owner =?= {json.dumps(args.user, ensure_ascii=False)}"] if args.user else []
         only += ["-since", f"EnteredCurrentStatus < {args.since:.0f}"] if args.since else []
-        found = source.from_tool("condor_history", only, [*usage.ATTRIBUTES, "Owner", *by])
+        found = source.from_tool("condor_history", only, [*cpu_use.ATTRIBUTES, "Owner", *by])
     if args.user:
         found = (ad for ad in found if ads.text(ad, "owner") == args.user)
     return (ad for ad in found if ads.start(ad) >= args.since) if args.since else found

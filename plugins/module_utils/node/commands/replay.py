@@ -10,7 +10,7 @@ from itertools import chain
 from math import floor
 from typing import TextIO
 
-from ...history import formats, progress, source
+from ...history import formats, source, ticker
 from ...placement.allocator import MAX_OVERSUBSCRIPTION, CpuAllocator
 from ...placement.layout import Layout
 from ...placement.request import CONFINES, FILLS
@@ -71,7 +71,7 @@ def _replay(args: argparse.Namespace, stream: TextIO) -> None:
     rules = Rules(args.confine, args.fill, args.make_room, args.lend)
     head = formats.head_of(stream)
     if args.host or formats.begins_history(head):
-        runs = history.of_node(progress.counting(formats.read(head, stream)), args.host)
+        runs = history.of_node(ticker.counting(formats.read(head, stream)), args.host)
         heading, rows = comparison.report(runs, topology, allocator, rules)
         print(*heading, "", *table.lines(rows, numbers_from=1), sep="\n")
         return

@@ -21,7 +21,7 @@ SLACK = 0.25  # of a CPU, which a job's helpers may take without calling for ano
 WELL_USED = 0.75  # of a request, from which on it should stay
 
 
-class Usage(NamedTuple):
+class CpuUse(NamedTuple):
     """`used` and `wanted` are means over the run, in real CPUs. They are None where they were not measured."""
 
     start: float  # 0 where the ad has no dates
@@ -32,7 +32,7 @@ class Usage(NamedTuple):
     wanted: float | None
 
 
-def of(ad: Ad) -> Usage | None:
+def of(ad: Ad) -> CpuUse | None:
     """None for a job that never ran on a node, or whose size or run time the ad does not tell."""
     status, start = ads.number(ad, "jobstatus"), ads.start(ad)
     if start:
@@ -49,7 +49,7 @@ def of(ad: Ad) -> Usage | None:
     used = cpu_seconds / seconds if is_final and cpu_seconds is not None else ads.number(ad, "cpususage", None)
     real_cpus = _real_cpus(ads.text(ad, "chirppinnedcpus"), ads.text(ad, "chirppinstatus"))
     per_cpu = slot_cpus / real_cpus if 0 < real_cpus < slot_cpus else 1
-    return Usage(start, seconds, asked, per_cpu, used, ads.number(ad, "chirpcpuswanted", None))
+    return CpuUse(start, seconds, asked, per_cpu, used, ads.number(ad, "chirpcpuswanted", None))
 
 
 def _run(ad: Ad, status: float, start: float) -> tuple[float, float]:
@@ -71,11 +71,11 @@ def _real_cpus(listed: str, pin_status: str) -> int:
         return 0
 
 
-def needed(usage: Usage) -> float | None:
+def needed(job: CpuUse) -> float | None:
     """In slot CPUs. A pinned job cannot use more than it has, so what it wanted comes first."""
-    if usage.wanted is None:
-        return None if usage.used is None else usage.used * usage.per_cpu
-    return max(usage.wanted, usage.used or 0) * usage.per_cpu
+    if job.wanted is None:
+        return None if job.used is None else job.used * job.per_cpu
+    return max(job.wanted, job.used or 0) * job.per_cpu
 
 
 def suggested(asked: float, needed: float, per_cpu: float = 1) -> int:
