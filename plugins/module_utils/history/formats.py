@@ -127,7 +127,7 @@ def read_json(head: list[str], stream: TextIO) -> Iterator[Ad]:
             raise ValueError(problem)
     if text or in_list:
         line += text.count("\n")
-        raise ValueError(f"line {line}: {CUT_SHORT}; {_MEND}")
+        raise ValueError(f"line {line}: {CUT_SHORT}{', or its last ad is not JSON' * bool(text)}; {_MEND}")
 
 
 def _many(text: str, start: int) -> tuple[list[Ad], int]:

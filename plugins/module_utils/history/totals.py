@@ -27,6 +27,7 @@ class Figures(NamedTuple):
     waited_core_hours: float | None
     suggested: int | None
     mean_hours: float
+    jobs_with_used: int
     jobs_with_wanted: int
 
 
@@ -34,7 +35,7 @@ class Total:
     """Of one group. The sums of CPUs are in CPU seconds."""
 
     def __init__(self) -> None:
-        self.jobs = self.jobs_with_wanted = 0
+        self.jobs = self.jobs_with_used = self.jobs_with_wanted = 0
         self.seconds = self.asked = self.held = 0.0
         self.used_seconds = self.used = self.wasted = 0.0
         self.wanted_seconds = self.wanted = 0.0
@@ -48,6 +49,7 @@ class Total:
         self.asked += asked * seconds
         self.held += asked / per_cpu * seconds
         if used is not None:
+            self.jobs_with_used += 1
             self.used_seconds += seconds
             self.used += used * seconds
             self.wasted += max(asked / per_cpu - used, 0) * seconds
@@ -75,6 +77,7 @@ class Total:
             waited_core_hours=self.waited / HOUR if self.waited_seconds else None,
             suggested=cpu_use.suggested(self.needed_asked / known, self.needed / known) if known else None,
             mean_hours=self.seconds / self.jobs / HOUR,
+            jobs_with_used=self.jobs_with_used,
             jobs_with_wanted=self.jobs_with_wanted,
         )
 

@@ -138,3 +138,10 @@ def test_users_text_stays_text(run):
 
     assert (row["JobBatchName"], row["used"], row["wanted"]) == ('\'=cmd|"/c calc",??[2J?', "1.0", "")
     assert "??[2J?" in run(jobs, ads, "--by=JobBatchName")
+
+
+def test_a_job_whose_use_is_unknown_is_counted_and_wastes_nothing(run):
+    text = run(jobs, [ad(8, 8), ad(8, RemoteUserCpu="n/a")])
+
+    assert text.splitlines()[1].split() == ["alice", "2", "1.00", "8.0", "8.0", "-", "16.0", "0.0", "-", "8"]
+    assert "RemoteUserCpu or CpusUsage: 1." in text

@@ -1,4 +1,5 @@
 import argparse
+import gzip
 import io
 import json
 
@@ -66,6 +67,9 @@ def report(tmp_path, capsys):
         pytest.param(as_json(JOBS[::-1]), id="-json"),
         pytest.param("".join(json.dumps(job) + "\n" for job in JOBS).encode(), id="-jsonl"),
         pytest.param(json.dumps(JOBS).encode(), id="one line"),
+        pytest.param("\n".join(json.dumps(job).lower() for job in JOBS).encode(), id="-jsonl in lower case"),
+        pytest.param("\n".join(json.dumps(job, indent=2) for job in JOBS).encode(), id="jq"),
+        pytest.param(gzip.compress(b"[alice@ap ~]$ condor_history\n" + as_json(JOBS)), id="packed, with a prompt"),
         pytest.param(as_json(JOBS[:2]) + as_json(JOBS[2:]), id="two access points"),
         pytest.param(b"\xef\xbb\xbf\r\n" + as_json(JOBS).replace(b"\n", b"\r\n"), id="BOM, blank line and CRLF"),
         pytest.param(as_json(JOBS).replace(b"Expr", b"\xe9\t"), id="any bytes in a string"),

@@ -40,6 +40,7 @@ def main() -> int:
     args = parser.parse_args()
     if sys.argv[1] in ("status", "metrics", "explain", "jobs", "compare", "replay"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # a name that the locale lacks
     try:
         return int(args.run(args))
     except (OSError, ValueError, TopologyError, Refusal) as error:

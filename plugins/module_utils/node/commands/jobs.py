@@ -123,6 +123,8 @@ def _table(rows: list[Row], by: list[str], is_split: bool) -> Iterator[str]:
 def _notes(rows: list[Row], by: list[str], left_out: Counter[str]) -> Iterator[str]:
     yield ""
     yield "ASKED, USED and WANTED are CPUs for each job. WASTED and WAITED are core-hours." if rows else "No jobs."
+    if unmeasured := sum(row["jobs"] - row["jobs_with_used"] for row in rows):
+        yield f"Jobs without a number in RemoteUserCpu or CpusUsage: {unmeasured}. Their waste is unknown."
     if unmeasured := sum(row["jobs"] - row["jobs_with_wanted"] for row in rows):
         yield f"Jobs without ChirpCpusWanted: {unmeasured}. Their waiting is unknown, so SUGGESTED follows their use."
     for name in by:
