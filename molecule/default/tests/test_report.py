@@ -1,8 +1,12 @@
 """The report on real jobs."""
 
 import json
+import shutil
+
+from playwright.sync_api import expect, sync_playwright
 
 from lab import node
+from lab.probe import BUSY
 
 
 def test_it_shows_real_jobs_and_changes_nothing(pool, tmp_path):
@@ -22,6 +26,26 @@ def test_it_shows_real_jobs_and_changes_nothing(pool, tmp_path):
         (strayed.host.name, "no_claim", [strayed.id])
     ]
     assert f'"id":"{pinned.id}","user":"alice"' in (tmp_path / "corepin-report.html").read_text()
+
+
+def test_a_waiting_and_a_borrowing_job_can_be_found_on_the_page(pool, tmp_path):
+    with node.policy(pool["node2"], lend_cpus="local"):
+        waiter, borrower = pool.probe(on="node1"), pool.probe(on="node2", user="bob")
+        borrower.run(BUSY.format(2))
+        (loan,) = pool.wait(lambda: node.listed(borrower)["borrowed_cpus"][:1], "a loan")
+        waiter.run(BUSY.format(3))
+        pool.play("report", corepin_output_dir=str(tmp_path))
+        pool.clear()
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.goto((tmp_path / "corepin-report.html").as_uri())
+        page.click("#summary .panel:has-text('waiting for a CPU') b a")
+        expect(page.locator("#jobs tr", has_text="alice")).to_contain_text([f"{waiter.id}alicenode1"])
+        expect(page.locator("#jobs tr", has_text="alice")).to_contain_text("waits for")
+        page.click("text=lent to 1 job")
+        expect(page.locator("#jobs td:first-child")).to_have_text([borrower.id])
+        assert page.get_attribute(".core .lent", "title") == f"CPU {loan}\nlent to {borrower.id} of bob"
 
 
 def test_drift_and_a_silent_service_fail_a_run_in_check_mode(pool, tmp_path):
