@@ -8,7 +8,8 @@ from typing import Any, overload
 Ad = dict[str, Any]
 """By attribute name in lower case. An undefined attribute is missing, or None."""
 
-RUNNING, REMOVED, COMPLETED = 2, 3, 4
+COMPLETED = 4
+ON_A_NODE = (2, 6, 7)  # the values of JobStatus for running, sending output and suspended
 ON_THE_ACCESS_POINT = (7, 12)  # the scheduler and local universes
 LAST_DATE = 1e11  # in seconds; any later one is in milliseconds, or finer
 _LARGEST = 2.0**63
@@ -67,7 +68,7 @@ def end(ad: Ad, start: float) -> float:
         return completion
     dates = (date(ad, name) for name in ("lastvacatetime", "enteredcurrentstatus"))
     durations = (number(ad, name) for name in ("lastremotewallclocktime", "remotewallclocktime"))
-    signs = () if number(ad, "jobstatus") == RUNNING else (*dates, *(start + seconds for seconds in durations))
+    signs = () if number(ad, "jobstatus") in ON_A_NODE else (*dates, *(start + seconds for seconds in durations))
     return min((time for time in signs if time > start), default=0)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .. import cpulist
 from . import ads
-from .ads import COMPLETED, ON_THE_ACCESS_POINT, RUNNING, Ad
+from .ads import COMPLETED, ON_A_NODE, ON_THE_ACCESS_POINT, Ad
 
 ATTRIBUTES = (
     *("GlobalJobId", "JobStatus", "JobUniverse", "RequestCpus", "CpusProvisioned", "ServerTime"),
@@ -45,7 +45,7 @@ def of(ad: Ad) -> CpuUse | None:
         return None
     # The schedd's CPU times lag by many minutes while a job runs, and stay 0 if its node was lost.
     cpu_seconds = ads.cpu_seconds(ad)
-    is_final = status != RUNNING and (cpu_seconds or status == COMPLETED)
+    is_final = status not in ON_A_NODE and (cpu_seconds or status == COMPLETED)
     used = cpu_seconds / seconds if is_final and cpu_seconds is not None else ads.number(ad, "cpususage", None)
     real_cpus = _real_cpus(ads.text(ad, "chirppinnedcpus"), ads.text(ad, "chirppinstatus"))
     per_cpu = slot_cpus / real_cpus if 0 < real_cpus < slot_cpus else 1
@@ -54,7 +54,7 @@ def of(ad: Ad) -> CpuUse | None:
 
 def _run(ad: Ad, status: float, start: float) -> tuple[float, float]:
     """Its start and its length. The transfer of files is left out, where the ad tells of it."""
-    end = ads.date(ad, "servertime") if status == RUNNING else ads.end(ad, start)
+    end = ads.date(ad, "servertime") if status in ON_A_NODE else ads.end(ad, start)
     if start <= (executing := ads.date(ad, "jobcurrentstartexecutingdate")) < end:
         start = executing
     if status == COMPLETED and start < (sending := ads.date(ad, "jobcurrentstarttransferoutputdate")) < end:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from . import ads, cpu_use
-from .ads import COMPLETED, REMOVED, RUNNING, Ad
+from .ads import ON_A_NODE, Ad
 from .cpu_use import CpuUse
 
 ATTRIBUTES = (
@@ -16,7 +16,9 @@ ATTRIBUTES = (
 MIN_SECONDS = 10  # HTCondor counts whole seconds, and a shorter run is mostly start-up
 REMOTE_PERCENT = 25
 NOTICEABLE = 0.05  # CPUs
-_STATES = {1: "is waiting to run", RUNNING: "is running", REMOVED: "was removed", COMPLETED: "completed", 5: "is held"}
+_STATES = dict(
+    enumerate(["is idle", "is running", "was removed", "completed", "is held", "sends its output", "is suspended"], 1)
+)
 
 
 def job_id(ad: Ad) -> str:
@@ -46,7 +48,7 @@ def _outline(ad: Ad, job: CpuUse | None) -> Iterator[str]:
         return
     if (starts := ads.number(ad, "numjobstarts")) > 1:
         yield f"It started {starts:.0f} times, and all that follows is of its last run."
-    yield f"It {'has run' if status == RUNNING else 'ran'} for {_duration(job.seconds)}{host and f' on {host}'}."
+    yield f"It {'has run' if status in ON_A_NODE else 'ran'} for {_duration(job.seconds)}{host and f' on {host}'}."
 
 
 def _place(ad: Ad) -> Iterator[str]:
@@ -93,7 +95,7 @@ def _events(ad: Ad) -> Iterator[str]:
 
 def _advice(ad: Ad, job: CpuUse) -> Iterator[str]:
     if (needed := cpu_use.needed(job)) is None:
-        is_running = ads.number(ad, "jobstatus") == RUNNING
+        is_running = ads.number(ad, "jobstatus") in ON_A_NODE
         yield "No figures have reached the schedd yet. Ask again later." if is_running else "Its use was not measured."
         return
     if job.seconds < MIN_SECONDS:

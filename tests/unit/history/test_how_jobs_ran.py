@@ -73,6 +73,7 @@ RUNNING = {"JobStatus": 2, "CompletionDate": None, "ServerTime": MARCH_1 + 600}
         pytest.param(ad(8, 1, ChirpPinnedCpus="x", ChirpCpusWanted="NaN"), "= 1", id="forged"),
         pytest.param(ad(8, 0, 7.9, **RUNNING), "= 8", id="running"),
         pytest.param(ad(8, 0, **RUNNING), "Ask again later.", id="running, with a stale CPU time"),
+        pytest.param(ad(8, 0.01, **RUNNING | {"JobStatus": 7}), "Ask again later.", id="suspended"),
         pytest.param(ad(8, 0, JobStatus=3), "not measured.", id="lost with its node"),
         pytest.param(ad(8, None), "not measured.", id="no CPU time"),
         pytest.param(ad(8, 0, hours=0.001), "to judge its request by.", id="short"),
