@@ -57,6 +57,11 @@ def test_a_host_with_both_roles_keeps_the_command_while_either_needs_it(pool, tm
     pool.play(limit=host, execute_node_affinity="none")
     host.run("corepin --version")
     assert not any(play("access_point").changed.values())
+    host.run(f"rm {paths.COMMAND}")
+    assert play("access_point", check=True, diff=True).changed == {host.name: 1}
+    assert not host.infra.file(paths.COMMAND).exists
+    play("access_point")
+    host.run("corepin --version", user="alice")
 
     play("access_point", access_point_state="absent")
     assert not host.infra.file(paths.COMMAND).exists

@@ -10,6 +10,7 @@
   tags: [access_point]
 
 - name: Install the corepin command
-  ansible.builtin.import_tasks: command.yml
+  corepin.htcondor.user_command:
+    state: "{{ access_point_state }}"
   become: true
   tags: [access_point]
