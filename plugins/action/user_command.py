@@ -10,13 +10,10 @@ from ansible.plugins.action import ActionBase
 
 from ..module_utils import paths
 from ..plugin_utils import programs
+from ..plugin_utils.steps.base import FIND_PYTHON
 
 ARGUMENTS = {"state": {"type": "str", "choices": ["present", "absent"], "default": "present"}}
 NO_PYTHON = "corepin is not installed, since it needs Python 3.9 or later in /usr/bin. Install one, such as python3.12."
-_FIND_PYTHON = (
-    "for python in /usr/bin/python3 /usr/bin/python3.9 /usr/bin/python3.1?; do"
-    " $python -c 'import graphlib' 2> /dev/null && echo $python && break; done"  # graphlib came with 3.9
-)
 
 
 class ActionModule(ActionBase):  # type: ignore[misc]
@@ -28,7 +25,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         if arguments["state"] == "absent":
             removal = {"path": paths.COMMAND, "state": "absent"}
             return dict(self._execute_module("ansible.legacy.file", removal, task_vars=task_vars))
-        if not (found := self._words(_FIND_PYTHON)):
+        if not (found := self._words(FIND_PYTHON)):
             return {"changed": False, "warnings": [NO_PYTHON]}
         with tempfile.NamedTemporaryFile() as file:
             file.write(programs.command(found[-1]))

@@ -25,7 +25,6 @@ def test_a_greedy_job_is_held_and_a_user_learns_what_to_ask_for(pool):
     idle = pool.probe(on="node1", cpus=2, user="bob")
     greedy = pool.probe(on="node2", user="bob")
     greedy.run(BUSY.format(6))
-    greedy.run("$(condor_config_val LIBEXEC)/condor_chirp set_job_attr_delayed ChirpCpusWanted 6.0")
 
     reason = pool.reaches(greedy.id, HELD)["HoldReason"]
     assert re.fullmatch(rf"The job wanted [3-6] CPUs and had 1\. See: corepin explain {greedy.id}", reason)

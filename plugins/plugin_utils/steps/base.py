@@ -14,7 +14,7 @@ from ..windows.options import is_windows
 
 PYTHON = "corepin_python"  # a fact
 _TOO_OLD = re.compile("future feature annotations|requires Python 3|object is not subscriptable|cannot import name")
-_FIND_PYTHON = (
+FIND_PYTHON = (
     "for python in /usr/bin/python3 /usr/bin/python3.9 /usr/bin/python3.1?; do"
     " $python -c 'import graphlib' 2> /dev/null && echo $python && break; done"  # graphlib came with 3.9
 )
@@ -80,7 +80,7 @@ class Step(ActionBase):  # type: ignore[misc]
 
     def _new_enough_python(self) -> str:
         """On EL8, ansible-core 2.16 picks Python 3.6 although a newer one is installed. Other tasks keep that one."""
-        found = self._low_level_execute_command(_FIND_PYTHON, sudoable=False)["stdout"].split()
+        found = self._low_level_execute_command(FIND_PYTHON, sudoable=False)["stdout"].split()
         if not found:
             raise Failure("This node has no Python 3.9 or later in /usr/bin. Install one, such as python3.12.")
         return str(found[-1])

@@ -15,7 +15,6 @@ from tests.machines import BUILT, CAPTURES
 
 FAILED = {"failure": "it was rejected"}
 OWED = {"owed": ["slot CPUs 16 -> 32"]}
-OF_0_2 = {"confine": "cpus", "fill": "pack", "promised_mb": None}
 
 
 def found(*args):
@@ -123,10 +122,11 @@ def test_a_job_is_split_only_on_more_nodes_than_it_needs_or_asked_for():
 
 
 def test_the_json():
+    answer = status(job("7.0", reason="too early"), job("8.0", [0], memory_mb=512), fill="balance")
     output = report(
         {
             "n10": node(answer=UNREACHABLE),
-            "n2": node(answer=status(job("7.0", reason="too early"), job("8.0", [0]))),
+            "n2": node(answer=answer),
             "n3": record.record(refused("no topology"), NO_COMMAND, None),
         }
     )
@@ -154,7 +154,7 @@ def test_the_json():
         **{"name": "n2", "mode": "wrapper", "slot_cpus": 16, "planned_slot_cpus": 16, "jobs": jobs, "notes": []},
         "placement": jobs_placed,
         "version": VERSION,
-        **{name: json.loads(status()["stdout"]).get(name, old) for name, old in OF_0_2.items()},
+        **{name: json.loads(answer["stdout"])[name] for name in ("confine", "fill", "promised_mb")},
         "hardware": {"shape": "2s_2n_8c_16t", "numa_nodes": 2, "threads_per_core": 2, **counts},
     }
     assert record.drift(record.record(refused("no topology"), NO_COMMAND, None)) == ["No plan: no topology"]
@@ -191,3 +191,18 @@ def test_every_cpu_is_drawn_once():
 
 def test_a_node_has_the_version_of_its_service():
     assert (node()["version"], node(survey(affinity="native"), NO_COMMAND)["version"]) == (VERSION, None)
+
+
+def test_a_service_of_0_2_packs_jobs_on_their_own_cpus():
+    old = json.loads(status(job("1.0", [0]), job("2.0", [0]))["stdout"])
+    for part in (old, *old["jobs"]):
+        for name in ("confine", "fill", "promised_mb", "memory_mb", "for_memory"):
+            part.pop(name, None)
+    told = node(answer={"rc": 0, "stdout": json.dumps(old)})
+
+    assert (told["confine"], told["fill"], told["promised_mb"], told["placement"]["overlap"]) == (
+        "cpus",
+        "pack",
+        None,
+        2,
+    )
