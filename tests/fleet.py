@@ -93,6 +93,7 @@ def busy(machine, seed, *extra, sizes=(1, 2, 4, 4, 8, 8, 16), **policy):
             break
         allocator.hold(len(jobs), shares)
         names = {"user": dice.choice(["alice", "bob", "chen", "dara"]), "slot": f"slot1_{len(jobs) + 1}"}
+        names["memory_mb"] = 256 * size
         jobs.append(
             job(f"{dice.randrange(4100, 4900)}.{len(jobs)}", sorted(allocator.cpus_of(shares)), shares, **names)
         )

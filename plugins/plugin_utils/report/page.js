@@ -98,7 +98,7 @@ function placementTile() {
     ["overlap", placement.overlap - both, "overlapping"],
     ["overlap", both, "split and overlapping"],
     ["unpinned", jobs.unpinned, "unpinned"],
-  ].map(([show, count, what]) => count && filterLink(show, `${number(count)} ${what}`));
+  ].map(([show, count, what]) => count && filterLink(show, `${number(count)}\u00a0${what}`));
   const share = known && filterLink("well_placed", `${Math.floor((100 * placement.well_placed) / known)}%`);
   return tile(share || (unserved.length ? "Not measured" : "No jobs"), "Jobs well placed", [
     known && joined([`${number(placement.well_placed)} of ${number(known)}`, ...parts]),
