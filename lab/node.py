@@ -124,6 +124,7 @@ def site_startd(pool, host, text, file=f"{CONFIG_DIR}/50-site"):
 def waiting_starter(pool, host):
     """Yields a probe's id. Its starter has read its configuration, and starts the probe only after the block."""
     host.write("/opt/wait", WAIT_FOR_GO, mode="755")
+    host.write(f"{CONFIG_DIR}/42-pre-command", "STARTER_ALLOW_JOB_PRE_AND_POST_CMD = true\n")  # off in HTCondor 25
     host.run("rm -f /srv/probes/waiting /srv/probes/go")
     (id,) = pool.submit_probes(on=host, **{"+PreCmd": '"/opt/wait"'})
     pool.wait(lambda: host.infra.file("/srv/probes/waiting").exists, "the starter")

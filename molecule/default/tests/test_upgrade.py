@@ -27,6 +27,9 @@ def test_jobs_keep_their_cpus_and_a_waiting_starter_starts_its_job(pool, tmp_pat
             host.write(f"{paths.COMMAND}.new", programs.command("/usr/bin/python3"), mode="755")
             host.run(f"mv {paths.COMMAND}.new {paths.COMMAND} && systemctl restart corepin.service")
             assert before["jobs"][0].items() <= node.listed(running).items()
+            if version != "0.1.1":  # a starter reads the old configuration beside the new programs
+                host.write(paths.DOCKER, programs.docker("/usr/bin/docker", "/usr/bin"), mode="755")
+                host.run("condor_config_val -subsystem STARTER USER_JOB_WRAPPER")
             assert "needs a restart" not in pool.play(limit=host, **variables).output
         (late,) = pool.started([slow_start])
 

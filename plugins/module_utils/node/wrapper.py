@@ -169,14 +169,15 @@ def why_it_cannot_run(program: str, error_number: int) -> str:
 
 
 def hold(service: str, reason: str, error_number: int) -> None:
-    """Waits for the startd to end this process. Asking again reaches a service that has restarted meanwhile."""
+    """Waits for the startd to end this process. Asking again reaches a service that was busy or has restarted."""
     request = f"hold 1 {error_number} {reason}".encode(errors="replace").replace(b"\n", b"?")[:1000]
-    try:
-        for _ in range(HOLD_SECONDS // 3):
+    deadline = time.monotonic() + HOLD_SECONDS
+    while time.monotonic() < deadline and posix.access(service, posix.F_OK):  # or the next starter holds it by itself
+        try:
             ask(service, request)
-            time.sleep(3)
-    except OSError:
-        return  # the next starter does without us, and holds the job by itself
+        except OSError as error:
+            log(f"a job cannot be held yet: {error}")
+        time.sleep(3)
 
 
 def requeue(reason: str, report: bytes, after_seconds: float) -> None:

@@ -33,7 +33,7 @@ create_pinned() {
 }
 
 main() {
-    [ "${1-}" != --self-test ] || { echo works; exit; }
+    [ "${1-}" != --self-test ] || { echo "COREPIN_DOCKER = $0"; exit; } # a line of configuration
     docker=$(COREPIN_SITE_ONLY=1 "$config_val" -subsystem STARTER DOCKER 2> /dev/null < /dev/null)
     [ "$docker" ] && [ "$docker" != "$0" ] || docker=$docker_at_install
     if [ "${1-}" = create ] && options=$(ask -- "$@") && [ "$options" ]; then

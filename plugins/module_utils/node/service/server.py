@@ -167,7 +167,7 @@ class Server:
         request = protocol.parse_request(exchange.received)
         # Again, since a user may open many connections while they cost nothing, and then use them all.
         is_greedy = request and self._allowances.exhausted(exchange.caller.uid)
-        is_wrappers = request and request.verb in ("claim", "join", "hold")
+        is_wrappers = request and request.verb in ("claim", "join")
         if is_greedy and not (is_wrappers and self._service.is_starting_job(exchange.caller)):
             raise Refusal(TOO_MANY)
         exchange.request = request

@@ -242,10 +242,21 @@ def test_a_fixed_job_that_lost_its_cpu_on_a_full_node_gets_a_free_one_later(simu
 def test_a_job_of_thousands_of_processes_is_steered_after_the_new_job_has_its_answer(simulate):
     node = simulate(make_room=True)
     filler, _, job = node.start(7), node.start(ad=FIXED), node.start()
-    node.keep_busy(job, *[0] * 400)
+    node.keep_busy(job, *[0] * 1000)
     node.kernel.end(filler)
     node.start(8)
-    assert sum(node.kernel.cpus_of(pid) <= NODE_0 for pid in job.pids) == 256
+    assert 256 <= sum(node.kernel.cpus_of(pid) <= NODE_0 for pid in job.pids) < 1000
 
     node.look()
     assert node.cpus(job) <= NODE_0
+
+
+def test_a_cpu_that_cgroup_v1_took_from_the_cpuset_and_the_masks_comes_back(simulate):
+    node = simulate()
+    job = node.start(2)
+    node.kernel.cgroups[job.cgroup]["cpuset.cpus"] = "0"
+    for pid in job.pids:
+        node.kernel.bind(pid, [0])
+    node.look()
+
+    assert node.cpus(job) == {0, 1}

@@ -58,3 +58,33 @@ def test_a_long_jobs_starter_is_told_seldom(simulate, sent):
     node.look(720)
 
     assert 30 < len(sent) < 60
+
+
+def test_a_job_that_was_found_before_its_wrapper_asked_has_figures_too(simulate, sent):
+    node = simulate()
+    job = node.kernel.start(1)
+    node.look()
+    node.ask("claim", job.pids[0])
+    node.keep_busy(job, 1)
+    node.look(2)
+
+    assert last(sent)["ChirpCpusWanted"] == 1
+
+
+def test_the_peak_counts_threads_that_were_not_read(simulate, sent):
+    node = simulate()
+    node.keep_busy(node.start(), *[1] * 100)
+    node.look()
+
+    assert last(sent)["ChirpPeakThreads"] == 100
+
+
+def test_a_late_move_is_told_at_once(simulate, sent):
+    node = simulate()
+    jobs = [node.start() for _ in range(17)]
+    node.look(seconds=3000)
+    node.look(2)
+    node.kernel.end(jobs[1])
+    node.look(2)
+
+    assert sent[-1] == {"ChirpMoves": 1}

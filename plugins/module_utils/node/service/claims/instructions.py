@@ -29,7 +29,7 @@ def for_launch(registry: ClaimRegistry, claim: Claim, job: Job) -> Iterator[str]
     yield f"set COREPIN_THREADS {thread_count(registry.allocator, claim.request(), tuple(claim.shares))}"
     layout = registry.allocator.layout
     cores = {layout.core[unit] for unit in layout.touching(frozenset(claim.cpus))}
-    if len(cores) < claim.count and not job.sets("*_MCA_rmaps_*"):
+    if len(cores) < claim.count and job.ad and "_MCA_rmaps_" not in job.environment:
         yield from (f"set {name} {value}" for name, value in MORE_RANKS_THAN_CORES.items())
     if not claim.has_home:
         yield from _for_threads(registry, claim, job)

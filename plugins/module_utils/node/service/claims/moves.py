@@ -125,6 +125,7 @@ def _topped_up(registry: ClaimRegistry, claim: Claim, kept: Shares, more: int, u
 
 def _relocated(registry: ClaimRegistry, claim: Claim, shares: Shares) -> Claim:
     moved = replace(claim, moves=claim.moves + 1, masks_outdated=True)
+    moved.for_history = {**claim.for_history, "ChirpMoves": moved.moves} if claim.tally else claim.for_history
     moved.widen_fence()
     registry.assign(moved, shares)
     moved.memory_must_follow |= registry.topology.nodes_of(moved.cpus) != registry.topology.nodes_of(claim.cpus)

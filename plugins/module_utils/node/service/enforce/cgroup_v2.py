@@ -15,7 +15,9 @@ from ....topology.model import Cpus
 
 ROOT = "/sys/fs/cgroup"
 QUOTA_PERIOD_US = 100_000
-MAX_CHECKED = 64  # child cgroups, and processes
+MAX_CHECKED = 64  # processes
+MAX_CHILDREN = 1024  # cgroups below a job's
+MAX_LISTING = 1 << 20  # bytes of one cgroup's threads
 
 
 class NoCgroup(Exception):
@@ -76,7 +78,7 @@ class Cgroup:
 
     @property
     def threads(self) -> list[int]:
-        return list(islice(self._members("cgroup.threads"), MAX_FAMILY))
+        return list(islice(self._members("cgroup.threads"), MAX_LISTING // 8))
 
     @property
     def weight(self) -> int:
@@ -154,8 +156,8 @@ class Cgroup:
     def _members(self, listing: str) -> Iterator[int]:
         """Of the cgroups that the job has made below this one too."""
         directories = [self.directory]
-        for directory in islice(directories, MAX_CHECKED):
-            yield from map(int, Cgroup(directory)._words(listing))
+        for directory in islice(directories, MAX_CHILDREN):
+            yield from map(int, kernel.read(f"{directory}/{listing}", MAX_LISTING).split())
             directories += kernel.folders(directory)
 
     def _words(self, name: str) -> list[str]:

@@ -31,6 +31,8 @@ def enforce(registry: ClaimRegistry, claim: Claim, max_threads: int = processes.
         if not cpuset >= claim.all_cpus & registry.topology.online and own.exists:  # a login's cgroup goes with it
             # Before Linux 6.2, a change of the cpuset wipes the masks.
             chosen = chosen or masks.read(members.threads_of(claim, max_threads))
+            # Under cgroup v1, a CPU that was offline has gone from both.
+            claim.masks_outdated |= bool(cpuset and registry.topology.online.intersection(claim.cpus) - cpuset)
             _confine(registry, claim, own, is_lost=not cpuset)
         elif claim.method != "cpuset" and cpuset:
             _holds_again(registry, claim)

@@ -78,10 +78,13 @@ class Job:
         return self.ad.integer("CpuMaxSockets") or None
 
     def sets(self, variable: str) -> bool:
-        """Whether the submitter set this variable, or may have. A `*` in it stands for any letters."""
-        environment = f"{self.ad.raw('Environment')} {self.ad.raw('Env')}"
-        pattern = re.escape(variable).replace(r"\*", r"\w*")
-        return not self.ad or bool(re.search(rf"(?<!\w){pattern}=", environment))
+        """Whether the submitter set this variable, or may have."""
+        return not self.ad or bool(re.search(rf"(?<!\w){re.escape(variable)}=", self.environment))
+
+    @cached_property
+    def environment(self) -> str:
+        """As the submit file has it."""
+        return f"{self.ad.raw('Environment')} {self.ad.raw('Env')}"
 
 
 def account(uid: int) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 from collections import Counter
 
 from ....condor import processes
@@ -17,9 +18,13 @@ def processes_of(claim: Claim, limit: int = MAX_FAMILY) -> list[int]:
 
 
 def threads_of(claim: Claim, limit: int = MAX_FAMILY) -> list[int]:
-    if claim.cgroups:
-        return [thread for own in find_cgroup.of_claim(claim) for thread in own.threads][:limit]
-    return [thread for threads in processes.family_below(claim.starter, limit).values() for thread in threads][:limit]
+    """Of a job that has more, each call gives another part, so that none is left out for good."""
+    groups = [own.threads for own in find_cgroup.of_claim(claim)] or processes.family_below(
+        claim.starter, limit
+    ).values()
+    threads = [thread for group in groups for thread in group]
+    start = random.randrange(len(threads)) if len(threads) > limit else 0
+    return (threads[start:] + threads[:start])[:limit]
 
 
 def cpu_seconds_of(claim: Claim) -> float:

@@ -62,7 +62,9 @@ class Meter:
             self._wanted_then = rate * (1 + waited / ran) if is_telling else max(rate, len(runnable) * (rate >= ASLEEP))
             self.reading = max(self.used, self._wanted_then)
             tally.wanted_seconds += self._wanted_then * (now - tally.at)
-        tally.at, tally.used_seconds, tally.peak_threads = now, seconds, max(tally.peak_threads, len(runnable))
+        estimate = min(round(self._wanted_then), len(threads)) if len(threads) > len(counters) else 0
+        tally.at, tally.used_seconds = now, seconds
+        tally.peak_threads = max(tally.peak_threads, len(runnable), estimate)
         reads = len(counters) + len(self._active)
         self._active = [thread for thread in self._active if thread in self._counters or thread in runnable]
         self._counters, self._newest = counters, max(threads, default=0)

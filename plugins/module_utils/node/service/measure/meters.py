@@ -29,7 +29,9 @@ class Meters:
         self._last_look = 0.0
 
     def of(self, claim: Claim) -> Meter | None:
-        return self._meters.get(claim.key)
+        meter = self._meters.get(claim.key)
+        # A job that was found before its wrapper asked has a new claim by now.
+        return meter if meter and (claim.tally is None or claim.tally is meter.tally) else None
 
     def look(self, registry: ClaimRegistry) -> Iterator[Claim | None]:
         """In short steps. It yields each job whose history is now due for new figures."""

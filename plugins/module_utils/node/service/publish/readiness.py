@@ -24,6 +24,7 @@ _THE_LINK_ITSELF = 0x2000000
 class Readiness:
     def __init__(self, ready_file: str, wrapper: str, docker: str, errands: Errands) -> None:
         self._ready_file, self._wrapper, self._docker, self._errands = ready_file, wrapper, docker, errands
+        self._use_docker = f"COREPIN_DOCKER = {docker}"
         self._fault = ""
         self._watch: Errand | None = None
         self._retest_at = 0.0
@@ -32,13 +33,13 @@ class Readiness:
         """Why no job could start through our programs. `on_change` is called as soon as one of their files changes."""
         if self._fault or time.monotonic() > self._retest_at:
             self._watch_files(on_change)
-            self._fault = _self_test(self._wrapper) or _self_test(self._docker)
+            self._fault = _self_test(self._wrapper, "works") or _self_test(self._docker, self._use_docker)
             self._retest_at = time.monotonic() + RETEST_SECONDS
         return self._fault
 
     def declare(self, fault: str, starters: Callable[[], Iterable[int]]) -> None:
         if not fault and not kernel.exists(self._ready_file):
-            text = f"COREPIN_WRAPPER = {self._wrapper}\nCOREPIN_DOCKER = {self._docker}\n"
+            text = f"COREPIN_WRAPPER = {self._wrapper}\n{self._use_docker}\n"
             files.write(self._ready_file, text.encode(), public=True)
         elif fault and kernel.exists(self._ready_file):
             files.remove(self._ready_file)
@@ -65,7 +66,7 @@ class Readiness:
         self._watch = self._errands.start(os.fdopen(inotify, "rb", 0), changed)
 
 
-def _self_test(program: str) -> str:
+def _self_test(program: str, expected: str) -> str:
     try:
         answer = subprocess.run(
             [program, "--self-test"],
@@ -83,4 +84,4 @@ def _self_test(program: str) -> str:
     except subprocess.TimeoutExpired:
         answer = ""
     last_line = answer.rpartition("\n")[2] or "it gives no answer"
-    return "" if answer == "works" else f"{program} does not work: {last_line}"
+    return "" if answer == expected else f"{program} does not work: {last_line}"
