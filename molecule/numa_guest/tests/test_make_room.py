@@ -95,7 +95,7 @@ def test_programs_that_bind_to_the_cpus_that_they_once_saw_outlive_moves_and_loa
     subprocess.run(["gcc", "-fopenmp", "-o", tmp_path / "regions", Path(__file__).with_name("regions.c")], check=True)
     guest.write("/opt/regions", (tmp_path / "regions").read_bytes(), mode="755")
     guest.write("/opt/binds-later", BINDS_LATER, mode="755")
-    job, regions = pool.probe(), Counter()
+    job, regions = pool.probe(transfer_output_files='""'), Counter()  # a pipe cannot be transferred
     start("early")
     move(pool, guest, job)
     run_a_region("early")
