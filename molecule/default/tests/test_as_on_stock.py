@@ -43,8 +43,13 @@ def test_a_job_inherits_what_it_would_on_stock(pool):
         assert [line for line in mine if line.partition("=")[0] not in OURS] == theirs
 
 
-def test_a_job_with_a_small_stack_runs_with_that_stack(pool):
-    job = pool.probe(stack_size=262144, job_lease_duration=20)
+def test_a_job_with_a_small_stack_runs(pool):
+    """HTCondor 25 needs a startd that has started since the run, and so does a stack that is too small for Python."""
+    running, restarted = pool.nodes
+    pool.restart_startd(restarted)
+    jobs = [pool.probe(on=restarted, stack_size=32768, job_lease_duration=20)]
+    if running.run("condor_config_val CONDOR_VERSION").stdout < "25":
+        jobs.append(pool.probe(on=running, stack_size=262144, job_lease_duration=20))
 
-    assert (job.run("ulimit -s").stdout, len(job.cpus)) == ("256\n", 1)
-    assert pool.finish(job)[0]["NumShadowStarts"] == 1
+    assert (jobs[0].run("ulimit -s").stdout, {len(job.cpus) for job in jobs}) == ("512\n", {1})
+    assert {ad["NumShadowStarts"] for ad in pool.finish(*jobs)} == {1}

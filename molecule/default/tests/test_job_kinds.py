@@ -103,7 +103,7 @@ def test_each_rank_of_a_parallel_job_gets_its_own_cpus(pool):
 def test_a_local_universe_job_is_left_to_htcondor(pool):
     """The access point gets an execute node's files, as on a machine that is both."""
     host, source = pool.access_point, pool["node1"]
-    files = f"{node.CONFIG} {paths.WRAPPER} {paths.HELPERS}"
+    files = f"{node.CONFIG} {paths.WRAPPER} {paths.HELPERS} {paths.READY}"
     host.run("tar -xP", stdin=source.run(f"tar -cP {files}").stdout)
     try:
         (id,) = pool.submit({"universe": "local", "executable": "/usr/bin/env", "output": "local.out"})
@@ -112,8 +112,8 @@ def test_a_local_universe_job_is_left_to_htcondor(pool):
     finally:
         host.run(f"rm -r {files}")
 
-    assert "_CONDOR_SCRATCH_DIR" in (environment := host.read("/home/alice/local.out"))
-    assert "_CONDOR_WRAPPER_ERROR_FILE" not in environment
+    assert "_CONDOR_SCRATCH_DIR" in host.read("/home/alice/local.out")
+    assert "Using wrapper" not in host.read("/var/log/condor/StarterLog")
 
 
 def test_the_example_of_the_python_bindings(pool):

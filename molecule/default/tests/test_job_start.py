@@ -181,14 +181,6 @@ def test_held_jobs_wait_for_no_poll_harm_no_neighbour_and_stay_in_one_autocluste
     assert pool.finish(neighbour)[0]["NumJobStarts"] == 1
 
 
-def test_a_local_universe_job_is_left_to_htcondor(pool):
-    host = pool["node1"]
-    ask = "condor_config_val -subsystem STARTER USER_JOB_WRAPPER"
-
-    assert host.run(f"_CONDOR_EXECUTE=/a {ask}").stdout == f"{paths.WRAPPER}\n"
-    assert host.run(f"_condor_EXECUTE=/a {ask}", check=False).stdout == ""
-
-
 def test_the_history_is_complete_whatever_the_site_and_the_job_do_with_chirp(pool):
     host = pool["node1"]
     host.write(node.LOCAL, "CHIRP_DELAYED_UPDATE_PREFIX = Site*\nCHIRP_DELAYED_UPDATE_MAX_ATTRS = 3 // few\n")

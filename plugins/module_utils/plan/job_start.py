@@ -33,8 +33,8 @@ if $(IsStarter)
       COREPIN_WRAPPER =
     endif
   endif
-  # A starter takes on its job's stack_size, and then needs 256 KiB of stack to look at any wrapper.
-  # Working out this long sum grows its stack beforehand. Should a release refuse the sum, that does no harm.
+  # Until the startd has the transform below, this long sum grows the starter's stack before that is limited.
+  # HTCondor 25.13 refuses the sum, which does no harm.
   COREPIN_ONES = {ones}
   COREPIN_SUM = isError(eval("{many_ones}1"))
   if $INT(COREPIN_SUM)
@@ -58,6 +58,14 @@ if defined COREPIN_DOCKER
 {allow_more}
 endif
 
+# A starter takes on its job's stack_size, and then needs over 256 KiB of stack to look at any wrapper.
+# The startd reads this only when it starts.
+JOB_EXECUTION_TRANSFORM_COREPIN_STACK @=end
+  REQUIREMENTS StackSize > 0 && StackSize < 524288
+  SET StackSize 524288
+@end
+{use_transform}
+
 # The service's slot attributes. With no load, this job keeps none of the site's cron jobs from running.
 STARTD_CRON_{cron_job}_EXECUTABLE = {attributes}
 STARTD_CRON_{cron_job}_ARGS = $(BIN)
@@ -78,12 +86,13 @@ def config(on_pin_failure: str) -> str:
         unready=paths.REQUEUE * refuses,
         ready=paths.READY,
         site_wrapper=paths.SITE_WRAPPER_TEST,
-        ones="1+" * 80,
+        ones="1+" * 60,
         many_ones="$(COREPIN_ONES)" * 30,
         use_wrapper=_set("USER_JOB_WRAPPER", "$(COREPIN_WRAPPER)", "  "),
         use_docker=_set("DOCKER", "$(COREPIN_DOCKER)", "    "),
         allow_names=_set("CHIRP_DELAYED_UPDATE_PREFIX", f"$(CHIRP_DELAYED_UPDATE_PREFIX){chirp.OUR_PREFIX}", "  "),
         allow_more=extending.extend("CHIRP_DELAYED_UPDATE_MAX_ATTRS", more, "STARTER", if_empty="100").rstrip(),
+        use_transform=_set("JOB_EXECUTION_TRANSFORM_NAMES", "$(JOB_EXECUTION_TRANSFORM_NAMES) COREPIN_STACK"),
         cron_job=CRON_JOB,
         attributes=paths.ATTRIBUTES_JOB,
         closed="MY.CpuPinningReady =!= true" if refuses else "false",
