@@ -13,8 +13,6 @@ from ..progress import Progress
 from .hosts import by_message
 
 DIRECTORY = "corepin-files"
-# A run makes this program from the node's own `env`. This script passes on to that one, and `-u` swallows its own path.
-PLAIN_ENV = b"#!/usr/bin/env -u\n"
 
 
 def directory(host: str) -> str:
@@ -24,7 +22,7 @@ def directory(host: str) -> str:
 def files_of(host: str, plan: NodePlan) -> dict[str, bytes]:
     """What is under /run belongs to the startd that runs now, so it is left out."""
     texts = {path: text.encode() for path, text in plan.texts.items() if not path.startswith(paths.RUN)}
-    contents = texts | programs.installed(plan.service) | ({paths.ENV: PLAIN_ENV} if plan.service.wanted else {})
+    contents = texts | programs.installed(plan.service)
     return {"/".join([directory(host), *PureWindowsPath(path).parts[1:]]): each for path, each in contents.items()}
 
 
