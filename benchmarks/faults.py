@@ -29,7 +29,6 @@ def report(node: MockNode, state: str, rounds: int, usual: float = 0) -> float:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as directory, MockNode(directory, python=system_python()) as node:
-        os.chmod(directory, 0o755)
         os.setpriority(os.PRIO_PROCESS, node.service.pid, -20)  # as its unit does
         usual = report(node, "answering", 200)
         with node.flooded():

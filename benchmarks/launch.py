@@ -29,7 +29,6 @@ def timed(command: list[str], environment: dict[str, str]) -> float:
 def main() -> None:
     python = system_python()
     with tempfile.TemporaryDirectory() as directory, MockNode(directory, python=python) as node:
-        os.chmod(directory, 0o755)
         environment = {"PATH": "/usr/bin"}
         commands = {
             "taskset from a shell": '#!/bin/sh\nexec taskset -c 0 "$@"\n',

@@ -38,7 +38,6 @@ def main() -> None:
         tempfile.TemporaryDirectory() as directory,
         MockNode(directory, machine, system_python(), fill="balance") as node,
     ):
-        os.chmod(directory, 0o755)
         os.setpriority(os.PRIO_PROCESS, node.service.pid, -20)  # as its unit does
         node.status()
         report_idle(node.service.pid, "no jobs")

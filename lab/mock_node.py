@@ -51,6 +51,7 @@ for _ in range(2_000_000):
 class MockNode:
     def __init__(self, directory, machine=None, python=PYTHON, **policy):
         self.directory, self.machine = Path(directory), machine
+        self.directory.chmod(0o755)
         self.socket, self.claims = str(self.directory / "socket"), self.directory / "claims"
         self.sysroot = machine.write(self.directory / "sysroot") if machine else "/"
         self.starters, self.service = [], None

@@ -245,8 +245,9 @@ class SimulatedKernel:
         if name == "children":
             return " ".join(str(child) for child, other in self.tasks.items() if other.parent == pid)
         state, ticks = "R" if task.busy > 0.5 else "S", round(100 * task.ran)
+        numbers = f"{task.parent} {'0 ' * 9}{ticks} {'0 ' * 5}1 0 {task.started} {'0 ' * 30}"
         return {
-            "stat": f"{pid} ({task.name}) {state} {task.parent} {'0 ' * 9}{ticks} {'0 ' * 7}{task.started} {'0 ' * 30}",
+            "stat": f"{pid} ({task.name}) {state} {numbers}",
             "environ": task.environ,
             "status": f"Name:\t{task.name}\nUid:\t{task.uid}\n",
             "numa_maps": f"400000 {task.memory_policy} file=/job\n",

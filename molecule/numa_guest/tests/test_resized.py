@@ -51,7 +51,7 @@ def test_quota_memory_binding_and_exempt_users(pool, guest):
 
     exempt, large = pool.started([*pool.submit_probes(user="bob"), *pool.submit_probes(cpus=4, request_memory=3000)])
     assert (len(exempt.cpus), exempt.mems) == (16, {0, 1})
-    assert (len(large.cpus), large.mems) == (1, {0, 1}), "a node has 2 GB"
+    assert (len(large.cpus), large.mems) == (2, {0, 1}), "a node has 2 GB, so it has a CPU in each"
     assert guest.read(f"{large.limits}/cpu.max") == "100000 100000\n"
 
 
@@ -67,6 +67,8 @@ def test_allowed_cpus_reserved_cpus_and_whole_cores(pool, guest):
 
 def test_without_delegation_the_mask_is_used(pool, guest):
     with htcondor_stopped(pool, guest):
+        # What jobs outside the unit have left there would keep systemd from taking the cpuset controller back.
+        guest.run("cd /sys/fs/cgroup/system.slice && find htcondor STARTD.slice -depth -type d -delete", check=False)
         override_unit(guest, "Delegate=no")
     job = pool.probe(cpus=2)
 

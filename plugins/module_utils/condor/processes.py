@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import pwd
 import time
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from .. import kernel
@@ -44,6 +45,16 @@ def age(process: Process) -> float:
 def cpu_seconds(pid: int) -> float:
     """Used by the process, and by its children that have ended."""
     return sum(map(int, _stat(pid)[1][11:15])) / os.sysconf("SC_CLK_TCK")
+
+
+def cpu_seconds_below(first: int, orphans: Mapping[int, int]) -> float:
+    """Used by the job whose first process this is. Lending asks at every look, so it reads as few files as it can."""
+    waiting, ticks = [first, *(pid for pid, session in orphans.items() if session == first)], 0
+    for pid in islice(waiting, MAX_FAMILY):
+        if stat := _stat(pid)[1]:
+            ticks += sum(map(int, stat[11:15]))
+            waiting += _children_of(pid, [pid] if stat[17] == "1" else _threads(pid))
+    return ticks / os.sysconf("SC_CLK_TCK")
 
 
 def is_runnable(thread: int) -> bool:
@@ -136,9 +147,12 @@ def family_below(starter_pid: int, limit: int = MAX_FAMILY) -> dict[int, list[in
     """The threads of each process of a job."""
     starter = read(starter_pid)
     launched = [process.pid for process in launched_by(starter)] if starter else []
-    # HTCondor gives a job a session of its own, which a process keeps when init becomes its parent.
-    orphans = [pid for pid, session in _sessions_of(frozenset(child_pids(1))).items() if session in launched]
-    return descendants([*orphans, *launched], limit)
+    return descendants([*(pid for pid, session in orphans().items() if session in launched), *launched], limit)
+
+
+def orphans() -> Mapping[int, int]:
+    """The session of each child of init. HTCondor gives a job a session of its own, which its processes keep."""
+    return _sessions_of(frozenset(child_pids(1)))
 
 
 @lru_cache(maxsize=1)

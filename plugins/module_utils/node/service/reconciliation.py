@@ -27,6 +27,7 @@ def reconcile(registry: ClaimRegistry, startds: Sequence[Process], sizes: SlotSi
                 running.append(claim)
             else:
                 registry.release(claim)
+    registry.seen_running = {claim.key for claim in running}
     with log.surviving("looking for jobs without a claim"):
         discovery.find_unclaimed(registry, startds, sizes)
     with log.surviving("looking for containers"):
@@ -55,11 +56,14 @@ def end_loans(registry: ClaimRegistry) -> None:
 
 
 def _still_runs(registry: ClaimRegistry, claim: Claim) -> bool:
+    has_first_process = claim.origin == "wrapper" and kernel.is_in_use(claim.pid)
+    if has_first_process and claim.key in registry.seen_running and kernel.is_in_use(claim.starter):
+        return True  # the usual case, kept cheap: two pids are not both reused from one look to the next
     starter = processes.read(claim.starter)
     if not starter or starter.started != claim.started:
         return False
-    if claim.origin == "wrapper" and kernel.is_in_use(claim.pid):
-        return True  # the usual case, kept cheap
+    if has_first_process:
+        return True
     first = processes.read(claim.pid)
     if first and first.parent == starter.pid:
         # A mask that we found is not ours to keep up. If it changes, the job is found anew.

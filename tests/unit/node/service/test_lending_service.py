@@ -160,6 +160,7 @@ def test_a_look_reads_a_bounded_number_of_threads_and_gets_round_to_all(node, mo
         return read[-1]
 
     monkeypatch.setattr(meters, "READS_PER_LOOK", 10)
+    monkeypatch.setattr(meters, "READS_PER_TELLING", 0)
     monkeypatch.setattr(demand.Meter, "read_threads", counted)
     jobs, read = [node.start() for _ in range(4)], []
     for job in jobs:

@@ -25,6 +25,7 @@ class ClaimRegistry:
         self._unsaved: set[int] = set()
         # Never saved, so that they end with the service.
         self.loans: dict[int, Cpus] = {}  # by starter
+        self.seen_running: set[tuple[int, int]] = set()  # at the last look
         self.newly_claimed: set[int] = set()  # CPUs, since lending last looked at the node
         self.reset(topology, policy)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import random
 from collections import Counter
+from collections.abc import Mapping
 
 from ....condor import processes
 from ....condor.processes import MAX_FAMILY
@@ -27,11 +28,11 @@ def threads_of(claim: Claim, limit: int = MAX_FAMILY) -> list[int]:
     return (threads[start:] + threads[:start])[:limit]
 
 
-def cpu_seconds_of(claim: Claim) -> float:
+def cpu_seconds_of(claim: Claim, orphans: Mapping[int, int]) -> float:
     """Used so far, by its ended processes too."""
     if claim.cgroups:
         return sum(own.cpu_seconds for own in find_cgroup.of_claim(claim))
-    return sum(map(processes.cpu_seconds, processes.family_below(claim.starter)))
+    return processes.cpu_seconds_below(claim.pid, orphans)
 
 
 def memory_by_node(claim: Claim) -> Counter[int]:

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from .... import log
+from ....condor import processes
 from ..claims.claim import Claim, Tally
 from ..claims.registry import ClaimRegistry
 from ..jobs import members
 from .demand import ASLEEP, Meter
 
-READS_PER_LOOK = 200  # of jobs' threads
+# The work of one look, counted in reads of a small file.
+READS_PER_LOOK = 200
 READS_PER_JOB = 4  # to list its threads
+READS_PER_TELLING = 20  # to save its figures, and send them to its starter
 HEAD_START_SECONDS = 10  # in the queue for those reads, for a job whose use has changed
 # A job's history is brought up to date whenever the job has grown older by a tenth, within these bounds.
 MIN_SECONDS, MAX_SECONDS = 4, 300
@@ -36,17 +39,19 @@ class Meters:
     def look(self, registry: ClaimRegistry) -> Iterator[Claim | None]:
         """In short steps. It yields each job whose history is now due for new figures."""
         claims = [claim for claim in registry if claim.cgroups or not claim.in_docker]
-        self._meters = {claim.key: self.of(claim) or _meter_for(claim) for claim in claims}
+        orphans: Mapping[int, int] = {}
+        with log.surviving("listing processes"):
+            orphans = {} if all(claim.cgroups for claim in claims) else processes.orphans()
+        self._meters = {claim.key: self.of(claim) or _meter_for(claim, orphans) for claim in claims}
         now, lends = time.monotonic(), registry.policy.lend_cpus != "none"
         for claim in claims if registry.loans else ():
-            self._meters[claim.key].tally.borrowed_seconds += len(registry.loans.get(claim.starter, ())) * (
-                now - self._last_look
-            )
+            loan = registry.loans.get(claim.starter, ())
+            self._meters[claim.key].tally.borrowed_seconds += len(loan) * (now - self._last_look)
         self._last_look = now
         if lends:
             for claim in claims:
                 with log.surviving(claim):
-                    self._meters[claim.key].read_use(members.cpu_seconds_of(claim), time.monotonic())
+                    self._meters[claim.key].read_use(members.cpu_seconds_of(claim, orphans), time.monotonic())
                 yield None
         reads = 0
         for claim, is_urgent in self._in_turn(registry, claims, now, lends):
@@ -55,10 +60,12 @@ class Meters:
             meter = self._meters[claim.key]
             with log.surviving(claim):
                 if not lends:
-                    meter.read_use(members.cpu_seconds_of(claim), time.monotonic())
+                    meter.read_use(members.cpu_seconds_of(claim, orphans), time.monotonic())
                 threads = members.threads_of(claim)
-                reads += (READS_PER_JOB + meter.read_threads(threads)) * (not is_urgent) if threads else 0
-                yield claim if threads and _is_due(claim, now) else None
+                cost = READS_PER_JOB + meter.read_threads(threads) if threads else READS_PER_JOB
+                is_due = bool(threads) and _is_due(claim, now)
+                reads += 0 if is_urgent else cost + READS_PER_TELLING * is_due
+                yield claim if is_due else None
 
     def _in_turn(
         self, registry: ClaimRegistry, claims: list[Claim], now: float, lends: bool
@@ -70,17 +77,19 @@ class Meters:
             meter = self._meters[claim.key]
             if _is_due(claim, now) or (lends and meter.used >= ASLEEP):
                 is_urgent = bool(meter.unsettled) and not claim.has_home and not lent.isdisjoint(claim.cpus)
-                queue.append((not is_urgent, meter.tally.at - HEAD_START_SECONDS * bool(meter.unsettled), claim))
+                is_new = meter.tally.at == meter.tally.began  # and may soon be over
+                waits_since = 0 if is_new else meter.tally.at - HEAD_START_SECONDS * bool(meter.unsettled)
+                queue.append((not is_urgent, waits_since, claim))
         return [(claim, not may_wait) for may_wait, _, claim in sorted(queue, key=lambda entry: entry[:2])]
 
 
-def _meter_for(claim: Claim) -> Meter:
+def _meter_for(claim: Claim, orphans: Mapping[int, int]) -> Meter:
     """A job that we did not see starting has no tally of its own, since that would not cover its run."""
     if claim.tally:
         return Meter(claim.tally)
     tally = new_tally()
     with log.surviving(claim):
-        tally.used_seconds = members.cpu_seconds_of(claim)
+        tally.used_seconds = members.cpu_seconds_of(claim, orphans)
     return Meter(tally)
 
 
