@@ -8,10 +8,8 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from ansible import constants
-
 from ..module_utils.restart.states import Turn
-from ..plugin_utils import ledger, programs
+from ..plugin_utils import programs
 from ..plugin_utils.progress import Progress, Verdict
 from ..plugin_utils.steps.base import Failure, Step
 
@@ -25,18 +23,16 @@ class ActionModule(Step):
         if not plan or self.host not in self.arguments["wave"]:
             return progress.result()
         program = base64.b64encode(programs.command(plan.service.python)).decode()
-        turn = Turn.FAILED
-        try:
-            done = self.module("corepin.htcondor.node_restart", plan=plan.dumps(), program=program)
-            turn = Turn(done["turn"])
-        finally:
-            with ledger.opened(constants.ANSIBLE_HOME, save=not self.variables["ansible_check_mode"]) as restarts:
-                restarts.settle(self.host, turn.is_out_of_service)
-        plan = replace(
-            plan, restart=replace(plan.restart, turn=turn, owed=plan.restart.owed if done["is_owed"] else [])
+        began = time.time()
+        done = self.module("corepin.htcondor.node_restart", plan=plan.dumps(), program=program)
+        turn, owed = Turn(done["turn"]), plan.restart.owed if done["is_owed"] else []
+        progress = Progress(
+            Verdict.CHANGED if done["changed"] else progress.verdict,
+            replace(plan, restart=replace(plan.restart, turn=turn, owed=owed, held_back=done.get("held_back", ""))),
+            found_full_at=began if done.get("is_full") else 0,
+            came_back_at=time.time() if turn is Turn.NONE else 0,
         )
-        verdict = Verdict.CHANGED if done["changed"] else progress.verdict
-        return {"changed": done["changed"], **Progress(verdict, plan, known_at=time.time()).result()}
+        return {"changed": done["changed"], **progress.result()}
 
     def failed(self, failure: Failure) -> dict[str, Any]:
         return {"failed": True, "msg": str(failure), **Progress(Verdict.FAILED, message=str(failure)).result()}

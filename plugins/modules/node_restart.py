@@ -9,6 +9,7 @@ short_description: Restart a node's startd once its jobs have ended
 version_added: 0.2.0
 author: The corepin contributors (!UNKNOWN)
 description:
+  - Asks the collector whether C(execute_node_max_unavailable) leaves a place for this node.
   - Starts the transient unit C(corepin-restart), and follows it for a bounded time.
   - It serves the collection's roles and playbooks, and may change between releases.
 options:
@@ -33,7 +34,9 @@ import os
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.restart import record, unit
+from ..module_utils.condor import startd
+from ..module_utils.condor.tools import CondorError
+from ..module_utils.restart import place, record, unit
 from ..module_utils.restart.states import State, Turn
 from ..module_utils.rollout.apply import Overtaken, begin_restart
 from ..module_utils.rollout.node_plan import NodePlan
@@ -45,16 +48,26 @@ def main() -> None:
     arguments = {name: {"type": "str", "required": True, "no_log": True} for name in ("plan", "program")}
     module = AnsibleModule(arguments, supports_check_mode=True)
     plan = NodePlan.loads(module.params["plan"])
-    if module.check_mode:
-        module.exit_json(changed=True, turn=Turn.RESTARTING.value, is_owed=True)
     os.umask(0o022)
     try:
-        begin_restart(plan, base64.b64decode(module.params["program"]))
+        node = startd.machine(plan.address_file)
+        if module.check_mode:
+            place.ask_collector().has_room_for(node, plan.restart.limit)
+            module.exit_json(changed=True, turn=Turn.RESTARTING.value, is_owed=True)
+        begin_restart(plan, base64.b64decode(module.params["program"]), node)
     except Overtaken:
-        module.exit_json(changed=False, turn=unit.turn().value, is_owed=False)
-    except SystemdError as error:
+        module.exit_json(changed=False, turn=unit.turn().value, is_owed=unit.turn() is not Turn.NONE)
+    except place.NoPlace as ahead:
+        why = f"It waits for its turn behind {ahead}, as execute_node_max_unavailable asks. Run again later."
+        module.exit_json(changed=False, turn=Turn.DUE.value, is_owed=True, held_back=why, is_full=True)
+    except CondorError as error:
+        why = f"It stays open, since the collector cannot tell how many nodes are out of service: {error}"
+        module.exit_json(changed=False, turn=Turn.DUE.value, is_owed=True, held_back=" ".join(why.split()))
+    except (SystemdError, OSError) as error:
         module.fail_json(msg=f"The restart cannot be started: {error}")
     unit.follow(plan.restart.wait)
+    if not unit.is_running():
+        place.await_release(node)
     last = record.load()
     if last and last.state.is_failure:
         module.fail_json(msg=f"The restart has failed: {last.message}.")

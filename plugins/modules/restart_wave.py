@@ -12,8 +12,13 @@ description:
   - Takes the emptiest of the nodes that are due, as far as C(execute_node_max_unavailable) allows.
   - It serves the collection's roles and playbooks, and may change between releases.
 options:
+  hosts:
+    description: The execute nodes of this run.
+    type: list
+    elements: str
+    required: true
   fleet:
-    description: All execute nodes, also those outside this run.
+    description: All execute nodes, also those outside this run. Only their number is used.
     type: list
     elements: str
     required: true
@@ -23,6 +28,7 @@ extends_documentation_fragment: corepin.htcondor.attributes
 EXAMPLES = r"""
 - name: Pick the nodes
   corepin.htcondor.restart_wave:
+    hosts: "{{ ansible_play_hosts_all }}"
     fleet: "{{ groups.htcondor_execute }}"
   run_once: true
   register: picked

@@ -32,7 +32,9 @@ class Progress:
     verdict: Verdict
     plan: NodePlan | None = None
     message: str = ""  # why it has failed
-    known_at: float = 0  # when the node was asked, by the controller's clock
+    # By the controller's clock: when it asked for a place in vain, and when its restart had ended.
+    found_full_at: float = 0
+    came_back_at: float = 0
 
     @property
     def turn(self) -> Turn:
@@ -40,14 +42,14 @@ class Progress:
 
     def result(self) -> dict[str, Any]:
         """A task's result. `progress` is text, so that Ansible passes it on without looking inside."""
-        stored = [self.verdict, self.plan and self.plan.dumps(), self.message, self.known_at]
+        stored = [self.verdict, self.plan and self.plan.dumps(), self.message, self.found_full_at, self.came_back_at]
         needs = ["stopped" if self.verdict.stops_the_roll_out else self.verdict.value]
         needs += ["due"] if self.turn is Turn.DUE else []
-        return {"progress": json.dumps(stored), "needs": needs, **({"turn": self.turn.value} if self.plan else {})}
+        return {"progress": json.dumps(stored), "needs": needs}
 
     @classmethod
     def read(cls, result: Any) -> Progress | None:
         if not result or "progress" not in result:
             return None
-        verdict, plan, message, known_at = json.loads(result["progress"])
-        return cls(Verdict(verdict), plan and NodePlan.loads(plan), message, known_at)
+        verdict, plan, message, *times = json.loads(result["progress"])
+        return cls(Verdict(verdict), plan and NodePlan.loads(plan), message, *times)

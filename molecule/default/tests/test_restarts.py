@@ -1,8 +1,11 @@
 """Changes that need a restart, under running jobs. tests/unit/test_restart.py has a kill at every step."""
 
+import json
+import os
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from lab import node
+from lab import node, release
 from plugins.module_utils import paths
 
 # So that the restart is called off while its own condor_drain still runs.
@@ -10,6 +13,12 @@ SLOW_DRAIN = '#!/bin/sh\nPATH=/usr/bin:/usr/sbin\ncondor_drain "$@" || exit\n[ "
 FAILING_CANCEL = '#!/bin/sh\n[ "$1" != -cancel ] && PATH=/usr/bin:/usr/sbin exec condor_drain "$@"\n'
 SLOW_TO_NOTICE = "POLLING_INTERVAL = 3000\nUPDATE_INTERVAL = 3000\nMAXJOBRETIREMENTTIME = 3000\n"
 ADDRESS = "$(head -n 1 /var/log/condor/.startd_address)"
+PULLED = """
+- hosts: localhost
+  gather_facts: false
+  vars: {ansible_connection: ssh, ansible_host: "{{ node }}", ansible_python_interpreter: /usr/bin/python3}
+  roles: [corepin.htcondor.execute_node]
+"""
 DOUBLED = {"execute_node_oversubscription": 2, "execute_node_restart": "peaceful", "execute_node_restart_wait": 0}
 
 
@@ -146,14 +155,41 @@ def test_no_drain_begins_on_a_startd_that_a_late_cancel_has_left_without_retirem
     pool.wait(lambda: live(host) == 2 and not is_restarting(host), "the restart")
 
 
-def test_two_runs_at_once_keep_to_one_limit(pool):
+def test_nodes_that_pull_at_the_same_moment_keep_to_one_limit(pool, tmp_path):
+    """Each has a home and an inventory of its own. The connection stands in for an Ansible on the node."""
+
+    def pull(host):
+        command = ["ansible-pull", "--url", tmp_path / "site", "--directory", tmp_path / host.name / "checkout"]
+        command += ["--inventory", "localhost,", "--extra-vars", json.dumps({**DOUBLED, "node": host.name})]
+        environment = {**os.environ, "ANSIBLE_HOME": str(tmp_path / host.name)}
+        return subprocess.check_output(command, env=environment, stdin=subprocess.DEVNULL, text=True)
+
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/local.yml").write_text(PULLED)
+    commit = "git init -q && git add . && git -c user.name=site -c user.email=site@example.org commit -qm Site"
+    subprocess.run(commit, shell=True, cwd=tmp_path / "site", check=True)
     pool.started([id for host in pool.nodes for id in pool.submit_probes(on=host)])
     pool.play(execute_node_oversubscription=2)
     with ThreadPoolExecutor() as threads:
-        runs = list(threads.map(lambda host: pool.play(limit=host, **DOUBLED), pool.nodes))
+        outputs = list(threads.map(pull, pool.nodes))
 
     assert sorted(map(is_restarting, pool.nodes)) == [False, True]
-    assert sorted("waits for its turn" in run.output for run in runs) == [False, True]
+    assert sorted("waits for its turn behind node" in output for output in outputs) == [False, True]
+
+
+def test_a_restart_of_0_2_0_counts_and_no_node_closes_without_the_collector(pool, tmp_path, monkeypatch):
+    first, second = pool.nodes
+    pool.probe(on=first)
+    with monkeypatch.context() as old:
+        old.setenv("ANSIBLE_COLLECTIONS_PATH", release.install("0.2.0", tmp_path))
+        pool.play(limit=first, **DOUBLED)
+    pool.wait(lambda: not is_open(pool, first), "the first node to close")
+
+    assert "waits for its turn behind node1" in pool.play(limit=second, **DOUBLED).output
+    with node.site_file(second, "50-site", "TOOL.COLLECTOR_HOST = manager:1\n"):
+        output = pool.play(limit=second, **DOUBLED, execute_node_max_unavailable=2).output
+    assert "It stays open, since the collector cannot tell" in output
+    assert not is_restarting(second)
 
 
 def test_a_run_that_a_removal_overtakes_plans_again(pool):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import pwd
+import signal
 import time
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -29,6 +30,12 @@ class Process(NamedTuple):
     def alive(self) -> bool:
         now = read(self.pid)
         return now is not None and now.started == self.started
+
+    def send(self, number: signal.Signals) -> None:
+        """A signal needs none of HTCondor's rights, and cannot reach a later process with this pid."""
+        with suppress(ProcessLookupError):
+            if self.alive:
+                os.kill(self.pid, number)
 
 
 def read(pid: int) -> Process | None:

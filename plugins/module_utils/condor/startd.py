@@ -26,3 +26,8 @@ def slot_ads(
 ) -> list[Ad]:
     arguments = query(address_file, attributes, constraint)
     return list(classad.split(tools.run("condor_status", *arguments, directory=directory, timeout=timeout)))
+
+
+def machine(address_file: str) -> str:
+    """The node's name in the pool."""
+    return "".join(ad.string("Machine") for ad in slot_ads(address_file, ["Machine"])[:1])

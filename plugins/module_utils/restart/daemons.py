@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import signal
 import time
 from contextlib import suppress
@@ -29,10 +28,10 @@ class Daemons:
         return not self._old.alive
 
     def signal(self, number: signal.Signals) -> None:
-        """A signal needs none of HTCondor's rights, and cannot reach the next startd."""
-        with suppress(ProcessLookupError):
-            if self._old.alive:
-                os.kill(self._old.pid, number)
+        self._old.send(number)
+
+    def reconfigure_master(self) -> None:
+        self._master.send(signal.SIGHUP)
 
     def is_closed(self) -> bool:
         return not startd.slot_ads(self._order.address_file, ["Name"], constraint="Start =!= false")

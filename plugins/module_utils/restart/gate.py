@@ -1,4 +1,4 @@
-"""The settings that close a startd to new jobs, and keep a drain from evicting those that it has."""
+"""The settings that close a startd to new jobs, keep a drain from evicting those that it has, and tell the pool."""
 
 from __future__ import annotations
 
@@ -8,22 +8,38 @@ from .. import files, paths
 from .record import Order
 
 SETTINGS = {"START": "False", "MAXJOBRETIREMENTTIME": "1000000000"}
+MARK = "CorepinRestart"  # in the master's ad: the time of its bid for a place, or HELD
+HELD = 0
 
 
 def hook(config_file: str) -> str:
     return str(Path(config_file).with_name(paths.CLOSING_HOOK_NAME))
 
 
-def put_up(order: Order, startd_pid: int) -> None:
-    """Only the process with that pid can follow the hook's path, so the next startd is open whatever becomes of us."""
+def bid(config_file: str, master_pid: int, made_at: int) -> None:
+    _mark(made_at)
+    _write_hook(config_file, {master_pid: paths.PLACE})
+
+
+def put_up(order: Order, startd_pid: int, master_pid: int) -> None:
     # The daemon's prefix beats every file of the site's.
     prefixes = ["STARTD.", *(f"STARTD.SLOT_TYPE_{number}_" for number in order.slot_types)]
     lines = (f"{prefix}{knob} = {value}\n" for prefix in prefixes for knob, value in SETTINGS.items())
     files.write(paths.CLOSING, "".join(lines).encode())
-    include = f"include ifexist : /proc/self/task/{startd_pid}/root{paths.CLOSING}"
-    files.write(hook(order.config_file), f"# Exists while corepin restarts the startd.\n{include}\n".encode())
+    _mark(HELD)
+    _write_hook(order.config_file, {startd_pid: paths.CLOSING, master_pid: paths.PLACE})
 
 
-def take_down(order: Order) -> None:
-    """The startd is open once it has read its files again."""
-    files.remove(hook(order.config_file))
+def take_down(config_file: str) -> None:
+    """The startd is open, and its place is free, once the daemons have read their files again."""
+    files.remove(hook(config_file), paths.PLACE)
+
+
+def _mark(value: int) -> None:
+    files.write(paths.PLACE, f"{MARK} = {value}\nSYSTEM_MASTER_ATTRS = $(SYSTEM_MASTER_ATTRS) {MARK}\n".encode())
+
+
+def _write_hook(config_file: str, by_pid: dict[int, str]) -> None:
+    """Only the process with that pid can follow such a path, so the next startd is open whatever becomes of us."""
+    includes = "".join(f"include ifexist : /proc/self/task/{pid}/root{path}\n" for pid, path in by_pid.items())
+    files.write(hook(config_file), f"# Exists while corepin restarts the startd.\n{includes}".encode())

@@ -47,8 +47,8 @@ class Restart:
                 self._enter(TRANSITIONS[self.record.state][event])
             else:
                 time.sleep(min(0.2 + (now() - self.record.since) / 20, 5))
-        gate.take_down(self.record.order)
-        self._daemons.signal(signal.SIGHUP)
+        gate.take_down(self.record.order.config_file)
+        self._reconfigure()
         files.remove(paths.CALL_OFF, paths.CLOSING, paths.RESTARTER)  # until now, a run would see the node as closed
 
     def _next_event(self) -> Event | None:
@@ -98,10 +98,14 @@ class Restart:
         self._done.add(self.record.state)
         return is_first
 
+    def _reconfigure(self) -> None:
+        self._daemons.signal(signal.SIGHUP)
+        self._daemons.reconfigure_master()
+
     def _close(self) -> bool:
         if self._is_first_try():
-            gate.put_up(self.record.order, self.record.startd[0])
-            self._daemons.signal(signal.SIGHUP)
+            gate.put_up(self.record.order, self.record.startd[0], self.record.master[0])
+            self._reconfigure()
         return self._daemons.is_closed()
 
     def _wait(self) -> bool:

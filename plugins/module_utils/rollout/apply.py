@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import fcntl
 import os
+import signal
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from .. import files, paths
 from ..condor import processes
 from ..plan import config_file
-from ..restart import fallback, unit
+from ..restart import fallback, gate, place, unit
 from ..restart.record import Record
 from ..restart.states import State, Turn
 from . import installation, pinning, reconfig
@@ -33,7 +34,8 @@ def apply(plan: NodePlan, programs: Mapping[str, bytes], programs_only: bool = F
             return
         previous = {path: files.text_of(path) for path in files.existing(paths.POLICY)}
         previous[plan.config_file] = files.text_of(plan.config_file)
-        files.remove(*plan.lapsed)
+        if unit.turn() is Turn.NONE or plan.restart.turn.is_out_of_service:  # or a new restart is using them
+            files.remove(*plan.lapsed)
         if plan.restart.must_call_off:
             _call_off_restart(plan, programs)
         if plan.service.wanted:
@@ -49,14 +51,29 @@ def apply(plan: NodePlan, programs: Mapping[str, bytes], programs_only: bool = F
             files.remove(paths.RESTART_OUTCOME)
 
 
-def begin_restart(plan: NodePlan, program: bytes) -> None:
-    """Unless the startd has restarted since the plan, or another run has replaced the plan's settings."""
+def begin_restart(plan: NodePlan, program: bytes, node: str) -> None:
+    """If the pool has a place for the `node`.
+
+    Not if the startd has restarted since the plan, or another run has replaced the plan's settings or begun a restart.
+    """
     with _locked():
         startd, digest = processes.find_startd(), config_file.digest_in(files.text_of(plan.config_file) or "")
-        is_same_startd = startd and plan.running and startd.pid == plan.running.pid
-        if not (is_same_startd and digest == plan.digest and plan.restart.order):
+        master = startd and plan.running and startd.pid == plan.running.pid and processes.read(startd.parent)
+        if not (master and digest == plan.digest and plan.restart.order and unit.turn() is Turn.NONE):
             raise Overtaken
-        unit.start(plan.service.python, program, plan.restart.order)
+
+        def bid(made_at: int) -> None:
+            gate.bid(plan.config_file, master.pid, made_at)
+            master.send(signal.SIGHUP)
+
+        try:
+            place.win(node, plan.restart.limit, bid)
+            unit.start(plan.service.python, program, plan.restart.order)
+        except BaseException:
+            if os.path.exists(paths.PLACE):
+                gate.take_down(plan.config_file)
+                master.send(signal.SIGHUP)
+            raise
 
 
 @contextmanager

@@ -45,6 +45,7 @@ class Restart:
     turn: Turn = Turn.NONE
     must_call_off: bool = False
     failure: str = ""  # of the last one
+    held_back: str = ""  # why one that is owed and allowed has not begun
     limit: str = "1"  # of nodes out of service
     wait: int = 0
     order: Order | None = None  # None on Windows, where the admin restarts it

@@ -176,7 +176,7 @@ class _Linux:
         elif restart.turn is not Turn.RESTARTING:  # which may yet need its fallback
             lapsed += holdovers
         if unit.turn() is Turn.NONE:
-            lapsed += [gate.hook(self.node.config_file), *([paths.RESTART_OUTCOME] if is_removal else [])]
+            lapsed += [gate.hook(self.node.config_file), paths.PLACE, *([paths.RESTART_OUTCOME] if is_removal else [])]
         return files.existing(*surplus), files.existing(*lapsed)
 
     def _service(self) -> Service:

@@ -63,7 +63,11 @@ def of_restart(restart: Restart, has_stopped: bool = False) -> str:
         return "It is closed for a restart that it no longer needs. corepin.htcondor.site calls that off."
     if not restart.owed or restart.turn not in _OWED:
         return _CLOSED.get(restart.turn, "")
-    advice = _OWED[restart.turn] if restart.order else "Run condor_restart -peaceful -startd on the node."
+    advice = (
+        (restart.held_back or _OWED[restart.turn])
+        if restart.order
+        else "Run condor_restart -peaceful -startd on the node."
+    )
     if has_stopped and restart.turn is Turn.DUE:
         advice = "It waits until the roll-out goes on."
     return f"The startd needs a restart to change: {'; '.join(restart.owed)}. {advice}"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from dataclasses import replace
 from typing import Any
 
@@ -18,11 +17,10 @@ PREFIX = "execute_node_"
 
 
 def plan(step: Step) -> Progress:
-    asked_at = time.time()
     node = _of_windows(step) if step.is_windows else _of_linux(step)
     # Since sysfs gives the same facts, hwloc alone is no reason for a change, unless the admin insists on it.
     owes_hwloc = step.variable("topology_source") == "hwloc" and wants_hwloc(step, node)
-    return Progress(Verdict.PENDING if node.is_pending or owes_hwloc else Verdict.UNCHANGED, node, known_at=asked_at)
+    return Progress(Verdict.PENDING if node.is_pending or owes_hwloc else Verdict.UNCHANGED, node)
 
 
 def wants_hwloc(step: Step, node: NodePlan) -> bool:

@@ -1,17 +1,20 @@
 ---
-- name: Ask the nodes outside this run whether they are restarting  # noqa: run-once[task]
-  ansible.builtin.find:
-    paths: /run
-    patterns: [corepin-restart, corepin-restart.conf]
-  delegate_to: "{{ item }}"
-  loop: >-
-    {{ __startd_restart_fleet | map('extract', hostvars) | rejectattr('__corepin_node.turn', 'defined')
-       | map(attribute='inventory_hostname') | list }}
-  register: __startd_restart_probes
-  ignore_unreachable: true
-  failed_when: false
+- name: Pick the nodes whose turn it is  # noqa: run-once[task]
+  corepin.htcondor.restart_wave:
+    hosts: "{{ __startd_restart_hosts }}"
+    fleet: "{{ groups.htcondor_execute | default([]) | union(__startd_restart_hosts) }}"
+  register: __startd_restart_wave
   run_once: true
   tags: [restart]
 
-- name: Restart in waves
-  ansible.builtin.import_tasks: wave.yml
+- name: Restart their startds, if the pool has a place for them
+  corepin.htcondor.node_restart:
+    wave: "{{ __startd_restart_wave.hosts }}"
+  become: true
+  register: __corepin_node  # noqa: var-naming[no-role-prefix]
+  tags: [restart]
+
+- name: Go on with the next wave
+  ansible.builtin.include_tasks: main.yml
+  when: __startd_restart_wave.hosts | length > 0 and 'due' in __corepin_node.needs
+  tags: [restart]

@@ -1,4 +1,3 @@
 ---
-__startd_restart_fleet: >-
-  {{ groups.htcondor_execute | default([]) | union(ansible_play_hosts_all)
-     | union(query('ansible.builtin.inventory_hostnames', corepin_hosts | default('!all'))) }}
+# In `site` the play has only the nodes that are due, and the others may be out of service.
+__startd_restart_hosts: "{{ __corepin_pattern_hosts | default(ansible_play_hosts_all) }}"

@@ -16,7 +16,7 @@ from plugins.module_utils.restart.states import TRANSITIONS, Event, State, Turn
 
 NEW, OLD = '\nCorepinConfig = "new"\n', "the old configuration"
 JOBS_END = 40
-STORED = ("RESTART_OUTCOME", "RESTARTER", "RESTARTING", "CLOSING", "CALL_OFF", "FALLBACK", "POLICY")
+STORED = ("RESTART_OUTCOME", "RESTARTER", "RESTARTING", "CLOSING", "PLACE", "CALL_OFF", "FALLBACK", "POLICY")
 
 
 class Killed(BaseException):
@@ -34,10 +34,11 @@ class World:
         self.backoff, self.reason, self.drain_lingers = 3, None, 0
         vars(self).update(traits)
         self.time, self.jobs, self.closed, self.exited_at, self.evicted = 0, 1, False, None, 0
-        self.visited = set()
+        self.visited, self.has_place = set(), False
 
     def sleep(self, seconds):
         self.time += max(seconds, 4)
+        assert self.has_place or not self.closed, "closed, and the pool does not count it"
         assert self.time < 2000, "the restart makes no progress"
         for moment in [moment for moment in self.at if moment <= self.time]:
             self.at.pop(moment)(self)
@@ -70,6 +71,9 @@ class World:
         elif not self.deaf and not self.has_exited():
             self.closed = len(files.existing(paths.CLOSING, gate.hook(self.config))) == 2
             self._settle()
+
+    def reconfigure_master(self):
+        self.has_place = len(files.existing(paths.PLACE, gate.hook(self.config))) == 2
 
     def is_closed(self):
         return self.closed
@@ -193,7 +197,7 @@ def test_wherever_it_is_killed_it_ends_the_same_with_the_node_open(tmp_path, nam
         assert (stored.state, world.evicted, world.closed, unit.turn()) == (outcome, evicted, False, Turn.NONE), kill_at
         assert not (world.reason == DRAIN_REASON and world.jobs)
         assert (files.text_of(world.config), stored.rejected) == ((OLD, "new") if world.rejects else (NEW, ""))
-        assert not (tmp_path / paths.CLOSING_HOOK_NAME).exists()
+        assert not (tmp_path / paths.CLOSING_HOOK_NAME).exists() and not world.has_place
 
 
 def test_the_stories_reach_every_state(tmp_path):
