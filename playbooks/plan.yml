@@ -5,15 +5,17 @@
 - name: Show what a run would do, and change nothing
   hosts: "{{ corepin_hosts | default('htcondor_execute') }}"
   gather_facts: false
-  vars_files: [vars/nodes.yml]
   tags: [plan]
   tasks:
-    - name: Plan, and keep a refusal for the end
-      corepin.htcondor.node_plan:
-      become: "{{ __corepin_is_linux }}"
-      register: __corepin_node
-      failed_when: false
+    - name: Plan
+      ansible.builtin.import_role:
+        name: corepin.htcondor.execute_node
+        tasks_from: plan.yml
+      ignore_unreachable: true
 
     - name: Show the plan
-      corepin.htcondor.fleet_output:
-        kind: plan
+      ansible.builtin.import_role:
+        name: corepin.htcondor.execute_node
+        tasks_from: results.yml
+      vars:
+        __execute_node_output: plan

@@ -5,14 +5,13 @@
 - name: Render each node's files on the controller, and change nothing
   hosts: "{{ corepin_hosts | default('htcondor_execute') }}"
   gather_facts: false
-  vars_files: [vars/nodes.yml]
   tags: [render]
   tasks:
-    - name: Plan, and keep a refusal for the end
-      corepin.htcondor.node_plan:
-      become: "{{ __corepin_is_linux }}"
-      register: __corepin_node
-      failed_when: false
+    - name: Plan
+      ansible.builtin.import_role:
+        name: corepin.htcondor.execute_node
+        tasks_from: plan.yml
+      ignore_unreachable: true
 
     - name: Write the files
       corepin.htcondor.fleet_output:

@@ -6,15 +6,14 @@
   hosts: "{{ corepin_hosts | default('htcondor_execute') }}"
   gather_facts: false
   ignore_unreachable: true
-  vars_files: [vars/nodes.yml]
   tags: [report]
   tasks:
-    - name: Plan, and keep a refusal for the end
-      corepin.htcondor.node_plan:
-        report: true
-      become: "{{ __corepin_is_linux }}"
-      register: __corepin_node
-      failed_when: false
+    - name: Plan
+      ansible.builtin.import_role:
+        name: corepin.htcondor.execute_node
+        tasks_from: plan.yml
+      vars:
+        __execute_node_reports: true
 
     - name: Write the report
       corepin.htcondor.fleet_output:

@@ -15,3 +15,10 @@
           No host matches {{ corepin_hosts | default('htcondor_execute') }}.
           Put the execute nodes in the group htcondor_execute, or name them with -e corepin_hosts=PATTERN.
         quiet: true
+
+    - name: Check the sizes of the batches
+      ansible.builtin.assert:
+        that: "[corepin_batch] | flatten | map('string') | reject('match', '([0-9]{1,6}|(100|[0-9]?[0-9])%)$') | list == []"
+        fail_msg: "corepin_batch = {{ corepin_batch }}: write counts from 0 to 999999, or shares from 0% to 100%."
+        quiet: true
+      when: corepin_batch is defined

@@ -12,6 +12,8 @@ breaking_changes:
   - Numbers have ranges, which each role's page states. Lower an ``execute_node_restart_wait`` of more than 30 days, and
     write ``none`` for an ``execute_node_restart_deadline`` of more than 365.
   - "``site`` no longer makes groups such as ``corepin_pending``. Use ``execute_node_result`` instead."
+  - The role ``execute_node`` now has defaults, which beat those of another role. If a role of yours sets
+    ``execute_node_*`` variables in its ``defaults/``, move them to its ``vars/`` or to the inventory.
 removed_features:
   - The role ``config_file`` is gone. Install such a file with ``ansible.builtin.copy``, and reload HTCondor in a handler.
   - If nodes with a ``USER_JOB_WRAPPER`` of your own still have version 0.1, upgrade them to 0.2.0 first, or while they

@@ -27,7 +27,7 @@ class ActionModule(Step):
             return {}
         path = f"{directory}/{self.arguments['name']}"
         result = self._write(path) if is_wanted else self.module("ansible.legacy.file", path=path, state="absent")
-        if result.get("changed") and self.arguments["reload"] and not self.variables["ansible_check_mode"]:
+        if result.get("changed") and self.arguments["reload"] and not self.is_check:
             # The service module would start an HTCondor that is stopped.
             self.module("ansible.legacy.command", argv=["systemctl", "try-reload-or-restart", "condor.service"])
         return result

@@ -20,20 +20,26 @@ FAILURES = {
     Verdict.REFUSED: "Its plan is refused.",
     Verdict.REJECTED: "Its startd has rejected these settings.",
     Verdict.FAILED: "Its change has failed.",
+    Verdict.UNREACHABLE: "It could not be reached.",
 }
 
 
 class ActionModule(Step):
-    ARGUMENTS = {"kind": {"choices": ["plan", "summary", "render", "facts", "report"], "required": True}}
+    ARGUMENTS = {"kind": {"choices": ["plan", "summary", "stats", "render", "facts", "report"], "required": True}}
 
     def act(self) -> dict[str, Any]:
         """The last host prints for all, so that the text stands at the end."""
+        if self.arguments["kind"] == "stats":
+            data = {
+                "corepin_summary": summary.hosts_by_outcome(self.progress_of(self.variables["ansible_play_hosts_all"]))
+            }
+            return {"ansible_stats": {"data": data, "per_host": False, "aggregate": False}}
         if self.host == self.variables["ansible_play_batch"][-1] and (lines := self._lines()):
             # A node's own words must not steer the terminal.
             Display().display("\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", line) for line in lines))
         progress = self.progress
         if self.arguments["kind"] != "report" and progress and progress.verdict in FAILURES:
-            raise Failure(FAILURES[progress.verdict])
+            raise Failure(FAILURES[progress.verdict], {"unreachable": progress.verdict is Verdict.UNREACHABLE})
         return {}
 
     def _lines(self) -> list[str]:
@@ -41,7 +47,7 @@ class ActionModule(Step):
         if kind == "plan":
             return preview.table(self.progress_of(hosts))
         if kind == "summary":
-            return list(summary.lines(self.progress_of(hosts), self.variables["ansible_check_mode"]))
+            return list(summary.lines(self.progress_of(hosts), self.is_check))
         if kind == "render":
             nodes = self.progress_of(hosts)
             for host, node in nodes.items():
@@ -61,7 +67,7 @@ class ActionModule(Step):
         return Path(str(self.variable("corepin_output_dir") or ".")).expanduser().resolve()
 
     def _write(self, contents: dict[str, bytes], instead_of: str | None = None) -> None:
-        if self.variables["ansible_check_mode"]:
+        if self.is_check:
             return
         try:
             files.remove(*([self._directory / instead_of] if instead_of else []))
@@ -71,4 +77,4 @@ class ActionModule(Step):
             raise Failure(f"Nothing can be written in {self._directory}: {error}") from None
 
     def _wrote(self, what: str) -> str:
-        return f"{'Would write' if self.variables['ansible_check_mode'] else 'Wrote'} {what} in {self._directory}"
+        return f"{'Would write' if self.is_check else 'Wrote'} {what} in {self._directory}"

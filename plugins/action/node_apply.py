@@ -18,12 +18,14 @@ ATTEMPTS = 3
 
 
 class ActionModule(Step):
-    ARGUMENTS = {"programs_only": {"type": "bool", "default": False}}
+    ARGUMENTS = {"options": {"type": "dict", "default": {}}, "programs_only": {"type": "bool", "default": False}}
 
     def act(self) -> dict[str, Any]:
         progress = self.progress
         for _ in range(ATTEMPTS):
             progress = progress or planning.plan(self)
+            if progress.verdict in (Verdict.REFUSED, Verdict.REJECTED):
+                return {"failed": True, "msg": progress.message, **progress.result(), "needs": ["stopped"]}
             if not progress.plan or progress.verdict is not Verdict.PENDING:
                 return progress.result()
             if result := self._carry_out(progress, progress.plan):
@@ -59,7 +61,8 @@ class ActionModule(Step):
             path: base64.b64encode(content).decode()
             for path, content in (needed | programs.passing(plan.service)).items()
         }
-        return self.module("corepin.htcondor.node_apply", plan=plan.dumps(), programs=encoded, **self.arguments)
+        only = self.arguments["programs_only"]
+        return self.module("corepin.htcondor.node_apply", plan=plan.dumps(), programs=encoded, programs_only=only)
 
     def _on_windows(self, plan: NodePlan) -> dict[str, Any]:
         text = plan.texts.get(plan.config_file, "")

@@ -13,9 +13,10 @@ description:
   - It serves the collection's roles and playbooks, and may change between releases.
 options:
   kind:
-    description: The playbook, or V(summary) for the end of a run that changes nodes.
+    description: The playbook, or V(summary) for the end of a run that changes nodes. V(stats) only sets
+      C(corepin_summary), as M(ansible.builtin.set_stats) does.
     type: str
-    choices: [plan, summary, render, facts, report]
+    choices: [plan, summary, stats, render, facts, report]
     required: true
 extends_documentation_fragment: corepin.htcondor.attributes
 """

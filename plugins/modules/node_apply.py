@@ -13,6 +13,10 @@ description:
   - Where another run has changed the node since M(corepin.htcondor.node_plan), it plans again.
   - It serves the collection's roles and playbooks, and may change between releases.
 options:
+  options:
+    description: The variables of the role C(execute_node), without their prefix.
+    type: dict
+    default: {}
   programs_only:
     description: Install the wrapper and its service, and leave HTCondor's configuration alone.
     type: bool

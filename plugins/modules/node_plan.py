@@ -9,11 +9,15 @@ short_description: Work out what a run would do to an execute node
 version_added: 0.2.0
 author: The corepin contributors (!UNKNOWN)
 description:
-  - Reads the topology, the site's HTCondor configuration and the running startd, and makes the plan from the
-    C(execute_node_*) variables. C(condor_config_val) checks the result.
+  - Reads the topology, the site's HTCondor configuration and the running startd, and makes the plan from
+    O(options). C(condor_config_val) checks the result.
   - Use the P(corepin.htcondor.plan#filter) filter in your own playbooks.
   - It serves the collection's roles and playbooks, and may change between releases.
 options:
+  options:
+    description: The variables of the role C(execute_node), without their prefix.
+    type: dict
+    default: {}
   report:
     description: Also ask the pinning service for its jobs, and work out what the report says of the node.
     type: bool
@@ -24,6 +28,7 @@ extends_documentation_fragment: corepin.htcondor.attributes.read_only
 EXAMPLES = r"""
 - name: Plan
   corepin.htcondor.node_plan:
+    options: {oversubscription: 2}
   become: true
   register: __corepin_node
 """

@@ -40,12 +40,26 @@ class Progress:
     def turn(self) -> Turn:
         return self.plan.restart.turn if self.plan else Turn.NONE
 
+    def public(self) -> dict[str, Any]:
+        """The fact execute_node_result."""
+        plan, verdict = self.plan, self.verdict
+        return {
+            "changed": verdict is Verdict.CHANGED,
+            "pending": verdict is Verdict.PENDING,
+            "restart_owed": bool(plan and plan.restart.owed),
+            "refused": self.message if verdict in (Verdict.REFUSED, Verdict.REJECTED) else None,
+            "failed": self.message if verdict in (Verdict.FAILED, Verdict.UNREACHABLE) else None,
+            "notes": plan.notes if plan else [],
+            "job_cpus": plan and plan.job_cpus,
+            "slot_cpus": plan and plan.num_cpus,
+        }
+
     def result(self) -> dict[str, Any]:
         """A task's result. `progress` is text, so that Ansible passes it on without looking inside."""
         stored = [self.verdict, self.plan and self.plan.dumps(), self.message, self.found_full_at, self.came_back_at]
         needs = ["stopped" if self.verdict.stops_the_roll_out else self.verdict.value]
         needs += ["due"] if self.turn is Turn.DUE else []
-        return {"progress": json.dumps(stored), "needs": needs}
+        return {"progress": json.dumps(stored), "needs": needs, "result": self.public()}
 
     @classmethod
     def read(cls, result: Any) -> Progress | None:

@@ -18,14 +18,6 @@ def test_a_first_run_with_restarts_takes_at_most_100_lines_and_ends_with_a_summa
     assert "Execute nodes: 2 changed, 0 unchanged, 0 waiting for a restart, 0 refused." in lines[-13:]
 
 
-def test_a_refusal_is_printed_once_with_its_nodes(pool):
-    result = pool.play(limit="all", may_fail=True, execute_node_slots="many")
-    (line,) = (line for line in result.output.splitlines() if "many" in line)
-
-    assert result.rc == 2
-    assert line.startswith("  node1, node2: execute_node_slots = 'many': choose one of")
-
-
 def test_tags_part_the_change_from_the_restart(pool):
     host, variables = pool["node1"], {"execute_node_oversubscription": 2, "execute_node_restart": "peaceful"}
     seen = []
@@ -34,10 +26,6 @@ def test_tags_part_the_change_from_the_restart(pool):
         seen.append(("NUM_CPUS" in host.read(node.CONFIG), node.status(host)["oversubscription"]))
 
     assert seen == [(False, 1), (True, 1), (True, 2)]
-
-
-def test_the_plan_is_a_table(pool):
-    assert "\nNODES         HARDWARE" in pool.play("plan").output
 
 
 def test_rendered_files_that_another_tool_ships_pin_jobs_and_show_no_drift(pool, tmp_path):

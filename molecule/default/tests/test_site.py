@@ -63,12 +63,6 @@ def test_refusals_name_the_cause_and_change_nothing(pool):
     assert not pool.manager.infra.package("hwloc-nox").is_installed
 
 
-def test_a_variable_under_the_playbooks_prefix_is_refused(pool):
-    output = pool.play("plan", limit="node1", may_fail=True, corepin_make_room=True).output
-
-    assert "corepin_make_room is set, but has no effect; name it execute_node_make_room" in output
-
-
 def test_a_package_that_cannot_be_installed_is_not_owed_for_ever(pool):
     host = pool["node1"]
     with node.broken(host, "/usr/bin/lstopo-no-graphics", 'rm "$0"'):

@@ -7,6 +7,7 @@ import difflib
 import posixpath
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from fractions import Fraction
 from typing import Any
@@ -114,25 +115,28 @@ def _mebibytes(value: object) -> str:
     return text
 
 
-def _seconds(value: object) -> int:
+def _seconds(value: object, most_days: int = 30) -> int:
     match = re.fullmatch(r"([0-9]{1,8}(?:\.[0-9]+)?) ?(|s|sec|seconds?|m|min|minutes?|h|hours?|d|days?)", _word(value))
     if not match:
         raise ValueError("write seconds, or a time such as 30m, 12h or 3d")
-    return round(float(match[1]) * {"m": 60, "h": 3600, "d": 86400}.get(match[2][:1], 1))
+    seconds = round(float(match[1]) * {"m": 60, "h": 3600, "d": 86400}.get(match[2][:1], 1))
+    if seconds > most_days * 86400:
+        raise ValueError(f"write {most_days} days at most")
+    return seconds
 
 
 def _deadline(value: object) -> int | None:
     if _word(value) in ("none", "never"):
         return None
-    if not _seconds(value):
+    if not (seconds := _seconds(value, most_days=365)):
         raise ValueError("0 could mean no deadline, or evicting at once; write none, or 1")
-    return _seconds(value)
+    return seconds
 
 
 def _share(value: object) -> str:
     text = _word(value).replace(" ", "")
     if not re.fullmatch(r"[1-9][0-9]{0,5}|(100|[1-9]?[0-9](\.[0-9]+)?)%", text) or not float(text.rstrip("%")):
-        raise ValueError("write a number of nodes, 1 or more, or a share such as 10%")
+        raise ValueError("write a number of nodes from 1 to 999999, or a share such as 10%")
     return text
 
 
@@ -190,16 +194,23 @@ class Options:
         readers = {option.name: option.metadata["read"] for option in fields(cls)}
         values = {}
         for name, value in given.items():
-            if (meant := name.removeprefix("corepin_")) != name:  # the playbooks' own variables have that prefix
-                if meant in readers and meant not in given:
-                    raise PlanError(meant, None, f"{name} is set, but has no effect; name it execute_node_{meant}")
-            elif name not in readers:
+            if name.startswith("corepin_"):  # the playbooks' own variables have that prefix
+                continue
+            if name not in readers:
                 close = difflib.get_close_matches(name, readers, n=1)
                 hint = f"did you mean {close[0]}?" if close else f"the options are {', '.join(readers)}"
                 raise PlanError(name, value, f"there is no such option; {hint}")
-            elif value is not None and _word(value):
+            if value is not None and _word(value):
                 try:
                     values[name] = readers[name](value)
                 except ValueError as error:
                     raise PlanError(name, value, str(error)) from None
-        return cls(**values)
+        options = cls(**values)
+        for name, read in readers.items():
+            stray = f"corepin_{name}"
+            if stray in given and getattr(options, name) == getattr(cls, name):
+                with suppress(ValueError):
+                    if read(given[stray]) == getattr(cls, name):
+                        continue
+                raise PlanError(name, None, f"{stray} is set, but has no effect; name it execute_node_{name}")
+        return options

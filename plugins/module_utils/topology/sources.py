@@ -17,6 +17,7 @@ ARGUMENTS = {
     "timeout": {"type": "float", "default": 30},
 }
 
+MAX_TIMEOUT = 3600
 _GRACE = 1  # seconds in which a stopped lstopo gets to be named as the culprit
 
 
@@ -24,8 +25,8 @@ def discover(source: str = "auto", sysroot: str = "/", timeout: float = 30) -> T
     """`auto` takes hwloc where it is installed. A source that fails is never replaced by the other."""
     if source not in SOURCES:
         raise TopologyError(f"the source {source!r} is not one of {', '.join(SOURCES)}")
-    if timeout <= 0:
-        raise TopologyError(f"the timeout must be a positive number of seconds, not {timeout:g}")
+    if not 0 < timeout <= MAX_TIMEOUT:
+        raise TopologyError(f"the timeout must be a positive number of seconds, up to {MAX_TIMEOUT}, not {timeout:g}")
     if source == "auto":
         source = "hwloc" if hwloc.find_lstopo() else "sysfs"
     answer: Future[Topology] = Future()

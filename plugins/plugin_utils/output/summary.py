@@ -55,6 +55,17 @@ def lines(nodes: Mapping[str, Progress], check_mode: bool = False) -> Iterator[s
         yield "Next: nothing is left to do. corepin.htcondor.report shows the pool."
 
 
+def hosts_by_outcome(nodes: Mapping[str, Progress]) -> dict[str, list[str]]:
+    """The summary as data."""
+    results = {host: node.public() for host, node in nodes.items()}
+    flags = ("changed", "pending", "restart_owed", "refused")
+    by_verdict = (Verdict.UNCHANGED, Verdict.FAILED, Verdict.UNREACHABLE)
+    return {
+        **{flag: [host for host, result in results.items() if result[flag]] for flag in flags},
+        **{each.value: [host for host, node in nodes.items() if node.verdict is each] for each in by_verdict},
+    }
+
+
 def of_restart(restart: Restart, has_stopped: bool = False) -> str:
     """What an admin should know of a node's restart, if anything."""
     if restart.turn is Turn.FAILED:

@@ -94,6 +94,11 @@ class Step(ActionBase):  # type: ignore[misc]
             raise Failure(f"{name} cannot be read: {error}") from None
 
     @property
+    def is_check(self) -> bool:
+        """By --check, or by `check_mode` on the task or around it."""
+        return bool(self._task.check_mode)
+
+    @property
     def host(self) -> str:
         return str(self.variables["inventory_hostname"])
 

@@ -35,9 +35,14 @@ def refusal(failure: Failure) -> Progress:
 
 
 def _options(step: Step) -> dict[str, Any]:
-    """The names of the playbooks' own variables go along, so that an option under their prefix can be refused."""
-    options = {name.removeprefix(PREFIX): step.variable(name) for name in step.variables if name.startswith(PREFIX)}
-    return options | {name: "" for name in step.variables if name.startswith("corepin_")}
+    """The task's options. Variables that look like mistyped ones go along, so that the plan refuses them."""
+    options = dict(step.arguments["options"])
+    for name in map(str, step.variables):
+        if name.startswith(PREFIX) and name.removeprefix(PREFIX) not in (*options, "result"):
+            options[name.removeprefix(PREFIX)] = step.variable(name)
+        elif name.startswith("corepin_") and name.removeprefix("corepin_") in options:
+            options[name] = step.variable(name)
+    return options
 
 
 def _of_linux(step: Step) -> NodePlan:

@@ -40,7 +40,7 @@ def lacks_hwloc(step: Step, facts: dict[str, Any]) -> bool:
 
 def install_hwloc(step: Step) -> dict[str, Any]:
     """The package modules can fail in check mode on a fresh node, which has no package lists yet."""
-    if step.variables["ansible_check_mode"]:
+    if step.is_check:
         return {"changed": True, "msg": PREVIEW}
     try:
         _install(step)

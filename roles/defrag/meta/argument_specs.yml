@@ -11,23 +11,23 @@ argument_specs:
       defrag_machines_per_hour:
         type: float
         default: 1
-        description: How many drains start in an hour.
+        description: How many drains start in an hour, from 0 to 1000000.
       defrag_max_draining:
         type: int
         default: 1
-        description: How many nodes may drain at once.
+        description: How many nodes may drain at once, from 0 to 1000000.
       defrag_max_whole_machines:
         type: int
         default: 1
-        description: No drain starts while this many nodes are empty, or run a whole-machine job.
+        description: No drain starts while this many nodes are empty, or run a whole-machine job. From 0 to 1000000.
       defrag_interval:
         type: int
         default: 600
-        description: Seconds between the daemon's decisions.
+        description: Seconds between the daemon's decisions, from 1 to 1000000.
       defrag_hold:
         type: int
         default: 300
-        description: Seconds for which a drained node takes only whole-machine jobs. Allow two negotiation cycles.
+        description: Seconds for which a drained node takes only whole-machine jobs, from 0 to 1000000. Allow two negotiation cycles.
       defrag_daemon:
         type: bool
         description: Whether this host runs the daemon. By default, the first of C(htcondor_central_manager) does.

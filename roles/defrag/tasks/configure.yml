@@ -24,6 +24,6 @@
   loop: "{{ {'MAXJOBRETIREMENTTIME': 'Defrag', 'START': 'WholeMachineHold'} | dict2items }}"
   register: __defrag_knob
   changed_when: false
-  failed_when: item.value not in __defrag_knob.stdout
+  failed_when: __defrag_knob is not skipped and item.value not in __defrag_knob.stdout
   become: true
-  when: defrag_state == 'present' and defrag_drainable | bool and not ansible_check_mode
+  when: defrag_state == 'present' and defrag_drainable | bool

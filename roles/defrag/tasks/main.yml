@@ -1,11 +1,6 @@
 ---
 - name: Check the numbers
-  ansible.builtin.assert:
-    that: lookup('ansible.builtin.vars', item) | float >= (1 if item == 'defrag_interval' else 0)
-    fail_msg: "{{ item }} = {{ lookup('ansible.builtin.vars', item) }}: that is too small."
-    quiet: true
-  loop: [defrag_machines_per_hour, defrag_max_draining, defrag_max_whole_machines, defrag_interval, defrag_hold]
-  tags: [defrag]
+  ansible.builtin.import_tasks: preflight.yml
 
 # The daemon goes first, so that it starts no drain on a node that is about to lose its policy.
 - name: Configure the defrag daemon

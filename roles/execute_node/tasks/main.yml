@@ -1,18 +1,18 @@
 ---
-- name: Plan, and refuse what is wrong
-  corepin.htcondor.node_plan:
-  become: "{{ __execute_node_is_linux }}"
-  register: __corepin_node  # noqa: var-naming[no-role-prefix]
-  tags: [plan, configure]
+# In: the variables in defaults/main.yml. Out: the fact execute_node_result, which README.md describes.
+- name: Check the variables, read the node and make its plan
+  ansible.builtin.import_tasks: plan.yml
 
-- name: Carry out the plan
-  corepin.htcondor.node_apply:
-  become: "{{ __execute_node_is_linux }}"
-  register: __corepin_node  # noqa: var-naming[no-role-prefix]
-  tags: [configure]
+- name: Change the node
+  block:
+    - name: Install the service, write the configuration and have the startd read it
+      ansible.builtin.import_tasks: configure.yml
 
-# The playbook `site` does this once for the whole fleet, after its last batch.
-- name: Restart what is due, and sum up
-  ansible.builtin.include_tasks: finish.yml
-  when: not __corepin_in_batches | default(false)
-  tags: [always]
+    - name: Restart the startd, where that is needed and execute_node_restart allows it
+      ansible.builtin.include_role:
+        name: corepin.htcondor.startd_restart
+      when: "'due' in __corepin_node.needs | default([])"
+      tags: [restart]
+  always:
+    - name: Give the results
+      ansible.builtin.import_tasks: results.yml

@@ -26,6 +26,6 @@ argument_specs:
         type: path
         default: /
       topology_timeout:
-        description: Seconds to wait for the source.
+        description: Seconds to wait for the source, above 0 and up to 3600.
         type: float
         default: 30

@@ -24,9 +24,17 @@ def test_deadlines(typed, seconds):
 
 
 @pytest.mark.parametrize(
-    "options", [{"restart_deadline": 0}, {"max_unavailable": 0}, {"max_unavailable": 0.1}, {"max_unavailable": "150%"}]
+    "options",
+    [
+        {"restart_deadline": 0},
+        {"restart_deadline": "366d"},
+        {"restart_wait": "31d"},
+        {"max_unavailable": 0},
+        {"max_unavailable": 0.1},
+        {"max_unavailable": "150%"},
+    ],
 )
-def test_ambiguous_limits_are_refused(options):
+def test_ambiguous_and_excessive_limits_are_refused(options):
     with pytest.raises(PlanError):
         Options.read(options)
 

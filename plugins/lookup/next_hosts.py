@@ -1,0 +1,62 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: next_hosts
+short_description: The hosts of the next play of a roll-out
+version_added: 0.3.0
+author: The corepin contributors (!UNKNOWN)
+description:
+  - Keeps those of the given hosts that the run goes on with. It leaves out nodes that are refused or unreachable, and
+    keeps none once the roll-out has stopped, or where no execute node has a plan.
+  - It serves the collection's roles and playbooks, and may change between releases.
+options:
+  _terms:
+    description: The hosts to choose from. By default they are O(nodes).
+    type: list
+    elements: str
+  nodes:
+    description: The execute nodes of this playbook. What an earlier playbook found on other nodes has no effect.
+    type: list
+    elements: str
+    required: true
+  need:
+    description: Keep only the nodes that have a change V(pending), or are V(due) for a restart.
+    type: str
+    choices: [pending, due]
+"""
+
+EXAMPLES = r"""
+- name: Change the nodes that need it
+  hosts: "{{ query('corepin.htcondor.next_hosts', nodes=groups.htcondor_execute, need='pending') }}"
+"""
+
+RETURN = r"""
+_list:
+  description: The hosts, or a pattern that matches none, since a play's list must not be empty.
+  type: list
+  elements: str
+"""
+
+from typing import Any
+
+from ansible.plugins.lookup import LookupBase
+
+from ..plugin_utils.progress import VARIABLE
+
+NO_HOSTS = ["!all"]
+LEFT_OUT = {"refused", "unreachable"}
+
+
+class LookupModule(LookupBase):  # type: ignore[misc]
+    def run(self, terms: list[list[str]], variables: dict[str, Any], **options: Any) -> list[str]:
+        self.set_options(direct=options)
+        nodes, need, hostvars = self.get_option("nodes"), self.get_option("need"), variables.get("hostvars")
+        found = {node: hostvars[node].get(VARIABLE, {}).get("needs") for node in nodes} if hostvars else {}
+        needs = {node: set(each) for node, each in found.items() if each}
+        left_out = {node for node, each in needs.items() if each & LEFT_OUT}
+        if any("stopped" in each for each in needs.values()) or (needs and left_out == needs.keys()):
+            return NO_HOSTS
+        hosts = (host for host in (terms[0] if terms else nodes) if host not in left_out)
+        return [host for host in hosts if not need or need in needs.get(host, ())] or NO_HOSTS

@@ -1,0 +1,58 @@
+"""Stands in for the modules that run on a node. The flow tests add this to a copy of the actions' base class.
+
+Each node is a JSON file beside the inventory, with what is installed on it and what is wrong with it.
+"""
+
+import json
+from pathlib import Path
+
+from ansible.errors import AnsibleConnectionFailure
+
+from ...module_utils.plan.errors import PlanError
+from ...module_utils.plan.options import Options
+from ...module_utils.restart.record import Order
+from ...module_utils.restart.states import Turn
+from ...module_utils.rollout.node_plan import STOCK, NodePlan, Restart, Running
+
+
+def run_module(step, name, arguments):
+    directory, name = Path(step.variables["inventory_dir"]), name.rpartition(".")[2]
+    file = directory / f"{step.host}.json"
+    node = {"mode": STOCK, "cpus": 4, "answers": 99, **json.loads(file.read_text())}
+    with (directory / "calls").open("a") as calls:
+        print(name, step.host, file=calls)
+    node["answers"] -= 1
+    if node["answers"] < 0:
+        raise AnsibleConnectionFailure("no route to host")
+    result = {"failed": True, "msg": "it broke"} if node.get("fails") == name else MODULES[name](node, arguments)
+    if not step._task.check_mode:
+        file.write_text(json.dumps(node))
+    step.facts.update(result.get("ansible_facts", {}))
+    return result
+
+
+def node_plan(node, arguments):
+    try:
+        options = Options.read(arguments["options"])
+    except PlanError as error:
+        return {"failed": True, "msg": f"execute_node_{error}"}
+    mode, cpus = STOCK if options.state == "absent" else options.affinity, int(4 * (options.oversubscription or 1))
+    owed = ["slot CPUs"] * (cpus != node["cpus"])
+    turn = Turn.DUE if owed and options.restart != "never" else Turn.NONE
+    restart = Restart(owed, turn, limit=options.max_unavailable, order=Order())
+    running = Running(node["cpus"], node["mode"], node["mode"], 0)
+    plan = NodePlan("a machine", mode, [0, 1, 2, 3], cpus, "", mode, running, restart=restart)
+    return {"plan": plan.dumps(), "ansible_facts": {"cpu_topology": {"source": "hwloc"}}}
+
+
+def node_apply(node, arguments):
+    node["mode"] = NodePlan.loads(arguments["plan"]).mode
+    return {"changed": True}
+
+
+def node_restart(node, arguments):
+    node["cpus"] = NodePlan.loads(arguments["plan"]).num_cpus
+    return {"changed": True, "turn": Turn.NONE.value, "is_owed": False}
+
+
+MODULES = {module.__name__: module for module in (node_plan, node_apply, node_restart)}

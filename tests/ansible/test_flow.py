@@ -1,0 +1,175 @@
+"""The flow of the playbooks and of the role, with the real actions and stand-ins for the nodes."""
+
+import json
+import os
+import shutil
+import subprocess
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+import yaml
+
+from plugins.module_utils.plan.options import Options
+
+ROOT = Path(__file__).parents[2]
+STAND_IN = "\nfrom .stand_in_nodes import run_module\nStep._run_module = run_module\n"
+RESTART = {"execute_node_oversubscription": 2, "execute_node_restart": "peaceful"}
+ROLE = {"import_role": {"name": "corepin.htcondor.execute_node"}}
+
+
+@pytest.fixture(scope="module")
+def collections(tmp_path_factory):
+    path = tmp_path_factory.mktemp("collections")
+    copy = path / "ansible_collections/corepin/htcondor"
+    for part in ("meta", "playbooks", "plugins", "roles"):
+        shutil.copytree(ROOT / part, copy / part)
+    steps = copy / "plugins/plugin_utils/steps"
+    shutil.copy(Path(__file__).with_name("stand_in_nodes.py"), steps)
+    (steps / "base.py").write_text((steps / "base.py").read_text() + STAND_IN)
+    return path
+
+
+class Fleet:
+    def __init__(self, directory, collections):
+        self.directory, self.collections = directory, collections
+
+    def has(self, **nodes):
+        """Each node's `vars` go into the inventory."""
+        hosts = {name: node.pop("vars", {}) for name, node in nodes.items()}
+        (self.directory / "hosts.yml").write_text(json.dumps({"htcondor_execute": {"hosts": hosts}}))
+        for name, node in nodes.items():
+            (self.directory / f"{name}.json").write_text(json.dumps(node))
+        (self.directory / "calls").touch()
+
+    def play(self, playbook, *flags, **variables):
+        """`playbook` is the name of one of ours, a path, or a list of plays."""
+        if isinstance(playbook, list):
+            (self.directory / "own.yml").write_text(json.dumps(playbook))
+            playbook = self.directory / "own.yml"
+        command = ["ansible-playbook", playbook if isinstance(playbook, Path) else f"corepin.htcondor.{playbook}"]
+        settings = {"COLLECTIONS_PATH": str(self.collections), "SHOW_CUSTOM_STATS": "true", "NOCOLOR": "true"}
+        done = subprocess.run(
+            [*command, "--inventory", "hosts.yml", "--extra-vars", json.dumps(variables), *flags],
+            cwd=self.directory,
+            env={**os.environ, **{f"ANSIBLE_{name}": value for name, value in settings.items()}},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        self.rc, self.output = done.returncode, done.stdout
+        print(self.output)
+
+    def called(self, module):
+        calls = map(str.split, (self.directory / "calls").read_text().splitlines())
+        return "".join(host for name, host in calls if name == module)
+
+    def modes(self):
+        return [json.loads(file.read_text()).get("mode") for file in sorted(self.directory.glob("?.json"))]
+
+    def summary(self):
+        stats = json.loads(self.output.partition("RUN: ")[2])["corepin_summary"]
+        return {outcome: "".join(hosts) for outcome, hosts in stats.items() if hosts}
+
+
+@pytest.fixture
+def fleet(tmp_path, collections):
+    return Fleet(tmp_path, collections)
+
+
+def test_each_playbook_in_one_process_keeps_to_its_own_nodes(fleet):
+    fleet.has(a={}, b={"mode": "wrapper"}, c={"fails": "node_apply"}, d={})
+    steps = [("site", "a"), ("remove", "b"), ("site", "c,a"), ("site", "d")]
+    plays = [{"import_playbook": f"corepin.htcondor.{name}", "vars": {"corepin_hosts": on}} for name, on in steps]
+    fleet.play(plays, "--skip-tags", "defrag")
+
+    assert fleet.modes() == ["wrapper", "stock", "stock", "wrapper"]
+
+
+def test_a_failure_stops_the_batches_and_the_restarts(fleet):
+    fleet.has(a={}, b={"fails": "node_apply"}, c={})
+    fleet.play("site", corepin_batch=1, **RESTART)
+
+    assert (fleet.rc, fleet.called("node_apply"), fleet.called("node_restart")) == (2, "ab", "")
+    assert fleet.summary() == {"changed": "a", "failed": "b", "pending": "c", "restart_owed": "ac"}
+    assert "The roll-out has stopped" in fleet.output
+
+
+def test_refused_and_unreachable_nodes_stop_no_others_and_a_limit_spares_the_rest(fleet):
+    """Node b is the whole first batch, and is lost after its plan."""
+    fleet.has(a={"answers": 0}, b={"answers": 1}, c={"vars": {"execute_node_slots": "many"}}, d={}, e={}, f={})
+    fleet.play("site", "--limit", "!f", **RESTART)
+
+    assert fleet.summary() == {"unreachable": "ab", "refused": "c", "changed": "de"}
+    assert (fleet.rc, fleet.called("node_restart"), fleet.output.count("'many'")) == (4, "de", 1)
+    assert " f" not in (fleet.directory / "calls").read_text()
+
+
+def test_a_failed_restart_stops_the_others(fleet):
+    fleet.has(a={"fails": "node_restart"}, b={})
+    fleet.play("site", **RESTART)
+
+    assert (fleet.rc, fleet.called("node_restart"), fleet.summary()["failed"]) == (2, "a", "a")
+
+
+def test_a_fleet_that_is_all_unreachable_gets_its_summary(fleet):
+    fleet.has(a={"answers": 0})
+    fleet.play("site")
+
+    assert (fleet.rc, "Unreachable: a" in fleet.output) == (4, True)
+
+
+def test_the_plan_changes_nothing_and_refuses_mistyped_variables(fleet):
+    fleet.has(a={}, b={"vars": {"execute_node_slot": "keep"}}, c={"vars": {"corepin_make_room": True}})
+    fleet.play("plan")
+
+    assert (fleet.rc, fleet.called("node_apply"), fleet.summary()) == (2, "", {"pending": "a", "refused": "bc"})
+    assert "\nNODES " in fleet.output and "did you mean slots?" in fleet.output
+    assert "corepin_make_room is set, but has no effect; name it execute_node_make_room" in fleet.output
+
+
+@pytest.mark.parametrize("wrong", [{"defrag_machines_per_hour": 1e9}, {"corepin_batch": "half"}])
+def test_a_number_out_of_range_is_refused_before_anything_changes(fleet, wrong):
+    fleet.has(a={})
+    fleet.play("site", **wrong)
+
+    assert (fleet.rc, fleet.called("node_plan")) == (2, "")
+    assert f"{next(iter(wrong))} = " in fleet.output
+
+
+def test_the_role_in_a_block_in_check_mode_with_an_empty_value(fleet):
+    fleet.has(a={})
+    tasks = [{"block": [ROLE], "check_mode": True}, {"debug": {"msg": "={{ execute_node_result.changed }}="}}]
+    fleet.play([{"hosts": "a", "gather_facts": False, "tasks": tasks}], execute_node_make_room="")
+
+    assert (fleet.rc, fleet.modes()) == (0, [None])
+    assert "1 would change" in fleet.output and "=True=" in fleet.output
+
+
+def test_a_playbook_can_rescue_a_refusal_and_read_its_reason(fleet):
+    fleet.has(a={})
+    tasks = [{"block": [ROLE], "rescue": [{"debug": {"msg": "={{ execute_node_result.refused }}"}}]}]
+    fleet.play([{"hosts": "a", "gather_facts": False, "tasks": tasks}], execute_node_restart_wait="99d")
+
+    assert (fleet.rc, "=execute_node_restart_wait = '99d': write 30 days at most" in fleet.output) == (0, True)
+
+
+def test_the_example_acts_on_the_result(fleet):
+    fleet.has(a={}, b={"cpus": 8})
+    fleet.play(ROOT / "examples/own-playbook.yml")
+
+    assert "a will offer 8 slot CPUs on CPUs 0-3" in fleet.output
+    assert (fleet.directory / "restarts-owed.txt").read_text() == "a\n"
+
+
+def test_the_role_lists_passes_and_documents_every_option_with_its_default():
+    defaults, passed, spec = (
+        yaml.safe_load((ROOT / "roles/execute_node" / name).read_text())
+        for name in ("defaults/main.yml", "vars/main.yml", "meta/argument_specs.yml")
+    )
+    names = {option.name: f"execute_node_{option.name}" for option in fields(Options)}
+
+    assert defaults.keys() == spec["argument_specs"]["main"]["options"].keys() == set(names.values())
+    assert passed["__execute_node_options"] == {name: f"{{{{ {variable} }}}}" for name, variable in names.items()}
+    assert Options.read({name: defaults[variable] for name, variable in names.items()}) == Options()
