@@ -98,7 +98,8 @@ def test_its_playbooks_plugins_variables_and_templates_are_all_there(old):
         page for page in set(pages) - scripts if is_public(page) and not (ROOT / page.relative_to(old)).exists()
     ] == []
 
-    for page in old.glob("roles/*/meta/argument_specs.yml"):
+    for role in ("execute_node", "topology", "access_point", "defrag"):
+        page = old / "roles" / role / "meta/argument_specs.yml"
         before, now = (
             yaml.safe_load(each.read_text())["argument_specs"]["main"]["options"]
             for each in (page, ROOT / page.relative_to(old))

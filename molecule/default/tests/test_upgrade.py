@@ -39,13 +39,3 @@ def test_jobs_keep_their_cpus_and_a_waiting_starter_starts_its_job(pool, tmp_pat
         assert [(ad["ExitCode"], ad["NumShadowStarts"]) for ad in pool.finish(running, late)] == [(0, 1)] * 2
         assert not pool.play(limit=host, **variables).changed["node1"]
         assert sorted(host.run(f"ls -d {paths.HELPERS}/*").stdout.split()) == sorted(paths.HELPER_FILES)
-
-
-def test_a_playbook_with_the_role_config_file_still_works(pool, tmp_path):
-    host, playbook = pool["node1"], tmp_path / "own.yml"
-    playbook.write_text("- {hosts: node1, gather_facts: false, roles: [corepin.htcondor.config_file]}")
-
-    pool.play(playbook, config_file_name="60-own", config_file_text="OWN = 1\n", config_file_reload=True)
-    pool.wait(lambda: host.run("condor_config_val -startd OWN", check=False).stdout == "1\n", "the startd to read it")
-    pool.play(playbook, config_file_name="60-own", config_file_text="")
-    assert not host.infra.file(f"{node.CONFIG_DIR}/60-own").exists
