@@ -38,14 +38,13 @@ def installed(service: Service) -> dict[str, bytes]:
         paths.SERVICE_UNIT: service_unit(service.metrics_dir).encode(),
         paths.DOCKER: docker(service.docker, service.condor_bin).encode(),
         paths.SITE_WRAPPER_TEST: site_wrapper_test().encode(),
-        paths.WRAPPER: wrapper(service.python, paths.SOCKET, service.site_wrapper, service.refuse).encode(),
+        paths.WRAPPER: wrapper(service.python, paths.SOCKET, service.refuse).encode(),
     }
 
 
 def passing(service: Service) -> dict[str, bytes]:
     """Those that a change may need for a while."""
-    retired = {paths.WRAPPER: wrapper(service.python, "", service.site_wrapper).encode()} if service.must_retire else {}
-    # The trial goes without the site's wrapper, which must not run outside a job.
+    retired = {paths.WRAPPER: wrapper(service.python, "").encode()} if service.must_retire else {}
     return {
         paths.RESTARTER: command(service.python),
         paths.TRIAL_WRAPPER: wrapper(service.python, "").encode(),
@@ -109,10 +108,10 @@ def as_zipapp(sources: Mapping[str, str], python: str) -> bytes:
     return program.getvalue()
 
 
-def wrapper(python: str, socket: str, site_wrapper: str = "", refuse: bool = False, env: str = paths.ENV) -> str:
+def wrapper(python: str, socket: str, refuse: bool = False, env: str = paths.ENV) -> str:
     """Without a socket, the wrapper only passes the job on. Before Linux 5.1, a first line has at most 127 bytes."""
     # A job's own libraries would kill Python before its first line, so `env` sets them aside.
     start = f"{env} -S .L=${{LD_LIBRARY_PATH}} .P=${{LD_PRELOAD}} LD_LIBRARY_PATH= LD_PRELOAD= {python} -IS"
     source = (SOURCES / "node" / "wrapper.py").read_text(encoding="utf-8")
-    call = f"main({str(socket)!a}, {str(site_wrapper)!a}, {bool(refuse)})"
+    call = f"main({str(socket)!a}, {bool(refuse)})"
     return f"#!{start}\n{_NOTICE}{source}\n\n{call}\n"

@@ -105,16 +105,16 @@ def test_a_pinned_job_gains_three_variables_and_no_descriptor_or_child(node):
 
 def test_the_sites_wrapper_runs_after_ours(make_wrapper, public_dir):
     theirs = install(public_dir / 'site\'s "wrapper"', '#!/bin/sh\necho site; exec "$@"\n')
+    environment = {"_CONDOR_AssignedMemory": f"corepin:{theirs}"}
 
-    assert subprocess.check_output([make_wrapper(site_wrapper=theirs), "/bin/echo", "job"]) == b"site\njob\n"
+    assert subprocess.check_output([make_wrapper(), "/bin/echo", "job"], env=environment) == b"site\njob\n"
 
 
 @pytest.mark.parametrize(("named", "output"), [("now", b"now\n"), ("", b""), ("job-wrapper", b"")])
-def test_the_wrapper_that_the_starter_names_beats_that_of_the_last_run(make_wrapper, public_dir, named, output):
-    for name in ("then", "now"):
-        install(public_dir / name, f'#!/bin/sh\necho {name}; exec "$@"\n')
+def test_the_wrapper_that_the_starter_names_runs_unless_it_is_ours(make_wrapper, public_dir, named, output):
+    install(public_dir / "now", '#!/bin/sh\necho now; exec "$@"\n')
     environment = {"_CONDOR_AssignedMemory": f"corepin:{named and public_dir / named}"}
-    command = [make_wrapper(site_wrapper=public_dir / "then"), "/usr/bin/printenv", "_CONDOR_AssignedMemory"]
+    command = [make_wrapper(), "/usr/bin/printenv", "_CONDOR_AssignedMemory"]
 
     assert subprocess.run(command, env=environment, capture_output=True, timeout=60).stdout == output
 

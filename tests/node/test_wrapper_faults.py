@@ -29,10 +29,11 @@ def scratch(public_dir):
 def start(public_dir, scratch):
     """Starts a job or a login. Returns its output, and the report that the starter would find, or None."""
 
-    def run(program, *, service="", login=False, **options):
+    def run(program, *, service="", login=False, site_wrapper="", **options):
         text = programs.wrapper(system_python(), service, env="/usr/bin/env", **options)
         report = scratch / ".job_wrapper_failure"
         variables = {"_CONDOR_WRAPPER_ERROR_FILE": str(report), "_CONDOR_JOB_PIDS": "123" * login}
+        variables["_CONDOR_AssignedMemory"] = f"corepin:{site_wrapper}"
         command = [install(public_dir / "job-wrapper", text.replace("\nmain(", IMPATIENT)), program]
         done = subprocess.run(command, env=variables, user=NOBODY, cwd="/", capture_output=True, text=True, timeout=60)
         is_seen = report.exists() and scratch.stat().st_mode & 0o001

@@ -20,6 +20,8 @@ def test_the_sites_wrapper_attributes_and_capacity_are_kept(pool):
         output = pool.play(limit=host).output
         job = pool.probe(on=host, cpus=3)
         ad = pool.slots(host)[0]
+        host.run(f"mv /opt/site-wrapper /opt/moved && sed -i s/site-wrapper/moved/ {node.CONFIG_DIR}/99-site.conf")
+        assert not pool.play(limit=host, check=True).changed["node2"], "a new path needs no run"
 
     assert (ad["TotalCpus"], ad["Rack"], ad["CpuAffinityMode"]) == (3 * ad["DetectedCpus"], 7, "wrapper")
     assert "needs a restart to change" not in output

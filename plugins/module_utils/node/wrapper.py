@@ -21,13 +21,13 @@ HOLD_SECONDS = 60  # the startd holds a job at once, unless it never hears of it
 Environment = dict[bytes, bytes]
 
 
-def main(service: str, earlier_site_wrapper: str, refuse: bool) -> None:
+def main(service: str, refuse: bool) -> None:
     command = sys.argv[1:]
     if command in ([], ["--self-test"]):
         print("works" if command else "usage: corepin-wrapper PROGRAM [ARGUMENT...]")
         sys.exit(not command)
     environment = original_environment()
-    site_wrapper = take_site_wrapper(environment, earlier_site_wrapper)
+    site_wrapper = take_site_wrapper(environment)
     report = environment.get(b"_CONDOR_WRAPPER_ERROR_FILE", b"")
     hide_our_settings(environment, site_wrapper)
     # condor_ssh_to_job, beside a job that already runs. Sending a login back to the queue would end that job.
@@ -79,10 +79,10 @@ def original_environment() -> Environment:
     return found
 
 
-def take_site_wrapper(environment: Environment, earlier: str) -> str:
-    """A starter names the site's wrapper of this moment, unless it has read the configuration of an earlier release."""
-    _, is_named, named = environment.get(b"_CONDOR_AssignedMemory", b"").partition(b"corepin:")
-    wrapper = named.decode(sys.getfilesystemencoding(), "surrogateescape") if is_named else earlier
+def take_site_wrapper(environment: Environment) -> str:
+    """A starter names the site's wrapper of this moment."""
+    named = environment.get(b"_CONDOR_AssignedMemory", b"").partition(b"corepin:")[2]
+    wrapper = named.decode(sys.getfilesystemencoding(), "surrogateescape")
     return "" if wrapper == sys.argv[0] else wrapper
 
 

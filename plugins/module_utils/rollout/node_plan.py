@@ -32,7 +32,6 @@ class Service:
     ready: bool = False
     must_retire: bool = False  # the wrapper is installed, and no longer wanted
     python: str = ""
-    site_wrapper: str = ""
     refuse: bool = False
     docker: str = ""  # the site's
     condor_bin: str = ""

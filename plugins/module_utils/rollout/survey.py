@@ -180,14 +180,12 @@ class _Linux:
         return files.existing(*surplus), files.existing(*lapsed)
 
     def _service(self) -> Service:
-        site_wrapper = self.theirs.get("USER_JOB_WRAPPER")
         has_wrapper = files.existing(paths.WRAPPER, paths.HELPERS)
         return Service(
             wanted=self.pins,
             ready=self.pins and installation.service_is_ready(),
             must_retire=bool(not self.pins and has_wrapper and not files.existing(paths.RETIRING)),
             python=machine.system_python(),
-            site_wrapper="" if site_wrapper == paths.WRAPPER else site_wrapper,
             refuse=self.pins and self.options.on_pin_failure == "refuse",
             docker=self.theirs.get("DOCKER"),
             condor_bin=self.theirs.get("BIN"),
