@@ -32,6 +32,8 @@ def write(path: str | Path, content: bytes, public: bool = False) -> None:
             else:
                 os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None  # a failed write names no file
     finally:
         draft.unlink(missing_ok=True)
 
