@@ -192,6 +192,18 @@ def test_a_restart_of_0_2_0_counts_and_no_node_closes_without_the_collector(pool
     assert not is_restarting(second)
 
 
+def test_a_node_that_the_admin_has_closed_at_run_time_is_skipped_and_named(pool):
+    host = pool["node1"]
+    node.site_startd(pool, host, "ENABLE_RUNTIME_CONFIG = true\nALLOW_CONFIG = *\nSETTABLE_ATTRS_CONFIG = START\n")
+    host.run("condor_config_val -startd -rset 'START = false' && condor_reconfig")
+    output = pool.play(limit=host, **DOUBLED).output
+    state = live(host), is_open(pool, host)
+    host.run("condor_config_val -startd -runset START")
+
+    assert state == (1, False)
+    assert "node1: The startd needs a restart" in output and "condor_config_val -rset" in output
+
+
 def test_a_run_that_a_removal_overtakes_plans_again(pool):
     """The lock is held until both have made their plans, so that the one that gets it second has a stale plan."""
     host = pool["node1"]

@@ -31,3 +31,9 @@ def slot_ads(
 def machine(address_file: str) -> str:
     """The node's name in the pool."""
     return "".join(ad.string("Machine") for ad in slot_ads(address_file, ["Machine"])[:1])
+
+
+def is_set_at_run_time(address_file: str, knob: str) -> bool:
+    """By `condor_config_val -rset`, whose settings a restart forgets."""
+    answer = tools.run("condor_config_val", "-address", address(address_file), "-startd", "-verbose", knob)
+    return "at: <runtime>" in answer

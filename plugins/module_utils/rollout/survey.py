@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .. import files, paths
 from ..condor import environment, processes
+from ..condor.startd import is_set_at_run_time
 from ..condor.config import Config
 from ..condor.site_wrapper import pins_by_itself
 from ..plan import config_file, planner, spellings
@@ -25,6 +26,10 @@ from . import cpusets, gpus, holdover, installation, live, machine, overuse, sit
 from .node_plan import STOCK, NodePlan, Restart, Running, Service
 
 HOLDOVERS = (paths.HOLDOVER_CONFIG, paths.HOLDOVER_POLICY, paths.FALLBACK)
+CLOSED_BY_HAND = (
+    "It is skipped, since a restart would forget the START that was set with condor_config_val -rset. "
+    "Take that back with -runset, or put it in a file."
+)
 
 
 def survey(topology: Topology, options: Options) -> NodePlan:
@@ -203,6 +208,9 @@ class _Linux:
             turn = Turn.DUE
         else:
             turn = outlined.turn
+        held_back = ""
+        if turn is Turn.DUE and is_set_at_run_time(self.node.address_file, "START"):
+            turn, held_back = Turn.NONE, CLOSED_BY_HAND
         can_call_off = turn is Turn.STRANDED or (turn is Turn.RESTARTING and unit.can_be_called_off())
         own_policy = (knob for knob in self.theirs.knobs if spellings.plain(knob) in gate.SETTINGS)
         order = Order(
@@ -214,4 +222,6 @@ class _Linux:
             slot_types=sorted({int(number) for knob in own_policy for number in re.findall(r"SLOT_TYPE_(\d+)", knob)}),
         )
         must_call_off = bool(can_call_off and self.startd and not outlined.owed)
-        return replace(outlined, turn=turn, must_call_off=must_call_off, failure=failure, order=order)
+        return replace(
+            outlined, turn=turn, must_call_off=must_call_off, failure=failure, held_back=held_back, order=order
+        )
