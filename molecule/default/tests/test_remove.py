@@ -42,3 +42,21 @@ def test_removal_leaves_running_and_starting_jobs_alone(pool):
     assert [(job.env.get("SITE_WRAPPER"), job.env.get("COREPIN_CPUS")) for job in (late, after)] == [("ran", None)] * 2
     assert "CpuSockets" not in pool.slots(busy)[0]
     pool.wait(lambda: not traces(busy), "the wrapper to go with its last starter")
+
+
+def test_a_whole_machine_slot_keeps_its_policy_until_the_restart(pool):
+    def open_slots():
+        query = "condor_status -direct $(head -n 1 /var/log/condor/.startd_address) -af Start"
+        return host.run(query).stdout.split()
+
+    host = pool["node1"]
+    pool.play(limit=host, execute_node_slots="static", execute_node_restart="peaceful")
+    before = open_slots()
+    pool.play("remove", limit=host)
+    assert (open_slots(), before[0], before[-1]) == (before, "true", "undefined")
+    assert not pool.play("remove", limit=host).changed["node1"]
+
+    pool.restart_startd(host)
+    assert "WholeMachineSlot" not in pool.slots(host)[0]
+    pool.play("remove", limit=host)
+    assert traces(host) == []

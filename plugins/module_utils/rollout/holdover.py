@@ -11,8 +11,8 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from .. import cpulist
-from ..condor import extending
+from .. import cpulist, paths
+from ..condor import extending, two_readings
 from ..plan import config_file, planner, shared_slot, spellings, whole_machine
 from ..plan.capacity import Capacity, size
 from ..plan.options import Options
@@ -80,3 +80,20 @@ def config(topology: Topology, options: Options, plan: Plan, held: tuple[Capacit
         settings.update(shared_slot.POLICY if capacity.shared else whole_machine.policy("wait"))
     policy = extending.policy(config_file.policy_in(settings), range(DEFAULT_MAX_SLOT_TYPES))
     return config_file.header({**record(capacity, slots), "startd_pid": pid}) + config_file.lines(settings) + policy
+
+
+def after_removal(held: tuple[Capacity, list[Slot]], pid: int, own_file: str) -> dict[str, str]:
+    """The files, by path, that keep ordinary jobs out of a whole-machine or shared slot until the restart."""
+    capacity, slots = held
+    attributes = {"CpuSharedSlot": len(slots)} if capacity.shared else whole_machine.attributes(slots)
+    if not attributes:
+        return {}
+    settings: dict[str, object] = {"STARTD_ATTRS": " ".join(["$(STARTD_ATTRS)", *attributes])}
+    settings |= {**attributes, **(shared_slot.POLICY if capacity.shared else whole_machine.policy("wait"))}
+    header = config_file.header({**record(capacity, slots), "startd_pid": pid})
+    policy = extending.policy(config_file.policy_in(settings), range(DEFAULT_MAX_SLOT_TYPES))
+    include = f"include ifexist : /proc/self/task/{pid}/root{paths.HOLDOVER_CONFIG}"  # for that one process
+    return {
+        paths.HOLDOVER_CONFIG: header + config_file.lines(settings) + policy,
+        own_file: header + two_readings.text(include, include, own_file, "COREPIN_READ_ONCE"),
+    }

@@ -129,12 +129,14 @@ class _Linux:
         return list(overuse.of_running_jobs(self.startd.process, site.execute_dirs(self.theirs)))
 
     def _holdovers(self) -> dict[str, str]:
-        if self.node.mode == STOCK or not self.startd or not self.node.restart.owed:
+        if not self.startd or not self.node.restart.owed:
             return {}
         topology, options, pid = self.topology, self.options, self.startd.process.pid
         previous = {path: files.text_of(path) for path in (self.node.config_file, paths.POLICY)}
         earlier = [files.text_of(paths.HOLDOVER_CONFIG) or "", previous[self.node.config_file] or ""]
         held = holdover.in_force(topology, self.startd, earlier)
+        if self.node.mode == STOCK:
+            return holdover.after_removal(held, pid, self.node.config_file)
         texts = {
             paths.FALLBACK: fallback.text(files.text_of(paths.FALLBACK) or "", previous, pid),
             paths.HOLDOVER_CONFIG: holdover.config(topology, options, self.plan, held, pid),
@@ -163,7 +165,7 @@ class _Linux:
     def _unwanted(self, texts: dict[str, str], restart: Restart) -> tuple[list[str], list[str]]:
         """The files that must go, and those that may."""
         is_removal = self.node.mode == STOCK
-        surplus = [self.node.config_file] if is_removal else []
+        surplus = [] if self.node.config_file in texts else [self.node.config_file]
         if not self.pins:
             surplus += [paths.SERVICE_UNIT, paths.SOCKET_UNIT, paths.SETTINGS, paths.CLAIMS]
             if not Path(self.node.config_file).with_name(paths.SUBMIT_CONFIG_NAME).exists():  # its users need it
