@@ -17,6 +17,7 @@ def test_the_plan_changes_nothing(pool):
     rows = [line for line in result.output.splitlines() if "wrapper -> none  restart" in line]
     assert all(f"-> {5 * pool.slots()[0]['DetectedCpus']} " in row for row in rows)
     assert all(host.name in "".join(rows) for host in pool.nodes)
+    assert "execute_node_affinity: wrapper -> none" in result.output
     assert not any(result.changed.values())
     assert [node.files(host) for host in pool.nodes] == before
 

@@ -61,6 +61,7 @@ class NodePlan:
     running: Running | None
     address_file: str = ""
     notes: list[str] = field(default_factory=list)
+    changes: list[str] = field(default_factory=list)  # of variables, since the last run
     overuse: list[Overuse] = field(default_factory=list)
     # Each of these is by path. Texts are in the order of writing: a holdover comes before what it holds back.
     texts: dict[str, str] = field(default_factory=dict)

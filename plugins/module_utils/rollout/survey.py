@@ -12,7 +12,7 @@ from ..condor import environment, processes
 from ..condor.startd import is_set_at_run_time
 from ..condor.config import Config
 from ..condor.site_wrapper import pins_by_itself
-from ..plan import config_file, planner, spellings
+from ..plan import changes, config_file, planner, spellings
 from ..plan.errors import PlanError
 from ..plan.options import Options
 from ..plan.planner import Plan
@@ -52,7 +52,9 @@ def survey(topology: Topology, options: Options) -> NodePlan:
         if options.affinity == "wrapper":
             _require_no_pinning_by(theirs)
         text, warnings = validation.checked_config(plan, installed)
-        node = replace(node, texts={node.config_file: text}, notes=node.notes + warnings)
+        texts = {node.config_file: text + changes.comment(options)}
+        changed = changes.since(files.text_of(node.config_file) or "", options)
+        node = replace(node, texts=texts, notes=node.notes + warnings, changes=changed)
     return _Linux(topology, options, plan, startd, theirs, offered, replace(node, installed=fingerprints)).completed()
 
 

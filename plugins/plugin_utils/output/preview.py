@@ -60,7 +60,7 @@ def _row(node: Progress) -> tuple[str, str, str, str, list[str]]:
         _change(plan.running.num_cpus if plan.running else "stopped", plan.num_cpus),
         _change(plan.running.mode if plan.running else STOCK, plan.mode),
         _needs(plan),
-        [*plan.notes, *filter(None, [summary.of_restart(restart) if is_unusual else ""])],
+        [*plan.changes, *plan.notes, *filter(None, [summary.of_restart(restart) if is_unusual else ""])],
     )
 
 
