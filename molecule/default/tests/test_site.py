@@ -72,3 +72,11 @@ def test_a_package_that_cannot_be_installed_is_not_owed_for_ever(pool):
 
     assert "1 unchanged" in output
     assert "Carry out the plan" not in output
+
+
+def test_health_warns_when_another_tool_has_resized_the_node(pool):
+    host = pool["node1"]
+    node.site_startd(pool, host, "NUM_CPUS = 640\n", node.LOCAL)
+    health = host.run("corepin health", check=False)
+
+    assert (health.rc, "the startd offers 640 slot CPUs" in health.stdout) == (1, True)

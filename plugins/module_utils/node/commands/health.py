@@ -12,8 +12,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ... import paths, service_client
+from ... import files, paths, service_client
 from ...condor import environment, processes, startd, tools
+from ...plan import config_file
 from ...policy import Policy
 from ...restart import record, unit
 from ...restart.states import Turn
@@ -65,6 +66,8 @@ def _of_pinning(socket: str) -> Iterator[tuple[Level, str]]:
         yield Level.CRITICAL, f"jobs start unpinned or not at all, since {cause}"
     if unit.turn() is Turn.NONE and processes.find_startd() and (cause := _why_closed(policy)):
         yield Level.WARNING, f"the node takes no jobs, since {cause}"
+    if processes.find_startd() and (cause := _why_resized(policy, _snapshot(socket)["capacity"])):
+        yield Level.WARNING, f"jobs may get too many CPUs or too few, since {cause}; {MEND}"
     if error_text := _snapshot(socket)["error"]:
         yield Level.WARNING, f"the service's last look failed with {error_text}; see journalctl --unit corepin"
 
@@ -91,6 +94,17 @@ def _why_closed(policy: Policy) -> str:
         ask = partial(startd.slot_ads, policy.startd_address_file, ["Name", "Draining"], policy.condor_bin)
         if not ask(PATIENCE_SECONDS, constraint=f"DynamicSlot =!= true && {is_open}"):
             return "it is being drained" if any(ad.is_true("Draining") for ad in ask()) else "the site's START is false"
+    return ""
+
+
+def _why_resized(policy: Policy, capacity: int) -> str:
+    """The service's `capacity` follows CPUs that come and go, and the plan's count may be a rounded share of it."""
+    texts = (files.text_of(path) or "" for path in (policy.config_file, paths.HOLDOVER_CONFIG))
+    planned = [found.get("num_cpus") for found in map(config_file.record_in, texts) if found]
+    with suppress(tools.CondorError):
+        for ad in startd.slot_ads(policy.startd_address_file, ["TotalCpus"], policy.condor_bin, PATIENCE_SECONDS)[:1]:
+            if planned and (offered := ad.integer("TotalCpus")) not in (capacity, *planned):
+                return f"the startd offers {offered} slot CPUs, and the last run planned {planned[0]}"
     return ""
 
 
