@@ -6,6 +6,8 @@ from __future__ import annotations
 from typing import Any
 
 from ..module_utils.condor import two_readings
+from ..module_utils.condor.config import own_directory
+from ..module_utils.condor.tools import CondorError
 from ..plugin_utils.steps.base import Failure, Step
 
 
@@ -19,11 +21,12 @@ class ActionModule(Step):
     def act(self) -> dict[str, Any]:
         is_wanted = self.arguments["state"] == "present"
         try:
-            directory = self.read("condor_config_val", "LOCAL_CONFIG_DIR")["stdout"].replace(",", " ").split()[-1]
-        except Failure as failure:
-            if is_wanted or failure.result.get("unreachable"):
+            directory = own_directory(self.read("condor_config_val", "LOCAL_CONFIG_DIR")["stdout"], self._is_directory)
+        except (Failure, CondorError) as failure:
+            result = getattr(failure, "result", {})
+            if is_wanted or result.get("unreachable"):
                 problem = "HTCondor is not installed, or has no config directory"
-                raise Failure(f"{problem}: {failure.result.get('stderr') or failure}", failure.result) from None
+                raise Failure(f"{problem}: {result.get('stderr') or failure}", result) from None
             return {}
         path = f"{directory}/{self.arguments['name']}"
         result = self._write(path) if is_wanted else self.module("ansible.legacy.file", path=path, state="absent")
@@ -31,6 +34,9 @@ class ActionModule(Step):
             # The service module would start an HTCondor that is stopped.
             self.module("ansible.legacy.command", argv=["systemctl", "try-reload-or-restart", "condor.service"])
         return result
+
+    def _is_directory(self, path: str) -> bool:
+        return bool(self.module("ansible.legacy.stat", path=path, follow=True)["stat"].get("isdir"))
 
     def _write(self, path: str) -> dict[str, Any]:
         if not self.arguments["extend_again"]:

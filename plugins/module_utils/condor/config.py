@@ -6,7 +6,7 @@ import copy
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -78,10 +78,7 @@ class Config:
 
     @property
     def own_file(self) -> str:
-        directories = [directory for directory in self.words("LOCAL_CONFIG_DIR") if os.path.isdir(directory)]
-        if not directories:
-            raise tools.CondorError("LOCAL_CONFIG_DIR names no directory. Set it, for example to /etc/condor/config.d.")
-        return os.path.join(directories[-1], paths.CONFIG_NAME)
+        return os.path.join(own_directory(self.get("LOCAL_CONFIG_DIR"), os.path.isdir), paths.CONFIG_NAME)
 
     def forcing(self, settings: Mapping[str, object]) -> Config:
         """A copy whose trials have these settings in their environment, which beats every file."""
@@ -128,3 +125,10 @@ class Config:
         for temporary, real in self._real_paths:
             text = text.replace(temporary, real)
         return text
+
+
+def own_directory(local_config_dir: str, exists: Callable[[str], bool]) -> str:
+    """Our files go in the last config directory that exists."""
+    for directory in filter(exists, reversed(local_config_dir.replace(",", " ").split())):
+        return directory
+    raise tools.CondorError("LOCAL_CONFIG_DIR names no directory. Set it, for example to /etc/condor/config.d.")
