@@ -138,7 +138,7 @@ class _Linux:
         earlier = [files.text_of(paths.HOLDOVER_CONFIG) or "", previous[self.node.config_file] or ""]
         held = holdover.in_force(topology, self.startd, earlier)
         if self.node.mode == STOCK:
-            return holdover.after_removal(held, pid, self.node.config_file)
+            return holdover.after_removal(held, pid, self.node.config_file) if any(earlier) else {}
         texts = {
             paths.FALLBACK: fallback.text(files.text_of(paths.FALLBACK) or "", previous, pid),
             paths.HOLDOVER_CONFIG: holdover.config(topology, options, self.plan, held, pid),
