@@ -18,6 +18,7 @@ from ...plan import config_file
 from ...policy import Policy
 from ...restart import record, unit
 from ...restart.states import Turn
+from ..reasons import BY_CHOICE
 
 PATIENCE_SECONDS = 5
 MEND = "run corepin.htcondor.site"
@@ -115,4 +116,5 @@ def _snapshot(socket: str) -> dict[str, Any]:
 def _summary(socket: str) -> str:
     jobs = _snapshot(socket)["jobs"]
     pinned, split = (sum(job[name] for job in jobs) for name in ("pinned", "split"))
-    return f"new jobs are pinned | pinned={pinned} unpinned={len(jobs) - pinned} split={split}"
+    unpinned = sum(not job["pinned"] and job["reason_code"] not in BY_CHOICE for job in jobs)
+    return f"new jobs are pinned | pinned={pinned} unpinned={unpinned} split={split}"

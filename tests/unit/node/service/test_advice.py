@@ -55,7 +55,7 @@ def test_the_counts_of_the_slots_ads_and_of_moves(simulate):
 
     node.start(6)
     node.start(1, ad='CpuPlacement = "none"\n')
-    assert (counts(), node.registry.counters.moves) == ([3, 1, 1, 1], 0)
+    assert (counts(), node.registry.counters.moves) == ([3, 0, 1, 1], 0)
 
 
 def test_a_job_that_asked_to_be_spread_is_not_split(simulate):

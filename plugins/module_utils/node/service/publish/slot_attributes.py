@@ -10,6 +10,7 @@ from typing import NamedTuple
 from .... import files
 from ....condor import classad
 from ....condor.processes import Process
+from ...reasons import BY_CHOICE
 from ..claims.registry import ClaimRegistry
 from ..measure import locality
 
@@ -65,7 +66,7 @@ class SlotAttributes:
 
 
 def counts(registry: ClaimRegistry) -> dict[str, int]:
-    pinned = [bool(claim.cpus) for claim in registry]
+    pinned = [bool(claim.cpus) for claim in registry if claim.cpus or claim.reason_code not in BY_CHOICE]
     split, free = sum(locality.is_split(registry, claim) for claim in registry), locality.free_in_one_node(registry)
     return dict(zip(COUNTS, (pinned.count(True), pinned.count(False), split, free)))
 

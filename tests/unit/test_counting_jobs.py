@@ -1,0 +1,21 @@
+"""The slot's ad, health and the report count unpinned jobs alike."""
+
+import json
+from types import SimpleNamespace
+
+from plugins.module_utils.node.commands import health
+from plugins.module_utils.node.service.claims.claim import Claim
+from plugins.module_utils.node.service.claims.registry import ClaimRegistry
+from plugins.module_utils.node.service.publish import slot_attributes
+from plugins.module_utils.policy import Policy
+from tests import fleet
+
+
+def test_a_job_that_is_left_alone_by_choice_is_not_unpinned(monkeypatch):
+    jobs = [fleet.job("1.0", reason_code=code) for code in ("exempt", "opted_out", "no_claim")]
+    claims = SimpleNamespace(load=lambda: [Claim(starter, 0, 0, **job) for starter, job in enumerate(jobs)])
+    monkeypatch.setattr(health, "_snapshot", lambda _: json.loads(fleet.status(*jobs)["stdout"]))
+
+    assert slot_attributes.counts(ClaimRegistry(claims, fleet.SMALL.topology, Policy(), "/"))["CpuUnpinnedJobs"] == 1
+    assert " unpinned=1 " in health._summary("")
+    assert fleet.node(answer=fleet.status(*jobs))["jobs"]["unpinned"] == 1
