@@ -7,7 +7,7 @@ import base64
 from dataclasses import replace
 from typing import Any
 
-from ..module_utils.restart.states import Turn
+from ..module_utils.restart.states import RestartStage
 from ..module_utils.rollout.node_plan import NodePlan
 from ..plugin_utils import programs
 from ..plugin_utils.progress import Progress, Verdict
@@ -50,7 +50,9 @@ class ActionModule(Step):
         plan = replace(
             plan,
             notes=[*plan.notes, *([hwloc["msg"]] if "msg" in hwloc else [])],
-            restart=replace(plan.restart, turn=Turn(done.get("turn", plan.restart.turn)), must_call_off=False),
+            restart=replace(
+                plan.restart, stage=RestartStage(done.get("stage", plan.restart.stage)), must_call_off=False
+            ),
         )
         progress = replace(progress, plan=plan, verdict=Verdict.CHANGED if changed else Verdict.UNCHANGED)
         return {"changed": changed, **({"diff": done["diff"]} if done.get("diff") else {}), **progress.result()}

@@ -8,7 +8,7 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from ..module_utils.restart.states import Turn
+from ..module_utils.restart.states import RestartStage
 from ..plugin_utils import programs
 from ..plugin_utils.progress import Progress, Verdict
 from ..plugin_utils.steps.base import Failure, Step
@@ -25,12 +25,12 @@ class ActionModule(Step):
         program = base64.b64encode(programs.command(plan.service.python)).decode()
         began = time.time()
         done = self.module("corepin.htcondor.node_restart", plan=plan.dumps(), program=program)
-        turn, owed = Turn(done["turn"]), plan.restart.owed if done["is_owed"] else []
+        stage, owed = RestartStage(done["stage"]), plan.restart.owed if done["is_owed"] else []
         progress = Progress(
             Verdict.CHANGED if done["changed"] else progress.verdict,
-            replace(plan, restart=replace(plan.restart, turn=turn, owed=owed, held_back=done.get("held_back", ""))),
+            replace(plan, restart=replace(plan.restart, stage=stage, owed=owed, held_back=done.get("held_back", ""))),
             found_full_at=began if done.get("is_full") else 0,
-            came_back_at=time.time() if turn is Turn.NONE else 0,
+            came_back_at=time.time() if stage is RestartStage.NONE else 0,
         )
         return {"changed": done["changed"], **progress.result()}
 

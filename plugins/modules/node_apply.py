@@ -43,7 +43,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils import files
 from ..module_utils.condor.tools import CondorError
 from ..module_utils.restart import unit
-from ..module_utils.restart.states import Turn
+from ..module_utils.restart.states import RestartStage
 from ..module_utils.rollout.apply import Overtaken, apply
 from ..module_utils.rollout.node_plan import NodePlan
 from ..module_utils.systemd import SystemdError
@@ -84,8 +84,8 @@ def main() -> None:
         module.fail_json(msg=str(error))
     for path in files.existing(*paths):
         module.set_default_selinux_context(path, False)
-    had_begun = plan.restart.turn in (Turn.RESTARTING, Turn.CALLING_OFF, Turn.STRANDED)
-    module.exit_json(changed=changed, diff=diff, turn=(unit.turn() if had_begun else plan.restart.turn).value)
+    had_begun = plan.restart.stage in (RestartStage.RESTARTING, RestartStage.CALLING_OFF, RestartStage.STRANDED)
+    module.exit_json(changed=changed, diff=diff, stage=(unit.stage() if had_begun else plan.restart.stage).value)
 
 
 if __name__ == "__main__":

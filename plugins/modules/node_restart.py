@@ -37,7 +37,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils.condor import startd
 from ..module_utils.condor.tools import CondorError
 from ..module_utils.restart import place, record, unit
-from ..module_utils.restart.states import State, Turn
+from ..module_utils.restart.states import RestartStage, State
 from ..module_utils.rollout.apply import Overtaken, begin_restart
 from ..module_utils.rollout.node_plan import NodePlan
 from ..module_utils.systemd import SystemdError
@@ -53,16 +53,16 @@ def main() -> None:
         node = startd.machine(plan.address_file)
         if module.check_mode:
             place.ask_collector().has_room_for(node, plan.restart.limit)
-            module.exit_json(changed=True, turn=Turn.RESTARTING.value, is_owed=True)
+            module.exit_json(changed=True, stage=RestartStage.RESTARTING.value, is_owed=True)
         begin_restart(plan, base64.b64decode(module.params["program"]), node)
     except Overtaken:
-        module.exit_json(changed=False, turn=unit.turn().value, is_owed=unit.turn() is not Turn.NONE)
+        module.exit_json(changed=False, stage=unit.stage().value, is_owed=unit.stage() is not RestartStage.NONE)
     except place.NoPlace as ahead:
         why = f"It waits for its turn behind {ahead}, as execute_node_max_unavailable asks. Run again later."
-        module.exit_json(changed=False, turn=Turn.DUE.value, is_owed=True, held_back=why, is_full=True)
+        module.exit_json(changed=False, stage=RestartStage.DUE.value, is_owed=True, held_back=why, is_full=True)
     except CondorError as error:
         why = f"It stays open, since the collector cannot tell how many nodes are out of service: {error}"
-        module.exit_json(changed=False, turn=Turn.DUE.value, is_owed=True, held_back=" ".join(why.split()))
+        module.exit_json(changed=False, stage=RestartStage.DUE.value, is_owed=True, held_back=" ".join(why.split()))
     except (SystemdError, OSError) as error:
         module.fail_json(msg=f"The restart cannot be started: {error}")
     unit.follow(plan.restart.wait)
@@ -72,7 +72,7 @@ def main() -> None:
     if last and last.state.is_failure:
         module.fail_json(msg=f"The restart has failed: {last.message}.")
     is_owed = not last or last.state not in (State.RESTARTED, State.STOPPED)
-    module.exit_json(changed=True, turn=unit.turn().value, is_owed=is_owed)
+    module.exit_json(changed=True, stage=unit.stage().value, is_owed=is_owed)
 
 
 if __name__ == "__main__":

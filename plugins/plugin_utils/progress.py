@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from ..module_utils.restart.states import Turn
+from ..module_utils.restart.states import RestartStage
 from ..module_utils.rollout.node_plan import NodePlan
 
 VARIABLE = "__corepin_node"
@@ -37,8 +37,8 @@ class Progress:
     came_back_at: float = 0
 
     @property
-    def turn(self) -> Turn:
-        return self.plan.restart.turn if self.plan else Turn.NONE
+    def stage(self) -> RestartStage:
+        return self.plan.restart.stage if self.plan else RestartStage.NONE
 
     def public(self) -> dict[str, Any]:
         """The fact execute_node_result."""
@@ -58,7 +58,7 @@ class Progress:
         """A task's result. `progress` is text, so that Ansible passes it on without looking inside."""
         stored = [self.verdict, self.plan and self.plan.dumps(), self.message, self.found_full_at, self.came_back_at]
         needs = ["stopped" if self.verdict.stops_the_roll_out else self.verdict.value]
-        needs += ["due"] if self.turn is Turn.DUE else []
+        needs += ["due"] if self.stage is RestartStage.DUE else []
         return {"progress": json.dumps(stored), "needs": needs, "result": self.public()}
 
     @classmethod

@@ -11,7 +11,7 @@ from ansible.errors import AnsibleConnectionFailure
 from ...module_utils.plan.errors import PlanError
 from ...module_utils.plan.options import Options
 from ...module_utils.restart.record import Order
-from ...module_utils.restart.states import Turn
+from ...module_utils.restart.states import RestartStage
 from ...module_utils.rollout.node_plan import STOCK, NodePlan, Restart, Running
 
 
@@ -38,8 +38,8 @@ def node_plan(node, arguments):
         return {"failed": True, "msg": f"execute_node_{error}"}
     mode, cpus = STOCK if options.state == "absent" else options.affinity, int(4 * (options.oversubscription or 1))
     owed = ["slot CPUs"] * (cpus != node["cpus"])
-    turn = Turn.DUE if owed and options.restart != "never" else Turn.NONE
-    restart = Restart(owed, turn, limit=options.max_unavailable, order=Order())
+    stage = RestartStage.DUE if owed and options.restart != "never" else RestartStage.NONE
+    restart = Restart(owed, stage, limit=options.max_unavailable, order=Order())
     running = Running(node["cpus"], node["mode"], node["mode"], 0)
     plan = NodePlan("a machine", mode, [0, 1, 2, 3], cpus, "", mode, running, restart=restart)
     return {"plan": plan.dumps(), "ansible_facts": {"cpu_topology": {"source": "hwloc"}}}
@@ -52,7 +52,7 @@ def node_apply(node, arguments):
 
 def node_restart(node, arguments):
     node["cpus"] = NodePlan.loads(arguments["plan"]).num_cpus
-    return {"changed": True, "turn": Turn.NONE.value, "is_owed": False}
+    return {"changed": True, "stage": RestartStage.NONE.value, "is_owed": False}
 
 
 MODULES = {module.__name__: module for module in (node_plan, node_apply, node_restart)}

@@ -70,7 +70,7 @@ TRANSITIONS = {
 }
 
 
-class Turn(str, Enum):
+class RestartStage(str, Enum):
     """Where a node stands, as a run sees it."""
 
     NONE = "none"  # it needs no restart, or may not have one
@@ -83,4 +83,4 @@ class Turn(str, Enum):
 
     @property
     def is_out_of_service(self) -> bool:
-        return self not in (Turn.NONE, Turn.DUE)
+        return self not in (RestartStage.NONE, RestartStage.DUE)

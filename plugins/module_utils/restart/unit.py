@@ -11,7 +11,7 @@ from ..condor import processes
 from . import record
 from .daemons import now
 from .record import Order, Record
-from .states import TRANSITIONS, Event, State, Turn
+from .states import TRANSITIONS, Event, RestartStage, State
 
 EMPTY_NODE_SECONDS = 900  # longer than a restart takes once the jobs have ended
 CALL_OFF_SECONDS = 30
@@ -21,12 +21,16 @@ def is_running() -> bool:
     return os.path.exists(paths.RESTARTING)
 
 
-def turn() -> Turn:
+def stage() -> RestartStage:
     """Of a restart that has begun and not ended."""
     stored = record.load()
     if is_running():
-        return Turn.CALLING_OFF if stored and stored.state is State.CALLING_OFF else Turn.RESTARTING
-    return Turn.STRANDED if os.path.exists(paths.CLOSING) or (stored and not stored.state.is_final) else Turn.NONE
+        return RestartStage.CALLING_OFF if stored and stored.state is State.CALLING_OFF else RestartStage.RESTARTING
+    return (
+        RestartStage.STRANDED
+        if os.path.exists(paths.CLOSING) or (stored and not stored.state.is_final)
+        else RestartStage.NONE
+    )
 
 
 def can_be_called_off() -> bool:

@@ -13,7 +13,7 @@ from ..condor import processes
 from ..plan import config_file
 from ..restart import fallback, gate, place, unit
 from ..restart.record import Record
-from ..restart.states import State, Turn
+from ..restart.states import RestartStage, State
 from . import installation, pinning, reconfig
 from .node_plan import STOCK, NodePlan
 
@@ -34,7 +34,7 @@ def apply(plan: NodePlan, programs: Mapping[str, bytes], programs_only: bool = F
             return
         previous = {path: files.text_of(path) for path in files.existing(paths.POLICY)}
         previous[plan.config_file] = files.text_of(plan.config_file)
-        if unit.turn() is Turn.NONE or plan.restart.turn.is_out_of_service:  # or a new restart is using them
+        if unit.stage() is RestartStage.NONE or plan.restart.stage.is_out_of_service:  # or a new restart is using them
             files.remove(*plan.lapsed)
         if plan.restart.must_call_off:
             _call_off_restart(plan, programs)
@@ -45,9 +45,9 @@ def apply(plan: NodePlan, programs: Mapping[str, bytes], programs_only: bool = F
             files.remove(*plan.surplus)
         else:
             pinning.remove(plan, programs)
-        if plan.restart.order and unit.turn() is Turn.STRANDED:
+        if plan.restart.order and unit.stage() is RestartStage.STRANDED:
             unit.start(plan.service.python, programs[paths.RESTARTER], plan.restart.order)
-        if plan.mode == STOCK and plan.restart.must_call_off and unit.turn() is Turn.NONE:
+        if plan.mode == STOCK and plan.restart.must_call_off and unit.stage() is RestartStage.NONE:
             files.remove(paths.RESTART_OUTCOME)
 
 
@@ -59,7 +59,7 @@ def begin_restart(plan: NodePlan, program: bytes, node: str) -> None:
     with _locked():
         startd, digest = processes.find_startd(), config_file.digest_in(files.text_of(plan.config_file) or "")
         master = startd and plan.running and startd.pid == plan.running.pid and processes.read(startd.parent)
-        if not (master and digest == plan.digest and plan.restart.order and unit.turn() is Turn.NONE):
+        if not (master and digest == plan.digest and plan.restart.order and unit.stage() is RestartStage.NONE):
             raise Overtaken
 
         def bid(made_at: int) -> None:
@@ -95,7 +95,7 @@ def _locked() -> Iterator[None]:
 def _call_off_restart(plan: NodePlan, programs: Mapping[str, bytes]) -> None:
     if unit.is_running():
         unit.ask_to_call_off()
-    elif plan.restart.order and unit.turn() is Turn.STRANDED:
+    elif plan.restart.order and unit.stage() is RestartStage.STRANDED:
         unit.start(plan.service.python, programs[paths.RESTARTER], plan.restart.order, call_off=True)
     unit.follow(unit.CALL_OFF_SECONDS)
 

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 
 from .. import files, paths
 from ..restart.record import Order
-from ..restart.states import Turn
+from ..restart.states import RestartStage
 from .overuse import Overuse
 
 STOCK = "stock"  # the mode of a node without the collection
@@ -41,7 +41,7 @@ class Service:
 @dataclass(frozen=True)
 class Restart:
     owed: list[str] = field(default_factory=list)  # what only a restart would change
-    turn: Turn = Turn.NONE
+    stage: RestartStage = RestartStage.NONE
     must_call_off: bool = False
     failure: str = ""  # of the last one
     held_back: str = ""  # why one that is owed and allowed has not begun
@@ -94,7 +94,7 @@ class NodePlan:
             [
                 *(self.outdated, self.surplus, self.owes_reconfig),
                 *(service.wanted and not service.ready, service.must_retire),
-                *(restart.must_call_off, restart.turn is Turn.STRANDED),
+                *(restart.must_call_off, restart.stage is RestartStage.STRANDED),
             ]
         )
 
@@ -110,7 +110,7 @@ class NodePlan:
     def loads(cls, text: str) -> NodePlan:
         stored = json.loads(text)
         restart = stored["restart"]
-        restart.update(turn=Turn(restart["turn"]), order=restart["order"] and Order(**restart["order"]))
+        restart.update(stage=RestartStage(restart["stage"]), order=restart["order"] and Order(**restart["order"]))
         running = stored["running"] and Running(**stored["running"])
         return cls(
             **{**stored, "running": running, "service": Service(**stored["service"]), "restart": Restart(**restart)}

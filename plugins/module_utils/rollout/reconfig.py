@@ -9,7 +9,7 @@ import time
 from ..condor import processes
 from ..condor.tools import CondorError
 from ..restart import unit
-from ..restart.states import Turn
+from ..restart.states import RestartStage
 from . import live
 
 PATIENCE_SECONDS = 60
@@ -24,7 +24,7 @@ def reconfigure(address_file: str, digest: str, patience: float = PATIENCE_SECON
     process = processes.find_startd()
     if not process:
         return
-    is_restarting = unit.turn() is not Turn.NONE
+    is_restarting = unit.stage() is not RestartStage.NONE
     for each in processes.startds_beside(process):
         os.kill(each.pid, signal.SIGHUP)
     deadline = time.monotonic() + patience

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from .. import files, paths
 from ..condor import environment, processes
-from ..condor.startd import is_set_at_run_time
 from ..condor.config import Config
 from ..condor.site_wrapper import pins_by_itself
+from ..condor.startd import is_set_at_run_time
 from ..plan import changes, config_file, planner, spellings
 from ..plan.errors import PlanError
 from ..plan.options import Options
@@ -20,7 +20,7 @@ from ..plan.site import Gpus
 from ..policy import Policy
 from ..restart import fallback, gate, record, unit
 from ..restart.record import Order
-from ..restart.states import Turn
+from ..restart.states import RestartStage
 from ..topology.model import Topology
 from . import cpusets, gpus, holdover, installation, live, machine, overuse, site, validation
 from .node_plan import STOCK, NodePlan, Restart, Running, Service
@@ -89,7 +89,7 @@ def outline(
         notes=plan.warnings,
         restart=Restart(
             owed=startd.differences(plan.capacity.num_cpus, plan.slots, is_sized_by_us) if startd else [],
-            turn=Turn.DRAINING if startd and startd.draining else Turn.NONE,
+            stage=RestartStage.DRAINING if startd and startd.draining else RestartStage.NONE,
             limit=options.max_unavailable,
             wait=options.restart_wait,
         ),
@@ -182,9 +182,9 @@ class _Linux:
         lapsed = []
         if is_removal or (self.startd and holder == self.startd.process.pid):
             surplus += holdovers
-        elif restart.turn is not Turn.RESTARTING:  # which may yet need its fallback
+        elif restart.stage is not RestartStage.RESTARTING:  # which may yet need its fallback
             lapsed += holdovers
-        if unit.turn() is Turn.NONE:
+        if unit.stage() is RestartStage.NONE:
             lapsed += [gate.hook(self.node.config_file), paths.PLACE, *([paths.RESTART_OUTCOME] if is_removal else [])]
         return files.existing(*surplus), files.existing(*lapsed)
 
@@ -204,18 +204,18 @@ class _Linux:
     def _restart(self) -> Restart:
         options, outlined, last = self.options, self.node.restart, record.load()
         failure = last.message if last and last.state.is_failure else ""
-        if unit.turn() is not Turn.NONE:
-            turn = unit.turn()
+        if unit.stage() is not RestartStage.NONE:
+            stage = unit.stage()
         elif failure and not self.startd:
-            turn = Turn.FAILED
-        elif outlined.turn is Turn.NONE and outlined.owed and options.restart != "never":
-            turn = Turn.DUE
+            stage = RestartStage.FAILED
+        elif outlined.stage is RestartStage.NONE and outlined.owed and options.restart != "never":
+            stage = RestartStage.DUE
         else:
-            turn = outlined.turn
+            stage = outlined.stage
         held_back = ""
-        if turn is Turn.DUE and is_set_at_run_time(self.node.address_file, "START"):
-            turn, held_back = Turn.NONE, CLOSED_BY_HAND
-        can_call_off = turn is Turn.STRANDED or (turn is Turn.RESTARTING and unit.can_be_called_off())
+        if stage is RestartStage.DUE and is_set_at_run_time(self.node.address_file, "START"):
+            stage, held_back = RestartStage.NONE, CLOSED_BY_HAND
+        can_call_off = stage is RestartStage.STRANDED or (stage is RestartStage.RESTARTING and unit.can_be_called_off())
         own_policy = (knob for knob in self.theirs.knobs if spellings.plain(knob) in gate.SETTINGS)
         order = Order(
             drain=options.restart == "drain",
@@ -227,5 +227,5 @@ class _Linux:
         )
         must_call_off = bool(can_call_off and self.startd and not outlined.owed)
         return replace(
-            outlined, turn=turn, must_call_off=must_call_off, failure=failure, held_back=held_back, order=order
+            outlined, stage=stage, must_call_off=must_call_off, failure=failure, held_back=held_back, order=order
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from ...module_utils.restart.states import Turn
+from ...module_utils.restart.states import RestartStage
 from ...module_utils.rollout.node_plan import STOCK, NodePlan
 from ...module_utils.rollout.overuse import Overuse
 from ..progress import Progress, Verdict
@@ -54,7 +54,7 @@ def _row(node: Progress) -> tuple[str, str, str, str, list[str]]:
         is_unreachable = node.verdict is Verdict.UNREACHABLE
         return "?", "?", "?", "unreachable" if is_unreachable else "refused", [] if is_unreachable else [node.message]
     restart = plan.restart
-    is_unusual = restart.turn.is_out_of_service and not (restart.owed and restart.turn is Turn.RESTARTING)
+    is_unusual = restart.stage.is_out_of_service and not (restart.owed and restart.stage is RestartStage.RESTARTING)
     return (
         plan.hardware,
         _change(plan.running.num_cpus if plan.running else "stopped", plan.num_cpus),
@@ -66,9 +66,9 @@ def _row(node: Progress) -> tuple[str, str, str, str, list[str]]:
 
 def _needs(plan: NodePlan) -> str:
     needs = {
-        "restart (interrupted)": plan.restart.turn is Turn.STRANDED,
-        "restart called off": plan.restart.must_call_off or plan.restart.turn is Turn.CALLING_OFF,
-        "restart (under way)": plan.restart.turn is Turn.RESTARTING,
+        "restart (interrupted)": plan.restart.stage is RestartStage.STRANDED,
+        "restart called off": plan.restart.must_call_off or plan.restart.stage is RestartStage.CALLING_OFF,
+        "restart (under way)": plan.restart.stage is RestartStage.RESTARTING,
         "restart": plan.restart.owed,
         "reconfig": plan.owes_reconfig,
         "files": plan.changes_something,

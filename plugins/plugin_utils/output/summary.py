@@ -4,21 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from ...module_utils.restart.states import Turn
+from ...module_utils.restart.states import RestartStage
 from ...module_utils.rollout.node_plan import Restart
 from ..progress import Progress, Verdict
 from .hosts import by_message, named
 
 _OWED = {
-    Turn.NONE: "Until then, jobs run in the slots that it has. Set execute_node_restart to peaceful or drain.",
-    Turn.DUE: "It waits for its turn, since execute_node_max_unavailable nodes are out of service. Run again later.",
-    Turn.DRAINING: "It is being drained for another reason. Run again when that has ended.",
-    Turn.RESTARTING: "It takes no new jobs, and restarts when the running ones have ended.",
+    RestartStage.NONE: "Until then, jobs run in the slots that it has. Set execute_node_restart to peaceful or drain.",
+    RestartStage.DUE: "It waits for its turn, as execute_node_max_unavailable asks. Run again later.",
+    RestartStage.DRAINING: "It is being drained for another reason. Run again when that has ended.",
+    RestartStage.RESTARTING: "It takes no new jobs, and restarts when the running ones have ended.",
 }
 _CLOSED = {
-    Turn.RESTARTING: "A restart is under way, and is past being called off. The node opens again after it.",
-    Turn.CALLING_OFF: "Its restart is being called off. It takes no jobs until its drain has ended or is cancelled.",
-    Turn.STRANDED: "A restart was interrupted, and the node may be closed to jobs. Run corepin.htcondor.site.",
+    RestartStage.RESTARTING: "A restart is under way, and is past being called off. The node opens again after it.",
+    RestartStage.CALLING_OFF: (
+        "Its restart is being called off. It takes no jobs until its drain has ended or is cancelled."
+    ),
+    RestartStage.STRANDED: "A restart was interrupted, and the node may be closed to jobs. Run corepin.htcondor.site.",
 }
 STOPPED = "The roll-out has stopped. Mend the cause or change the settings, and run again."
 
@@ -68,17 +70,17 @@ def hosts_by_outcome(nodes: Mapping[str, Progress]) -> dict[str, list[str]]:
 
 def of_restart(restart: Restart, has_stopped: bool = False) -> str:
     """What an admin should know of a node's restart, if anything."""
-    if restart.turn is Turn.FAILED:
+    if restart.stage is RestartStage.FAILED:
         return f"No startd runs since its last restart: {restart.failure}"
-    if restart.must_call_off and restart.turn is Turn.RESTARTING:
+    if restart.must_call_off and restart.stage is RestartStage.RESTARTING:
         return "It is closed for a restart that it no longer needs. corepin.htcondor.site calls that off."
-    if not restart.owed or restart.turn not in _OWED:
-        return _CLOSED.get(restart.turn, "")
+    if not restart.owed or restart.stage not in _OWED:
+        return _CLOSED.get(restart.stage, "")
     advice = (
-        (restart.held_back or _OWED[restart.turn])
+        (restart.held_back or _OWED[restart.stage])
         if restart.order
         else "Run condor_restart -peaceful -startd on the node."
     )
-    if has_stopped and restart.turn is Turn.DUE:
+    if has_stopped and restart.stage is RestartStage.DUE:
         advice = "It waits until the roll-out goes on."
     return f"The startd needs a restart to change: {'; '.join(restart.owed)}. {advice}"

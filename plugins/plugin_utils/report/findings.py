@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ...module_utils import cpulist, paths
 from ...module_utils.node.reasons import BY_CHOICE, code_of
-from ...module_utils.restart.states import Turn
+from ...module_utils.restart.states import RestartStage
 from ...module_utils.rollout.node_plan import NodePlan
 from ..output import summary
 
@@ -54,10 +54,10 @@ def of_plan(plan: NodePlan) -> Iterator[Finding]:
     if running and plan.owes_reconfig:
         modes = f": mode {running.mode} -> {plan.mode}" if running.mode != plan.mode else ""
         yield finding("drift", f"The live ad differs from the plan{modes}", code="live_ad")
-    is_restarting = restart.turn is Turn.RESTARTING
+    is_restarting = restart.stage is RestartStage.RESTARTING
     if restart.owed:
         yield finding("restart_owed", "; ".join(restart.owed) + " (under way)" * is_restarting)
-    if restart.turn in (Turn.STRANDED, Turn.CALLING_OFF) or (is_restarting and not restart.owed):
+    if restart.stage in (RestartStage.STRANDED, RestartStage.CALLING_OFF) or (is_restarting and not restart.owed):
         yield finding("closed", summary.of_restart(restart))
     # The outcome stays on the node until the next restart, but matters only until the startd follows the plan.
     if restart.failure and (not running or restart.owed or plan.owes_reconfig):

@@ -3,7 +3,7 @@
 import pytest
 
 from plugins.module_utils import paths
-from plugins.module_utils.restart.states import Turn
+from plugins.module_utils.restart.states import RestartStage
 from plugins.plugin_utils.output import preview, render, summary
 from plugins.plugin_utils.progress import Progress, Verdict
 from tests.fleet import CONFIG, node, refused, survey
@@ -61,9 +61,9 @@ def test_the_summary_stays_short_where_every_node_has_its_own_trouble():
 
 
 @pytest.mark.parametrize("owed", [OWED, {}])
-@pytest.mark.parametrize("turn", [Turn.RESTARTING, Turn.CALLING_OFF, Turn.STRANDED])
-def test_a_node_that_we_closed_is_reported_by_plan_site_and_report(turn, owed):
-    closed = survey(restart={"turn": turn, **owed})
+@pytest.mark.parametrize("stage", [RestartStage.RESTARTING, RestartStage.CALLING_OFF, RestartStage.STRANDED])
+def test_a_node_that_we_closed_is_reported_by_plan_site_and_report(stage, owed):
+    closed = survey(restart={"stage": stage, **owed})
 
     assert "  restart " in preview.table({"a": closed})[1]
     assert "1 waiting for a restart" in next(summary.lines({"a": closed}))
@@ -71,7 +71,7 @@ def test_a_node_that_we_closed_is_reported_by_plan_site_and_report(turn, owed):
 
 
 def test_progress_survives_its_way_through_ansible():
-    progress = survey(restart={"turn": Turn.DUE}, verdict=Verdict.PENDING)
+    progress = survey(restart={"stage": RestartStage.DUE}, verdict=Verdict.PENDING)
 
     assert Progress.read(progress.result()) == progress
     assert progress.result()["needs"] == ["pending", "due"]

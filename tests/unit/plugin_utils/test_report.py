@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from plugins.module_utils import paths
-from plugins.module_utils.restart.states import Turn
+from plugins.module_utils.restart.states import RestartStage
 from plugins.module_utils.version import VERSION
 from plugins.plugin_utils.progress import Verdict
 from plugins.plugin_utils.report import drawing, record
@@ -35,7 +35,7 @@ def found(*args):
             [("drift", "The live ad differs from the plan: mode stock -> wrapper")],
         ),
         ({"restart": OWED}, [("restart_owed", "slot CPUs 16 -> 32")]),
-        ({"restart": {**OWED, "turn": Turn.RESTARTING}}, [("restart_owed", "slot CPUs 16 -> 32 (under way)")]),
+        ({"restart": {**OWED, "stage": RestartStage.RESTARTING}}, [("restart_owed", "slot CPUs 16 -> 32 (under way)")]),
         ({"restart": OWED | FAILED}, [("restart_owed", "slot CPUs 16 -> 32"), ("restart_failed", "it was rejected")]),
         ({"running": None, "restart": FAILED}, [("restart_failed", "it was rejected")]),
         ({"restart": FAILED}, []),
@@ -53,8 +53,8 @@ def test_plan_files_and_live_ad(differences, expected):
         *({"installed": {path: "other"}} for path in (CONFIG, paths.POLICY, paths.WRAPPER, paths.SOCKET_UNIT)),
         *({"service": part} for part in ({}, {"ready": False}, {"must_retire": True})),
         {"surplus": [paths.COMMAND]},
-        {"restart": {"turn": Turn.STRANDED}},
-        {"restart": {"turn": Turn.RESTARTING, "must_call_off": True}},
+        {"restart": {"stage": RestartStage.STRANDED}},
+        {"restart": {"stage": RestartStage.RESTARTING, "must_call_off": True}},
     ],
 )
 def test_there_is_drift_just_where_site_would_change_something(affinity, differences):

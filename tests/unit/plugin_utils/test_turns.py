@@ -4,14 +4,16 @@ from dataclasses import replace
 
 import pytest
 
-from plugins.module_utils.restart.states import Turn
+from plugins.module_utils.restart.states import RestartStage
 from plugins.plugin_utils import turns
 from plugins.plugin_utils.progress import Verdict
 from tests.fleet import refused, survey
 
 
 def due(limit, held_back="", jobs=0, **more):
-    return survey(restart={"turn": Turn.DUE, "limit": limit, "held_back": held_back}, running={"jobs": jobs}, **more)
+    return survey(
+        restart={"stage": RestartStage.DUE, "limit": limit, "held_back": held_back}, running={"jobs": jobs}, **more
+    )
 
 
 @pytest.mark.parametrize(
@@ -20,7 +22,7 @@ def due(limit, held_back="", jobs=0, **more):
 )
 def test_the_emptiest_go_first_as_far_as_the_limit_allows(limit, out, chosen):
     nodes = {name: due(limit, jobs=-ord(name)) for name in "abcd"}
-    nodes |= dict.fromkeys(out, survey(restart={"turn": Turn.RESTARTING}))
+    nodes |= dict.fromkeys(out, survey(restart={"stage": RestartStage.RESTARTING}))
 
     assert turns.next_wave(nodes, nodes, fleet=5) == list(chosen)
 

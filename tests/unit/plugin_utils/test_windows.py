@@ -114,7 +114,7 @@ def test_an_owed_restart_is_shown_and_takes_no_turn():
     nodes = {"w": Progress(Verdict.CHANGED, surveyed(SMALL, {"oversubscription": 2}))}
     assert re.search(r"64 -> 128 +stock -> native +restart", preview.table(nodes)[1])
     assert list(summary.lines(nodes))[2].endswith("Run condor_restart -peaceful -startd on the node.")
-    assert not nodes["w"].turn.is_out_of_service
+    assert not nodes["w"].stage.is_out_of_service
 
 
 def test_cpu_lists_keep_to_the_running_slots_until_the_restart():

@@ -12,7 +12,7 @@ from plugins.module_utils.condor.tools import CondorError
 from plugins.module_utils.restart import fallback, gate, program, record, unit
 from plugins.module_utils.restart.daemons import DRAIN_REASON
 from plugins.module_utils.restart.record import Order, Record
-from plugins.module_utils.restart.states import TRANSITIONS, Event, State, Turn
+from plugins.module_utils.restart.states import TRANSITIONS, Event, RestartStage, State
 
 NEW, OLD = '\nCorepinConfig = "new"\n', "the old configuration"
 JOBS_END = 40
@@ -181,7 +181,7 @@ def play(directory, story, kill_at=None):
         try:
             program.Restart(record.load(), world).run()
         except Killed:
-            assert unit.turn() is Turn.STRANDED or not world.closed, "closed, and not reported"
+            assert unit.stage() is RestartStage.STRANDED or not world.closed, "closed, and not reported"
             program.Restart(record.load(), world).run()
     return world, next(steps)
 
@@ -194,7 +194,12 @@ def test_wherever_it_is_killed_it_ends_the_same_with_the_node_open(tmp_path, nam
         world, _ = play(tmp_path, story, kill_at)
         stored = record.load()
 
-        assert (stored.state, world.evicted, world.closed, unit.turn()) == (outcome, evicted, False, Turn.NONE), kill_at
+        assert (stored.state, world.evicted, world.closed, unit.stage()) == (
+            outcome,
+            evicted,
+            False,
+            RestartStage.NONE,
+        ), kill_at
         assert not (world.reason == DRAIN_REASON and world.jobs)
         assert (files.text_of(world.config), stored.rejected) == ((OLD, "new") if world.rejects else (NEW, ""))
         assert not (tmp_path / paths.CLOSING_HOOK_NAME).exists() and not world.has_place
@@ -229,7 +234,7 @@ def test_an_outcome_of_version_0_1_opens_whole(outcome, rejected, state):
 
 def test_a_gate_that_version_0_1_left_behind_is_noticed():
     files.write(paths.CLOSING, b"STARTD.START = False\n")
-    assert unit.turn() is Turn.STRANDED
+    assert unit.stage() is RestartStage.STRANDED
 
     files.write(paths.RESTARTING, b"")
-    assert (unit.turn(), unit.can_be_called_off()) == (Turn.RESTARTING, False)
+    assert (unit.stage(), unit.can_be_called_off()) == (RestartStage.RESTARTING, False)

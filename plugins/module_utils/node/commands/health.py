@@ -17,7 +17,7 @@ from ...condor import environment, processes, startd, tools
 from ...plan import config_file
 from ...policy import Policy
 from ...restart import record, unit
-from ...restart.states import Turn
+from ...restart.states import RestartStage
 from ..reasons import BY_CHOICE
 
 PATIENCE_SECONDS = 5
@@ -47,10 +47,10 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _of_startd() -> Iterator[tuple[Level, str]]:
-    turn, last = unit.turn(), record.load()
-    if turn is Turn.STRANDED:
+    stage, last = unit.stage(), record.load()
+    if stage is RestartStage.STRANDED:
         yield Level.CRITICAL, f"the node is closed by a restart that was interrupted; {MEND}"
-    elif turn is not Turn.NONE:
+    elif stage is not RestartStage.NONE:
         yield Level.WARNING, f"the node is closed for a restart{f': {last.message}' if last and last.message else ''}"
     elif not processes.find_startd():
         yield Level.CRITICAL, f"no startd runs{f': {last.message}' if last and last.state.is_failure else ''}"
@@ -65,7 +65,7 @@ def _of_pinning(socket: str) -> Iterator[tuple[Level, str]]:
         return
     if cause := _why_starters_do_not_pin(policy):
         yield Level.CRITICAL, f"jobs start unpinned or not at all, since {cause}"
-    if unit.turn() is Turn.NONE and processes.find_startd() and (cause := _why_closed(policy)):
+    if unit.stage() is RestartStage.NONE and processes.find_startd() and (cause := _why_closed(policy)):
         yield Level.WARNING, f"the node takes no jobs, since {cause}"
     if processes.find_startd() and (cause := _why_resized(policy, _snapshot(socket)["capacity"])):
         yield Level.WARNING, f"jobs may get too many CPUs or too few, since {cause}; {MEND}"
