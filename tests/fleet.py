@@ -13,7 +13,7 @@ from plugins.module_utils.node.service.publish import snapshot
 from plugins.module_utils.placement.request import Request
 from plugins.module_utils.policy import Policy
 from plugins.module_utils.restart.record import Order
-from plugins.module_utils.rollout.node_plan import NodePlan, Restart, Running, Service
+from plugins.module_utils.rollout.node_plan import NodePlan, Restart, Running, ServicePlan
 from plugins.plugin_utils.progress import Progress, Verdict
 from plugins.plugin_utils.report import fleet, record
 from tests.machines import Machine
@@ -37,7 +37,7 @@ def survey(machine=SMALL, affinity="wrapper", verdict=Verdict.UNCHANGED, **diffe
         texts=texts,
         programs=programs,
         installed={**programs, **{path: files.fingerprint(text.encode()) for path, text in texts.items()}},
-        service=Service(wanted=pins, ready=pins),
+        service=ServicePlan(wanted=pins, ready=pins),
         restart=Restart(order=Order()),
     )
     for name, value in differences.items():

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ..module_utils import paths
 from ..module_utils.condor.site_wrapper import PINNING_TOOLS
-from ..module_utils.rollout.node_plan import Service
+from ..module_utils.rollout.node_plan import ServicePlan
 
 SOURCES = Path(__file__).parent.parent / "module_utils"
 FILES = Path(__file__).with_name("node_files")
@@ -23,7 +23,7 @@ _NOTICE = "# Written by the Ansible collection corepin.htcondor, which undoes an
 _MAIN = "import sys\n\nfrom corepin.node.commands.cli import main\n\nsys.exit(main())\n"
 
 
-def installed(service: Service) -> dict[str, bytes]:
+def installed(service: ServicePlan) -> dict[str, bytes]:
     """The programs and units that stay on a node that pins, by path."""
     if not service.wanted:
         return {}
@@ -42,7 +42,7 @@ def installed(service: Service) -> dict[str, bytes]:
     }
 
 
-def passing(service: Service) -> dict[str, bytes]:
+def passing(service: ServicePlan) -> dict[str, bytes]:
     """Those that a change may need for a while."""
     retired = {paths.WRAPPER: wrapper(service.python, "").encode()} if service.must_retire else {}
     return {

@@ -55,7 +55,7 @@ def test_its_policy_and_claims_open_whole(stored, tmp_path):
 def test_its_configuration_and_holdover_tell_how_the_startd_is_sized(stored):
     def in_force(name, num_cpus, *slots):
         startd = Startd(Process(77, 0, "", 1, 0), num_cpus, [Slot(size, True) for size in slots], "", "", False)
-        return holdover.record(*holdover.in_force(fleet.SMALL.topology, startd, [stored[name]]))
+        return holdover.sizing_of(*holdover.in_force(fleet.SMALL.topology, startd, [stored[name]]))
 
     for name, sizing in {"config": in_force("config", 28, 12, 16), "holdover": in_force("holdover", 16, 16)}.items():
         written = json.loads(stored[name].splitlines()[1].removeprefix("# corepin: "))

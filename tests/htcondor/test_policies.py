@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from plugins.module_utils.condor import tools, two_readings
 from plugins.module_utils.condor.config import Config
 from plugins.module_utils.plan.options import Options
-from plugins.module_utils.rollout import site, validation
+from plugins.module_utils.rollout import site_config, validation
 from tests.machines import Machine
 
 DEFRAG = Path(__file__).parents[2] / "roles/defrag"
@@ -139,7 +139,7 @@ def install(directory, setup):
         path, answer = directory / "zz-corepin-defrag.conf", tools.run("condor_config_val", *two_readings.QUERY)
         files[path] = two_readings.extending_again(text, str(path), answer)
     stock = Config()
-    plan = site.plan(TOPOLOGY, Options.read(setup.options), stock, stock)
+    plan = site_config.plan(TOPOLOGY, Options.read(setup.options), stock, stock)
     files[Path(stock.own_file)], warnings = validation.checked_config(plan, stock, "/no/holdover")
     assert not warnings
     return files

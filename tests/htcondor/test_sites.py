@@ -9,7 +9,7 @@ from plugins.module_utils.condor.config import Config
 from plugins.module_utils.plan import planner
 from plugins.module_utils.plan.errors import PlanError
 from plugins.module_utils.plan.options import Options
-from plugins.module_utils.rollout import site, validation
+from plugins.module_utils.rollout import site_config, validation
 from tests.machines import Machine
 
 TOPOLOGY = Machine(sockets=2, cores=8).topology  # CPUs n and n + 16 share a core
@@ -32,7 +32,7 @@ def run(directory):
         options, variables = Options.read(given), DAEMONS | (variables or {})
         installed = Config(variables=variables)
         with installed.trial("") as theirs:
-            plan = site.plan(TOPOLOGY, options, theirs, installed)
+            plan = site_config.plan(TOPOLOGY, options, theirs, installed)
         Path(installed.own_file).write_text(validation.checked_config(plan, installed, "/no/holdover")[0])
         return plan, planner.policy(TOPOLOGY, options, plan.capacity, plan.slots), Config(variables=variables)
 
@@ -126,7 +126,9 @@ def test_our_slots_do_not_mix_with_the_sites_if_our_second_reading_is_lost(run, 
     run(ONE_SLOT, "condor_config.local", slots="per_numa")
     (directory / "zzz-later").write_text(f"LOCAL_CONFIG_FILE = {directory.parent}/condor_config.local\n")
 
-    assert [each.resources for each in site.slot_types(Config(variables=DAEMONS))] == ["cpus=16, memory=16/32"] * 2
+    assert [each.resources for each in site_config.slot_types(Config(variables=DAEMONS))] == [
+        "cpus=16, memory=16/32"
+    ] * 2
 
 
 def test_memory_that_grows_with_the_count_is_enough(run):

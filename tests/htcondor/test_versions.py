@@ -12,7 +12,7 @@ from plugins.module_utils.condor.tools import CondorError
 from plugins.module_utils.plan import planner
 from plugins.module_utils.plan.errors import PlanError
 from plugins.module_utils.plan.options import Options
-from plugins.module_utils.rollout import holdover, site, validation
+from plugins.module_utils.rollout import holdover, site_config, validation
 from tests.machines import Machine
 
 ROOT = Path(__file__).parents[2]
@@ -30,7 +30,7 @@ CASES = [
 def install(holdover_file="/no/holdover", **options):
     installed = Config()
     with installed.trial("") as theirs:
-        plan = site.plan(TOPOLOGY, Options.read(options), theirs, installed)
+        plan = site_config.plan(TOPOLOGY, Options.read(options), theirs, installed)
     text, warnings = validation.checked_config(plan, installed, holdover_file)
     plan.warnings.extend(warnings)
     Path(installed.own_file).write_text(text)
@@ -61,7 +61,7 @@ def test_every_mode_is_read_as_it_was_meant(directory, options):
     assert config.integer("NUM_CPUS") == plan.capacity.num_cpus
     assert config.integer("ASSIGN_CPU_AFFINITY") == (options["affinity"] == "native")
     assert {"Rack", "CpuSockets"} <= set(config.words("STARTD_ATTRS"))
-    assert sum(each.count for each in site.slot_types(config)) == len(plan.slots)
+    assert sum(each.count for each in site_config.slot_types(config)) == len(plan.slots)
     assert install(**options) == plan, "our own file is not taken for the site's"
 
 

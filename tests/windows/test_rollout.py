@@ -2,7 +2,7 @@
 
 import pytest
 
-from plugins.plugin_utils.windows.survey import Refusal, survey
+from plugins.plugin_utils.windows.remote_plan import WindowsRefusal, plan_remotely
 from tests.windows.node import MACHINE
 
 
@@ -10,12 +10,12 @@ def plan(node, **options):
     def ask(**question):
         reply = node.run("win_condor_info", **question, timeout=0)
         if reply.get("failed"):
-            raise Refusal(reply["msg"])
+            raise WindowsRefusal(reply["msg"])
         return reply
 
     try:
-        return survey(MACHINE.topology.to_facts(), options, ask)
-    except Refusal as refusal:
+        return plan_remotely(MACHINE.topology.to_facts(), options, ask)
+    except WindowsRefusal as refusal:
         return str(refusal)
 
 

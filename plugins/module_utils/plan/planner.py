@@ -12,7 +12,7 @@ from .. import paths
 from ..condor import extending
 from ..policy import Policy
 from ..topology.model import Topology
-from . import checks, config_file, job_start, slot_layout, slots, spellings, startd_policy, whole_machine
+from . import checks, config_file, job_start, knob_forms, slot_layout, slots, startd_policy, whole_machine
 from .capacity import Capacity, leaves_size_to_site, size
 from .options import Options
 from .site import Site
@@ -55,8 +55,8 @@ def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan
     settings.update(advertised, STARTD_ATTRS=" ".join(["$(STARTD_ATTRS)", *advertised]))
     # The site's wrapper and its policy are built on in every spelling, when HTCondor reads our file.
     built_on = (*extending.POLICY, "USER_JOB_WRAPPER")
-    rivals = (knob for knob in site.spellings if spellings.plain(knob) not in built_on)
-    settings.update(spellings.repeated(settings, rivals))
+    rivals = (knob for knob in site.other_forms if knob_forms.plain(knob) not in built_on)
+    settings.update(knob_forms.repeated(settings, rivals))
     if options.state == "absent":
         return Plan({}, capacity, built, [])
     warnings += checks.warnings(topology, options, site, capacity, built)

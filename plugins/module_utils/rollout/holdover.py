@@ -13,7 +13,7 @@ from typing import Any
 
 from .. import cpulist, paths
 from ..condor import extending, two_readings
-from ..plan import config_file, planner, shared_slot, spellings, whole_machine
+from ..plan import config_file, knob_forms, planner, shared_slot, whole_machine
 from ..plan.capacity import Capacity, size
 from ..plan.options import Options
 from ..plan.planner import Plan
@@ -23,7 +23,7 @@ from ..topology.model import Topology
 from .live import Startd
 
 
-def record(capacity: Capacity, slots: Sequence[Slot]) -> dict[str, Any]:
+def sizing_of(capacity: Capacity, slots: Sequence[Slot]) -> dict[str, Any]:
     """How a startd is sized. Each config file carries this, for the run that replaces it."""
     return {
         "cpus": cpulist.render(capacity.cpus),
@@ -74,12 +74,12 @@ def config(topology: Topology, options: Options, plan: Plan, held: tuple[Capacit
                 settings[f"COREPIN_{pid}_{knob}"] = value
                 settings[f"COREPIN_PLANNED_{knob}"] = plan.settings.get(knob, "undefined" if knob in now else "")
                 settings[knob] = f"$(COREPIN_$({reader})_{knob}:$(COREPIN_PLANNED_{knob}))"
-    settings.update(spellings.repeated(settings, plan.settings))
+    settings.update(knob_forms.repeated(settings, plan.settings))
     if leaving := sorted(now.keys() - planned.keys()):  # a slot that is on its way out needs its policy until then
         settings["STARTD_ATTRS"] = " ".join(["$(STARTD_ATTRS)", *leaving])
         settings.update(shared_slot.POLICY if capacity.shared else whole_machine.policy("wait"))
     policy = extending.policy(config_file.policy_in(settings), range(DEFAULT_MAX_SLOT_TYPES))
-    return config_file.header({**record(capacity, slots), "startd_pid": pid}) + config_file.lines(settings) + policy
+    return config_file.header({**sizing_of(capacity, slots), "startd_pid": pid}) + config_file.lines(settings) + policy
 
 
 def after_removal(held: tuple[Capacity, list[Slot]], pid: int, own_file: str) -> dict[str, str]:
@@ -90,7 +90,7 @@ def after_removal(held: tuple[Capacity, list[Slot]], pid: int, own_file: str) ->
         return {}
     settings: dict[str, object] = {"STARTD_ATTRS": " ".join(["$(STARTD_ATTRS)", *attributes])}
     settings |= {**attributes, **(shared_slot.POLICY if capacity.shared else whole_machine.policy("wait"))}
-    header = config_file.header({**record(capacity, slots), "startd_pid": pid})
+    header = config_file.header({**sizing_of(capacity, slots), "startd_pid": pid})
     policy = extending.policy(config_file.policy_in(settings), range(DEFAULT_MAX_SLOT_TYPES))
     include = f"include ifexist : /proc/self/task/{pid}/root{paths.HOLDOVER_CONFIG}"  # for that one process
     return {

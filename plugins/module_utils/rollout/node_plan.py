@@ -25,7 +25,7 @@ class Running:
 
 
 @dataclass(frozen=True)
-class Service:
+class ServicePlan:
     """The wrapper and its service, where they are wanted or have left something behind."""
 
     wanted: bool = False
@@ -69,7 +69,7 @@ class NodePlan:
     installed: dict[str, str] = field(default_factory=dict)  # fingerprints
     surplus: list[str] = field(default_factory=list)  # files that must go
     lapsed: list[str] = field(default_factory=list)  # files that a past restart has left, and that have no effect
-    service: Service = Service()
+    service: ServicePlan = ServicePlan()
     restart: Restart = Restart()
 
     @property
@@ -113,5 +113,5 @@ class NodePlan:
         restart.update(stage=RestartStage(restart["stage"]), order=restart["order"] and Order(**restart["order"]))
         running = stored["running"] and Running(**stored["running"])
         return cls(
-            **{**stored, "running": running, "service": Service(**stored["service"]), "restart": Restart(**restart)}
+            **{**stored, "running": running, "service": ServicePlan(**stored["service"]), "restart": Restart(**restart)}
         )

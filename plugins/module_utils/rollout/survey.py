@@ -12,7 +12,7 @@ from ..condor import environment, processes
 from ..condor.config import Config
 from ..condor.site_wrapper import pins_by_itself
 from ..condor.startd import is_set_at_run_time
-from ..plan import changes, config_file, planner, spellings
+from ..plan import changes, config_file, knob_forms, planner
 from ..plan.errors import PlanError
 from ..plan.options import Options
 from ..plan.planner import Plan
@@ -22,8 +22,8 @@ from ..restart import fallback, gate, record, unit
 from ..restart.record import Order
 from ..restart.states import RestartStage
 from ..topology.model import Topology
-from . import cpusets, gpus, holdover, installation, live, machine, overuse, site, validation
-from .node_plan import STOCK, NodePlan, Restart, Running, Service
+from . import cpusets, gpus, holdover, installation, live, machine, overuse, site_config, validation
+from .node_plan import STOCK, NodePlan, Restart, Running, ServicePlan
 
 HOLDOVERS = (paths.HOLDOVER_CONFIG, paths.HOLDOVER_POLICY, paths.FALLBACK)
 CLOSED_BY_HAND = (
@@ -44,7 +44,7 @@ def survey(topology: Topology, options: Options) -> NodePlan:
         topology = machine.as_htcondor_has_it(topology, process, cpusets.cpus_outside_unit(theirs, options, process))
         why_no_cpusets = cpusets.why_none(theirs, options, process)
         offered = gpus.detect(theirs) if options.state == "present" else Gpus()
-        plan = site.plan(topology, options, theirs, installed, why_no_cpusets, offered)
+        plan = site_config.plan(topology, options, theirs, installed, why_no_cpusets, offered)
     jobs = len(processes.starters(startd.process)) if startd else 0
     node = replace(outline(topology, options, plan, theirs, startd, jobs), config_file=installed.own_file)
     if options.state == "present":
@@ -128,7 +128,7 @@ class _Linux:
         """Only where this run would begin to pin."""
         if not self.startd or self.startd.affinity not in ("", "none") or self.node.mode in (STOCK, "none"):
             return []
-        return list(overuse.of_running_jobs(self.startd.process, site.execute_dirs(self.theirs)))
+        return list(overuse.of_running_jobs(self.startd.process, site_config.execute_dirs(self.theirs)))
 
     def _holdovers(self) -> dict[str, str]:
         if not self.startd or not self.node.restart.owed:
@@ -155,11 +155,11 @@ class _Linux:
         return replace(
             policy,
             config_file=self.node.config_file,
-            execute_dirs=site.execute_dirs(self.theirs),
+            execute_dirs=site_config.execute_dirs(self.theirs),
             thread_variables=self.theirs.words("STARTER_NUM_THREADS_ENV_VARS"),
             startd_address_file=self.node.address_file,
             condor_bin=self.theirs.get("BIN"),
-            usage_is_policed=site.polices_usage(self.theirs),
+            usage_is_policed=site_config.polices_usage(self.theirs),
             gpu_addresses=dict(self.gpus.addresses),
             startd_pid=startd_pid,
         ).dumps()
@@ -188,9 +188,9 @@ class _Linux:
             lapsed += [gate.hook(self.node.config_file), paths.PLACE, *([paths.RESTART_OUTCOME] if is_removal else [])]
         return files.existing(*surplus), files.existing(*lapsed)
 
-    def _service(self) -> Service:
+    def _service(self) -> ServicePlan:
         has_wrapper = files.existing(paths.WRAPPER, paths.HELPERS)
-        return Service(
+        return ServicePlan(
             wanted=self.pins,
             ready=self.pins and installation.service_is_ready(),
             must_retire=bool(not self.pins and has_wrapper and not files.existing(paths.RETIRING)),
@@ -216,13 +216,13 @@ class _Linux:
         if stage is RestartStage.DUE and is_set_at_run_time(self.node.address_file, "START"):
             stage, held_back = RestartStage.NONE, CLOSED_BY_HAND
         can_call_off = stage is RestartStage.STRANDED or (stage is RestartStage.RESTARTING and unit.can_be_called_off())
-        own_policy = (knob for knob in self.theirs.knobs if spellings.plain(knob) in gate.SETTINGS)
+        own_policy = (knob for knob in self.theirs.knobs if knob_forms.plain(knob) in gate.SETTINGS)
         order = Order(
             drain=options.restart == "drain",
             deadline=options.restart_deadline,
             config_file=self.node.config_file,
             address_file=self.node.address_file,
-            execute_dirs=site.execute_dirs(self.theirs),
+            execute_dirs=site_config.execute_dirs(self.theirs),
             slot_types=sorted({int(number) for knob in own_policy for number in re.findall(r"SLOT_TYPE_(\d+)", knob)}),
         )
         must_call_off = bool(can_call_off and self.startd and not outlined.owed)

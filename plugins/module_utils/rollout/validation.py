@@ -9,7 +9,7 @@ from .. import paths
 from ..condor import extending
 from ..condor.config import Config
 from ..condor.tools import CondorError
-from ..plan import config_file, spellings, startd_policy
+from ..plan import config_file, knob_forms, startd_policy
 from ..plan.planner import Plan, Settings
 from ..restart import record
 from . import expressions, holdover
@@ -39,7 +39,7 @@ def require_untried(plan: Plan) -> None:
 
 def checked_config(plan: Plan, installed: Config, holdover_file: str = paths.HOLDOVER_CONFIG) -> tuple[str, list[str]]:
     """The text of our file, and warnings. It is read again after the site's files, unless those leave no way to."""
-    sizing, own_file = holdover.record(plan.capacity, plan.slots), installed.own_file
+    sizing, own_file = holdover.sizing_of(plan.capacity, plan.slots), installed.own_file
     expressions.require_numbers(plan.settings, installed)
     text = config_file.render(plan.settings, sizing, holdover_file, gpu_guard=plan.gpu_guard)
     with installed.trial(text) as trial:
@@ -101,7 +101,7 @@ def _require_effect(plan: Plan, trial: Config, own_file: str) -> None:
 def _other_forms(settings: Settings, config: Config) -> dict[str, str]:
     """Our policy again, under each name for a slot type or a universe that has a value."""
     policy, numbers = config_file.policy_in(settings), config_file.slot_types_in(settings)
-    return spellings.repeated(
+    return knob_forms.repeated(
         policy, (form for knob in policy for form in extending.forms(knob, numbers) if config.get(form))
     )
 

@@ -9,7 +9,7 @@ from ...module_utils import files
 from ...module_utils.rollout.node_plan import STOCK, NodePlan
 from .. import programs
 from ..progress import Progress, Verdict
-from ..windows import survey as windows
+from ..windows import remote_plan as windows
 from . import topology
 from .base import Failure, Step
 
@@ -55,8 +55,8 @@ def _of_linux(step: Step) -> NodePlan:
 def _of_windows(step: Step) -> NodePlan:
     facts, options = topology.read(step)["ansible_facts"]["cpu_topology"], _options(step)
     try:
-        return windows.survey(
+        return windows.plan_remotely(
             facts, options, lambda **question: step.module("corepin.htcondor.win_condor_info", **question)
         )
-    except windows.Refusal as error:
+    except windows.WindowsRefusal as error:
         raise Failure(error) from None

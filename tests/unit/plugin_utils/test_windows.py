@@ -7,7 +7,7 @@ import pytest
 from plugins.plugin_utils.output import preview, summary
 from plugins.plugin_utils.progress import Progress, Verdict
 from plugins.plugin_utils.windows.config import EXPRESSIONS
-from plugins.plugin_utils.windows.survey import HOLDOVER, Refusal, survey
+from plugins.plugin_utils.windows.remote_plan import HOLDOVER, WindowsRefusal, plan_remotely
 from tests.machines import Machine
 
 PATH = r"C:\Condor\config\zz-corepin.conf"
@@ -38,7 +38,7 @@ def surveyed(machine, options, **node):
         assert len(questions) <= 2
         return reply(question, facts["logical_cpus"], **node)
 
-    return survey(facts, options, ask)
+    return plan_remotely(facts, options, ask)
 
 
 def text_of(plan):
@@ -80,12 +80,12 @@ def test_the_default_is_none_with_several_groups(machine):
     ],
 )
 def test_refusals(machine, options, message):
-    with pytest.raises(Refusal, match=f"^execute_node_{message}"):
+    with pytest.raises(WindowsRefusal, match=f"^execute_node_{message}"):
         surveyed(machine, options)
 
 
 def test_an_old_htcondor_is_refused():
-    with pytest.raises(Refusal, match="Upgrade it"):
+    with pytest.raises(WindowsRefusal, match="Upgrade it"):
         surveyed(SMALL, {}, version="10.0.9")
 
 
@@ -132,8 +132,8 @@ def test_the_holdover_goes_after_the_restart():
 
 
 def test_a_configuration_that_never_settles_ends_the_questions():
-    with pytest.raises(Refusal, match="other slots each time"):
-        survey(SMALL.topology.to_facts(), {}, lambda **_: reply({"trials": [""]}, 64))
+    with pytest.raises(WindowsRefusal, match="other slots each time"):
+        plan_remotely(SMALL.topology.to_facts(), {}, lambda **_: reply({"trials": [""]}, 64))
 
 
 def test_only_expressions_are_evaluated_on_the_node():

@@ -45,7 +45,7 @@ def startd(num_cpus, *slots):
 
 def installed(**options):
     planned = planner.plan(TOPOLOGY, Options.read(options))
-    return config_file.render(planned.settings, holdover.record(planned.capacity, planned.slots))
+    return config_file.render(planned.settings, holdover.sizing_of(planned.capacity, planned.slots))
 
 
 def test_the_running_startd_keeps_the_sizing_of_the_file_that_it_started_with():

@@ -10,9 +10,9 @@ from ..condor.config import Config
 from ..condor.tools import CondorError
 from ..plan import config_file, planner
 from ..plan.capacity import size
+from ..plan.knob_forms import is_other_form
 from ..plan.options import Options
 from ..plan.site import Gpus, Site, SlotType
-from ..plan.spellings import is_other_spelling
 from ..topology.model import Cpus, Topology
 
 
@@ -52,8 +52,8 @@ def read(config: Config) -> Site:
         memory_mb=_memory(config),
         slots_share_a_disk=not any(re.fullmatch(r"SLOT\d+_EXECUTE", name) for name in config.knobs),
         hard_memory_limit=config.is_set("CGROUP_HARD_MEMORY_LIMIT_EXPR"),
-        spellings=tuple(
-            sorted(name for name, knob in config.knobs.items() if is_other_spelling(name) and not knob.is_built_in)
+        other_forms=tuple(
+            sorted(name for name, knob in config.knobs.items() if is_other_form(name) and not knob.is_built_in)
         ),
         delayed_chirp="false" not in (config.get("ENABLE_CHIRP").lower(), config.get("ENABLE_CHIRP_DELAYED").lower()),
         polices_usage=polices_usage(config),

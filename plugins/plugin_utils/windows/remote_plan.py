@@ -14,7 +14,7 @@ from ...module_utils.plan import config_file
 from ...module_utils.plan.errors import PlanError
 from ...module_utils.plan.options import Options
 from ...module_utils.plan.planner import Plan
-from ...module_utils.rollout import holdover, live, site, validation
+from ...module_utils.rollout import holdover, live, site_config, validation
 from ...module_utils.rollout.node_plan import NodePlan
 from ...module_utils.rollout.survey import outline
 from ...module_utils.topology.model import Topology
@@ -25,11 +25,13 @@ MAX_TRIALS = 8
 HOLDOVER = "\n# For the startd that is owed a restart, and without effect on the next.\n"
 
 
-class Refusal(Exception):
+class WindowsRefusal(Exception):
     pass
 
 
-def survey(facts: Mapping[str, Any], given: Mapping[str, object], ask: Callable[..., Mapping[str, Any]]) -> NodePlan:
+def plan_remotely(
+    facts: Mapping[str, Any], given: Mapping[str, object], ask: Callable[..., Mapping[str, Any]]
+) -> NodePlan:
     """`ask` runs `win_condor_info`, until the node has tried all that the planner needs. That is usually twice."""
     topology = Topology.from_facts(facts)
     try:
@@ -47,10 +49,10 @@ def survey(facts: Mapping[str, Any], given: Mapping[str, object], ask: Callable[
                 return node
             trials = [*trials, *theirs.untried]
     except PlanError as error:
-        raise Refusal(windows_options.reworded(f"execute_node_{error}")) from None
+        raise WindowsRefusal(windows_options.reworded(f"execute_node_{error}")) from None
     except CondorError as error:
-        raise Refusal(str(error)) from None
-    raise Refusal("The site's configuration gives other slots each time that it is read.")
+        raise WindowsRefusal(str(error)) from None
+    raise WindowsRefusal("The site's configuration gives other slots each time that it is read.")
 
 
 def _node(
@@ -58,7 +60,7 @@ def _node(
 ) -> NodePlan:
     validation.require_version(theirs)
     topology = replace(topology, memory_mb={0: theirs.integer("DETECTED_MEMORY")})
-    plan = site.plan(topology, options, theirs, theirs)
+    plan = site_config.plan(topology, options, theirs, theirs)
     path, previous, startd = theirs.own_file, reply["text"], _startd(reply["startd"])
     node = replace(
         outline(topology, options, plan, theirs, startd, reply["jobs"]),
@@ -68,7 +70,7 @@ def _node(
     )
     if options.state == "absent":
         return replace(node, surplus=list(node.installed))
-    text = config_file.render(plan.settings, holdover.record(plan.capacity, plan.slots))
+    text = config_file.render(plan.settings, holdover.sizing_of(plan.capacity, plan.slots))
     if startd and node.restart.owed:
         text += _holdover(topology, options, plan, startd, previous or "")
     validation.require_effect(plan, text, theirs)
