@@ -7,12 +7,11 @@
     - role: corepin.htcondor.execute_node
       execute_node_oversubscription: 2
   tasks:
-    - name: Say what has changed
+    - name: Say what the node offers
       ansible.builtin.debug:
         msg: >-
           {{ inventory_hostname }} will offer {{ execute_node_result.slot_cpus }} slot CPUs
           on CPUs {{ execute_node_result.job_cpus | corepin.htcondor.format_cpulist }}
-      when: execute_node_result.changed
 
     - name: Put the node on the list for the next maintenance window, or take it off
       ansible.builtin.lineinfile:

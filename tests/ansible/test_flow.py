@@ -79,12 +79,12 @@ def fleet(tmp_path, collections):
 
 
 def test_each_playbook_in_one_process_keeps_to_its_own_nodes(fleet):
-    fleet.has(a={}, b={"mode": "wrapper"}, c={"fails": "node_apply"}, d={})
-    steps = [("site", "a"), ("remove", "b"), ("site", "c,a"), ("site", "d")]
+    fleet.has(a={}, b={"mode": "wrapper"}, c={"fails": "node_apply"}, d={}, e={"mode": "wrapper"})
+    steps = [("site", "a"), ("remove", "b"), ("site", "c,e"), ("site", "d")]
     plays = [{"import_playbook": f"corepin.htcondor.{name}", "vars": {"corepin_hosts": on}} for name, on in steps]
     fleet.play(plays, "--skip-tags", "defrag")
 
-    assert fleet.modes() == ["wrapper", "stock", "stock", "wrapper"]
+    assert fleet.modes() == ["wrapper", "stock", "stock", "wrapper", "wrapper"]
 
 
 def test_a_failure_stops_the_batches_and_the_restarts(fleet):
