@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 
-from .... import kernel, log
+from .... import files, kernel, log
 from .claim import Claim, Tally
 
 FORMAT = 1
@@ -49,15 +49,12 @@ class ClaimFiles:
         self._remove(_MOVES)
 
     def _write(self, name: str, claims: list[Claim]) -> bool:
-        draft = f"{self._directory}/.draft"
+        content = "".join(f"{_as_json(claim)}\n" for claim in claims).encode()
         try:
             os.makedirs(self._directory, mode=0o700, exist_ok=True)
-            with open(draft, "wb") as file:
-                file.write("".join(f"{_as_json(claim)}\n" for claim in claims).encode())
-            os.replace(draft, f"{self._directory}/{name}")
+            files.write(f"{self._directory}/{name}", content, public=True)  # no job should wait for a disk
         except OSError as error:
             log.warning(f"cannot save {name}; claims stay in memory: {error}")
-            self._remove(".draft")
             return False
         return True
 
