@@ -79,7 +79,7 @@ def test_module_reads_this_machine_by_default(play):
 def test_module_documents_every_fact():
     docs = json.loads(subprocess.check_output(["ansible-doc", "--json", MODULE], stdin=subprocess.DEVNULL))
     documented = docs[MODULE]["return"]["ansible_facts"]["contains"]["cpu_topology"]["contains"]
-    assert documented.keys() == expected("sysfs").keys()
+    assert documented.keys() == expected("sysfs").keys() | {"numa_huge_pages_mb"}  # only where there are any
 
 
 def test_role_makes_one_call_where_hwloc_is_installed(role):
