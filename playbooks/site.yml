@@ -3,17 +3,17 @@
   ansible.builtin.import_playbook: require_nodes.yml
 
 - name: Check the defrag variables before anything changes
-  hosts: >-
-    {{ (__corepin_defrag_hosts if hostvars is defined else []) | map('extract', hostvars | default({}))
-       | selectattr('defrag_machines_per_hour', 'defined') | map(attribute='inventory_hostname') | list or '!all' }}
+  hosts: "{{ __corepin_defrag_hosts or '!all' }}"
   gather_facts: false
   any_errors_fatal: true
   vars_files: [vars/nodes.yml]
   tasks:
     - name: Check them
-      ansible.builtin.import_role:
+      ansible.builtin.include_role:
         name: corepin.htcondor.defrag
         tasks_from: preflight.yml
+      when: defrag_machines_per_hour is defined
+      tags: [defrag]
 
 # No node fails before the last play, which says once what went wrong and where.
 - name: Plan each execute node
@@ -84,9 +84,7 @@
     - name: Configure the defrag daemon and the nodes that it drains
       ansible.builtin.include_role:
         name: corepin.htcondor.defrag
-      when:
-        - defrag_machines_per_hour is defined or defrag_state is defined
-        - __corepin_is_linux | bool
+      when: __corepin_is_linux | bool
       tags: [defrag]
 
 - name: Sum up

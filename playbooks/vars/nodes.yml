@@ -5,5 +5,11 @@ __corepin_pattern_hosts: "{{ query('ansible.builtin.inventory_hostnames', corepi
 # Taking the collection off some nodes must leave the rest of the pool its templates and its defrag daemon.
 __corepin_serves_pool: "{{ not (corepin_hosts is defined and __corepin_removing is defined) }}"
 __corepin_access_points: "{{ groups.htcondor_submit | default([]) if __corepin_serves_pool else [] }}"
-__corepin_defrag_hosts: >-
+__corepin_pool: >-
   {{ (groups.htcondor_central_manager | default([]) if __corepin_serves_pool else []) + __corepin_access_points + __corepin_pattern_hosts }}
+# Those with a defrag variable, from the playbook or from the inventory. Skipping a task on the others would take longer.
+__corepin_defrag_hosts: >-
+  {{ __corepin_pool if defrag_machines_per_hour is defined or defrag_state is defined or hostvars is not defined
+     else (__corepin_pool | map('extract', hostvars) | selectattr('defrag_machines_per_hour', 'defined') | list
+           + __corepin_pool | map('extract', hostvars) | selectattr('defrag_state', 'defined') | list)
+          | map(attribute='inventory_hostname') | list }}

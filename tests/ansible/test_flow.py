@@ -131,8 +131,9 @@ def test_the_plan_changes_nothing_and_refuses_mistyped_variables(fleet):
 
 @pytest.mark.parametrize("wrong", [{"defrag_machines_per_hour": 1e9}, {"corepin_batch": "half"}])
 def test_a_number_out_of_range_is_refused_before_anything_changes(fleet, wrong):
-    fleet.has(a={})
-    fleet.play("site", **wrong)
+    is_for_the_run = "corepin_batch" in wrong
+    fleet.has(a={"vars": {} if is_for_the_run else wrong})
+    fleet.play("site", **wrong if is_for_the_run else {})
 
     assert (fleet.rc, fleet.called("node_plan")) == (2, "")
     assert f"{next(iter(wrong))} = " in fleet.output
