@@ -23,7 +23,7 @@ def test_a_split_job_is_counted_and_shown_and_remote_memory_is_named(pool, guest
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto((tmp_path / "corepin-report.html").as_uri())
         expect(page.locator("#summary .panel").first).to_have_text("66%Jobs well placed2 of 3, 1 split")
-        expect(page.locator("#attention h3")).to_have_text(["Split jobs 1"])
+        expect(page.locator("#attention h3")).to_have_text(["Split jobs 1 job on 1 node"])
         page.fill("#search", "bob")
         cells = page.locator("#jobs td").all_inner_texts()
 

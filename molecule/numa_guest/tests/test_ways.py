@@ -12,7 +12,7 @@ def test_jobs_whose_memory_fills_a_numa_node_get_one_each_and_mpi_runs_a_rank_fo
     assert sorted(min(job.cpus) // 8 for job in small) == [0, 1]
     pool.finish(*small)
 
-    job, modest = pool.probes(2, cpus=8, environment="PATH=/usr/bin")
+    job, modest = pool.probes(2, cpus=8, environment="PATH=/usr/bin;HOME=/tmp")
     modest.run(probe.BUSY.format(1))
     assert job.cpus in NODES
     assert job.run("mpirun -np 8 echo rank").stdout == "rank\n" * 8

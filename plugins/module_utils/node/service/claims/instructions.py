@@ -14,7 +14,7 @@ from .registry import ClaimRegistry
 # Open MPI refuses to start more ranks than it sees cores. The first name is that of version 4, the second of 5.
 MORE_RANKS_THAN_CORES = {
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "OMPI_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
 }
 
 
