@@ -1,11 +1,13 @@
 """The service measures demand, and lends through cpusets. The kernel is simulated."""
 
+import errno
 import json
-from itertools import groupby
+from itertools import groupby, islice
 
 import pytest
 
 from plugins.module_utils.node.commands import status
+from plugins.module_utils.node.service.claims import rights
 from plugins.module_utils.node.service.measure import demand, meters
 from plugins.module_utils.node.service.publish import snapshot
 
@@ -70,16 +72,32 @@ def test_a_new_job_has_its_cpus_to_itself_from_the_start(node):
     assert node.cpus(job) == NODE_0 - node.cpus(new) == {0}
 
 
-def test_a_job_that_starts_in_the_middle_of_a_decision_has_them_to_itself_too(node):
+@pytest.mark.parametrize("steps_before", range(1, 9))
+def test_a_job_that_starts_in_the_middle_of_a_look_has_them_to_itself_too(node, steps_before):
     job = borrower(node, looks=TO_BORROW - 1)
     node.start(8, own_cgroup=False)
     node.kernel.run(5)
     steps = node.service.tick()
-    next(steps)
+    list(islice(steps, steps_before))
     new = node.start(7)
     list(steps)
 
     assert node.cpus(job).isdisjoint(node.cpus(new))
+
+
+def test_a_loan_ends_although_another_job_cannot_be_looked_at(node, monkeypatch):
+    def failing(registry, claim, real=rights.reach):
+        if claim.starter == troubled.starter:
+            raise OSError(errno.EIO, "Input/output error")
+        return real(registry, claim)
+
+    job, troubled = borrower(node), borrower(node)
+    assert len(node.cpus(job)) == 3
+    monkeypatch.setattr(rights, "reach", failing)
+    node.keep_busy(job, 1)
+    node.look(TO_GIVE_BACK)
+
+    assert len(node.cpus(job)) == 1
 
 
 def test_a_loan_does_not_outlive_the_service(node):
