@@ -4,6 +4,7 @@ import json
 import re
 import socket
 import subprocess
+import tempfile
 import urllib.request
 from contextlib import suppress
 from pathlib import Path
@@ -27,9 +28,12 @@ def tools():
 
 
 @pytest.fixture(scope="module")
-def node(tmp_path_factory):
-    directory = tmp_path_factory.mktemp("node")
-    with MockNode(directory, Machine(sockets=2), metrics_dir=str(directory / "textfiles")) as node:
+def node():
+    """The service tests the wrapper as another user, who cannot reach pytest's directories."""
+    with (
+        tempfile.TemporaryDirectory() as directory,
+        MockNode(directory, Machine(sockets=2), metrics_dir=f"{directory}/textfiles") as node,
+    ):
         node.starter(cpus=3).ask()
         yield node
 
