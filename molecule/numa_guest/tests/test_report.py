@@ -27,4 +27,5 @@ def test_a_split_job_is_counted_and_shown_and_remote_memory_is_named(pool, guest
         page.fill("#search", "bob")
         cells = page.locator("#jobs td").all_inner_texts()
 
-    assert (cells[0], cells[2], *cells[5:]) == (split.id, "guest", cpulist.render(split.cpus), "0-1", "cpuset", "split")
+    assert (cells[0], cells[2]) == (split.id, "guest")
+    assert cells[5:] == [cpulist.render(split.cpus), "0-1", "0.1 GiB", "cpuset", "split"]
