@@ -14,7 +14,11 @@ from ..plugin_utils.steps.base import Failure, Step
 
 
 class ActionModule(Step):
-    ARGUMENTS = {"options": {"type": "dict", "default": {}}, "report": {"type": "bool", "default": False}}
+    ARGUMENTS = {
+        "options": {"type": "dict", "default": {}},
+        "report": {"type": "bool", "default": False},
+        "render": {"type": "bool", "default": False},
+    }
 
     def act(self) -> dict[str, Any]:
         return self._result(planning.plan(self))

@@ -37,6 +37,7 @@ def test_rendered_files_that_another_tool_ships_pin_jobs_and_show_no_drift(pool,
 
     tree = subprocess.check_output(["tar", "-C", tmp_path / "corepin-files/node1", "-c", "etc", "usr"])
     host.run(f"tar -C / -x --no-overwrite-dir && {AFTER_SHIPPING}", stdin=tree)
+    host.run("corepin check --wait 60")
     job = pool.probe(on=host)
 
     assert (len(job.cpus), '"make_room": true' in host.read(paths.POLICY)) == (1, True)
