@@ -122,15 +122,16 @@ def test_the_example_of_the_python_bindings(pool):
     assert (len(cpulist.parse(output.split()[-3])), output.split()[-1]) == (2, "mask")
 
 
-def test_starters_get_our_stand_in_only_for_a_docker_that_exists_and_remove_restores_it(pool):
+def test_our_stand_in_offers_no_docker_that_is_missing_passes_calls_on_and_goes_with_remove(pool):
     host = pool["node1"]
 
     def docker():
         return host.run("condor_config_val -subsystem STARTER DOCKER").stdout.strip()
 
     host.write(node.LOCAL, "DOCKER = sudo /opt/site-docker\n")
-    assert docker() == "sudo /opt/site-docker"
+    offered = host.run("condor_starter -classad").stdout
+    assert (docker(), "HasFileTransfer" in offered, "HasDocker" in offered) == (paths.DOCKER, True, False)
     host.write("/opt/site-docker", '#!/bin/sh\necho "$@"\n', mode="755")
-    assert (docker(), host.run(f"{paths.DOCKER} rm 'a b'").stdout) == (paths.DOCKER, "rm a b\n")
+    assert host.run(f"{paths.DOCKER} rm 'a b'").stdout == "rm a b\n"
     pool.play("remove", limit=host)
     assert docker() == "sudo /opt/site-docker"

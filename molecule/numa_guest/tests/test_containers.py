@@ -19,13 +19,14 @@ DOCKER_SITE = """
 DOCKER = /opt/site-docker
 DOCKER_EXTRA_ARGUMENTS = --env=BY_ARGUMENTS=1 --volume=/srv/probes:/srv/probes
 DOCKER_PERFORM_TEST = false
+DOCKER_TRUST_LOCAL_IMAGES = true
 """
 APPTAINER_SITE = f"""
 SINGULARITY = {APPTAINER}
 SINGULARITY_RUN_TEST_BEFORE_JOB = false
 SINGULARITY_BIND_EXPR = "/srv/probes"
 """
-IN_DOCKER = {"universe": "docker", "docker_image": "box", "docker_network_type": "none"}
+IN_DOCKER = {"universe": "docker", "docker_image": "box:latest", "docker_network_type": "none"}
 SOCKET_AWARE = {"cpus": 4, "+CpuMaxSockets": 1}
 
 
@@ -53,7 +54,7 @@ def docker(pool, guest):
 
 def test_docker_jobs_are_pinned_told_moved_and_lent_to_and_outlive_our_faults(pool, guest, docker):
     shaped = pool.probe(
-        universe="container", container_image="docker://box", docker_network_type="none", **SOCKET_AWARE
+        universe="container", container_image="docker://box:latest", docker_network_type="none", **SOCKET_AWARE
     )
     assert_told(shaped)
     assert (shaped.env["BY_PROGRAM"], shaped.env["BY_ARGUMENTS"]) == ("1", "1")
