@@ -5,7 +5,7 @@ import sys
 
 BENCHMARKS = (
     *("launch", "cost", "service", "faults", "locality"),
-    *("placement", "lending", "lending_cost", "histories", "compare", "fleet"),
+    *("placement", "lending", "histories", "compare", "fleet"),
 )
 
 for name in sys.argv[1:] or BENCHMARKS:

@@ -1,94 +1,34 @@
-"""Real processes on this machine's CPUs: the work that they do unpinned, pinned, and pinned with lending.
+"""What lending costs: a decision for 3,000 jobs on 768 CPUs."""
 
-The service's own placement, measuring and lending run here, as on a node with masks only.
-"""
-
-import multiprocessing
-import os
-import signal
-import tempfile
+import random
+import statistics
 import time
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
-from unittest import mock
+from itertools import pairwise
 
-from plugins.module_utils import log
-from plugins.module_utils.condor import processes
-from plugins.module_utils.node.service.claims.claim import Claim
-from plugins.module_utils.node.service.claims.lender import Lender
-from plugins.module_utils.node.service.claims.registry import ClaimRegistry
-from plugins.module_utils.node.service.claims.store import ClaimFiles
-from plugins.module_utils.node.service.enforce import enforcement
-from plugins.module_utils.node.service.measure.meters import Meters
+from benchmarks import placement
+from plugins.module_utils.placement.allocator import CpuAllocator
+from plugins.module_utils.placement.lending.balance import Demand
+from plugins.module_utils.placement.lending.loans import lend_in_steps
 from plugins.module_utils.placement.request import Request
-from plugins.module_utils.policy import Policy
-from plugins.module_utils.topology import sysfs
 
-FORK = multiprocessing.get_context("fork")
-LOOK_SECONDS = 1  # the service's are longer
-LOOKS_TO_SETTLE, LOOKS_COUNTED = 4, 6
-# The oversubscription, and the jobs for each two CPUs: the part of a CPU that each of their processes wants.
-MIXES = {
-    "two busy jobs on one CPU": (2, [[1], [0.05], [1], [0.05]]),
-    "a job with two busy processes": (1, [[1, 1], [0.05]]),
-    "every job busy": (1, [[1], [1]]),
-}
+MANY_JOBS, ROUNDS = 3000, 20
+USE = [1.0, 0.05, 0.05, 0.05]  # of a CPU, by one job
 
 
-def work(part, done):
-    while True:
-        began = time.process_time()
-        sum(range(100_000))
-        done.value += 1
-        if part < 1:
-            time.sleep((time.process_time() - began) * (1 / part - 1))
-
-
-def be_starter(parts, counters):
-    os.setpgid(0, 0)
-    for part, counter in zip(parts, counters):
-        os.fork() or work(part, counter)
-    Path("/proc/self/comm").write_text("condor_starter")
-    signal.pause()
-
-
-@contextmanager
-def running(topology, policy, jobs, counters):
-    """A registry with a one-CPU claim for each job. Each process adds a counter of its work to `counters`."""
-    with tempfile.TemporaryDirectory() as directory, ExitStack() as stack:
-        stack.enter_context(mock.patch.object(log, "info"))
-        registry = ClaimRegistry(ClaimFiles(directory), topology, policy, "/")
-        for parts in jobs:
-            counters += (own := [FORK.RawValue("q") for _ in parts])
-            starter = os.fork() or be_starter(parts, own)
-            stack.callback(os.waitpid, starter, 0)
-            stack.callback(os.killpg, starter, signal.SIGKILL)
-            time.sleep(0.2)
-            started, first = processes.read(starter).started, min(processes.child_pids(starter))
-            claim = Claim(starter, started, first, method="mask", count=1, placement="compact")
-            registry.assign(claim, registry.allocator.place(Request(1)))
-            registry.record(claim)
-        yield registry
-
-
-def work_done(mode, oversubscription, jobs):
-    topology, counters, meters = sysfs.read("/"), [], Meters()
-    policy = Policy(sorted(topology.online - os.sched_getaffinity(0)), oversubscription, lend_cpus=mode)
-    with running(topology, policy, jobs * (len(os.sched_getaffinity(0)) // 2), counters) as registry:
-        for claim in registry if mode != "unpinned" else ():
-            enforcement.enforce(registry, claim)
-        lender, totals = Lender(meters), []
-        for _ in range(LOOKS_TO_SETTLE + LOOKS_COUNTED):
-            time.sleep(LOOK_SECONDS)
-            totals.append(sum(counter.value for counter in counters))
-            if mode == "local":
-                list(meters.look(registry))
-                list(lender.look(registry))
-    return totals[-1] - totals[-1 - LOOKS_COUNTED]
+def timed_steps(steps):
+    """The CPU time of all, and of the longest."""
+    marks = [time.process_time(), *(time.process_time() for _ in steps), time.process_time()]
+    return marks[-1] - marks[0], max(end - start for start, end in pairwise(marks))
 
 
 def main():
-    print(f"{'Work, unpinned = 100%':32}{'pinned':>8}{'lending':>9}")
-    for name, mix in MIXES.items():
-        unpinned, pinned, lending = (work_done(mode, *mix) for mode in ("unpinned", "none", "local"))
-        print(f"{name:32}{pinned / unpinned:8.0%}{lending / unpinned:9.0%}")
+    topology, chance = placement.machine(placement.CPUS), random.Random(1)
+    allocator = CpuAllocator(topology, topology.online, 4)
+    for job in range(MANY_JOBS):
+        allocator.hold(job, allocator.place(Request(1)))
+    rounds = [{job: Demand(chance.choice(USE)) for job in allocator.jobs} for _ in range(ROUNDS)]
+    totals, steps = zip(*(timed_steps(lend_in_steps(allocator, demands, anywhere=True)) for demands in rounds))
+    print(
+        f"A decision for {MANY_JOBS} jobs on {placement.CPUS} CPUs: median {1000 * statistics.median(totals):.0f} ms, "
+        f"longest {1000 * max(totals):.0f} ms; longest step {1000 * max(steps):.1f} ms"
+    )
