@@ -1,0 +1,31 @@
+"""What the commands that give a verdict need for their confidence intervals."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from math import cos, exp, lgamma, pi, sqrt, tan
+
+_STEPS = 64
+
+
+@lru_cache(maxsize=1024)
+def students_t(freedom: float, confidence: float = 0.95) -> float:
+    """The standard errors on each side of an estimate that make its interval. `freedom` is 1 or more.
+
+    With t = sqrt(freedom) * tan(angle), the angle's density is a power of its cosine. Newton's method finds the angle.
+    """
+    height = 2 * exp(lgamma((freedom + 1) / 2) - lgamma(freedom / 2)) / sqrt(pi)
+
+    def density(angle: float) -> float:
+        return float(height * cos(angle) ** (freedom - 1))
+
+    def area(start: float, width: float) -> float:
+        """By Simpson's rule."""
+        weights = (1, *(4, 2) * (_STEPS // 2 - 1), 4, 1)
+        return width / _STEPS / 3 * sum(w * density(start + width * at / _STEPS) for at, w in enumerate(weights))
+
+    angle, missing = 0.0, confidence
+    while missing > 1e-10:
+        step = missing / density(angle)
+        angle, missing = angle + step, missing - area(angle, step)
+    return sqrt(freedom) * tan(angle)
