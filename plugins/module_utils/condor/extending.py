@@ -1,8 +1,9 @@
 """Builds on a knob that holds an expression of the site's, however the site has written it.
 
-HTCondor pastes a macro as text, and the site's value may be empty or end in a `//` comment. So a line break follows it,
-and it stands where nothing at all is good syntax too: in a list, whose size tells which it is, and as a function's only
-argument. It is not taken from the list, where a startd would evaluate it without the slot's changing attributes.
+HTCondor pastes a macro as text, and the site's value may be empty or end in a `//` comment. So we put a line break
+after the value, and paste it only where an empty text is good syntax too. It stands once in a list, whose size tells
+whether the value is empty, and once as a function's only argument, which gives the result. We do not take the result
+from the list, since a startd would evaluate it there without the slot's changing attributes.
 """
 
 from __future__ import annotations

@@ -50,12 +50,15 @@ def age(process: Process) -> float:
 
 
 def cpu_seconds(pid: int) -> float:
-    """Used by the process, and by its children that have ended."""
+    """The CPU time that the process has used, including that of its children that have ended."""
     return sum(map(int, _stat(pid)[1][11:15])) / os.sysconf("SC_CLK_TCK")
 
 
 def cpu_seconds_below(first: int, orphans: Mapping[int, int]) -> float:
-    """Used by the job whose first process this is. Lending asks at every look, so it reads as few files as it can."""
+    """The CPU time that a job has used, given its first process.
+
+    Lending asks for this at every look, so it reads as few files as it can.
+    """
     waiting, ticks = [first, *(pid for pid, session in orphans.items() if session == first)], 0
     for pid in islice(waiting, MAX_FAMILY):
         if stat := _stat(pid)[1]:
@@ -65,12 +68,15 @@ def cpu_seconds_below(first: int, orphans: Mapping[int, int]) -> float:
 
 
 def is_runnable(thread: int) -> bool:
-    """By the thread's own file: that of its process would add up all the others."""
+    """This reads the thread's own file, since the file of its process would add up all the other threads."""
     return kernel.read(f"/proc/{thread}/task/{thread}/stat").rpartition(") ")[2].startswith("R")
 
 
 def reaped(process: Process) -> list[str]:
-    """Changes whenever a child of the process has ended, however briefly it lived: the page faults of all such."""
+    """Returns a value that changes whenever a child of the process has ended, however briefly that child lived.
+
+    The value is the number of page faults of all its ended children.
+    """
     return _stat(process.pid)[1][8:9]
 
 
@@ -121,7 +127,7 @@ def startds_beside(startd: Process) -> list[Process]:
 
 
 def starters(startd: Process, besides: Container[int] = ()) -> list[Process]:
-    """Those that run jobs. At a reconfig, the startd runs one with -classad only to learn what it can do."""
+    """Returns the starters that run jobs. At a reconfig, the startd also runs one with -classad, to query it."""
     named = (child for child in children(startd.pid, besides) if child.name == "condor_starter")
     return [starter for starter in named if "-classad" not in arguments(starter.pid)]
 
@@ -138,7 +144,7 @@ def starter_above(process: Process | None, startds: Container[int]) -> Process |
 
 
 def launched_by(starter: Process) -> list[Process]:
-    """What a starter runs, oldest first, less the copies of itself that move files."""
+    """Returns the processes that a starter has launched, oldest first, without its forks that transfer files."""
     return [child for child in children(starter.pid) if child.name != starter.name or _is_users(child)]
 
 
@@ -188,7 +194,7 @@ def _threads(pid: int) -> list[int]:
 
 
 def _is_own_startd(process: Process) -> bool:
-    """One that a pilot brings runs as a user or in a container."""
+    """Whether this is a startd of the node. The startd of a pilot job runs as a user or in a container."""
     return process.name == "condor_startd" and not _is_users(process) and len(_status(process.pid, "NSpid")) <= 1
 
 

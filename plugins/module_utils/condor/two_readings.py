@@ -29,15 +29,19 @@ endif
 
 
 def text(first: str, second: str, path: str, flag: str) -> str:
-    """For the file at `path`. `flag` is a knob of its own, which tells the readings apart."""
+    """Returns the file at `path`, which gives `first` at its first reading and `second` at its second.
+
+    `flag` names a knob that only this file uses, to tell the two readings apart.
+    """
     return _TEMPLATE.format(first=first, second=second, path=path, flag=flag)
 
 
 def extending_again(lines: str, path: str, answer: str = "") -> str:
-    """`lines`, of which those that add to a knob come again, in case a later file has replaced that knob.
+    """Returns a file of `lines` that adds to each knob again after the site's files, which may have replaced it.
 
-    `answer` is the node's to QUERY. Lines that add to the startd's policy are written out for its slot types. They wait
-    for the second reading, so that the site's later lines build on its own, unless the node has lost that reading.
+    `answer` is what the node has answered to QUERY. Lines that add to the startd's policy are written out for each of
+    its slot types. They take effect only in the second reading, so that the site's later lines build on the site's own
+    values. If `answer` shows that the node reads the file only once, they take effect in the first.
     """
     name = re.sub(r"\W", "_", os.path.basename(path)).upper()
     readings = f"COREPIN_READINGS_{name}"

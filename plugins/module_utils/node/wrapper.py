@@ -14,9 +14,12 @@ import sys
 import time
 
 PATIENCE = 2.5
-HISTORY_SECONDS = 5  # for a slow starter to take the job's placement, which it no longer does once the job has ended
-CLOSING_SECONDS = 15  # by which a node that refuses unpinned jobs takes no more
-HOLD_SECONDS = 60  # the startd holds a job at once, unless it never hears of it
+# How long to wait for a slow starter to take the job's placement. It no longer does so once the job has ended.
+HISTORY_SECONDS = 5
+# Within this time, a node that refuses unpinned jobs has stopped taking jobs.
+CLOSING_SECONDS = 15
+# The startd usually holds a job at once. This limit is for the case that it never hears of the job.
+HOLD_SECONDS = 60
 
 Environment = dict[bytes, bytes]
 
@@ -80,7 +83,7 @@ def original_environment() -> Environment:
 
 
 def take_site_wrapper(environment: Environment) -> str:
-    """A starter names the site's wrapper of this moment."""
+    """Returns the path of the site's own wrapper, which the starter has put in the environment, or ""."""
     named = environment.get(b"_CONDOR_AssignedMemory", b"").partition(b"corepin:")[2]
     wrapper = named.decode(sys.getfilesystemencoding(), "surrogateescape")
     return "" if wrapper == sys.argv[0] else wrapper

@@ -71,7 +71,11 @@ def _tiers(region: Region) -> list[Offers]:
 
 
 def _in_few_caches(tiers: list[Offers], shares: int) -> Iterator[Take]:
-    """In each tier, the caches that the job is in already; then the tightest that holds the rest, or the roomiest."""
+    """Yields the offers of each tier in an order that keeps the job in few L3 caches.
+
+    The caches that the job is in already come first. Next comes the smallest cache that holds the rest of the job or,
+    if none does, the one with most room.
+    """
     used: set[Site] = set()
     for tier in tiers:
         rooms = {site: sum([offer.shares for offer in offers]) for site, offers in tier.items()}

@@ -74,7 +74,10 @@ def spread(free: Region, wish: Wish) -> list[int]:
 
 
 def on_sockets(free: Region, wish: Wish, max_sockets: int) -> list[int]:
-    """Idle cores on at most that many sockets; where those are too few, all of them and the rest elsewhere."""
+    """Gives the job idle cores on at most `max_sockets` sockets.
+
+    If those have too few, the job gets all their idle cores, and the rest of its shares elsewhere.
+    """
     sockets = roomiest_first(with_room(block.idle_cores for block in free), SOCKET)
     regions = list(joined(sockets, min(max_sockets, len(sockets)), wish.shares))
     if regions:
@@ -85,7 +88,10 @@ def on_sockets(free: Region, wish: Wish, max_sockets: int) -> list[int]:
 
 
 def least_loaded(loads: Iterable[tuple[int, int]], shares: int, sizes: Mapping[int, int]) -> list[int]:
-    """Level the room left on these (unit, load) pairs, without the job crowding itself while it has a choice."""
+    """Chooses units from these (unit, load) pairs on a machine that lacks room, so that the load stays level.
+
+    The job takes more shares of a unit than the unit holds only when no other unit is left.
+    """
     queue = [(0, load - sizes[unit], rank, 0, unit) for rank, (unit, load) in enumerate(loads)]
     heapify(queue)
     units = []
@@ -135,7 +141,10 @@ def _least_lacking(regions: Sequence[Region], wish: Wish) -> list[Region]:
 
 
 def _nearest(regions: Sequence[Region], wish: Wish) -> list[Region]:
-    """The regions with most of the job near, then those with nothing else, then those on the same sockets."""
+    """Keeps the regions that are nearest to the CPUs that the job wants to be near.
+
+    They hold the most of the job on those CPUs. Among equals, they have no other CPUs, or none on other sockets.
+    """
 
     def nearness(region: Region) -> tuple[int, bool, bool]:
         near = room(only(region, wish.near))

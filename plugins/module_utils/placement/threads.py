@@ -9,9 +9,10 @@ from .request import Request, Shares
 
 
 def thread_count(allocator: CpuAllocator, request: Request, shares: Shares = ()) -> int:
-    """The whole cores of a packed job. Any other job is told those that packing would give it on an empty machine.
+    """For a packed job, this is the number of whole cores in its `shares`.
 
-    So a job's count does not depend on the way that its node pins. A job with a home has no `shares`.
+    Any other job is told the cores that packing would give it on an empty machine, so that its count does not depend on
+    the way that its node pins. A job with a home has no `shares`.
     """
     if request.one_per_core or not shares:
         shares = allocator.empty.place(replace(request, balance=False, memory_mb=0))

@@ -103,7 +103,11 @@ def _units_wanted(options: Options, site: Site, units: int) -> int:
 
 
 def _spare(topology: Topology, units: list[Cpus], count: int, site: Site) -> Cpus:
-    """Those in none of the site's lists go first, then the second threads of cores, from each NUMA node in turn."""
+    """Chooses `count` units to leave to the system.
+
+    Units in none of the site's CPU lists go first. Within that, the second threads of cores go first, and the NUMA
+    nodes take turns.
+    """
     listed = frozenset().union(*site.cpu_lists.values())
     firsts = set(map(min, topology.cores))
     by_node = [[unit for unit in units if min(unit) in node] for node in topology.numa_domains]
@@ -113,7 +117,10 @@ def _spare(topology: Topology, units: list[Cpus], count: int, site: Site) -> Cpu
 
 
 def _in_use_at_once(site: Site, offered: int, units: int) -> int:
-    """The site's slots may leave some of its NUM_CPUS out, or offer the same CPUs twice."""
+    """Returns how many slot CPUs can be in use at once.
+
+    That differs from `offered` if the site's slots leave some of its NUM_CPUS out, or offer the same CPUs twice.
+    """
     slots = [(each, cpus) for each, cpus in cpus_of_slots(site.own_slot_types, offered) if not each.backfill]
     sizes = [cpus for each, cpus in slots if not spans_the_machine(each, cpus, units)] or [units]
     falls_short = sum(sizes) == units or lacks_more_than_rounding(sizes, offered)
@@ -121,7 +128,7 @@ def _in_use_at_once(site: Site, offered: int, units: int) -> int:
 
 
 def _with_shared_cores(topology: Topology, options: Options, cpus: Cpus, whole_cores: bool) -> Capacity:
-    """They are the last cores, which leaves the other NUMA nodes whole and, on a hybrid chip, the fast cores."""
+    """The last cores become the shared ones. That spares the other NUMA nodes, and a hybrid chip's fast cores."""
     count, factor = options.shared_cores, options.oversubscription
     cores = [core for node in topology.numa_domains for core in topology.cores if core <= node & cpus]
     if factor is None or factor <= 1:

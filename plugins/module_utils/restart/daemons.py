@@ -40,9 +40,10 @@ class Daemons:
         return bool(processes.starters(self._old))
 
     def drain_would_evict(self) -> bool:
-        """It evicts a job that has a retirement time of its own, as nice_user gives.
+        """Whether a drain would evict a job, although the gate sets a very long retirement time.
 
-        It evicts every job of a startd whose last drain was cancelled just as it ended: that ignores the gate's time.
+        A drain evicts a job that has a retirement time of its own, as nice_user gives. It also evicts every job of a
+        startd whose last drain was cancelled just as it ended, since such a startd ignores the gate's time.
         """
         ignores_the_gate = f"MaxJobRetirementTime =!= {gate.SETTINGS['MAXJOBRETIREMENTTIME']}"
         if startd.slot_ads(self._order.address_file, ["Name"], constraint=ignores_the_gate):
@@ -63,7 +64,7 @@ class Daemons:
         self._condor_drain("-cancel")
 
     def is_switched_off(self) -> bool:
-        """By condor_off, or with all of HTCondor."""
+        """Whether someone has stopped the startd with condor_off, or has stopped all of HTCondor."""
         if not self._master.alive:
             return True
         with suppress(tools.CondorError):

@@ -12,7 +12,10 @@ Texts = Mapping[str, "str | None"]  # by path; None for a file that does not exi
 
 
 def text(earlier: str, texts: Texts, pid: int) -> str:
-    """While one startd runs, it stays that of the first run that left the startd owed a restart."""
+    """Returns the content of the fallback file, given its `earlier` content.
+
+    If `earlier` is for the startd with this pid, it is kept, since it has the files that this startd began with.
+    """
     try:
         is_current = json.loads(earlier)["startd_pid"] == pid
     except (ValueError, KeyError, TypeError):

@@ -40,6 +40,10 @@ def _mark(value: int) -> None:
 
 
 def _write_hook(config_file: str, by_pid: dict[int, str]) -> None:
-    """Only the process with that pid can follow such a path, so the next startd is open whatever becomes of us."""
+    """Writes a config file that makes each of these pids, and no other process, include its file.
+
+    Only the process with that pid can follow a path through /proc/self/task/PID. So the next startd is open, even if
+    this program dies.
+    """
     includes = "".join(f"include ifexist : /proc/self/task/{pid}/root{path}\n" for pid, path in by_pid.items())
     files.write(hook(config_file), f"# Exists while corepin restarts the startd.\n{includes}".encode())

@@ -49,7 +49,10 @@ class Pool:
         return cls(frozenset({*(ad.string("Machine") for ad in slots), *marks}), frozenset(out), bids)
 
     def has_room_for(self, node: str, limit: str) -> bool:
-        """Whether it can stay in line. NoPlace where it is too far back, and False while later bidders must leave."""
+        """Whether the pool has a place for this node and for every other bidder.
+
+        Raises NoPlace if this node is too far back in the line. Returns False while later bidders have yet to withdraw.
+        """
         bidders = sorted(self.bids.keys() | {node}, key=lambda each: (self.bids.get(each, math.inf), each))
         line, allowed = [*sorted(self.out - {node}), *bidders], places(limit, len(self.nodes))
         if (ahead := line.index(node)) >= allowed:
@@ -90,7 +93,7 @@ def win(node: str, limit: str, bid: Callable[[int], None], ask: Callable[[], Poo
 
 
 def await_release(node: str) -> None:
-    """So that the next node of the same run finds the place free."""
+    """Waits until the collector shows this node's place as free, so that the run's next node can take it."""
     deadline = time.monotonic() + PATIENCE_SECONDS / 4
     with suppress(tools.CondorError):
         while time.monotonic() < deadline and node in (pool := ask_collector()).out | pool.bids.keys():

@@ -22,7 +22,7 @@ def is_running() -> bool:
 
 
 def stage() -> RestartStage:
-    """Of a restart that has begun and not ended."""
+    """Returns the stage of a restart that has begun and not ended, or NONE if there is no such restart."""
     stored = record.load()
     if is_running():
         return RestartStage.CALLING_OFF if stored and stored.state is State.CALLING_OFF else RestartStage.RESTARTING
@@ -34,7 +34,7 @@ def stage() -> RestartStage:
 
 
 def can_be_called_off() -> bool:
-    """Not one of version 0.1, which has no record, and may have told the startd already."""
+    """A restart that version 0.1 began cannot be called off. It has no record, and may have told the startd already."""
     stored = record.load()
     return bool(stored and Event.CALL_OFF in TRANSITIONS.get(stored.state, {}))
 
@@ -66,7 +66,7 @@ def ask_to_call_off() -> None:
 
 
 def follow(patience: float) -> None:
-    """Running jobs are waited for `patience` seconds at most, and an empty node until it is back."""
+    """Waits for the restart to end. It waits `patience` seconds for running jobs, and longer on an empty node."""
     began = time.monotonic()
     while is_running():
         startd = processes.find_startd()

@@ -52,9 +52,10 @@ def apply(plan: NodePlan, programs: Mapping[str, bytes], programs_only: bool = F
 
 
 def begin_restart(plan: NodePlan, program: bytes, node: str) -> None:
-    """If the pool has a place for the `node`.
+    """Begins the restart if the pool has a place for the `node`.
 
-    Not if the startd has restarted since the plan, or another run has replaced the plan's settings or begun a restart.
+    Raises Overtaken if the startd has restarted since the plan was made, or if another run has replaced the plan's
+    settings or begun a restart.
     """
     with _locked():
         startd, digest = processes.find_startd(), config_file.digest_in(files.text_of(plan.config_file) or "")

@@ -1,4 +1,4 @@
-"""Whether the jobs of this node will get cpusets, which lending, quotas and moves need, and within which CPUs."""
+"""Whether the jobs of this node will get cpusets, which quotas and memory binding need, and within which CPUs."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ ROOT = "/sys/fs/cgroup"
 
 
 def why_none(config: Config, options: Options, startd: Process | None, root: str = ROOT) -> str:
-    """Empty where they will, as far as can be told before one runs."""
+    """Returns why jobs will get no cpusets, or "" if they will, as far as can be told before a job runs."""
     is_v1 = not kernel.exists(f"{root}/cgroup.controllers")
     if is_v1 and not kernel.exists(f"{root}/cpuset/cpuset.cpus"):
         return "the node uses cgroup v1, and has no cpuset controller"

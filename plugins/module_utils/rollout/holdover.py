@@ -57,9 +57,10 @@ def in_force(topology: Topology, startd: Startd, earlier_files: Iterable[str]) -
 
 
 def config(topology: Topology, options: Options, plan: Plan, held: tuple[Capacity, list[Slot]], pid: int) -> str:
-    """Each knob is looked up under a pid, and falls back on the planned value.
+    """Returns the holdover file, which gives the running startd its old values and any other the planned ones.
 
-    The startd reads attributes, so their key is $(PID). Its starters read CPU lists, so theirs is $(PPID).
+    Each knob is looked up under a name that holds a pid. The startd itself reads the attributes, so their names hold
+    $(PID). Its starters read the CPU lists, so their names hold $(PPID).
     """
     capacity, slots = held
     now = planner.attributes(topology, options, capacity, slots)

@@ -19,7 +19,7 @@ class Overuse(TypedDict):
 
 
 def of_running_jobs(startd: Process, execute_dirs: Sequence[str]) -> Iterator[Overuse]:
-    """By their average since they started. The slot's ad would be minutes old, or lack the figure."""
+    """Judges each job by its mean use since it started. The slot's ad would be minutes old, or lack the figure."""
     for starter in processes.starters(startd):
         asked = scratch.read_ad(execute_dirs, starter.pid, ".machine.ad").ad.integer("Cpus")
         launched = processes.launched_by(starter)

@@ -28,7 +28,7 @@ def require_version(config: Config) -> None:
 
 
 def require_untried(plan: Plan) -> None:
-    """Or every run would try them again, and each time on another node."""
+    """Refuses settings that a startd has died of. Otherwise every run would try them again on another node."""
     last = record.load()
     if last and last.rejected == plan.digest:
         raise Rejected(
@@ -38,7 +38,10 @@ def require_untried(plan: Plan) -> None:
 
 
 def checked_config(plan: Plan, installed: Config, holdover_file: str = paths.HOLDOVER_CONFIG) -> tuple[str, list[str]]:
-    """The text of our file, and warnings. It is read again after the site's files, unless those leave no way to."""
+    """Returns the text of our file, and warnings.
+
+    The text makes HTCondor read the file again after the site's files, unless the site's configuration prevents that.
+    """
     sizing, own_file = holdover.sizing_of(plan.capacity, plan.slots), installed.own_file
     expressions.require_numbers(plan.settings, installed)
     text = config_file.render(plan.settings, sizing, holdover_file, gpu_guard=plan.gpu_guard)
@@ -61,13 +64,13 @@ def checked_config(plan: Plan, installed: Config, holdover_file: str = paths.HOL
 
 
 def _overruled(plan: Plan, replaced: Mapping[str, str]) -> Iterator[str]:
-    """A line that comes after our file may be meant to beat it."""
+    """Warns of the site's lines that come after our file and that we replace, since they may be meant to win."""
     if causes := [cause for knob, cause in replaced.items() if "." not in knob and not _extends(knob, plan.settings)]:
         yield f"our settings replace these lines of the site's: {'; '.join(causes)}"
 
 
 def _lost_policy(plan: Plan, config: Config) -> Iterator[str]:
-    """A site whose files come even after our second reading still gets its jobs pinned."""
+    """Warns if a file of the site's replaces our policy even after our second reading. Jobs are still pinned then."""
     lost = "; ".join(
         f"{knob} in {config.knobs[knob].origin}"
         for knob, mark in startd_policy.MARKS.items()
@@ -79,7 +82,7 @@ def _lost_policy(plan: Plan, config: Config) -> Iterator[str]:
 
 
 def require_effect(plan: Plan, text: str, installed: Config) -> None:
-    """Of a file that is read once."""
+    """Raises an error unless our settings take effect, given a `text` that HTCondor reads only once."""
     with installed.trial(text) as trial:
         _require_effect(plan, trial, installed.own_file)
 

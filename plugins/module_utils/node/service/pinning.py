@@ -199,7 +199,7 @@ class PinningService:
         return claim
 
     def _refreshed(self) -> ClaimRegistry | None:
-        """With the current policy and topology, or else the last that could be read."""
+        """Returns the registry with the current policy and topology, or else with the last that could be read."""
         try:
             if self._inputs.changed():
                 self._follow_inputs()
@@ -228,7 +228,7 @@ class PinningService:
         self._deliveries.send_all(registry)
 
     def _fault(self) -> str:
-        """Why starters had better do without the wrapper."""
+        """Returns why starters should start jobs without the wrapper, or "" if they can use it."""
         if self._registry is None:
             return f"the service cannot pin jobs: {self._trouble}"
         return self._publisher.readiness.fault(on_change=self._declare) if self._publisher else ""

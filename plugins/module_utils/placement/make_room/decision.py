@@ -80,7 +80,7 @@ class NewJob:
         return next(filter(None, takewhile(lambda plan: plan or self._has_time(), self._attempts())), None)
 
     def _attempts(self) -> Iterator[MovePlan | None]:
-        """From the highest aim down."""
+        """Yields the best plan for each aim, or None where there is none. The most ambitious aim comes first."""
         max_sockets = self._request.max_sockets
         for units in self._circles:
             for aim in (SOCKET_AIM,) if max_sockets else aims(self._movable.mind_kinds, self._request.one_per_core):
@@ -111,7 +111,7 @@ class NewJob:
                 yield search.cheapest(self._admitted(search, [cores], size), self._acceptable)
 
     def _admitted(self, search: Search, options: Iterable[TargetCores], size: int) -> Iterator[MovePlan]:
-        """Plans in which the job has its better place, and those that left it still wait."""
+        """Yields plans in which the new job has its better place, while the jobs that left it have no place yet."""
         for plan, freed in search.cleared(self._start, options, size):
             shares = plan.allocator.place_among(freed if size == self._size else self._units, self._request)
             rank = self._rank(plan.allocator, shares)
@@ -131,7 +131,7 @@ class NewJob:
         return TargetFinder(self._allocator, units, self._size, self._movable.candidates(self._allocator, self._size))
 
     def _rank(self, allocator: CpuAllocator, shares: Shares) -> Rank:
-        """Of shares that are not booked yet."""
+        """Ranks the place that these shares would give the new job. They must not be booked yet."""
         overloaded = any(allocator.load[unit] + own > allocator.size[unit] for unit, own in Counter(shares).items())
         astray, span = _astray(allocator, shares, self._request.max_sockets), Span.of(allocator.layout, shares)
         lacking_mb = max(self._lack(allocator, shares), self._lacking_mb)

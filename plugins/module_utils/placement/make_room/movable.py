@@ -20,7 +20,7 @@ PER_EARLIER_MOVE = 0.1
 
 
 def tolerates_moves(placement: str, max_sockets: float | None, universe: object, has_gpus: bool) -> bool:
-    """By what the job asked for. The others may rely on the CPUs that they started on."""
+    """Whether a job that asked for these things may be moved. Other jobs may rely on the CPUs they started on."""
     return placement not in ("fixed", "spread") and not max_sockets and universe != PARALLEL_UNIVERSE and not has_gpus
 
 

@@ -66,7 +66,7 @@ def pin(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus = frozenset(
 
 
 def received(job: Job) -> tuple[Cgroup | None, str]:
-    """The job's cgroup, once the job is in it; or else why there is none."""
+    """Puts the job in its cgroup and returns that. If the job can have none, the second value says why."""
     try:
         if job.cgroup:
             job.cgroup.receive(job.process.pid)

@@ -34,7 +34,7 @@ class Tally:
 
 @dataclass
 class Claim:
-    """One for each job on the node. An unpinned job's holds no CPUs."""
+    """Each job on the node has one claim. The claim of an unpinned job holds no CPUs."""
 
     starter: int
     started: int  # the starter's start time, which tells it from a later process with its pid
@@ -78,11 +78,11 @@ class Claim:
 
     @property
     def all_cpus(self) -> Cpus:
-        """Those of its cpuset."""
+        """The CPUs of the job's cpuset: its own, and all that it has had before."""
         return frozenset((*self.fence, *self.cpus))
 
     def widen_fence(self, cpus: Iterable[int] = ()) -> None:
-        """It keeps these CPUs and its present ones within reach, whatever it is given later."""
+        """Keeps these CPUs and the job's present ones in its cpuset, whichever CPUs it is given later."""
         self.fence = sorted(self.all_cpus.union(cpus))
 
     def request(self, within: Cpus | None = None, near: Cpus = frozenset()) -> Request:

@@ -11,7 +11,10 @@ USABLE = 0.9  # of a node's memory; the kernel and the daemons take some
 
 
 def nodes_for(claim: Claim, others: Collection[Claim], topology: Topology) -> list[int]:
-    """The nodes of its CPUs and as many of the nearest as it needs. Empty where that takes all, or is not known."""
+    """Returns the NUMA nodes to bind the job to: those of its CPUs, and as many of the nearest as it needs.
+
+    The list is empty if the job would need every node, or if its memory is not known.
+    """
     own = topology.nodes_of(claim.cpus)
     if not own or not claim.memory_mb:
         return []
@@ -37,7 +40,10 @@ def squeezed(claims: Collection[Claim], topology: Topology) -> list[Claim]:
 
 
 def _suffice(nodes: Collection[int], more_mb: int, claims: Iterable[Claim], topology: Topology) -> bool:
-    """A job may put all its memory on any node that it runs on or is bound to, and an unpinned one runs on all."""
+    """Whether these nodes can hold `more_mb` beside the memory of every job that may use them.
+
+    A job may put all its memory on any node that it runs on or is bound to, and an unpinned job runs on all.
+    """
     cpus = frozenset().union(*(topology.nodes.get(node, ()) for node in nodes))
     rivals = (
         claim

@@ -24,7 +24,7 @@ SEARCH_SECONDS = 0.06  # the new job waits for this, and for the step that is un
 
 
 def make_room(registry: ClaimRegistry, request: Request) -> Shares:
-    """The new job's shares, which the jobs that were there have left."""
+    """Moves smaller jobs aside where that helps the new job, and returns the new job's shares."""
     claims: dict[Hashable, Claim] = {claim.starter: claim for claim in registry}
     deadline = time.monotonic() + SEARCH_SECONDS
 
@@ -109,7 +109,7 @@ def _replace_home(registry: ClaimRegistry, claim: Claim) -> None:
 
 
 def _limits(registry: ClaimRegistry, claim: Claim) -> MoveLimits | None:
-    """None for a job that is out of reach just now."""
+    """Returns what a move of this job must respect, or None if the job cannot be moved just now."""
     if (claim.in_docker and not claim.cgroups) or not claim.starter_runs:
         return None
     memory_mb = sum(members.memory_by_node(claim).values()) >> 20

@@ -37,7 +37,7 @@ class ClaimRegistry:
         return claim if claim and claim.started == starter.started else None
 
     def reset(self, topology: Topology, policy: Policy) -> None:
-        """Running jobs keep their CPUs."""
+        """Books all claims anew under this topology and policy. Running jobs keep their CPUs."""
         cpus = (topology.online - topology.isolated).difference(policy.excluded_cpus)
         # This comes first, so that a policy which it refuses changes nothing.
         self.allocator = CpuAllocator(topology, cpus, policy.oversubscription, policy.whole_cores, policy.sizes())
@@ -52,7 +52,7 @@ class ClaimRegistry:
         self._store(claim.starter)
 
     def save(self, claim: Claim) -> None:
-        """After a change that leaves its CPUs as they are."""
+        """Stores the claim after a change that leaves its CPUs as they are."""
         if self.holds(claim):
             self._store(claim.starter)
 
@@ -65,11 +65,14 @@ class ClaimRegistry:
         self._store(claim.starter)
 
     def store_again(self) -> None:
-        """The changes that could not be saved before, until one fails again."""
+        """Tries again to store the claims that could not be saved before, and stops at the first failure."""
         all(map(self._store, sorted(self._unsaved)))
 
     def release_exited(self) -> None:
-        """Quick enough for every request. The next look finds a claim whose starter's pid has been reused."""
+        """Frees the claims whose starters have gone, which is quick enough to do at every request.
+
+        If another process has got a starter's pid, its claim stays until the next look.
+        """
         for claim in self:
             if not kernel.is_in_use(claim.starter):
                 self.release(claim)
@@ -79,7 +82,7 @@ class ClaimRegistry:
         claim.shares, claim.cpus = list(shares), sorted(self.allocator.cpus_of(shares))
 
     def assign_within(self, claim: Claim, cpus: Cpus) -> None:
-        """The same for a job that already runs on these CPUs. It gets the least loaded of them."""
+        """Gives the claim shares for a job that already runs on these CPUs, on the least loaded of them."""
         claim.cpus = sorted(cpus & self.cpus if claim.has_home else cpus)
         if not claim.has_home and (shares := self.allocator.without([claim.starter]).shares_on(cpus, claim.count)):
             claim.shares, claim.cpus = list(shares), sorted(cpus & self.allocator.cpus_of(shares))
@@ -103,7 +106,10 @@ class ClaimRegistry:
         return is_stored
 
     def _hold(self, claim: Claim) -> None:
-        """Its shares may name units that have changed since, with the policy or when a thread went offline."""
+        """Books the claim in the allocator.
+
+        Its shares are chosen anew if their units have changed, as when the policy changes or a thread goes offline.
+        """
         allocator = self.allocator
         if claim.has_home:
             allocator.hold_home(claim.starter, claim.cpus, claim.count, claim.memory_mb)

@@ -21,7 +21,10 @@ class Rights(NamedTuple):
 
 
 def of(claim: Claim) -> Rights:
-    """By what the job asked for. No program can die of a move or a loan, so nothing is guessed from what it does."""
+    """The rights follow from what the job asked for.
+
+    No program can die of a move or a loan, so nothing needs to be guessed from what the job does.
+    """
     chose_its_cpus = claim.origin == "found" and claim.method == "mask"
     is_fixed = claim.placement == "fixed" if claim.placement else not claim.movable  # a claim of 0.1 has no placement
     shares = bool(claim.cpus) and not chose_its_cpus and not is_fixed

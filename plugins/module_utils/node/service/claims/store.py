@@ -17,7 +17,10 @@ _MOVES = "moves"
 
 
 class ClaimFiles:
-    """One file a claim, so that damage to one costs no other. They only save time: the kernel holds the truth."""
+    """Each claim has a file of its own, so that damage to one costs no other.
+
+    The files only save time, since the jobs' CPUs can also be read from the kernel.
+    """
 
     def __init__(self, directory: str) -> None:
         self._directory = directory

@@ -25,7 +25,10 @@ class NoCgroup(Exception):
 
 
 def own_depth(job_path: str, starter_path: str, execute_dirs: Iterable[str]) -> int:
-    """How many parts of the path lead to the topmost cgroup that is named after EXECUTE and lacks the starter."""
+    """Returns how many parts of `job_path` lead to the job's own cgroup.
+
+    That is the topmost cgroup which is named after EXECUTE and does not hold the starter.
+    """
     names, starters = job_path.split("/"), starter_path.split("/")
     marks = [directory.replace("/", "_") for directory in execute_dirs]
     for depth, name in enumerate(names, 1):
@@ -98,7 +101,7 @@ class Cgroup:
 
     @property
     def cpu_seconds(self) -> float:
-        """Used so far, by its ended processes too."""
+        """The CPU time that the job has used so far, including that of its processes that have ended."""
         return int(kernel.read(f"{self.directory}/cpu.stat").partition("\n")[0].removeprefix("usage_usec") or 0) / 1e6
 
     @property
@@ -117,10 +120,10 @@ class Cgroup:
         """Makes sure that it holds the job whose first process this is. HTCondor has seen to that."""
 
     def discard(self) -> None:
-        """After its job. HTCondor sees to that too."""
+        """Removes the cgroup after its job has ended. Under cgroup v2, HTCondor does that itself."""
 
     def take_in(self, pid: int, beside: int) -> None:
-        """Moves a process to where another of the job's is, since only the lowest cgroups can hold any."""
+        """Moves `pid` into the cgroup of the job's process `beside`, since only the lowest cgroups hold processes."""
         lowest = f"{ROOT}{cgroup_of(beside)}"
         if f"{lowest}/".startswith(f"{self.directory}/"):
             kernel.write(f"{lowest}/cgroup.procs", str(pid))
@@ -154,7 +157,7 @@ class Cgroup:
             raise NoCgroup(f"the cpuset controller cannot be enabled: {error.strerror}") from None
 
     def _members(self, listing: str) -> Iterator[int]:
-        """Of the cgroups that the job has made below this one too."""
+        """Yields the ids that this file lists, in this cgroup and in those that the job has made below it."""
         directories = [self.directory]
         for directory in islice(directories, MAX_CHILDREN):
             yield from map(int, kernel.read(f"{directory}/{listing}", MAX_LISTING).split())

@@ -21,7 +21,10 @@ URGENT_THREADS = 256  # of one job, that are steered while a new job waits; the 
 
 
 def enforce(registry: ClaimRegistry, claim: Claim, max_threads: int = processes.MAX_FAMILY) -> None:
-    """The caller knows that the claim's starter runs: otherwise its cgroup's name may be another job's by now."""
+    """Makes the job's cpuset, limits and masks follow its claim.
+
+    The caller must know that the claim's starter runs. Otherwise the cgroup's name may be another job's by now.
+    """
     chosen: dict[int, Cpus] = {}
     for own in find_cgroup.of_claim(claim):
         cpuset = own.cpus
@@ -42,7 +45,7 @@ def enforce(registry: ClaimRegistry, claim: Claim, max_threads: int = processes.
 
 
 def prepare_cgroups(registry: ClaimRegistry, claim: Claim) -> None:
-    """For a job or a login that is starting. Its wrapper sets the mask."""
+    """Writes the cpuset and limits of a job or a login that is starting. Its wrapper sets the mask."""
     for own in find_cgroup.of_claim(claim):
         if own.cpus != claim.all_cpus and own.exists:
             _confine(registry, claim, own, is_lost=False)
@@ -50,7 +53,10 @@ def prepare_cgroups(registry: ClaimRegistry, claim: Claim) -> None:
 
 
 def recall_loans(registry: ClaimRegistry, claim: Claim) -> None:
-    """The claim has new CPUs. It loses its own loan, and others lose those CPUs, unless they are a home to share."""
+    """Ends loans after the claim has got new CPUs.
+
+    The job loses its own loan. Other jobs lose their loans of those CPUs, unless the CPUs are a home that jobs share.
+    """
     registry.loans.pop(claim.starter, None)
     if claim.has_home:
         return
@@ -61,7 +67,10 @@ def recall_loans(registry: ClaimRegistry, claim: Claim) -> None:
 
 
 def set_loan(registry: ClaimRegistry, claim: Claim, cpus: Cpus, max_threads: int = processes.MAX_FAMILY) -> None:
-    """The fence is saved first, since it tells the next service that there may be a loan to end."""
+    """Makes these CPUs the job's loan.
+
+    The wider fence is saved first, since it tells the next service that there may be a loan to end.
+    """
     if not cpus <= claim.all_cpus:
         claim.widen_fence(cpus)
         registry.record(claim)
@@ -74,7 +83,7 @@ def set_loan(registry: ClaimRegistry, claim: Claim, cpus: Cpus, max_threads: int
 
 
 def has_left_its_mask(registry: ClaimRegistry, claim: Claim) -> bool:
-    """Judged by its first process, since the kernel wipes the masks of all, and a look at all would be slow."""
+    """Only the first process is checked, which is quick. When the kernel wipes masks, it wipes that one too."""
     return claim.method == "mask" and not kernel.affinity(claim.pid) <= registry.cpus_with_loan(claim)
 
 
@@ -109,7 +118,10 @@ def _holds_again(registry: ClaimRegistry, claim: Claim) -> None:
 
 
 def _fall_back(registry: ClaimRegistry, claim: Claim, own: Cgroup, error: Exception) -> None:
-    """A mask holds the job until the write succeeds. No mask reaches outside a cpuset, so there the claim gives way."""
+    """Holds the job by a mask until its cpuset can be written.
+
+    No mask can reach outside a cpuset. So if the old cpuset lacks the claim's CPUs, the claim moves back inside it.
+    """
     registry.loans.pop(claim.starter, None)
     before, cpuset = (claim.cpus, claim.method), own.cpus
     if cpuset and not cpuset.issuperset(claim.cpus) and cpuset & registry.cpus:

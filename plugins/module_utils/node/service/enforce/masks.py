@@ -14,9 +14,10 @@ def read(threads: Iterable[int]) -> dict[int, Cpus]:
 
 
 def steer(threads: Iterable[int], given: Cpus, own: Cpus, online: Cpus, chosen: Mapping[int, Cpus]) -> bool:
-    """Puts each thread on the `given` CPUs, unless it is bound to a part of them that lacks some of `own`.
+    """Puts each thread on the `given` CPUs, and returns whether any thread was changed.
 
-    `chosen` has masks from before the kernel may have wiped them. Returns whether any thread was changed.
+    A thread keeps its mask if that lies inside `given` and lacks some of the job's `own` CPUs, since the job must then
+    have bound the thread itself. `chosen` has the masks from before the kernel may have wiped them.
     """
     changed, own, all_of_them = False, own & online, given & online
     for thread, now in read(threads).items():

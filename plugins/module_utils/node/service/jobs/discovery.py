@@ -59,7 +59,10 @@ def find_unclaimed(registry: ClaimRegistry, startds: Sequence[Process], sizes: S
 
 
 def _book_where_it_is(registry: ClaimRegistry, claim: Claim, job: Job, mask: Cpus) -> bool:
-    """Whether it is pinned already. Its claim was lost, or HTCondor pinned it; either way, new jobs keep clear."""
+    """Books a job that is pinned already on the CPUs that it has, and returns whether it is such a job.
+
+    Either its claim was lost, or HTCondor pinned it. In both cases, new jobs must keep clear of its CPUs.
+    """
     cpuset = job.cgroup.cpus if job.cgroup else frozenset()
     was_ours = bool(cpuset) or (not claim.reason and processes.has_variable(job.process.pid, "COREPIN_CPUS"))
     if not mask or not (was_ours or _is_narrow(registry, job, mask, claim.count)):

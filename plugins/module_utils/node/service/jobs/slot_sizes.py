@@ -13,7 +13,8 @@ from ....policy import Policy
 from ..errands import Errand, Errands, NotYet
 from .job import Job
 
-MAX_WEIGHT_CPUS = 100  # a larger slot's weight is past the kernel's maximum, and stays at one CPU's
+# The cpu.weight of a larger slot would be past the kernel's maximum, so it stays at the weight of one CPU.
+MAX_WEIGHT_CPUS = 100
 STARTD_PATIENCE_SECONDS = 1.0
 STARTD_REST_SECONDS = 30.0
 UNVERIFIED = "unverified ad"

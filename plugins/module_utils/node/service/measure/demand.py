@@ -71,7 +71,7 @@ class Meter:
         return reads
 
     def _sample(self, threads: list[int]) -> list[int]:
-        """Those that ran last time, and of the others each in its turn, beginning with the newest."""
+        """Chooses the threads to read: those that ran last time, and some of the others in turn, newest first."""
         if len(threads) <= MAX_THREADS:
             return threads
         active = list(set(self._active).intersection(threads))[: MAX_THREADS * 3 // 4]

@@ -70,7 +70,11 @@ class Meters:
     def _in_turn(
         self, registry: ClaimRegistry, claims: list[Claim], now: float, lends: bool
     ) -> list[tuple[Claim, bool]]:
-        """An owner that stirs while its CPUs are lent is urgent: its threads are read whatever the others do."""
+        """Returns the jobs whose threads are to be read, in order, each with whether it is urgent.
+
+        A job is urgent if its CPU use has changed while its CPUs are lent. It is read even after the look's reads are
+        spent.
+        """
         lent = frozenset().union(*registry.loans.values())
         queue = []
         for claim in claims:
@@ -84,7 +88,7 @@ class Meters:
 
 
 def _meter_for(claim: Claim, orphans: Mapping[int, int]) -> Meter:
-    """A job that we did not see starting has no tally of its own, since that would not cover its run."""
+    """A job whose start we did not see gets a tally that is not stored, since it would not cover the whole run."""
     if claim.tally:
         return Meter(claim.tally)
     tally = new_tally()

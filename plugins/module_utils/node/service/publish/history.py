@@ -23,7 +23,10 @@ Attributes = dict[str, Union[str, float, None]]  # None is undefined
 
 
 def attributes(registry: ClaimRegistry, claim: Claim, job: Job) -> Attributes:
-    """At the job's start. Whatever an earlier run has left in its ad is replaced, also if it now runs unpinned."""
+    """Returns the history attributes of a job that is starting.
+
+    They replace whatever an earlier run has left in the job's ad, also if the job now runs unpinned.
+    """
 
     def touched(groups: tuple[Cpus, ...]) -> int:
         return sum(not group.isdisjoint(claim.cpus) for group in groups)
@@ -40,7 +43,7 @@ def attributes(registry: ClaimRegistry, claim: Claim, job: Job) -> Attributes:
 
 
 def add_figures(registry: ClaimRegistry, claim: Claim) -> None:
-    """Has the job's history told how it has run so far."""
+    """Adds the figures of how the job has run so far to what will be sent to its history."""
     tally = claim.tally
     if not tally or tally.at <= tally.began:
         return

@@ -56,7 +56,11 @@ class SlotAttributes:
             self._written = text
 
     def _hold_lines(self) -> str:
-        """Every slot gets the same expressions, which have a value only beside such a job, and not in its next run."""
+        """Returns the attributes that make the startd hold the jobs whose programs cannot be run.
+
+        Every slot gets the same expressions. They have a value only in the slot of such a job, and only for its present
+        run.
+        """
         choice = "undefined"
         for hold in list(self._holds.values())[:MAX_HOLDS]:
             slot, job, reason = map(classad.literal, (hold.slot, hold.job, hold.reason))
