@@ -59,9 +59,7 @@ def _rules(rules: Rules, empty: CpuAllocator) -> dict[str, Ours | Stock]:
         columns["make_room"] = plain._replace(make_room=True)
     if rules.lend:
         columns["lending"] = plain._replace(lend=rules.lend)
-    # Where it counts cores, HTCondor still takes the lowest CPU numbers.
-    stock = Stock(sorted(empty.layout.cpus)[: len(empty.load)])
-    return {"HTCondor": stock, **{name: Ours(empty.without(()), each) for name, each in columns.items()}}
+    return {"HTCondor": Stock.like(empty), **{name: Ours(empty.without(()), each) for name, each in columns.items()}}
 
 
 def _rows(scores: Mapping[str, Score], starts: int, rules: Rules) -> list[list[str]]:

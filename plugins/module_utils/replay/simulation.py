@@ -85,6 +85,11 @@ class Stock:
         self._use = dict.fromkeys(sorted(cpus), 0)
         self._held: Answer = {}
 
+    @classmethod
+    def like(cls, ours: CpuAllocator) -> Stock:
+        """With as many slot CPUs. Where it counts cores, HTCondor still takes the lowest CPU numbers."""
+        return cls(sorted(ours.layout.cpus)[: len(ours.load)])
+
     def start(self, name: Hashable, job: Job) -> Answer:
         self._held[name] = tuple(self._take() for _ in range(job.cpus))
         return {name: self._held[name]}
