@@ -11,8 +11,8 @@ from typing import Any
 from ansible.utils.display import Display
 
 from ..module_utils import files
-from ..plugin_utils.output import export, preview, render, summary
-from ..plugin_utils.progress import Verdict
+from ..plugin_utils.output import export, measurements, preview, render, summary
+from ..plugin_utils.progress import VARIABLE, Verdict
 from ..plugin_utils.report import fleet
 from ..plugin_utils.steps.base import Failure, Step
 
@@ -25,7 +25,9 @@ FAILURES = {
 
 
 class ActionModule(Step):
-    ARGUMENTS = {"kind": {"choices": ["plan", "summary", "stats", "render", "facts", "report"], "required": True}}
+    ARGUMENTS = {
+        "kind": {"choices": ["plan", "summary", "stats", "render", "facts", "report", "measure"], "required": True}
+    }
 
     def act(self) -> dict[str, Any]:
         """The last host prints for all, so that the text stands at the end."""
@@ -37,6 +39,8 @@ class ActionModule(Step):
         if self.host == self.variables["ansible_play_batch"][-1] and (lines := self._lines()):
             # A node's own words must not steer the terminal.
             Display().display("\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", line) for line in lines))
+        if self.arguments["kind"] == "measure":
+            self._fail_if_unmeasured()
         progress = self.progress
         if self.arguments["kind"] != "report" and progress and progress.verdict in FAILURES:
             raise Failure(FAILURES[progress.verdict], {"unreachable": progress.verdict is Verdict.UNREACHABLE})
@@ -55,12 +59,25 @@ class ActionModule(Step):
                     self._write(render.files_of(host, node.plan), instead_of=render.directory(host))
             return [*render.lines(nodes), self._wrote(f"{render.DIRECTORY}/")]
         results, now = self.results_of(hosts), time.strftime("%FT%TZ", time.gmtime())
+        if kind == "measure":
+            found = {host: measurements.Node.read(result) for host, result in results.items()}
+            self._write({measurements.FILE: measurements.as_json(found, now)})
+            return [*measurements.lines(found), self._wrote(measurements.FILE)]
         if kind == "facts":
             output = export.export(results, now)
         else:
             output = fleet.report({host: result["record"] for host, result in results.items()}, now)
         self._write({name: text.encode() for name, text in output["files"].items()})
         return [*output["lines"], self._wrote(" and ".join(output["files"]))]
+
+    def _fail_if_unmeasured(self) -> None:
+        """A busy node is no failure, unless all are."""
+        if measurements.Node.read(self.variables[VARIABLE]).error:
+            raise Failure("It could not be measured.")
+        if self.host == self.variables["ansible_play_batch"][-1] and not self.is_check:
+            found = map(measurements.Node.read, self.results_of(self.variables["ansible_play_hosts_all"]).values())
+            if not any(node.measured or node.error for node in found):
+                raise Failure("No node could be measured.")
 
     @property
     def _directory(self) -> Path:

@@ -16,7 +16,7 @@ options:
     description: The playbook, or V(summary) for the end of a run that changes nodes. V(stats) only sets
       C(corepin_summary), as M(ansible.builtin.set_stats) does.
     type: str
-    choices: [plan, summary, stats, render, facts, report]
+    choices: [plan, summary, stats, render, facts, report, measure]
     required: true
 extends_documentation_fragment: corepin.htcondor.attributes
 """

@@ -5,9 +5,12 @@ Each node is a JSON file beside the inventory, with what is installed on it and 
 
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 from ansible.errors import AnsibleConnectionFailure
 
+from ...module_utils.measurement import ways
+from ...module_utils.measurement.result import result_of
 from ...module_utils.plan.errors import PlanError
 from ...module_utils.plan.options import Options
 from ...module_utils.restart.record import Order
@@ -24,6 +27,7 @@ def run_module(step, name, arguments):
     node["answers"] -= 1
     if node["answers"] < 0:
         raise AnsibleConnectionFailure("no route to host")
+    arguments = {**arguments, "check_mode": step._task.check_mode}
     result = {"failed": True, "msg": "it broke"} if node.get("fails") == name else MODULES[name](node, arguments)
     if not step._task.check_mode:
         file.write_text(json.dumps(node))
@@ -55,4 +59,16 @@ def node_restart(node, arguments):
     return {"changed": True, "stage": RestartStage.NONE.value, "is_owed": False}
 
 
-MODULES = {module.__name__: module for module in (node_plan, node_apply, node_restart)}
+def node_measure(node, arguments):
+    if arguments["check_mode"]:
+        topology = {"sockets": 1, "numa_nodes": 1, "physical_cores": node["cpus"], "logical_cpus": node["cpus"]}
+        return {"topology": json.dumps(topology), "busy": node.get("busy")}
+    if node.get("command_fails"):
+        return {"failed": True, "msg": "line 1\nline 2"}
+    masks = {way: [{cpu}] for cpu, way in enumerate([*ways.STOCK, *ways.OURS])}
+    rounds = [{"command": {**dict.fromkeys(masks, 1), "numa_node": 1.2}}] * 3
+    done = SimpleNamespace(masks=masks, rounds=rounds, discarded=[], slot_cpus=5, size=1, copies=1)
+    return {"measured": json.dumps(result_of(done))}
+
+
+MODULES = {module.__name__: module for module in (node_plan, node_apply, node_restart, node_measure)}

@@ -174,3 +174,39 @@ def test_the_role_lists_passes_and_documents_every_option_with_its_default():
     assert defaults.keys() == spec["argument_specs"]["main"]["options"].keys() == set(names.values())
     assert passed["__execute_node_options"] == {name: f"{{{{ {variable} }}}}" for name, variable in names.items()}
     assert Options.read({name: defaults[variable] for name, variable in names.items()}) == Options()
+
+
+def test_measure_takes_the_first_idle_node_of_each_shape(fleet):
+    fleet.has(a={"busy": "a job"}, b={}, c={}, d={"cpus": 8, "answers": 0}, e={"cpus": 8}, f={"cpus": 2, "busy": "one"})
+    fleet.play("measure", "--forks", "1")
+    nodes = json.loads((fleet.directory / "corepin-measure.json").read_text())["nodes"]
+
+    assert (fleet.rc, fleet.called("node_measure")) == (0, "abcdef" + "be")
+    assert [host for host, node in nodes.items() if node["measured"]] == ["b", "e"]
+    assert "cpu_1s_1n_4c_4t: a, b, c\nMeasured on b.\n" in fleet.output
+    assert "numa_node did 20.0% more work than unpinned jobs" in fleet.output
+    assert "in group_vars:\nexecute_node_confine: numa_node\n" in fleet.output
+    assert "None of them is idle. Drain one, and run again.\n  f: one\n" in fleet.output
+    assert "Not measured:\n  d: no route to host" in fleet.output
+
+
+def test_measure_in_check_mode_only_looks(fleet):
+    fleet.has(a={}, b={})
+    fleet.play("measure", "--check")
+
+    assert (fleet.rc, "Idle, and not measured: a, b" in fleet.output) == (0, True)
+    assert not (fleet.directory / "corepin-measure.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("nodes", "message"),
+    [
+        ({"a": {"busy": "a job"}}, "No node could be measured"),
+        ({"a": {"command_fails": True}, "b": {}}, "line 1\nline 2"),
+    ],
+)
+def test_measure_fails_if_it_has_measured_nothing(fleet, nodes, message):
+    fleet.has(**nodes)
+    fleet.play("measure", "--forks", "1")
+
+    assert (fleet.rc, message in fleet.output, "Measured on" in fleet.output) == (2, True, False)

@@ -1,7 +1,6 @@
 """After one run with no variables. The lab's containers have real CPUs, and masks but no cpusets."""
 
 import re
-from pathlib import Path
 
 from lab import node
 from plugins.module_utils import cpulist
@@ -62,15 +61,10 @@ def test_history_records_what_a_one_second_job_got(pool):
         assert ad["ChirpPinStatus"] in ("mask", "cpuset")
 
 
-def test_the_benchmark_job_runs_and_replay_reads_the_real_history(pool):
-    example, host = Path(__file__).parents[3] / "examples" / "memory-benchmark", pool["node1"]
-    pool.access_point.write(
-        "/home/alice/bandwidth.py", (example / "bandwidth.py").read_text(), mode="755", user="alice"
-    )
-    brief = (example / "bandwidth.sub").read_text().replace("$RANDOM_INTEGER(60, 180)", "1").replace("8, 1)", "2, 1)")
-    ads = pool.finished(pool.submit(f"host = {host}\nrun = trial\n{brief.replace('queue 600', 'queue 2')}"))
+def test_replay_and_compare_read_the_real_history(pool):
+    host, job = pool["node1"], {"executable": "/bin/sleep", "arguments": 1, "request_cpus": "2 - $(Process)"}
+    ads = pool.finished(pool.submit({**job, "transfer_executable": False}, count=2, on=host))
     assert [(ad["ExitCode"], ad["CpusProvisioned"]) for ad in ads] == [(0, 2), (0, 1)]
-    assert pool.access_point.read("/home/alice/trial.0.out").startswith("2 ")
 
     history = pool.access_point.run(f"condor_history -json {ads[0]['ClusterId']}").stdout
     table = host.run(f"corepin replay --host {host}", stdin=history, user="bob").stdout

@@ -45,3 +45,18 @@ def test_jobs_that_share_numa_nodes_are_never_split_cannot_leave_and_get_time_by
 
     assert 0.15 < ratio < 0.4, "one slot CPU beside four"
     assert pool.finish(last)[0]["ChirpPinStatus"] == "cpuset; shares its NUMA node"
+
+
+def test_the_copies_of_a_measurement_have_the_masks_that_the_service_gives(pool, guest):
+    """The emulator is so slow that the daemons alone could look busy, so a namespace hides them."""
+    job = "grep Cpus_allowed_list /proc/self/status >> /tmp/masks; sleep 0.5"
+    measure = f"corepin measure --json --cpus 3 --load 60% --seconds 60 -- sh -c '{job}'"
+    result = guest.run(f"unshare --pid --fork --mount-proc {measure}").json()
+    seen = guest.run("cut -f 2 /tmp/masks; rm /tmp/masks").stdout.split()
+
+    assert set(seen) == {mask for masks in result["masks"].values() for mask in masks}
+    for way, policy in {"balance": {}, "pack": {"fill": "pack"}, "numa_node": {"confine": "numa_node"}}.items():
+        with node.policy(guest, **policy):
+            jobs = pool.probes(3, cpus=3)
+        assert sorted(cpulist.render(job.cpus) for job in jobs) == sorted(result["masks"][way])
+        pool.finish(*jobs)

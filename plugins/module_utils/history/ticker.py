@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 EVERY = 2000
-_CLEAR = "\r\x1b[K"
+CLEAR = "\r\x1b[K"
 
 Item = TypeVar("Item")
 
@@ -21,8 +21,8 @@ def _shown(items: Iterable[Item], what: str) -> Iterator[Item]:
     try:
         for count, item in enumerate(items, 1):
             if not count % EVERY:
-                print(f"{_CLEAR}{count:,} {what}", end="", file=sys.stderr, flush=True)
+                print(f"{CLEAR}{count:,} {what}", end="", file=sys.stderr, flush=True)
             yield item
     finally:
         if count >= EVERY:
-            print(_CLEAR, end="", file=sys.stderr, flush=True)
+            print(CLEAR, end="", file=sys.stderr, flush=True)

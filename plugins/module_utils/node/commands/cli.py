@@ -18,6 +18,7 @@ COMMANDS = {
     "metrics": "print the node's state for Prometheus",
     "explain": "say how a running or finished job ran, and what to change",
     "jobs": "rank owners by the core-hours that their jobs wasted or waited for",
+    "measure": "find out which way to pin gets the most work out of this idle machine",
     "compare": "tell from a history how pinned jobs did beside unpinned ones",
     "replay": "run the placement on a trace of jobs, or on a node's history",
     "check": "tell whether the service is ready to pin a job",

@@ -1,0 +1,62 @@
+"""What the `measure` playbook has found on each node, and what it prints and writes."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from ...module_utils.measurement.result import FORMAT, Result
+from ...module_utils.node.commands import measure
+from .hosts import by_message, named
+
+FILE = "corepin-measure.json"
+
+
+class Node(NamedTuple):
+    shape: str | None = None
+    passed_over: str | None = None  # why it cannot be measured now
+    error: str | None = None
+    measured: Result | None = None
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self.passed_over or self.error)
+
+    def result(self) -> dict[str, Any]:
+        """A task's result. It is text, so that Ansible passes it on without looking inside."""
+        return {"node": json.dumps(self)}
+
+    @classmethod
+    def read(cls, result: Mapping[str, Any]) -> Node:
+        return cls(*json.loads(result["node"]))
+
+
+def lines(nodes: Mapping[str, Node]) -> Iterator[str]:
+    shapes: dict[str | None, dict[str, Node]] = defaultdict(dict)
+    for host, node in nodes.items():
+        shapes[node.shape][host] = node
+    for shape, alike in shapes.items():
+        yield f"cpu_{shape}: {named(alike)}" if shape else "Not measured:"
+        yield from _of_shape(alike)
+        yield ""
+
+
+def _of_shape(nodes: Mapping[str, Node]) -> Iterator[str]:
+    for host, node in nodes.items():
+        if node.measured:
+            yield f"Measured on {host}."
+            yield from measure.lines(node.measured)
+            return
+    if all(node.shape and not node.error for node in nodes.values()):
+        idle = [host for host, node in nodes.items() if node.is_idle]
+        yield f"Idle, and not measured: {named(idle)}" if idle else "None of them is idle. Drain one, and run again."
+    said = ((host, node.error or node.passed_over) for host, node in nodes.items())
+    for message in by_message((host, cause) for host, cause in said if cause):
+        yield from message.splitlines()
+
+
+def as_json(nodes: Mapping[str, Node], generated: str) -> bytes:
+    data = {"format": FORMAT, "generated": generated, "nodes": {host: node._asdict() for host, node in nodes.items()}}
+    return f"{json.dumps(data)}\n".encode()
