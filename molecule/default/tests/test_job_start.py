@@ -111,6 +111,15 @@ def test_with_a_file_broken_a_job_starts_as_on_stock(pool, path, damage):
     assert [(ad["ExitCode"], ad["NumShadowStarts"]) for ad in pool.finish(job)] == [(0, 1)]
 
 
+def test_without_a_library_of_pythons_a_job_starts_as_on_stock(pool):
+    host = pool["node1"]
+    library = host.run(f"ldd {PYTHON} | grep -Eo -m 1 '/[^ ]*lib(expat|python)[^ ]*'").stdout.strip()
+    with node.broken(host, library, 'rm "$0"'):
+        job = pool.probe(on=host)
+
+    assert ("COREPIN_CPUS" in job.env, pool.finish(job)[0]["ExitCode"]) == (False, 0)
+
+
 def test_without_python_jobs_run_unpinned_and_the_node_says_why(pool):
     host = pool["node1"]
     running = pool.probe(on=host)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ctypes
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from glob import glob
 
 from .... import files, kernel, log
 from ..errands import Errand, Errands
@@ -60,10 +62,16 @@ class Readiness:
         if (inotify := libc.inotify_init1(os.O_CLOEXEC)) < 0:
             return
         first_line = kernel.read(self._wrapper, 256).partition("\n")[0].removeprefix("#!").split()
-        for path in {self._wrapper, self._docker, sys.executable, os.__file__, *filter(os.path.isabs, first_line)}:
+        for path in {self._wrapper, self._docker, *filter(os.path.isabs, first_line), *_pythons_files()}:
             for flags in _CHANGES, _CHANGES | _THE_LINK_ITSELF:
                 libc.inotify_add_watch(inotify, os.fsencode(path), flags)
         self._watch = self._errands.start(os.fdopen(inotify, "rb", 0), changed)
+
+
+def _pythons_files() -> list[str]:
+    """The wrapper has the same Python as we have. A library is also found through links, such as libz.so.1."""
+    libraries = set(re.findall(r" (/\S*/lib[^/\s]*?\.so)", kernel.read("/proc/self/maps")))
+    return [sys.executable, os.__file__, *(name for library in libraries for name in glob(f"{library}*"))]
 
 
 def _self_test(program: str, expected: str) -> str:
