@@ -1,4 +1,4 @@
-"""What version 0.1.1 stored and offered. The default scenario upgrades a node from it under running jobs."""
+"""What earlier releases stored and offered. The default scenario upgrades a node from each under running jobs."""
 
 import json
 import os
@@ -26,15 +26,25 @@ from tests import fleet
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.fixture(scope="module")
-def old(tmp_path_factory):
-    return Path(release.install("0.1.1", tmp_path_factory.mktemp("old")), "ansible_collections/corepin/htcondor")
+@pytest.fixture(scope="module", params=release.COMMITS)
+def version(request):
+    return request.param
 
 
 @pytest.fixture(scope="module")
-def stored(old):
-    command = [sys.executable, Path(__file__).with_name("stored_by_0_1.py")]
-    return json.loads(subprocess.check_output(command, env={**os.environ, "PYTHONPATH": str(old)}))
+def old(version, tmp_path_factory):
+    return Path(release.install(version, tmp_path_factory.mktemp("old")), "ansible_collections/corepin/htcondor")
+
+
+def run_in(old, *arguments):
+    command, environment = [sys.executable, *arguments], {**os.environ, "PYTHONPATH": str(old)}
+    return json.loads(subprocess.check_output(command, env=environment, cwd=old))
+
+
+@pytest.fixture(scope="module")
+def stored(version, old):
+    major, minor, _ = version.split(".")
+    return run_in(old, Path(__file__).with_name(f"stored_by_{major}_{minor}.py"))
 
 
 def is_kept(before, now):
@@ -52,12 +62,16 @@ def test_its_policy_and_claims_open_whole(stored, tmp_path):
     assert is_kept(json.loads(stored["policy"]), json.loads(Policy.loads(stored["policy"]).dumps()))
 
 
-def test_its_configuration_and_holdover_tell_how_the_startd_is_sized(stored):
+def test_its_configuration_and_holdover_tell_how_the_startd_is_sized(version, stored):
     def in_force(name, num_cpus, *slots):
         startd = Startd(Process(77, 0, "", 1, 0), num_cpus, [Slot(size, True) for size in slots], "", "", False)
         return holdover.sizing_of(*holdover.in_force(fleet.SMALL.topology, startd, [stored[name]]))
 
-    for name, sizing in {"config": in_force("config", 28, 12, 16), "holdover": in_force("holdover", 16, 16)}.items():
+    slots = (12, 16) if version == "0.1.1" else (9, 12)
+    for name, sizing in {
+        "config": in_force("config", sum(slots), *slots),
+        "holdover": in_force("holdover", 16, 16),
+    }.items():
         written = json.loads(stored[name].splitlines()[1].removeprefix("# corepin: "))
         assert sizing == {key: value for key, value in written.items() if key not in ("format", "startd_pid")}
 
@@ -68,7 +82,12 @@ def test_its_restart_files_open_whole(stored, tmp_path, monkeypatch):
         monkeypatch.setattr(paths, path, str(tmp_path / name))
 
     assert fallback.stored() == {fleet.CONFIG: stored["config"]}
-    assert record.load() == record.Record(record.State.REJECTED, "why", "digest")
+    last = record.load()
+    assert (last.state, last.message, last.rejected) == (record.State.REJECTED, "why", "digest")
+    last.save()
+    assert is_kept(
+        json.loads(stored["outcome"]) | {"outcome": "rejected"}, json.loads((tmp_path / "outcome").read_text())
+    )
 
 
 def test_todays_outputs_have_all_that_its_had(stored):
@@ -104,10 +123,32 @@ def test_its_playbooks_plugins_variables_and_templates_are_all_there(old):
             yaml.safe_load(each.read_text())["argument_specs"]["main"]["options"]
             for each in (page, ROOT / page.relative_to(old))
         )
-        assert is_kept(*({name: option.get("default") for name, option in each.items()} for each in (before, now)))
+        defaults = [{name: option.get("default") for name, option in each.items()} for each in (before, now)]
+        changed = {name for name, default in defaults[0].items() if defaults[1][name] != default}
+        assert changed <= {"execute_node_push_counts"}, "the changelog needs an upgrade step for each"
 
     before, now = (
         set(re.findall(r"SUBMIT_TEMPLATE_\w+", (root / "roles/access_point/files/submit.conf").read_text()))
         for root in (old, ROOT)
     )
     assert before and before <= now
+
+
+SIZES = """
+import json, sys
+from plugins.module_utils.plan import options, planner
+from tests import fleet
+plans = (planner.plan(fleet.SMALL.topology, options.Options.read(given)) for given in json.loads(sys.argv[1]))
+print(json.dumps([[slot.cpus for slot in plan.slots] + [plan.settings.get("NUM_CPUS")] for plan in plans]))
+"""
+
+
+def test_the_variables_in_its_manual_and_examples_give_a_node_the_same_slots(old):
+    texts = [path.read_text() for path in old.glob("examples/inventory/group_vars/*")]
+    for page in [old / "README.md", *old.glob("docs/*.md")]:
+        texts += re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)
+    lines = ("\n".join(re.findall(r"^ *execute_node_(.*)", text, re.MULTILINE)) for text in texts)
+    inventories = list(filter(None, map(yaml.safe_load, lines)))
+
+    assert len(inventories) >= 2
+    assert run_in(ROOT, "-c", SIZES, json.dumps(inventories)) == run_in(old, "-c", SIZES, json.dumps(inventories))
