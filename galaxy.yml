@@ -3,7 +3,7 @@ namespace: corepin
 name: htcondor
 version: 0.2.0
 readme: README.md
-description: Pin HTCondor jobs to their own cores, with regard for sockets, NUMA nodes, caches and hyperthreads.
+description: Pin HTCondor jobs to CPUs of their own, with regard for sockets, NUMA nodes, caches and hyperthreads.
 authors:
   - The corepin contributors
 license:

@@ -5,7 +5,7 @@ import sys
 
 BENCHMARKS = (
     *("launch", "cost", "service", "faults", "locality"),
-    *("placement", "lending", "histories", "compare", "fleet"),
+    *("placement", "lending", "histories", "compare", "measure", "fleet"),
 )
 
 for name in sys.argv[1:] or BENCHMARKS:
