@@ -1,5 +1,6 @@
 """From the last release to this one, under running jobs."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -45,9 +46,11 @@ def test_jobs_keep_their_cpus_and_a_waiting_starter_starts_its_job(pool, tmp_pat
 
 def test_the_submit_files_of_the_last_release_are_accepted(pool, tmp_path):
     old = Path(release.install("0.2.0", tmp_path), "ansible_collections/corepin/htcondor")
-    files = {path.name: path.read_text() for path in old.glob("examples/submit/*.sub")}
+    files = {
+        path.name: re.sub(r"(?m)^executable *=.*", "executable = /bin/true", path.read_text())
+        for path in old.glob("examples/submit/*.sub")
+    }
     submit = "condor_submit -disable -dry-run - -"
-    pool.access_point.run("echo true | tee pilot.sh self_pinning.py", user="alice")
     ads = {name: pool.access_point.run(submit, user="alice", stdin=text).stdout for name, text in files.items()}
 
     assert "CpuMaxSockets=2" in ads["sockets.sub"]
