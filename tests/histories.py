@@ -1,8 +1,117 @@
 """Made-up histories, with an effect of pinning planted in them."""
 
+import heapq
 import json
 import random
-from math import exp
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import exp, inf
+from typing import NamedTuple, Optional
+
+HOUR, DAY = 3600, 86400
+EPOCH = 1700000000
+
+
+class Program(NamedTuple):
+    owner: str
+    hours: float  # the median
+    cpus: int = 1
+    share: float = 1  # how often it is submitted
+    change: Optional[float] = None  # what pinning does to its run time, if that differs from the pool's
+
+
+@dataclass
+class Pool:
+    """A pool whose slots take the next job as soon as they are free. Day 0 is the first day of its history.
+
+    The pool has been running for some time by then, and the history has only the jobs that ended within its days.
+    """
+
+    change: float = 0  # what pinning does to run times
+    machines: int = 24
+    slots: int = 8
+    days: float = 7
+    pins: Callable[[int, float], bool] = lambda machine, day: machine < 6 and day >= 4
+    programs: tuple[Program, ...] = (Program("alice", 4), Program("bob", 6), Program("carol", 8, cpus=2))
+    spread: float = 0.3  # the standard deviation of the logarithm of alike jobs' run times
+    machine_spread: float = 0.02
+    cluster_size: int = 200
+    cluster_spread: float = 0.0
+    slowness: Callable[[int, float], float] = lambda machine, day: 1  # a factor on the jobs that start then and there
+    is_open: Callable[[int, float], bool] = lambda machine, day: True
+    fate: Callable[..., dict] = lambda ad, machine, chance: {}  # attributes that replace those of a job that succeeds
+    fixed_length: bool = False  # as glideins have: pinning changes the CPU time that they deliver
+    hardware: bool = True
+    queue: bool = False  # whether the ads of running jobs follow the history
+
+    def ads(self, seed):
+        chance = random.Random(seed)
+        speeds = [exp(chance.gauss(0, self.machine_spread)) for _ in range(self.machines)]
+        warm_up = 2 * HOUR * max(program.hours for program in self.programs)
+        free = [
+            (-round(warm_up * chance.uniform(0.5, 1)), machine) for machine in list(range(self.machines)) * self.slots
+        ]
+        heapq.heapify(free)
+        jobs, ended, running, now = self._jobs(chance), [], [], round(self.days * DAY)
+        while (slot := heapq.heappop(free))[0] < now:
+            start, machine = slot
+            if not self.is_open(machine, start / DAY):
+                heapq.heappush(free, (start + chance.randrange(1, HOUR), machine))
+                continue
+            ad = self._run(*next(jobs), machine, speeds[machine], start, chance)
+            ad |= self.fate(ad, machine, chance)
+            end = ad["CompletionDate"] - EPOCH
+            if end > now:
+                unknown = dict.fromkeys(["CompletionDate", "ExitCode", "LastRemoteHost"])
+                running.append(
+                    ad | unknown | {"JobStatus": 2, "RemoteHost": ad["LastRemoteHost"], "ServerTime": EPOCH + now}
+                )
+            elif end >= 0:
+                ended.append((-end, len(ended), ad | {"CompletionDate": 0} if ad["JobStatus"] != 4 else ad))
+            heapq.heappush(free, (end + chance.randrange(1, 60), machine))
+        listed = [ad for *_, ad in sorted(ended)] + running * self.queue
+        return [{name: value for name, value in ad.items() if value is not None} for ad in listed]
+
+    def _jobs(self, chance):
+        """Each program has one cluster running at a time."""
+        clusters, last = {}, 0
+        while True:
+            (program,) = chance.choices(self.programs, [each.share for each in self.programs])
+            cluster, process, size = clusters.get(program, (0, inf, 0))
+            if process >= self.cluster_size:
+                last += 1
+                cluster, process, size = last, 0, exp(chance.gauss(0, self.cluster_spread))
+            clusters[program] = cluster, process + 1, size
+            yield program, cluster, process, size
+
+    def _run(self, program, cluster, process, size, machine, speed, start, chance):
+        is_pinned = self.pins(machine, start / DAY)
+        change = self.change if program.change is None else program.change
+        factor = (
+            speed * self.slowness(machine, start / DAY) * exp(chance.gauss(0, self.spread)) * (1 + change * is_pinned)
+        )
+        seconds = round(program.hours * HOUR * (chance.uniform(0.99, 1) if self.fixed_length else size * factor)) + 1
+        return {
+            "GlobalJobId": f"ap.example.org#{cluster}.{process}#{EPOCH}",
+            "ClusterId": cluster,
+            "Owner": program.owner,
+            "Cmd": f"/home/{program.owner}/run",
+            "JobStatus": 4,
+            "ExitCode": 0,
+            "NumJobStarts": 1,
+            "CpusProvisioned": program.cpus,
+            "LastRemoteHost": f"slot1_1@node{machine}.example.org",
+            "JobCurrentStartDate": EPOCH + start,
+            "CompletionDate": EPOCH + start + seconds,
+            "RemoteUserCpu": round(seconds * program.cpus * (min(0.6 / factor, 1) if self.fixed_length else 0.9)),
+            "ChirpPinStatus": "cpuset" if is_pinned else None,
+            "MachineAttrCpuModelNumber0": 85 if self.hardware else None,
+        }
+
+
+def lowered(ads):
+    """As the commands' readers hand them on."""
+    return ({name.lower(): value for name, value in ad.items()} for ad in ads)
 
 
 def history(seed, change=0.0, jobs=1500, machines=24, pinned=6, rack=1.0, attributes=True, both_ways=False):

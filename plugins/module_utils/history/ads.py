@@ -31,8 +31,9 @@ def number(ad: Ad, name: str, otherwise: float | None = 0) -> float | None:
 
 
 def date(ad: Ad, name: str) -> float:
-    if name not in ad:
-        return 0
+    seconds = ad.get(name, 0)
+    if type(seconds) is int and 0 <= seconds <= LAST_DATE:  # nearly every date is, and this saves a call
+        return seconds
     seconds = number(ad, name)
     while seconds > LAST_DATE:
         seconds /= 1000

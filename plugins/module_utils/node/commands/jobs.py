@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import argparse
 import json
-import re
 from collections import Counter
 from collections.abc import Iterator
-from datetime import datetime
 from typing import Any
 
 from ... import spreadsheet
-from ...history import ads, cpu_use, source
+from ...history import ads, cpu_use, options, source
 from ...history.ads import Ad
 from ...history.totals import Figures, Totals
 from . import table
@@ -35,14 +33,16 @@ Row = dict[str, Any]
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="*", metavar="FILE", help="a history, or - for stdin (default: condor_history)")
     parser.add_argument(
-        "--by", type=_names, action="extend", metavar="A,B", help="the attributes to group by (default: Owner)"
+        "--by", type=options.names, action="extend", metavar="A,B", help="the attributes to group by (default: Owner)"
     )
     parser.add_argument(
         "--sort", choices=["wasted", "waited"], default="wasted", help="the core-hours to rank by (default: wasted)"
     )
     parser.add_argument("--user", "--owner", metavar="NAME", help="only this owner's jobs")
-    parser.add_argument("--since", type=_date, metavar="DATE", help="only jobs that started then or later")
-    parser.add_argument("--split", type=_date, metavar="DATE", help="show the jobs before and after this date apart")
+    parser.add_argument("--since", type=options.date, metavar="DATE", help="only jobs that started then or later")
+    parser.add_argument(
+        "--split", type=options.date, metavar="DATE", help="show the jobs before and after this date apart"
+    )
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print the same as data")
     form.add_argument("--csv", action="store_true", help="print the same for a spreadsheet")
@@ -59,21 +59,6 @@ def run(args: argparse.Namespace) -> int:
     else:
         print(*_table(rows, by, bool(args.split)), *_notes(rows, by, totals.left_out), sep="\n")
     return 0
-
-
-def _names(text: str) -> list[str]:
-    names = text.replace(",", " ").split()
-    if not names or not all(re.fullmatch(r"[A-Za-z_]\w*", name) for name in names):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a list of attributes such as Owner,RequestCpus")
-    return names
-
-
-def _date(text: str) -> float:
-    """In local time, unless it says otherwise."""
-    try:
-        return datetime.fromisoformat(text.strip().replace("Z", "+00:00")).timestamp()
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a date such as 2026-03-02 or 2026-03-02T14:00") from None
 
 
 def _chosen(args: argparse.Namespace, by: list[str]) -> Iterator[Ad]:

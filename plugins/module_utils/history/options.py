@@ -1,0 +1,22 @@
+"""The values of options that the commands which read histories have in common."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from datetime import datetime
+
+
+def names(text: str) -> list[str]:
+    found = text.replace(",", " ").split()
+    if not found or not all(re.fullmatch(r"[A-Za-z_]\w*", name) for name in found):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a list of attributes such as Owner,RequestCpus")
+    return found
+
+
+def date(text: str) -> float:
+    """In local time, unless it says otherwise."""
+    try:
+        return datetime.fromisoformat(text.strip().replace("Z", "+00:00")).timestamp()
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a date such as 2026-03-02 or 2026-03-02T14:00") from None

@@ -1,0 +1,195 @@
+"""The verdict on a trial: the best comparison that its history allows, and what speaks against believing it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from math import ceil, exp, log1p
+from typing import NamedTuple
+
+from ..runs import EVICTED, LOSSES, RUNNING, UNFINISHED, Run, Runs
+from . import groups, losses, matching, sides
+from .effect import Effect, Estimate
+from .groups import Group
+from .matching import Matching
+
+FASTER, SLOWER, UNCLEAR, CANNOT_TELL = "faster", "slower", "no clear difference", "cannot tell"
+HOUR = 3600
+WANTED_MARGIN = 0.05
+NAMED_GROUPS = 5
+TRIAL_IN_JOB_LENGTHS = 3  # in a shorter trial, a group may lack pinned jobs just because they are slower
+MAX_TOO_LONG = 0.2  # the share of the core-hours that such groups may have
+
+RESTARTED = "that ran more than once"
+STILL_RUNNING = "that are still running"
+BLACK_HOLE = "on machines that lose most of their jobs"
+IN_DOUBT = "that may have been pinned without saying so"
+NO_FIGURE = "without the figure"
+NEAR_AN_END = "that started too near an end of the history"
+UNMATCHED = "with no like job on the other side"
+
+
+class Share(NamedTuple):
+    """What pinning would do to one group."""
+
+    group: Group
+    core_hours: float  # if none of its jobs were pinned
+    change: float
+    estimate: Estimate | None  # None if the group is too small for an interval
+
+
+class Needed(NamedTuple):
+    """What would narrow the interval to the wanted margin, if the unpinned side grew in proportion."""
+
+    times: float
+    jobs: int | None  # None if more jobs on the same machines would not do
+    machines: int
+
+
+class Comparison:
+    """The result of one way to match jobs."""
+
+    def __init__(self, runs: Runs, matched: Matching) -> None:
+        self.same_machine, self.same_time = matched.same_machine, matched.same_time
+        self.imbalance = losses.imbalance(matched.strata)
+        pinned = [run for run in matching.runs_in(matched.strata) if run.pinned]
+        began = min((run.start for run in pinned), default=0) if matched.same_time else 0
+        hours = _core_hours(matched, pinned, began)
+        self.effect = effect = Effect(matched, {group: sum(each) for group, each in hours.items()})
+        self.estimate = effect.estimate
+        whole = sum(map(sum, hours.values())) or 1
+        self.coverage = sum(sum(hours[group]) for group in effect.compared) / whole
+        longest = (runs.last_end - began) / TRIAL_IN_JOB_LENGTHS
+        missing = [group for group in hours if group not in effect.compared and group.length(0.5) > longest]
+        self.too_long = sum(sum(hours[group]) for group in missing) / whole
+        unpinned = {group: hours[group][0] + hours[group][1] / exp(each) for group, each in effect.by_group.items()}
+        self.core_hours = sum(unpinned.values())
+        gains = {group: unpinned[group] * (1 - exp(each)) for group, each in effect.by_group.items()}
+        ranked = sorted(gains, key=gains.__getitem__)
+
+        def share(group: Group) -> Share:
+            return Share(group, unpinned[group], exp(effect.by_group[group]) - 1, effect.tally(group).estimate())
+
+        self.gained = [share(group) for group in ranked[::-1][:NAMED_GROUPS] if gains[group] > 0]
+        self.lost = [share(group) for group in ranked[:NAMED_GROUPS] if gains[group] < 0]
+
+    @property
+    def verdict(self) -> str:
+        """A verdict stands despite lost jobs only if it goes against the side that lost them."""
+        if not self.estimate:
+            return CANNOT_TELL
+        sign = self.estimate.sign
+        if self.imbalance and sign != (1 if self.imbalance.pinned else -1):
+            return CANNOT_TELL
+        if self.too_long > MAX_TOO_LONG and sign != 1:
+            return CANNOT_TELL
+        return {-1: FASTER, 0: UNCLEAR, 1: SLOWER}[sign]
+
+    @property
+    def needed(self) -> Needed | None:
+        if not self.estimate or self.verdict != UNCLEAR:
+            return None
+        times = (self.estimate.margin / log1p(WANTED_MARGIN)) ** 2
+        jobs = None if self.effect.units_differ else ceil(times * self.effect.jobs[True])
+        return Needed(times, jobs, ceil(times * self.effect.machines[True])) if times > 1 else None
+
+
+class Trial:
+    def __init__(
+        self, runs: Runs, same_machine: bool = False, pinned: Sequence[str] = (), lower_is_better: bool = False
+    ) -> None:
+        self.runs = runs
+        sides.settle(runs.all, pinned)
+        self.black_holes = sorted(holes := losses.black_holes(runs.all))
+        self.left_out = runs.left_out + Counter(BLACK_HOLE for run in runs.all if run.machine in holes)
+        runs.all = [run for run in runs.all if run.machine not in holes]
+        self.groups, self._loners = groups.find(runs, lower_is_better)
+        self.result = self._best(same_machine)
+        self.left_out.update(self._not_compared())
+
+    def usable(self, pinned: bool) -> list[Run]:
+        return [run for run in self.runs.all if run.pinned == pinned and not _flaw(run)]
+
+    def _best(self, same_machine: bool) -> Comparison:
+        """The first comparison that has enough data, or else the one that came nearest."""
+        tried = []
+        for comparison in self._comparisons(same_machine):
+            if comparison.estimate:
+                return comparison
+            tried.append(comparison)
+        return max(tried, key=lambda each: (bool(each.imbalance), min(each.effect.jobs)))
+
+    def _comparisons(self, same_machine: bool) -> Iterator[Comparison]:
+        runs, found = self.runs, self.groups
+        kinds = {run.hardware for run in runs.all}
+        if any(kinds) and not same_machine:
+            yield self._checked(Comparison(runs, matching.side_by_side(runs, found)))
+        yield Comparison(runs, matching.calibrated(runs, found, by_hardware=True))
+        if len(kinds) > 1:
+            yield Comparison(runs, matching.calibrated(runs, found, by_hardware=False))
+        yield from self._on_each_machine(same_machine)
+        # A cluster that reports its pinned jobs would have reported these too, so they may serve as a last resort.
+        reporting = {(run.access_point, run.cluster) for run in runs.all if run.says_pinned}
+        if silent := [run for run in runs.all if run.is_in_doubt and (run.access_point, run.cluster) in reporting]:
+            for run in silent:
+                run.pinned = False
+            yield from (each for each in self._on_each_machine(same_machine) if each.estimate)
+            for run in silent:
+                run.pinned = True
+
+    def _on_each_machine(self, is_asked_for: bool) -> Iterator[Comparison]:
+        """Before and after cannot tell pinning from whatever else has changed, so the user has to ask for it."""
+        matched = matching.on_each_machine(self.runs, self.groups)
+        if matched.same_time or is_asked_for:
+            yield Comparison(self.runs, matched)
+
+    def _checked(self, plain: Comparison) -> Comparison:
+        """If the pinned machines differed from the others before they pinned, that difference is taken out."""
+        if not (plain.estimate and plain.estimate.sign) or plain.imbalance:
+            return plain
+        unpinned = {run.machine for run in self.runs.all if not run.pinned}
+        if not any(run.pinned and run.machine in unpinned for run in self.runs.all):
+            return plain
+        check = Comparison(self.runs, matching.calibrated(self.runs, self.groups, by_hardware=True))
+        if not check.estimate or 2 * check.effect.jobs[True] < plain.effect.jobs[True]:
+            return plain
+        return check if abs(check.estimate.middle - plain.estimate.middle) > check.estimate.margin else plain
+
+    def _not_compared(self) -> Iterator[str]:
+        """The reason for each such job. Where nothing was compared, the usable jobs do not count as left out."""
+        compared = self.result.effect.compared
+        for run in self._loners:
+            if reason := _flaw(run) or (compared and UNMATCHED):
+                yield reason
+        for group in self.groups:
+            used = set(map(id, chain(*compared.get(group, ()))))
+            for run in group.runs:
+                if id(run) not in used and (reason := _flaw(run) or (compared and _misfit(run, group))):
+                    yield reason
+
+
+def _misfit(run: Run, group: Group) -> str:
+    if group.value(run) is None:
+        return NO_FIGURE
+    return UNMATCHED if group.opens <= run.start <= group.closes else NEAR_AN_END
+
+
+def _flaw(run: Run) -> str | None:
+    if run.outcome in LOSSES:
+        return RESTARTED if run.outcome == EVICTED else UNFINISHED
+    return STILL_RUNNING if run.outcome == RUNNING else IN_DOUBT if run.is_in_doubt else None
+
+
+def _core_hours(matched: Matching, pinned: list[Run], began: float) -> dict[Group, list[float]]:
+    """Of each group's unpinned and pinned jobs that ran during the trial, on the kinds of hardware that were in it."""
+    kinds = {run.hardware for run in pinned}
+    starts = (run.start for group in matched.strata for run in group.runs if run.pinned or not matched.same_time)
+    ended = max(starts, default=0)
+    hours = {group: [0.0, 0.0] for group in matched.strata}
+    for group, sums in hours.items():
+        for run in group.runs:
+            is_in_trial = run.hardware in kinds and began - run.seconds <= run.start <= ended
+            if is_in_trial and run.outcome not in LOSSES:
+                sums[run.pinned] += group.work.cpus * run.seconds / HOUR
+    return hours
