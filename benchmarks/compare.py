@@ -74,12 +74,19 @@ def row(name: str) -> str:
         *(share(each, "faster") for each in gains),
     )
     estimate = median([each["change"] for each in gains[-1] if each["change"] is not None] or [0])
-    return f"{name:55}{''.join(f'{each:12.1%}' for each in (*shares, -estimate))}"
+    jobs = median(each["jobs"]["pinned"] for each in nothing)
+    return f"{name:55}{jobs:12.0f}{''.join(f'{each:12.1%}' for each in (*shares, -estimate))}"
 
 
 def main() -> None:
     print(f"{SEEDS_WITHOUT_EFFECT} histories without an effect, and {SEEDS_WITH_EFFECT} with each gain")
-    titles = "false claim", "no verdict", *(f"finds {gain:.0%}" for gain in GAINS), f"{GAINS[-1]:.0%} reads"
+    titles = (
+        "pinned jobs",
+        "false claim",
+        "no verdict",
+        *(f"finds {gain:.0%}" for gain in GAINS),
+        f"{GAINS[-1]:.0%} reads",
+    )
     print(f"{'':55}{''.join(f'{title:>12}' for title in titles)}")
     for name in TRIALS:
         print(row(name), flush=True)

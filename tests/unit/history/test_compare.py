@@ -221,7 +221,8 @@ def test_a_black_hole_is_named_and_neither_raises_nor_hides_an_alarm(others, ver
 
 @pytest.mark.parametrize("trial", [{}, {"pinned": 3}, {"both_ways": True, "attributes": False, "machines": 2}], ids=str)
 def test_without_an_effect_it_claims_one_about_once_in_twenty(trial):
-    verdicts = [data(history(seed, jobs=300, **trial))["verdict"] for seed in range(200)]
+    words = ["--same-machine"] * ("both_ways" in trial)
+    verdicts = [data(history(seed, jobs=300, **trial), *words)["verdict"] for seed in range(200)]
 
     assert verdicts.count(CANNOT_TELL) < 50
     assert 1 <= verdicts.count("faster") + verdicts.count("slower") <= 16
@@ -263,6 +264,12 @@ def test_before_and_after_alone_has_to_be_asked_for():
     assert "Anything else that changed" in text(ads, "--same-machine")
 
 
+def test_after_a_quick_roll_out_same_machine_uses_more_than_the_overlap():
+    pool = replace(SHARP, change=-0.1, cluster_size=10**6, pins=lambda machine, day: day >= 4 + machine / 72)
+
+    assert data(pool.ads(1), "--same-machine")["jobs"]["pinned"] > 1000
+
+
 def test_before_and_after_is_not_misled_by_the_cut_off():
     pool = Pool(spread=0.8, machines=4, slots=200, pins=lambda machine, day: day >= 4)
 
@@ -279,7 +286,17 @@ def test_same_machine_still_allows_for_drift_where_other_machines_show_it():
 @pytest.mark.parametrize("change", [-0.1, 0.1])
 @pytest.mark.parametrize("trial", [{}, {"both_ways": True, "attributes": False}, {"both_ways": True, "machines": 1}])
 def test_a_planted_change_is_found(change, trial):
-    assert_finds(data(history(1, change, **trial)), change, within=0.04)
+    assert_finds(data(history(1, change, **trial), *["--same-machine"] * bool(trial)), change, within=0.04)
+
+
+def test_jobs_that_opt_out_are_compared_with_the_others_of_their_machine():
+    ads = [{"ChirpPinStatus": "unpinned: it opted out"} | ad for ad in history(1, -0.1, both_ways=True, machines=1)]
+
+    assert_finds(data(ads), -0.1)
+
+
+def test_silent_jobs_give_no_verdict_where_every_machine_pins():
+    assert data(history(1, both_ways=True))["jobs"]["unpinned"] == 0
 
 
 @pytest.mark.parametrize("few", [{"jobs": 60}, {"pinned": 2}], ids=str)
@@ -356,6 +373,7 @@ def test_pilots_are_judged_by_the_cpu_time_that_they_deliver():
     assert text(ads).startswith("Slower: pinned jobs delivered ")
     assert data(ads, "--figure", "CPU")["change"] == data(ads)["change"]
     assert_finds(data(ads, "--figure", "runtime"), 0)
+    assert "If they are pilots, list RemoteUserCpu" in text(without(ads, "RemoteUserCpu"))
 
 
 def test_steady_jobs_that_end_sooner_are_not_taken_for_pilots():
@@ -453,7 +471,9 @@ def test_a_history_without_dates_gives_a_verdict(trial):
         for ad in history(1, -0.1, **trial)
     ]
 
-    assert_finds(data(without(ads, "CompletionDate", "JobCurrentStartDate")), -0.1, within=0.04)
+    found = data(without(ads, "CompletionDate", "JobCurrentStartDate"), *["--same-machine"] * bool(trial))
+
+    assert_finds(found, -0.1, within=0.04)
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ class Estimate(NamedTuple):
 
     def changes(self) -> tuple[float, float, float]:
         """The estimate and the interval's two ends, where -0.1 is a tenth less."""
-        middle, low, high = (expm1(min(self.middle + side * self.margin, 50)) for side in (0, -1, 1))
+        middle, low, high = (expm1(min(max(self.middle + side * self.margin, -30), 30)) for side in (0, -1, 1))
         return middle, low, high
 
 

@@ -23,7 +23,8 @@ class Group:
     def __init__(self, work: Work, cluster: float, members: list[Run], runs: Runs, lower_is_better: bool) -> None:
         self.work, self.cluster, self.runs = work, cluster, members
         self._lengths = _lengths(members)
-        self.by_run_time = runs.figure == RUN_TIME if runs.figure else not self._has_fixed_length()
+        self.has_fixed_length = not runs.figure and self._ends_at_a_set_time()
+        self.by_run_time = runs.figure == RUN_TIME if runs.figure else not (self.has_fixed_length and self._is_busy())
         self.value: Callable[[Run], float] = attrgetter("seconds" if self.by_run_time else "figure")
         self.lower_is_better = self.by_run_time or lower_is_better
         # Between these two dates, nearly every job that started has also ended within the history.
@@ -49,18 +50,21 @@ class Group:
         own = self.length(1 - CUT_OFF_SHARE)
         self.closes -= min(max(long_in_family - own, 0), own)
 
-    def _has_fixed_length(self) -> bool:
-        """Whether most jobs end after the same long time on both sides, and are busy until then."""
+    def _ends_at_a_set_time(self) -> bool:
+        """Whether most jobs end after the same long time, on both sides."""
         usual = self.length(0.5)
         if usual < GLIDEIN_MIN_SECONDS or len(self._lengths) < ENOUGH_JOBS:
             return False
         if 2 * sum(abs(seconds / usual - 1) < GLIDEIN_SPREAD for seconds in self._lengths) < len(self._lengths):
             return False
         completed = [run for run in self.runs if run.outcome == COMPLETED]
-        busy = sum((run.figure or 0) > GLIDEIN_MIN_CPU_USE * self.work.cpus for run in completed)
         sides = split(completed, attrgetter("pinned")).values()
         medians = [_quantile(_lengths(side), 0.5) for side in sides]
-        return 2 * busy > len(completed) and max(medians) / min(medians) - 1 < GLIDEIN_SPREAD / 2
+        return max(medians) / min(medians) - 1 < GLIDEIN_SPREAD / 2
+
+    def _is_busy(self) -> bool:
+        least = GLIDEIN_MIN_CPU_USE * self.work.cpus
+        return 2 * sum(run.outcome == COMPLETED and (run.figure or 0) > least for run in self.runs) > len(self._lengths)
 
 
 def find(runs: Runs, lower_is_better: bool = False) -> tuple[list[Group], list[Run]]:

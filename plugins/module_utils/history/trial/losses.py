@@ -14,6 +14,7 @@ from ..runs import EVICTED, LOSSES, Run
 from .matching import Strata, runs_in
 
 CONFIDENCE = 0.997  # for each of up to seven tests
+CONFIRMATION = 0.95
 MIN_LOST_JOBS = 5
 MIN_GAP = 0.005  # between the sides' shares of lost jobs
 MIN_FREEDOM = 10  # with fewer machines than this, chance among the jobs is the larger doubt
@@ -63,19 +64,19 @@ def _imbalances(strata: Strata) -> Iterator[Imbalance]:
     for outcome in LOSSES:
         if max(lost[outcome, False], lost[outcome, True]) >= MIN_LOST_JOBS:
             shares = lost[outcome, False] / sizes[False], lost[outcome, True] / sizes[True]
-            for side, worst in _sides_that_lost_more(strata, outcome).items():
+            for side, worst in _worse_sides(strata, outcome, CONFIDENCE).items():
                 # One bad machine says nothing of pinning, so the side must also be worse without it.
-                if lost[outcome, side] >= MIN_LOST_JOBS and side in _sides_that_lost_more(strata, outcome, worst):
+                if lost[outcome, side] >= MIN_LOST_JOBS and side in _worse_sides(strata, outcome, CONFIRMATION, worst):
                     yield Imbalance(side, outcome, shares)
     yield from _evicted_from_pinned_machines(runs, sizes)
 
 
-def _sides_that_lost_more(strata: Strata, outcome: str, ignored: str = "") -> dict[bool, str]:
+def _worse_sides(strata: Strata, outcome: str, confidence: float, ignored: str = "") -> dict[bool, str]:
     """Each comes with its worst machine, unless it has too few to spare one."""
     found = {}
     for machines in _excesses(strata, outcome, ignored):
         for side in (False, True):
-            if _is_worse(list(machines[side].values()), list(machines[not side].values())):
+            if _is_worse(list(machines[side].values()), list(machines[not side].values()), confidence):
                 worst = max((each.excess, name) for name, each in machines[side].items())[1]
                 found[side] = worst if len(machines[side]) > 2 else ""
     return found
@@ -102,7 +103,7 @@ def _excesses(strata: Strata, outcome: str, ignored: str) -> tuple[Sides, Sides]
     return by_jobs, by_hours
 
 
-def _is_worse(side: list[_Excess], other: list[_Excess]) -> bool:
+def _is_worse(side: list[_Excess], other: list[_Excess], confidence: float) -> bool:
     """Whether it is, by more than chance and by more than machines of one side differ among themselves."""
     if not (side and other):
         return False
@@ -113,7 +114,7 @@ def _is_worse(side: list[_Excess], other: list[_Excess]) -> bool:
         variance += sum(each.variance for each in machines) / weight**2
         squares += [(each.excess - share * each.weight) ** 2 / each.variance for each in machines if each.variance]
     spread = max(sum(squares) / max(len(squares) - 2, 1), 1)
-    margin = students_t(max(len(squares) - 2, MIN_FREEDOM), CONFIDENCE) * sqrt(variance * spread)
+    margin = students_t(max(len(squares) - 2, MIN_FREEDOM), confidence) * sqrt(variance * spread)
     return shares[0] - shares[1] > max(margin, MIN_GAP)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import chain
@@ -57,11 +58,10 @@ def calibrated(runs: Runs, groups: Sequence[Group], by_hardware: bool) -> Matchi
     return Matching(strata, attrgetter("machine"), levels, same_machine=True, same_time=True)
 
 
-def on_each_machine(runs: Runs, groups: Sequence[Group]) -> Matching:
+def on_each_machine(runs: Runs, groups: Sequence[Group], same_time: bool) -> Matching:
     """Jobs of the same machine, whenever they started. Each side's time is cut into periods, which are the units."""
     for run in runs.all:
         run.weight = 1
-    same_time = _sides_alternate(runs)
     strata = {}
     for group in groups:
         jobs = group.runs if same_time else _clear_of_both_ends(group, runs)
@@ -73,7 +73,8 @@ def on_each_machine(runs: Runs, groups: Sequence[Group]) -> Matching:
         borders[pinned] = [starts[len(starts) * at // PERIODS] for at in range(1, PERIODS)]
 
     def period(run: Run) -> Hashable:
-        return sum(run.start >= border for border in borders[run.pinned]) if run.start else run.seconds % PERIODS // 1
+        """Without dates, the last digit of the run time deals the jobs out as good as at random."""
+        return bisect(borders[run.pinned], run.start) if run.start else int(run.seconds) % PERIODS
 
     return Matching(strata, period, {}, same_machine=True, same_time=same_time)
 
@@ -153,7 +154,7 @@ def _levels(groups: Sequence[Group]) -> Levels:
     return {key: exp(level) for key, level in zip(numbers, logs) if counts[key] >= MIN_BASELINE_JOBS}
 
 
-def _sides_alternate(runs: Runs) -> bool:
+def sides_alternate(runs: Runs) -> bool:
     """Whether machines ran pinned and unpinned jobs mixed, and not one kind after the other."""
     changes = fewer = 0
     for jobs in split(runs.all, attrgetter("machine")).values():

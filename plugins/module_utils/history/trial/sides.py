@@ -41,6 +41,15 @@ def settle(runs: Iterable[Run], pinned_machines: Sequence[str] = ()) -> None:
     _doubt_silent_jobs(pinning)
 
 
+def take_silence_for_unpinned(runs: Sequence[Run]) -> bool:
+    """It does so for the jobs in doubt whose cluster reports its pinned jobs, and tells whether there were any."""
+    reporting = {(run.access_point, run.cluster) for run in runs if run.says_pinned}
+    silent = [run for run in runs if run.is_in_doubt and (run.access_point, run.cluster) in reporting]
+    for run in silent:
+        run.pinned = False
+    return bool(silent)
+
+
 def _matching(names: Iterable[str], pattern: str) -> list[str]:
     lowered = pattern.lower()
     if found := [name for name in names if fnmatchcase(name, lowered) or fnmatchcase(name.partition(".")[0], lowered)]:

@@ -18,6 +18,7 @@ FASTER, SLOWER, UNCLEAR, CANNOT_TELL = "faster", "slower", "no clear difference"
 HOUR = 3600
 WANTED_MARGIN = 0.05
 NAMED_GROUPS = 5
+MIN_SHARE_BESIDE_OTHERS = 0.2  # of the pinned jobs
 TRIAL_IN_JOB_LENGTHS = 3  # in a shorter trial, a group may lack pinned jobs just because they are slower
 MAX_TOO_LONG = 0.2  # the share of the core-hours that such groups may have
 
@@ -125,24 +126,17 @@ class Trial:
         kinds = {run.hardware for run in runs.all}
         if any(kinds) and not same_machine:
             yield self._checked(Comparison(runs, matching.side_by_side(runs, found)))
-        yield Comparison(runs, matching.calibrated(runs, found, by_hardware=True))
-        if len(kinds) > 1:
-            yield Comparison(runs, matching.calibrated(runs, found, by_hardware=False))
-        yield from self._on_each_machine(same_machine)
-        # A cluster that reports its pinned jobs would have reported these too, so they may serve as a last resort.
-        reporting = {(run.access_point, run.cluster) for run in runs.all if run.says_pinned}
-        if silent := [run for run in runs.all if run.is_in_doubt and (run.access_point, run.cluster) in reporting]:
-            for run in silent:
-                run.pinned = False
-            yield from (each for each in self._on_each_machine(same_machine) if each.estimate)
-            for run in silent:
-                run.pinned = True
-
-    def _on_each_machine(self, is_asked_for: bool) -> Iterator[Comparison]:
-        """Before and after cannot tell pinning from whatever else has changed, so the user has to ask for it."""
-        matched = matching.on_each_machine(self.runs, self.groups)
-        if matched.same_time or is_asked_for:
-            yield Comparison(self.runs, matched)
+        # A quick roll-out leaves few jobs that ran beside unpinned ones, and before and after then tells more.
+        enough = MIN_SHARE_BESIDE_OTHERS * len(self.usable(True)) if same_machine else 0
+        for by_hardware in (True, False) if len(kinds) > 1 else (True,):
+            comparison = Comparison(runs, matching.calibrated(runs, found, by_hardware))
+            if comparison.effect.jobs[True] >= enough:
+                yield comparison
+        # Before and after cannot tell pinning from whatever else has changed, so the user has to ask for it.
+        if (same_time := matching.sides_alternate(runs)) or same_machine:
+            yield Comparison(runs, matching.on_each_machine(runs, found, same_time))
+        if same_machine and sides.take_silence_for_unpinned(runs.all):
+            yield Comparison(runs, matching.on_each_machine(runs, found, matching.sides_alternate(runs)))
 
     def _checked(self, plain: Comparison) -> Comparison:
         """If the pinned machines differed from the others before they pinned, that difference is taken out."""

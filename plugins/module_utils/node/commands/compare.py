@@ -181,6 +181,8 @@ def _finding(trial: Trial, data: dict[str, Any]) -> Iterator[str]:
     yield f"The work of these groups takes {unpinned:,.0f} core-hours unpinned, and {pinned:,.0f} pinned."
     if result.imbalance:
         yield f"Besides, {_losses(trial)}"
+    if any(group.has_fixed_length and group.by_run_time for group in result.effect.compared):
+        yield "Some jobs seem to end after a set time. If they are pilots, list RemoteUserCpu and RemoteSysCpu too."
     if not result.same_time:
         yield "Anything else that changed at the time of the roll-out is part of this result."
     if needed := result.needed:
@@ -234,12 +236,12 @@ def _obstacle(trial: Trial) -> str:
         return f"{result.too_long:.0%} of the core-hours went to jobs that are too long for so short a trial."
     if not trial.groups:
         return "no two jobs are known to be alike. Add Owner and Cmd to the history's attributes, or use --by."
+    if not result.same_time:
+        return f"each side needs {effect.MIN_JOBS} jobs with like jobs on the other, from the same machines."
     advice = (
         f"each side needs {effect.MIN_JOBS} jobs from {effect.MIN_UNITS} machines or more, with like jobs that "
         "started at about the same time on the other side."
     )
     if not any(run.hardware for run in trial.runs.all):
         advice += " To compare across machines, add CpuModelNumber to SYSTEM_JOB_MACHINE_ATTRS on the access points."
-    if not result.same_time:
-        return f"each side needs {effect.MIN_JOBS} jobs with like jobs on the other, from the same machines."
     return f"{advice} --same-machine can compare a machine before and after its roll-out."
