@@ -196,8 +196,8 @@ class Pool:
 
 
 def _ads(host, command):
-    """HTCondor's tools print nothing at all for an empty list."""
-    return json.loads(host.run(f"{command} -json").stdout.strip() or "[]")
+    """HTCondor's tools print nothing at all for an empty list. They give up on a starved daemon after 20 s."""
+    return json.loads(host.run(f"{command} -json || {command} -json").stdout.strip() or "[]")
 
 
 def _by_id(ads):
