@@ -110,6 +110,14 @@ def test_short_jobs_give_no_all_clear_while_the_long_pinned_ones_have_not_ended(
     assert "too long for so short a trial" in found["reason"]
 
 
+def test_a_cluster_of_which_no_job_has_ended_does_not_count_as_unchanged():
+    ads = replace(SHARP, change=-0.1, queue=True).ads(1)
+    endless = {"ClusterId": 999, "Owner": "dave", "CpusProvisioned": 8, "JobStatus": 2, "ServerTime": EPOCH + 7 * DAY}
+    running = [ad | endless | {"GlobalJobId": f"ap#999.{at}"} for at, ad in enumerate(ads[:2000:5])]
+
+    assert "too long for so short a trial" in data(ads + running)["reason"]
+
+
 def test_running_jobs_are_neither_lost_nor_short():
     found = data(replace(SHARP, queue=True).ads(1))
 
@@ -339,6 +347,12 @@ def test_one_job_clusters_are_grouped_by_owner_and_command(command):
 
 def test_one_job_clusters_without_an_owner_are_not_taken_for_alike():
     assert "Add Owner and Cmd" in data(without(replace(SHARP, cluster_size=1).ads(1), "Owner", "Cmd"))["reason"]
+
+
+def test_jobs_without_a_group_lower_the_coverage():
+    ads = [ad | {"ClusterId": 1000 + at} if at % 2 else ad for at, ad in enumerate(ALL_WEEK.ads(1))]
+
+    assert data(without(ads, "Owner", "Cmd"))["coverage"] == pytest.approx(0.5, abs=0.05)
 
 
 @pytest.mark.parametrize(("size", "spread", "by_cluster"), [(4, 0.7, True), (2, 0, False), (50, 0.7, True)])

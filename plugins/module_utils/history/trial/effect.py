@@ -11,7 +11,7 @@ out one unit at a time (the jackknife), which is a machine, or a period where ea
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import chain
 from math import expm1, log, sqrt
 from operator import attrgetter
@@ -91,12 +91,12 @@ class Tally:
 class Effect:
     """`core_hours` says how much each group counts."""
 
-    def __init__(self, matching: Matching, core_hours: Mapping[Group, float]) -> None:
+    def __init__(self, matching: Matching, core_hours: Callable[[Group], float]) -> None:
         self._matching = matching
         self.compared: dict[Group, list[list[Run]]] = {}
         for group, strata in matching.strata.items():
             measured = list(filter(has_both_sides, map(group.measured, strata)))
-            if measured and core_hours[group]:
+            if measured and core_hours(group):
                 self.compared[group] = measured
         sides: tuple[list[Run], list[Run]] = [], []
         for run in self.runs():
@@ -110,7 +110,7 @@ class Effect:
         for group, strata in self.compared.items():
             tally, jobs = self.tally(group), sum(map(len, strata))
             weight_of_a_job = (tally.total[0] + PRIOR_JOBS * usual_weight) / (jobs + PRIOR_JOBS)
-            whole.add(tally, core_hours[group] / (jobs * weight_of_a_job))
+            whole.add(tally, core_hours(group) / (jobs * weight_of_a_job))
             self.by_group[group] = _from_sums(tally.total)
         self.estimate = whole.estimate() if min(self.jobs) >= MIN_JOBS else None
         self.units_differ = whole.units_differ
@@ -120,12 +120,13 @@ class Effect:
 
     def tally(self, group: Group) -> Tally:
         strata, (_, unit_of, levels, *_) = self.compared[group], self._matching
-        mean = sum(map(group.value, chain(*strata))) / sum(map(len, strata)) or 1
+        value_of = group.value
+        mean = sum(map(value_of, chain(*strata))) / sum(map(len, strata)) or 1
         tally = Tally()
         for jobs in strata:
             units: dict[Unit, list[float]] = {}
             for run in jobs:
-                value = group.value(run) / mean / (levels[run.machine, group.by_run_time] if levels else 1)
+                value = value_of(run) / mean / (levels[run.machine, group.by_run_time] if levels else 1)
                 sums = units.setdefault((run.pinned, unit_of(run)), [0, 0, 0])
                 sums[0] += run.weight
                 sums[1] += run.weight * log(value or ZERO)

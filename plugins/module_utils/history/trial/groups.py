@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from math import log
+from math import inf, log
 from operator import attrgetter
 
 from ..runs import COMPLETED, LOSSES, RUN_TIME, Run, Runs, Work
@@ -18,53 +18,64 @@ GLIDEIN_SPREAD = 0.03
 GLIDEIN_MIN_CPU_USE = 0.1
 CUT_OFF_SHARE = 0.1  # of a group's jobs, that may be too long or too short to end within the history
 
+_SECONDS, _FIGURE = attrgetter("seconds"), attrgetter("figure")
+
 
 class Group:
+    """It has slots, since every small cluster may be a group."""
+
+    __slots__ = ("by_run_time", "closes", "cluster", "has_fixed_length", "lower_is_better", "opens", "runs", "work")
+
     def __init__(self, work: Work, cluster: float, members: list[Run], runs: Runs, lower_is_better: bool) -> None:
         self.work, self.cluster, self.runs = work, cluster, members
-        self._lengths = _lengths(members)
-        self.has_fixed_length = not runs.figure and self._ends_at_a_set_time()
+        self.has_fixed_length = not runs.figure and _end_at_a_set_time(members)
         self.by_run_time = runs.figure == RUN_TIME if runs.figure else not (self.has_fixed_length and self._is_busy())
-        self.value: Callable[[Run], float] = attrgetter("seconds" if self.by_run_time else "figure")
         self.lower_is_better = self.by_run_time or lower_is_better
-        # Between these two dates, nearly every job that started has also ended within the history.
-        self.opens = runs.first_end - self.length(CUT_OFF_SHARE)
-        self.closes = runs.last_end - self.length(1 - CUT_OFF_SHARE)
+        self.opens, self.closes = -inf, -inf
 
-    def length(self, quantile: float) -> float:
-        return _quantile(self._lengths, quantile)
+    def set_window(self, runs: Runs, long_in_family: float) -> None:
+        """Of the jobs that started between `opens` and `closes`, nearly all have also ended within the history.
+
+        Of a cluster that began late, only the short jobs have ended. Its family shows how long the rest may take.
+        """
+        if known := lengths(self.runs):
+            long = quantile(known, 1 - CUT_OFF_SHARE)
+            self.opens = runs.first_end - quantile(known, CUT_OFF_SHARE)
+            self.closes = runs.last_end - max(long, min(long_in_family, 2 * long))
 
     @property
+    def value(self) -> Callable[[Run], float]:
+        return _SECONDS if self.by_run_time else _FIGURE
+
+    def usual_length(self) -> float:
+        """If no job has completed, it is the longest that one has run so far."""
+        return quantile(lengths(self.runs), 0.5) or max(run.seconds for run in self.runs)
+
     def mean_core_seconds(self) -> float:
-        return self.work.cpus * sum(self._lengths) / (len(self._lengths) or 1)
+        known = lengths(self.runs)
+        return self.work.cpus * sum(known) / (len(known) or 1)
 
     def measured(self, runs: Sequence[Run]) -> list[Run]:
         """Those that have the group's figure. A running job has a run time: it takes at least as long as it has run."""
-        sure = [run for run in runs if run.says_pinned or not run.pinned]
+        sure = [run for run in runs if not run.is_in_doubt]
         if self.by_run_time:
             return [run for run in sure if run.outcome not in LOSSES]
         return [run for run in sure if run.outcome == COMPLETED and run.figure is not None]
 
-    def allow_for(self, long_in_family: float) -> None:
-        """Of a cluster that began late, only the short jobs have ended. Its family shows how long the rest may take."""
-        own = self.length(1 - CUT_OFF_SHARE)
-        self.closes -= min(max(long_in_family - own, 0), own)
-
-    def _ends_at_a_set_time(self) -> bool:
-        """Whether most jobs end after the same long time, on both sides."""
-        usual = self.length(0.5)
-        if usual < GLIDEIN_MIN_SECONDS or len(self._lengths) < ENOUGH_JOBS:
-            return False
-        if 2 * sum(abs(seconds / usual - 1) < GLIDEIN_SPREAD for seconds in self._lengths) < len(self._lengths):
-            return False
-        completed = [run for run in self.runs if run.outcome == COMPLETED]
-        sides = split(completed, attrgetter("pinned")).values()
-        medians = [_quantile(_lengths(side), 0.5) for side in sides]
-        return max(medians) / min(medians) - 1 < GLIDEIN_SPREAD / 2
-
     def _is_busy(self) -> bool:
-        least = GLIDEIN_MIN_CPU_USE * self.work.cpus
-        return 2 * sum(run.outcome == COMPLETED and (run.figure or 0) > least for run in self.runs) > len(self._lengths)
+        used = sorted(run.figure or 0 for run in self.runs if run.outcome == COMPLETED)
+        return quantile(used, 0.5) > GLIDEIN_MIN_CPU_USE * self.work.cpus
+
+
+def _end_at_a_set_time(runs: list[Run]) -> bool:
+    """Whether most jobs end after the same long time, on both sides."""
+    known = lengths(runs)
+    if len(known) < ENOUGH_JOBS or (usual := quantile(known, 0.5)) < GLIDEIN_MIN_SECONDS:
+        return False
+    if 2 * sum(abs(seconds / usual - 1) < GLIDEIN_SPREAD for seconds in known) < len(known):
+        return False
+    medians = [quantile(side, 0.5) for side in map(lengths, split(runs, attrgetter("pinned")).values()) if side]
+    return max(medians) / min(medians) - 1 < GLIDEIN_SPREAD / 2
 
 
 def find(runs: Runs, lower_is_better: bool = False) -> tuple[list[Group], list[Run]]:
@@ -73,7 +84,7 @@ def find(runs: Runs, lower_is_better: bool = False) -> tuple[list[Group], list[R
     found: list[Group] = []
     loners: list[Run] = []
     for work, family in families.items():
-        long_in_family = _quantile(_lengths(family), 1 - CUT_OFF_SHARE)
+        long_in_family = quantile(lengths(family), 1 - CUT_OFF_SHARE)
         clusters, rest = ([], family) if runs.by else _by_cluster(family, any(work.values))
         parts = [(jobs[0].cluster, jobs) for jobs in clusters]
         # Without an owner or a command, only the cluster shows that jobs are alike.
@@ -83,16 +94,17 @@ def find(runs: Runs, lower_is_better: bool = False) -> tuple[list[Group], list[R
             loners += rest
         for cluster, members in parts:
             found.append(group := Group(work, cluster, members, runs, lower_is_better))
-            group.allow_for(long_in_family)
+            group.set_window(runs, long_in_family)
     return found, loners
 
 
-def _lengths(runs: list[Run]) -> list[float]:
+def lengths(runs: list[Run]) -> list[float]:
+    """The run times of the completed jobs, in order."""
     return sorted([run.seconds for run in runs if run.outcome == COMPLETED])
 
 
-def _quantile(lengths: list[float], share: float) -> float:
-    return lengths[int(share * len(lengths))] if lengths else 0
+def quantile(ordered: list[float], share: float) -> float:
+    return ordered[int(share * len(ordered))] if ordered else 0
 
 
 def _by_owner_and_command(runs: list[Run]) -> dict[Work, list[Run]]:

@@ -87,7 +87,7 @@ def _excesses(strata: Strata, outcome: str, ignored: str) -> tuple[Sides, Sides]
     by_jobs: Sides = defaultdict(_Excess), defaultdict(_Excess)
     by_hours: Sides = defaultdict(_Excess), defaultdict(_Excess)
     for group, sets in strata.items():
-        size = group.mean_core_seconds or 1
+        size = group.mean_core_seconds() or 1
         for stratum in sets:
             if len(jobs := [run for run in stratum if run.machine != ignored]) < 2:
                 continue

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from array import array
 from bisect import bisect
-from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import chain
 from math import exp, log
@@ -11,7 +11,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from ..runs import COMPLETED, Run, Runs
-from .groups import Group
+from .groups import Group, lengths, quantile
 from .sides import split
 
 # A stretch of time is measured in turns. A turn ends when the next job starts on another machine.
@@ -42,7 +42,7 @@ def side_by_side(runs: Runs, groups: Sequence[Group]) -> Matching:
     """Jobs that started at about the same time, on the same kind of hardware."""
     kind = attrgetter("hardware")
     _balance(runs, groups, kind)
-    strata = {group: _at_the_same_time(filter(kind, group.runs), kind) for group in groups}
+    strata = {group: sets for group in groups if (sets := _at_the_same_time(filter(kind, group.runs), kind))}
     return Matching(strata, attrgetter("machine"), {}, same_machine=False, same_time=True)
 
 
@@ -51,10 +51,10 @@ def calibrated(runs: Runs, groups: Sequence[Group], by_hardware: bool) -> Matchi
     kind = attrgetter("hardware") if by_hardware else lambda _: ""
     _balance(runs, groups, kind)
     levels = _levels(groups)
-    strata = {
-        group: _at_the_same_time((run for run in group.runs if (run.machine, group.by_run_time) in levels), kind)
-        for group in groups
-    }
+    strata = {}
+    for group in groups:
+        if sets := _at_the_same_time((run for run in group.runs if (run.machine, group.by_run_time) in levels), kind):
+            strata[group] = sets
     return Matching(strata, attrgetter("machine"), levels, same_machine=True, same_time=True)
 
 
@@ -65,7 +65,8 @@ def on_each_machine(runs: Runs, groups: Sequence[Group], same_time: bool) -> Mat
     strata = {}
     for group in groups:
         jobs = group.runs if same_time else _clear_of_both_ends(group, runs)
-        strata[group] = list(filter(has_both_sides, split(jobs, attrgetter("machine")).values()))
+        if sets := list(filter(has_both_sides, split(jobs, attrgetter("machine")).values())):
+            strata[group] = sets
     compared = split(runs_in(strata), attrgetter("pinned"))
     borders = {}
     for pinned, jobs in compared.items():
@@ -124,25 +125,22 @@ def runs_in(strata: Strata) -> Iterator[Run]:
 
 def _levels(groups: Sequence[Group]) -> Levels:
     """From the unpinned jobs that have no weight. The levels of machines and of stretches are fitted in turn."""
-    stretches = []
-    counts: Counter[tuple[str, bool]] = Counter()
-    weights: Levels = defaultdict(float)
+    numbers: dict[tuple[str, bool], int] = {}
+    samples = []
     for group in groups:
         unused = [
             run for run in group.runs if not (run.weight or run.pinned) and group.opens <= run.start <= group.closes
         ]
-        weight = group.mean_core_seconds
-        for stretch in _stretches([run for run in group.measured(unused) if group.value(run)], TURNS_OF_A_GROUP):
-            if len({run.machine for run in stretch}) > 1:
-                stretches.append((group, weight, stretch))
-                for run in stretch:
-                    counts[run.machine, group.by_run_time] += 1
-                    weights[run.machine, group.by_run_time] += weight
-    numbers = {key: at for at, key in enumerate(counts)}
-    samples = [
-        (weight, [numbers[run.machine, group.by_run_time] for run in jobs], [log(group.value(run)) for run in jobs])
-        for group, weight, jobs in stretches
-    ]
+        weight = group.mean_core_seconds()
+        for jobs in _stretches(list(filter(group.value, group.measured(unused))), TURNS_OF_A_GROUP):
+            machines = tuple(numbers.setdefault((run.machine, group.by_run_time), len(numbers)) for run in jobs)
+            if len(set(machines)) > 1:
+                samples.append((weight, machines, array("d", map(log, map(group.value, jobs)))))
+    counts, weights = [0] * len(numbers), [0.0] * len(numbers)
+    for weight, machines, _ in samples:
+        for machine in machines:
+            counts[machine] += 1
+            weights[machine] += weight
     logs = [0.0] * len(numbers)
     for _ in range(CALIBRATION_ROUNDS):
         sums = [0.0] * len(numbers)
@@ -150,8 +148,8 @@ def _levels(groups: Sequence[Group]) -> Levels:
             usual = (sum(values) - sum(map(logs.__getitem__, machines))) / len(values)
             for machine, value in zip(machines, values):
                 sums[machine] += weight * (value - usual)
-        logs = [total / weights[key] for key, total in zip(numbers, sums)]
-    return {key: exp(level) for key, level in zip(numbers, logs) if counts[key] >= MIN_BASELINE_JOBS}
+        logs = [total / (weight or 1) for total, weight in zip(sums, weights)]
+    return {key: exp(level) for key, level, count in zip(numbers, logs, counts) if count >= MIN_BASELINE_JOBS}
 
 
 def sides_alternate(runs: Runs) -> bool:
@@ -167,9 +165,8 @@ def sides_alternate(runs: Runs) -> bool:
 
 def _clear_of_both_ends(group: Group, runs: Runs) -> list[Run]:
     """The end of the history hides long jobs of the later side only, so the longest are left out on both sides."""
-    sides = split([run for run in group.runs if run.outcome == COMPLETED], attrgetter("pinned")).values()
-    longest = max((sorted(run.seconds for run in side)[int(LONGEST * len(side))] for side in sides), default=0)
-    first, last = runs.first_end - group.length(0), runs.last_end - longest
+    longest = max(quantile(lengths(side), LONGEST) for side in split(group.runs, attrgetter("pinned")).values())
+    first, last = runs.first_end - quantile(lengths(group.runs), 0), runs.last_end - longest
     return [
         run for run in group.runs if first <= run.start <= last and (run.outcome != COMPLETED or run.seconds <= longest)
     ]

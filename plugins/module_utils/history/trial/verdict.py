@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from math import ceil, exp, log1p
+from math import ceil, exp, expm1, inf, log1p
 from typing import NamedTuple
 
 from ..runs import EVICTED, LOSSES, RUNNING, UNFINISHED, Run, Runs
@@ -48,32 +48,57 @@ class Needed(NamedTuple):
     machines: int
 
 
+class _Scope:
+    """When the trial ran, and on which kinds of hardware."""
+
+    def __init__(self, runs: Runs, matched: Matching) -> None:
+        pinned = [run for run in matching.runs_in(matched.strata) if run.pinned]
+        self.kinds = {run.hardware for run in pinned}
+        self.began, self.ended = 0.0, inf
+        if pinned and matched.same_time:
+            self.began = min(run.start for run in pinned)
+            self.ended = next(run.start for run in reversed(runs.all) if run.pinned)
+
+    def core_hours(self, runs: list[Run]) -> list[float]:
+        """Of the unpinned and of the pinned jobs that ran in it."""
+        sums = [0.0, 0.0]
+        for run in runs:
+            is_in_time = self.began - run.seconds <= run.start <= self.ended
+            if is_in_time and run.hardware in self.kinds and run.outcome not in LOSSES:
+                sums[run.pinned] += run.work.cpus * run.seconds / HOUR
+        return sums
+
+
 class Comparison:
     """The result of one way to match jobs."""
 
-    def __init__(self, runs: Runs, matched: Matching) -> None:
+    def __init__(self, runs: Runs, found: list[Group], matched: Matching) -> None:
         self.same_machine, self.same_time = matched.same_machine, matched.same_time
         self.imbalance = losses.imbalance(matched.strata)
-        pinned = [run for run in matching.runs_in(matched.strata) if run.pinned]
-        began = min((run.start for run in pinned), default=0) if matched.same_time else 0
-        hours = _core_hours(matched, pinned, began)
-        self.effect = effect = Effect(matched, {group: sum(each) for group, each in hours.items()})
+        scope = _Scope(runs, matched)
+        hours = {group: scope.core_hours(group.runs) for group in matched.strata}
+        self.effect = effect = Effect(matched, lambda group: sum(hours[group]))
         self.estimate = effect.estimate
-        whole = sum(map(sum, hours.values())) or 1
+
+        whole = sum(scope.core_hours(runs.all)) or 1
         self.coverage = sum(sum(hours[group]) for group in effect.compared) / whole
-        longest = (runs.last_end - began) / TRIAL_IN_JOB_LENGTHS
-        missing = [group for group in hours if group not in effect.compared and group.length(0.5) > longest]
-        self.too_long = sum(sum(hours[group]) for group in missing) / whole
-        unpinned = {group: hours[group][0] + hours[group][1] / exp(each) for group, each in effect.by_group.items()}
-        self.core_hours = sum(unpinned.values())
-        gains = {group: unpinned[group] * (1 - exp(each)) for group, each in effect.by_group.items()}
-        ranked = sorted(gains, key=gains.__getitem__)
+        longest = (runs.last_end - scope.began) / TRIAL_IN_JOB_LENGTHS
+        missing = (group for group in found if group not in effect.compared and group.usual_length() > longest)
+        self.too_long = sum(sum(scope.core_hours(group.runs)) for group in missing) / whole
+
+        def unpinned_hours(group: Group) -> float:
+            return hours[group][False] + hours[group][True] / exp(effect.by_group[group])
+
+        def extra_hours(group: Group) -> float:
+            return unpinned_hours(group) * expm1(effect.by_group[group])
 
         def share(group: Group) -> Share:
-            return Share(group, unpinned[group], exp(effect.by_group[group]) - 1, effect.tally(group).estimate())
+            return Share(group, unpinned_hours(group), expm1(effect.by_group[group]), effect.tally(group).estimate())
 
-        self.gained = [share(group) for group in ranked[::-1][:NAMED_GROUPS] if gains[group] > 0]
-        self.lost = [share(group) for group in ranked[:NAMED_GROUPS] if gains[group] < 0]
+        self.core_hours = sum(map(unpinned_hours, effect.compared))
+        ranked = sorted(effect.compared, key=extra_hours)
+        self.gained = [share(group) for group in ranked[:NAMED_GROUPS] if extra_hours(group) < 0]
+        self.lost = [share(group) for group in ranked[::-1][:NAMED_GROUPS] if extra_hours(group) > 0]
 
     @property
     def verdict(self) -> str:
@@ -125,18 +150,21 @@ class Trial:
         runs, found = self.runs, self.groups
         kinds = {run.hardware for run in runs.all}
         if any(kinds) and not same_machine:
-            yield self._checked(Comparison(runs, matching.side_by_side(runs, found)))
+            yield self._checked(self._compare(matching.side_by_side(runs, found)))
         # A quick roll-out leaves few jobs that ran beside unpinned ones, and before and after then tells more.
         enough = MIN_SHARE_BESIDE_OTHERS * len(self.usable(True)) if same_machine else 0
         for by_hardware in (True, False) if len(kinds) > 1 else (True,):
-            comparison = Comparison(runs, matching.calibrated(runs, found, by_hardware))
+            comparison = self._compare(matching.calibrated(runs, found, by_hardware))
             if comparison.effect.jobs[True] >= enough:
                 yield comparison
         # Before and after cannot tell pinning from whatever else has changed, so the user has to ask for it.
         if (same_time := matching.sides_alternate(runs)) or same_machine:
-            yield Comparison(runs, matching.on_each_machine(runs, found, same_time))
+            yield self._compare(matching.on_each_machine(runs, found, same_time))
         if same_machine and sides.take_silence_for_unpinned(runs.all):
-            yield Comparison(runs, matching.on_each_machine(runs, found, matching.sides_alternate(runs)))
+            yield self._compare(matching.on_each_machine(runs, found, matching.sides_alternate(runs)))
+
+    def _compare(self, matched: Matching) -> Comparison:
+        return Comparison(self.runs, self.groups, matched)
 
     def _checked(self, plain: Comparison) -> Comparison:
         """If the pinned machines differed from the others before they pinned, that difference is taken out."""
@@ -145,7 +173,7 @@ class Trial:
         unpinned = {run.machine for run in self.runs.all if not run.pinned}
         if not any(run.pinned and run.machine in unpinned for run in self.runs.all):
             return plain
-        check = Comparison(self.runs, matching.calibrated(self.runs, self.groups, by_hardware=True))
+        check = self._compare(matching.calibrated(self.runs, self.groups, by_hardware=True))
         if not check.estimate or 2 * check.effect.jobs[True] < plain.effect.jobs[True]:
             return plain
         return check if abs(check.estimate.middle - plain.estimate.middle) > check.estimate.margin else plain
@@ -173,17 +201,3 @@ def _flaw(run: Run) -> str | None:
     if run.outcome in LOSSES:
         return RESTARTED if run.outcome == EVICTED else UNFINISHED
     return STILL_RUNNING if run.outcome == RUNNING else IN_DOUBT if run.is_in_doubt else None
-
-
-def _core_hours(matched: Matching, pinned: list[Run], began: float) -> dict[Group, list[float]]:
-    """Of each group's unpinned and pinned jobs that ran during the trial, on the kinds of hardware that were in it."""
-    kinds = {run.hardware for run in pinned}
-    starts = (run.start for group in matched.strata for run in group.runs if run.pinned or not matched.same_time)
-    ended = max(starts, default=0)
-    hours = {group: [0.0, 0.0] for group in matched.strata}
-    for group, sums in hours.items():
-        for run in group.runs:
-            is_in_trial = run.hardware in kinds and began - run.seconds <= run.start <= ended
-            if is_in_trial and run.outcome not in LOSSES:
-                sums[run.pinned] += group.work.cpus * run.seconds / HOUR
-    return hours
