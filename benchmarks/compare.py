@@ -2,6 +2,7 @@
 
 import argparse
 from dataclasses import replace
+from functools import partial
 from math import pi, sin
 from statistics import median
 
@@ -16,6 +17,10 @@ GAINS = (0.05, 0.1, 0.2)
 def sized(pinned: int, machines: int, days: int, spread: float) -> Pool:
     """The history begins four days before the trial."""
     return Pool(machines=machines, days=days + 4, pins=lambda node, day: node < pinned and day >= 4, spread=spread)
+
+
+# Six of 24 nodes pin for the last three days of seven. Each job is a cluster, so clusters tell nothing of the time.
+small_trial = partial(Pool, cluster_size=1)
 
 
 def drift(machine, day):
@@ -35,22 +40,22 @@ TRIALS = {
         for spread in (0.3, 1.0)
         for pinned, machines, days in ((3, 24, 3), (6, 24, 3), (6, 24, 14), (24, 48, 7))
     },
-    "jobs get 20% shorter over the week": Pool(slowness=drift),
-    "the same, and no hardware is named": Pool(slowness=drift, hardware=False),
-    "a faster rack, and no hardware is named": Pool(
+    "jobs get 20% shorter over the week": small_trial(slowness=drift),
+    "the same, and no hardware is named": small_trial(slowness=drift, hardware=False),
+    "a faster rack, and no hardware is named": small_trial(
         slowness=lambda machine, day: 0.7 if machine < 6 else 1, hardware=False, spread=0.6
     ),
-    "pinned nodes run only at night, when jobs are shorter": Pool(
+    "pinned nodes run only at night, when jobs are shorter": small_trial(
         slowness=lambda machine, day: 1 + 0.3 * sin(2 * pi * day), is_open=lambda node, day: node >= 6 or day % 1 > 0.5
     ),
-    "a roll-out in stages, with drift": Pool(pins=lambda machine, day: day >= 2 + machine // 6, slowness=drift),
-    "a roll-back, with drift": Pool(pins=lambda machine, day: machine < 6 and 1 <= day < 4, slowness=drift),
-    "machines differ by 10%": Pool(machine_spread=0.1),
-    "both sides lose jobs, and one node is a black hole": Pool(fate=fails_now_and_then),
-    "one-job clusters": Pool(cluster_size=1),
-    "clusters of four that differ widely": Pool(cluster_size=4, cluster_spread=0.7),
-    "pilots of 24 hours": Pool(programs=(Program("cms", 24, 8),), fixed_length=True, spread=0.15, cluster_size=1),
-    "spread 1.0, with the running jobs": Pool(spread=1.0, queue=True),
+    "a roll-out in stages, with drift": small_trial(pins=lambda machine, day: day >= 2 + machine // 6, slowness=drift),
+    "a roll-back, with drift": small_trial(pins=lambda machine, day: machine < 6 and 1 <= day < 4, slowness=drift),
+    "machines differ by 10%": small_trial(machine_spread=0.1),
+    "both sides lose jobs, and one node is a black hole": small_trial(fate=fails_now_and_then),
+    "long jobs are cut off, spread 1.0": small_trial(spread=1.0),
+    "clusters of four that differ widely": small_trial(cluster_size=4, cluster_spread=0.7),
+    "pilots of 24 hours": small_trial(programs=(Program("cms", 24, 8),), fixed_length=True, spread=0.15),
+    "spread 1.0, with the running jobs": small_trial(spread=1.0, queue=True),
 }
 
 

@@ -2,9 +2,11 @@
 
 import argparse
 import json
+import re
 from dataclasses import replace
 from datetime import datetime
 from math import pi, sin
+from pathlib import Path
 
 import pytest
 
@@ -38,6 +40,10 @@ def without(ads, *names):
 def assert_finds(found, change, within=0.025):
     assert found["verdict"] == ("faster" if change < 0 else "slower" if change else UNCLEAR)
     assert found["change"] == pytest.approx(change, abs=within)
+
+
+def length(ad):
+    return ad["CompletionDate"] - ad["JobCurrentStartDate"]
 
 
 def drift(machine, day):
@@ -74,18 +80,30 @@ TIMES = {
 @pytest.mark.parametrize("change", [0, -0.1, 0.1])
 @pytest.mark.parametrize("name", TIMES)
 def test_what_changes_with_time_is_not_put_down_to_pinning(name, change):
-    found = [data(replace(SHARP, change=change, **TIMES[name]).ads(seed)) for seed in range(3)]
+    found = [data(replace(SHARP, change=change, cluster_size=10**6, **TIMES[name]).ads(seed)) for seed in range(3)]
 
     assert_finds(sorted(found, key=lambda each: each["change"])[1], change)
 
 
 @pytest.mark.parametrize("days", [(4, 7), (-9, 2)], ids=["the end", "the start"])
 def test_long_jobs_that_the_history_cuts_off_make_no_effect(days):
-    pool = Pool(spread=1, slots=16, pins=lambda machine, day: machine < 6 and days[0] <= day < days[1])
+    pool = Pool(
+        spread=1, slots=16, cluster_size=10**6, pins=lambda machine, day: machine < 6 and days[0] <= day < days[1]
+    )
     found = [data(pool.ads(seed)) for seed in range(8)]
 
     assert sum(each["verdict"] == UNCLEAR for each in found) >= 7
     assert abs(sum(each["change"] for each in found) / len(found)) < 0.05
+
+
+def test_a_machine_that_pins_from_half_way_counts_on_the_pinned_side_only():
+    assert all(data(SHARP.ads(seed))["machines"] == {"unpinned": 18, "pinned": 6} for seed in range(4))
+
+
+def test_jobs_that_start_in_one_second_are_not_matched_by_their_place_in_the_history():
+    ads = sorted(history(1, -0.1), key=length)
+
+    assert_finds(data(ad | {"JobCurrentStartDate": EPOCH, "CompletionDate": EPOCH + length(ad)} for ad in ads), -0.1)
 
 
 def test_a_trial_of_three_job_lengths_shows_most_of_an_effect():
@@ -165,7 +183,7 @@ def test_lost_pinned_jobs_forbid_an_all_clear(attributes, words):
 @pytest.mark.parametrize(("side", "machines"), [("pinned", range(6)), ("unpinned", range(6, 24))])
 def test_a_time_limit_on_one_side_is_no_effect(side, machines):
     def limit(ad, machine, chance):
-        is_over = machine in machines and ad["CompletionDate"] - ad["JobCurrentStartDate"] > 11 * HOUR
+        is_over = machine in machines and length(ad) > 11 * HOUR
         return {"JobStatus": 3, "CompletionDate": ad["JobCurrentStartDate"] + 11 * HOUR} if is_over else {}
 
     found = data(replace(ALL_WEEK, spread=0.5, programs=(Program("alice", 6),), fate=limit).ads(1))
@@ -197,12 +215,15 @@ def test_jobs_that_ran_again_elsewhere_show_where_they_were_evicted(evicting, si
             return {}
         return {"NumJobStarts": 2, **({"ChirpPinStatus": "cpuset"} if chance.choice(evicting) < 6 else {})}
 
-    assert data(replace(ALL_WEEK, fate=fate).ads(1))["lost_more"] == side
+    found = data(replace(ALL_WEEK, fate=fate).ads(1))
+
+    assert found["lost_more"] == side
+    assert found["lost_jobs"]["unpinned"] > 2 * found["lost_jobs"]["pinned"]
 
 
 def test_losses_on_both_sides_raise_no_alarm():
     def fate(ad, machine, chance):
-        return {"ExitCode": 1} if chance.random() < (0.02, 0.1, 0.3)[machine % 3] else {}
+        return {"ExitCode": 1} if chance.random() < (0.3 if machine in (0, 1, 2, 6, 7, 8, 9) else 0.05) else {}
 
     for seed in range(5):
         found = data(replace(SHARP, change=-0.1, fate=fate).ads(seed))
@@ -326,10 +347,12 @@ def test_the_verdict_follows_the_core_hours_and_names_the_groups():
     assert "long0 /home/long0/run cluster" in text(ads)
 
 
-def test_core_hours_decide_within_a_group_too():
-    programs = Program("alice", 10, change=0.5), Program("alice", 1, share=6, change=-0.15)
+@pytest.mark.parametrize("short", [-0.15, 0.05])
+def test_core_hours_decide_within_a_group_too(short):
+    programs = Program("alice", 10, change=0.5), Program("alice", 1, share=6, change=short)
+    found = data(replace(ALL_WEEK, programs=programs, cluster_size=1, slots=16).ads(1))
 
-    assert data(replace(ALL_WEEK, programs=programs, cluster_size=1, slots=16).ads(1))["verdict"] == "slower"
+    assert_finds(found, (10 * 0.5 + 6 * short) / 16, within=0.08)
 
 
 def test_the_core_hours_are_those_of_the_trial():
@@ -338,11 +361,20 @@ def test_the_core_hours_are_those_of_the_trial():
     assert found["core_hours"]["unpinned"] == pytest.approx(24 * 4 * 4 * 72, rel=0.03)
 
 
-@pytest.mark.parametrize("command", ["{Cmd}", "/spool/{ClusterId:04}/pilot.sh", "{ClusterId:x}z{ClusterId:x}.sh"])
-def test_one_job_clusters_are_grouped_by_owner_and_command(command):
-    ads = [ad | {"Cmd": command.format(**ad)} for ad in replace(SHARP, change=-0.15, cluster_size=1).ads(1)]
+@pytest.mark.parametrize(
+    ("command", "named"),
+    [
+        (lambda number: "/bin/pilot.sh", "/bin/pilot.sh"),
+        (lambda number: f"/spool/{number:04}/pilot.sh", "/spool/*/pilot.sh"),
+        (lambda number: "-".join(str(number)), None),
+    ],
+    ids=["one command", "a copy for each job", "a script for each job"],
+)
+def test_one_job_clusters_are_grouped_by_owner_and_command(command, named):
+    found = data(ad | {"Cmd": command(ad["ClusterId"])} for ad in replace(SHARP, change=-0.15, cluster_size=1).ads(1))
 
-    assert_finds(data(ads), -0.15)
+    assert_finds(found, -0.15)
+    assert found["gainers"][0]["group"].get("Cmd") == named
 
 
 def test_one_job_clusters_without_an_owner_are_not_taken_for_alike():
@@ -480,10 +512,7 @@ def test_a_history_by_the_recipe_of_0_2_gives_a_verdict():
 
 @pytest.mark.parametrize("trial", [{}, {"both_ways": True, "machines": 1}])
 def test_a_history_without_dates_gives_a_verdict(trial):
-    ads = [
-        ad | {"RemoteWallClockTime": ad["CompletionDate"] - ad["JobCurrentStartDate"]}
-        for ad in history(1, -0.1, **trial)
-    ]
+    ads = [ad | {"RemoteWallClockTime": length(ad)} for ad in history(1, -0.1, **trial)]
 
     found = data(without(ads, "CompletionDate", "JobCurrentStartDate"), *["--same-machine"] * bool(trial))
 
@@ -540,3 +569,16 @@ def test_what_users_wrote_cannot_steer_the_terminal(command):
     assert "eve?[2J?" in said
     assert "bad?[2j" in said
     assert "\x1b" not in said
+
+
+MANUAL = (Path(__file__).parents[3] / "docs" / "compare.md").read_text(encoding="utf-8")
+
+
+def test_the_manuals_attributes_give_its_sample_and_it_names_every_key(command):
+    names = re.findall(r"\w+", re.search(r"names=(.*?)\ncondor_q", MANUAL, re.DOTALL)[1])
+    programs = Program("alice", 4, change=0.08), Program("bob", 6, cpus=8)
+    ads = Pool(change=-0.1, cluster_size=1, programs=programs).ads(1)
+    listed = json.dumps([{name: ad[name] for name in names if name in ad} for ad in ads])
+
+    assert f"```\n{command(listed)}```" in MANUAL
+    assert [key for key in data(ads) if f"`{key}`" not in MANUAL.partition("## JSON")[2]] == []

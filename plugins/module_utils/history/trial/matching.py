@@ -91,11 +91,21 @@ def _balance(runs: Runs, groups: Sequence[Group], kind: Callable[[Run], str]) ->
         for run in group.runs:
             run.weight = group.opens <= run.start <= group.closes
     for jobs in split(filter(attrgetter("weight"), runs.all), kind).values():
-        for stretch in _stretches(jobs, TURNS_OF_THE_POOL):
+        for stretch in _stretches(_without_own_past_and_future(jobs), TURNS_OF_THE_POOL):
             pinned_share = sum(map(attrgetter("pinned"), stretch)) / len(stretch)
             weights = pinned_share, 1 - pinned_share
             for run in stretch:
                 run.weight = weights[run.pinned]
+
+
+def _without_own_past_and_future(jobs: list[Run]) -> list[Run]:
+    """What a pinning machine ran just before or after the trial must not make it count as an unpinned machine."""
+    pinned = list(filter(attrgetter("pinned"), jobs))
+    machines = set(map(attrgetter("machine"), pinned))
+    for run in jobs:
+        if run.machine in machines and not pinned[0].start <= run.start <= pinned[-1].start:
+            run.weight = 0
+    return list(filter(attrgetter("weight"), jobs))
 
 
 def _at_the_same_time(jobs: Iterable[Run], kind: Callable[[Run], str]) -> list[list[Run]]:
