@@ -177,13 +177,15 @@ def test_the_role_lists_passes_and_documents_every_option_with_its_default():
 
 
 def test_measure_takes_the_first_idle_node_of_each_shape(fleet):
-    fleet.has(a={"busy": "a job"}, b={}, c={}, d={"cpus": 8, "answers": 0}, e={"cpus": 8}, f={"cpus": 2, "busy": "one"})
+    """With one fork, b has its result before the turn of g comes."""
+    others = {"d": {"cpus": 8, "answers": 0}, "e": {"cpus": 8}, "f": {"cpus": 2, "busy": "one"}}
+    fleet.has(a={"busy": "a job"}, b={}, c={}, **others, g={})
     fleet.play("measure", "--forks", "1")
     nodes = json.loads((fleet.directory / "corepin-measure.json").read_text())["nodes"]
 
-    assert (fleet.rc, fleet.called("node_measure")) == (0, "abcdef" + "be")
+    assert (fleet.rc, fleet.called("node_measure")) == (0, "abcdefg" + "be")
     assert [host for host, node in nodes.items() if node["measured"]] == ["b", "e"]
-    assert "cpu_1s_1n_4c_4t: a, b, c\nMeasured on b.\n" in fleet.output
+    assert "cpu_1s_1n_4c_4t: a, b, c, g\nMeasured on b.\n" in fleet.output
     assert "numa_node did 20.0% more work than unpinned jobs" in fleet.output
     assert "in group_vars:\nexecute_node_confine: numa_node\n" in fleet.output
     assert "None is idle. Let one run empty with condor_off -peaceful -startd.\n  f: one\n" in fleet.output
