@@ -179,7 +179,7 @@ def test_the_role_lists_passes_and_documents_every_option_with_its_default():
 def test_measure_takes_the_first_idle_node_of_each_shape(fleet):
     """With one fork, b has its result before the turn of g comes."""
     others = {"d": {"cpus": 8, "answers": 0}, "e": {"cpus": 8}, "f": {"cpus": 2, "busy": "one"}}
-    fleet.has(a={"busy": "a job"}, b={}, c={}, **others, g={})
+    fleet.has(a={"busy": "a job"}, b={}, c={"busy": "a job"}, **others, g={})
     fleet.play("measure", "--forks", "1")
     nodes = json.loads((fleet.directory / "corepin-measure.json").read_text())["nodes"]
 
