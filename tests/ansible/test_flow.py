@@ -188,7 +188,7 @@ def test_measure_takes_the_first_idle_node_of_each_shape(fleet):
     assert "cpu_1s_1n_4c_4t: a, b, c, g\nMeasured on b.\n" in fleet.output
     assert "numa_node did 20.0% more work than unpinned jobs" in fleet.output
     assert "in group_vars:\nexecute_node_confine: numa_node\n" in fleet.output
-    assert "None is idle. Let one run empty with condor_off -peaceful -startd.\n  f: one\n" in fleet.output
+    assert "None is idle. Empty one with condor_off -peaceful -startd.\n  f: one\n" in fleet.output
     assert "Not measured:\n  d: no route to host" in fleet.output
 
 

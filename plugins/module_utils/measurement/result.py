@@ -18,9 +18,8 @@ Result = Mapping[str, Any]
 
 def result_of(done: Measurement) -> Result:
     """Where there are two workloads, they count equally for the verdict."""
-    both = Rates(
-        [{way: geometric_mean(rates[way] for rates in each.values()) for way in done.masks} for each in done.rounds]
-    )
+    means = [{way: geometric_mean(row[way] for row in each.values()) for way in done.masks} for each in done.rounds]
+    both = Rates(means, done.copies)
     found = verdict.judge(both)
     return {
         "format": FORMAT,

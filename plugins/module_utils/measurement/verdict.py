@@ -17,6 +17,7 @@ from .ways import OURS, STOCK
 
 RISK = 0.05
 WORTH_HAVING = 1.01
+START_SECONDS = 0.0005  # of each run go to starting it, so a smaller gain may be ours and not the job's
 
 ALIKE = "cannot be told apart"
 STOCK_AS_GOOD = "stock does as well"
@@ -30,9 +31,10 @@ class Ratio(NamedTuple):
 
 
 class Rates:
-    """The work that each way did in each round."""
+    """The runs per second of each way in each round, with that many copies at a time."""
 
-    def __init__(self, rounds: Sequence[Mapping[str, float]]) -> None:
+    def __init__(self, rounds: Sequence[Mapping[str, float]], copies: int = 1) -> None:
+        self._copies = copies
         self._of = {way: tuple(rates[way] for rates in rounds) for way in rounds[0]}
         self.ways = list(self._of)
         pairs = max(comb(len(set(self._of.values())), 2), 1)
@@ -47,7 +49,7 @@ class Rates:
         return Ratio(*(exp(fmean(logs) + offset) for offset in (0, -margin, margin)))
 
     def beats(self, way: str, other: str) -> bool:
-        return self.ratio(way, other).low > WORTH_HAVING
+        return self.ratio(way, other).low > WORTH_HAVING + START_SECONDS * self.mean(way) / self._copies
 
 
 class Verdict(NamedTuple):

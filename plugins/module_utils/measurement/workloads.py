@@ -17,10 +17,11 @@ PARTS_READ = 24
 
 
 def cpu(workers: int) -> None:
-    """Arithmetic, which fits a core's own caches."""
+    """Arithmetic, which fits a core's own caches. With many copies each runs longer, so that they start less often."""
+    copies = (os.cpu_count() or 1) // workers
 
     def work(worker: int) -> None:
-        for step in range(STEPS):
+        for step in range(STEPS * max(copies // 16, 1)):
             worker = (worker * 31 + step) % 65521
 
     _in_parallel(work, workers)

@@ -43,6 +43,13 @@ def test_a_sure_gain_of_under_a_percent_is_not_worth_a_change():
     assert found.largest_gap == pytest.approx(0.008, abs=0.001)
 
 
+def test_a_gain_that_could_come_from_starting_the_copies_does_not_count():
+    def verdict(runs_per_second):
+        return judge(Rates([{**dict.fromkeys(WAYS, runs_per_second), "pack": 1.04 * runs_per_second}] * 3, 2)).kind
+
+    assert (verdict(2000), verdict(20)) == (ALIKE, GAIN)
+
+
 def test_the_intervals_hold_the_truth():
     ratios = [measured(seed, 5, noise=0.1, pack=1.1).ratio("pack", "unpinned") for seed in range(200)]
 
