@@ -1,6 +1,7 @@
 """After one run with no variables. The lab's containers have real CPUs, and masks but no cpusets."""
 
 import re
+from pathlib import Path
 
 from lab import node
 from plugins.module_utils import cpulist
@@ -72,3 +73,18 @@ def test_replay_and_compare_read_the_real_history(pool):
     long_form = pool.access_point.run(f"condor_history -long {ads[0]['ClusterId']}").stdout
     assert host.run(f"corepin replay --host {host}", stdin=long_form, user="bob").stdout == table
     assert "Left out: 2 that ran for less than" in host.run("corepin compare", stdin=history, user="bob").stdout
+
+
+def test_the_manuals_recipe_for_a_trial_tells_pinned_jobs_from_unpinned_ones(pool):
+    page = (Path(__file__).parents[3] / "docs/compare.md").read_text()
+    setting, recipe = re.findall(r"```(?:sh)?\n(.*?)```", page, re.DOTALL)[:2]
+    pool.access_point.write(f"{node.CONFIG_DIR}/50-site", setting)
+    pool.access_point.run("condor_reconfig -daemon schedd")
+    pool.play("remove", limit="node2")
+    job = {"executable": "/bin/sleep", "arguments": 12, "transfer_executable": False, "+InTrial": True}
+    ads = pool.finished([id for host in pool.nodes for id in pool.submit(job, on=host)])
+    recipe = recipe.replace("condor_history", "condor_history -constraint InTrial").rstrip()
+    found = pool.access_point.run(f"{recipe} --json", user="bob").json()
+
+    assert [ad.get("MachineAttrCpuAffinityMode0") for ad in ads] == ["wrapper", None]
+    assert (found["verdict"], found["jobs"]) == ("cannot tell", {"unpinned": 1, "pinned": 1})

@@ -12,6 +12,7 @@ from ...module_utils.node.commands import measure
 from .hosts import by_message, named
 
 FILE = "corepin-measure.json"
+NONE_IDLE = "None is idle. Empty one with condor_off -peaceful -startd."
 
 
 class Node(NamedTuple):
@@ -51,11 +52,7 @@ def _of_shape(nodes: Mapping[str, Node]) -> Iterator[str]:
             return
     if all(node.shape and not node.error for node in nodes.values()):
         idle = [host for host, node in nodes.items() if node.is_idle]
-        yield (
-            f"Idle, and not measured: {named(idle)}"
-            if idle
-            else "None is idle. Empty one with condor_off -peaceful -startd."
-        )
+        yield f"Idle, and not measured: {named(idle)}" if idle else NONE_IDLE
     said = ((host, node.error or node.passed_over) for host, node in nodes.items())
     for message in by_message((host, cause) for host, cause in said if cause):
         yield from message.splitlines()
