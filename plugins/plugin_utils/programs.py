@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import os
 import re
 import shlex
 import zipapp
@@ -76,25 +77,25 @@ def command(python: str) -> bytes:
 
 
 def command_sources() -> dict[str, str]:
-    """The commands, and all that they import."""
-    files: dict[Path, str] = {}
-    waiting = list(SOURCES.glob("node/commands/*.py"))
-    for file in waiting:
-        if (name := Path("corepin", file.relative_to(SOURCES))) not in files:
-            files[name] = file.read_text(encoding="utf-8")
-            waiting += _imports(file, files[name])
-    packages = {folder / "__init__.py": "" for file in files for folder in list(file.parents)[:-1]}
-    return {"__main__.py": _NOTICE + _MAIN, **{str(path): text for path, text in {**packages, **files}.items()}}
+    """The commands, and all that they import. A run does this for each node, so it avoids parsing and `Path`."""
+    texts: dict[str, str] = {}
+    waiting = [f"node/commands/{file.name}" for file in SOURCES.glob("node/commands/*.py")]
+    for name in waiting:
+        if name not in texts:
+            texts[name] = (SOURCES / name).read_text(encoding="utf-8")
+            waiting += _imports(name, texts[name])
+    folders = {name[: slash.end()] for name in texts for slash in re.finditer("^|/", name)}
+    texts |= {f"{folder}__init__.py": "" for folder in folders}
+    return {"__main__.py": _NOTICE + _MAIN, **{f"corepin/{name}": text for name, text in texts.items()}}
 
 
-def _imports(file: Path, text: str) -> Iterator[Path]:
-    """By a pattern, since parsing would cost a run a quarter of a second for each node."""
+def _imports(name: str, text: str) -> Iterator[str]:
     for dots, module, names in _IMPORT.findall(text):
-        source = file.parents[len(dots) - 1].joinpath(*module.split("."))
-        if source.is_dir():
-            yield from (source / f"{name}.py" for name in re.findall(r"(\w+)(?: as \w+)?", names))
+        source = os.path.normpath("/".join([name, *[".."] * len(dots), *module.split(".")]))
+        if os.path.isdir(f"{SOURCES}/{source}"):
+            yield from (os.path.normpath(f"{source}/{each}.py") for each in re.findall(r"(\w+)(?: as \w+)?", names))
         else:
-            yield source.with_suffix(".py")
+            yield f"{source}.py"
 
 
 def as_zipapp(sources: Mapping[str, str], python: str) -> bytes:
