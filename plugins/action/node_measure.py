@@ -16,6 +16,11 @@ from ..plugin_utils.steps.base import Failure, Step
 class ActionModule(Step):
     ARGUMENTS = ARGUMENTS
 
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        """An empty value counts as unset, as it does in the roles."""
+        self._task.args = {name: value for name, value in self._task.args.items() if value not in (None, "")}
+        return super().run(tmp, task_vars)
+
     def act(self) -> dict[str, Any]:
         """A failure becomes part of the result. The playbook's last task says what went wrong, and fails the host."""
         if self.is_windows:

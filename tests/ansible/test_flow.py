@@ -194,7 +194,7 @@ def test_measure_takes_the_first_idle_node_of_each_shape(fleet):
 
 def test_measure_in_check_mode_only_looks(fleet):
     fleet.has(a={}, b={})
-    fleet.play("measure", "--check")
+    fleet.play("measure", "--check", corepin_measure_cpus="", corepin_measure_seconds=None)
 
     assert (fleet.rc, "Idle, and not measured: a, b" in fleet.output) == (0, True)
     assert not (fleet.directory / "corepin-measure.json").exists()
