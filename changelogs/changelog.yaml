@@ -189,12 +189,12 @@ releases:
         - The jobs of a second startd are pinned too.
         - The modules and filters that served only the roles, and whose pages said
           that they might change, have been replaced.
-        - The roles ``defrag`` and ``access_point`` add to settings that stand in
-          ``condor_config.local``.
         - The plan warns where lending, a quota, memory binding or ``make_room`` has
           no effect for want of cpusets.
         - The report begins with how well jobs are placed, and has a finding for split
           jobs. Its findings have a ``code`` for programs.
+        - The roles ``defrag`` and ``access_point`` add to settings that stand in
+          ``condor_config.local``.
         - The search of ``execute_node_make_room`` stops after 0.06 s, so that it
           keeps no job waiting.
         - The service compares its claims with the kernel every 5 s, and sets lost
@@ -261,3 +261,207 @@ releases:
         name: restart_wave
         namespace: ''
     release_date: '2026-12-26'
+  0.3.0:
+    changes:
+      breaking_changes:
+        - A held job no longer has the ``ChirpCannotRun*`` attributes. Read its ``HoldReason``.
+        - A job that has been moved, lent to or adopted can bind to all the CPUs that
+          it once had, and is steered back within 5 s.
+        - A job that starts while the service is stopped has no ``ChirpPinStatus``.
+        - A node whose own wrapper is missing is no longer closed, and behaves as
+          a stock one. Watch ``corepin health`` for that instead of ``CorepinClosed``.
+        - A restart needs the collector. Make sure that root on each execute node
+          can run ``condor_status``, and that the node shows in ``condor_status -master``.
+          You can delete ``~/.ansible/corepin-restarts.json`` on the controller.
+        - Every draining node of the pool counts towards ``execute_node_max_unavailable``,
+          also outside the run. Raise the limit if a defrag daemon always uses it
+          up.
+        - Numbers have ranges, which each role's page states. Lower an ``execute_node_restart_wait``
+          of more than 30 days, and write ``none`` for an ``execute_node_restart_deadline``
+          of more than 365.
+        - The default placement has changed. Set ``execute_node_fill`` to ``pack``
+          to keep that of 0.2.0.
+        - The plan refuses ``execute_node_affinity=wrapper`` on a node with ``NAMED_CHROOT``,
+          where it used to warn and jobs in a chroot were then held. Choose ``native``
+          or ``static`` there.
+        - The plan refuses a node whose own ``USER_JOB_WRAPPER`` calls ``taskset``,
+          ``numactl`` or ``hwloc-bind``, where jobs failed. Take that call out, or
+          have it use ``$COREPIN_CPUS``.
+        - The role ``execute_node`` now has defaults, which beat those of another
+          role. If a role of yours sets ``execute_node_*`` variables in its ``defaults/``,
+          move them to its ``vars/`` or to the inventory.
+        - Where jobs run outside ``condor.service``, as on Enterprise Linux 9, that
+          unit's ``AllowedCPUs`` limits only the daemons, as on a stock node. Such
+          a node now offers all its CPUs once its startd has restarted; use ``execute_node_reserved_cpus``
+          to keep some free.
+        - '``corepin compare`` compares machines before and after a roll-out only
+          with ``--same-machine``, unless other machines stayed unpinned and show
+          what else has changed.'
+        - '``corepin status`` names other users'' jobs only to root, and to users
+          whom the startd''s ``ALLOW_READ`` would tell.'
+        - '``execute_node_push_counts`` is now false by default, since pushing multiplied
+          a node''s updates to the collector. Set it to true if you need ``CpuPinnedJobs``
+          and its kin there within 30 s.'
+        - '``site`` no longer makes groups such as ``corepin_pending``. Use ``execute_node_result``
+          instead.'
+      bugfixes:
+        - A JSON history that is cut short is refused.
+        - A change to the path of the site's own wrapper is no longer drift.
+        - A job can read its own cpuset under cgroup v1, and with HTCondor 24.8 and
+          later. Programs that use hwloc could take the whole machine for theirs.
+        - A job inherits an ignored ``SIGPIPE``, as on a stock node.
+        - A job whose program cannot be run is held at once and with stock's reason,
+          also on HTCondor 25.4 and later and without Chirp.
+        - A job with a small ``stack_size``, or with a ``libc.so.6`` of its own, starts.
+        - A node whose ``START`` was set with ``condor_config_val -rset`` is named
+          and not restarted, which would undo that.
+        - A policy knob that is empty or ends in a comment, such as ``WANT_HOLD =
+          $(UNSET)`` or ``START = True // all``, no longer stops the startd.
+        - A run ends with its summary even where a whole batch is unreachable.
+        - After ``remove``, a whole-machine slot or a shared slot keeps its policy
+          until the startd restarts.
+        - An empty value counts as unset with the role alone too, and ``check_mode``
+          on a task or block works as ``--check`` does.
+        - An owner has its lent CPUs back within 10 s, whatever other jobs do, and
+          every loan ends when the service restarts.
+        - Digits in ``STARTD_RESOURCE_PREFIX`` are not taken for the slot's number.
+        - Exempt jobs and those that opted out no longer count in ``CpuUnpinnedJobs``,
+          or as unpinned in ``corepin health``.
+        - Forms such as ``STARTD.PREEMPT``, ``PREEMPT_VANILLA`` and ``SLOT_TYPE_1_START``
+          keep our part of the policy when the site adds them after a run.
+        - Huge pages do not count as room for ``memory_binding``.
+        - In a history, ``undefined`` counts as absent, and numbers in quotes and
+          dates in milliseconds are read rightly.
+        - Jobs get cpusets, and not only masks, with ``CGROUP_ALL_DAEMONS`` on Enterprise
+          Linux 9.
+        - Moving a job leaves the pages that it shares with others where they are.
+        - No job is lost while one of Python's shared libraries is missing.
+        - No loan gets a job held by a ``CpusUsage`` policy of the node's.
+        - Per-job history files that are joined with ``cat``, and the output of ``-af:ln``,
+          are no longer read as one job.
+        - Programs on LLVM's, Intel's or GNU OpenMP, and scripts that call ``taskset``,
+          no longer die after a move or a loan.
+        - The message about a full disk names the file.
+        - The policy for whole-machine jobs on static slots no longer crashes a startd
+          that lacks the fix for HTCONDOR-3013.
+        - The report says "not measured" where no service has measured, and can be
+          used on a phone and with the keyboard.
+        - The shortest jobs have their placement in the history, and it takes none
+          of a job's own 100 Chirp attributes.
+        - With HTCondor 24.8 and later, the plan no longer warns that a ``HOOK_PREPARE_JOB``
+          leaves jobs without a cgroup.
+        - '``OMP_THREAD_LIMIT`` is never lowered, and no thread variable falls below
+          the job''s CPUs.'
+        - '``SLOT_TYPE_1.USER_JOB_WRAPPER`` no longer leaves that slot''s jobs unpinned.'
+        - '``corepin compare`` no longer counts a job as unpinned just because it
+          lacks ``ChirpPinStatus``. With one side empty, it counts the jobs of the
+          other.'
+        - '``corepin compare`` no longer reports a gain because long pinned jobs have
+          not ended yet, because the work changed over time, because pinned jobs were
+          lost, or because many short jobs outnumber a few long ones.'
+        - '``execute_node_max_unavailable`` holds for the whole pool, also with several
+          controllers, AWX or ``ansible-pull``.'
+        - '``mpirun -np 8`` runs in an 8-CPU job that has four cores.'
+        - '``remove`` after ``site`` in one playbook takes the collection off only
+          the nodes that it names.'
+      major_changes:
+        - The new command ``corepin explain JOB`` says how a job ran and what to ask
+          for, and ``corepin jobs`` ranks owners by the core-hours that they waste
+          or wait for. The ``access_point`` role installs both.
+        - The new command ``corepin measure`` tells which way to pin gets the most
+          work out of an idle machine, with your own program if you like. The playbook
+          ``measure`` runs it on one node of each hardware shape.
+        - With ``execute_node_confine=numa_node``, jobs share all the CPUs of one
+          NUMA node. The slots advertise ``CpuConfinement``.
+        - With no variable set, a job now gets one CPU on each core, and the NUMA
+          nodes fill evenly and by memory. ``execute_node_fill=pack`` keeps whole
+          cores and fills one NUMA node first. Set it where users ask for sockets
+          on shared nodes, since a balanced node seldom has a socket free. Running
+          jobs keep their CPUs.
+      minor_changes:
+        - A job with ``+CpuPlacement = "loose"`` may bind to any CPU without an error.
+        - A job's history has ``ChirpCpusWanted``, ``ChirpPeakThreads``, ``ChirpCpusBorrowed``,
+          ``ChirpRemoteMemoryPercent``, ``ChirpMoves`` and ``ChirpSplit``.
+        - A job's start and an idle node cost less. Starters no longer test the wrapper,
+          and nothing reads the configuration every 10 s.
+        - Histories are also read from the schedd's own file, from gzip files, from
+          the output of ``jq`` and from below a shell prompt. One ad may have up to
+          4 MiB. A terminal shows the progress.
+        - In the report, each figure leads to its jobs, the drawing marks loans, and
+          the address holds the search. Each node shows its way to pin, and the memory
+          promised in each NUMA node.
+        - Lending and ``make_room`` work on nodes that have masks only, and also for
+          jobs that bind their own threads.
+        - The ``defrag`` role honours ``STARTD.START``, and a slot type's own ``START``
+          and ``MAXJOBRETIREMENTTIME``.
+        - The file ``/run/corepin/counts`` is now ``/run/corepin/attributes``.
+        - The manual has a policy that holds jobs which want far more CPUs than they
+          asked for.
+        - The manual has fewer pages. ``docs/trial.md`` replaces those on the first
+          node and on a pilot, and the README lists all.
+        - The plan names isolated CPUs, and the largest job that fits a slot for each
+          NUMA node or socket.
+        - The role ``execute_node`` lists its variables in ``defaults/main.yml``,
+          and sets the fact ``execute_node_result``. ``site`` and ``plan`` give ``corepin_summary``
+          to AWX.
+        - With no variable set, the site's ``START`` is left as it is.
+        - '``corepin compare`` gives its result in core-hours, names the groups that
+          gained and lost most, and says how much more data a wide interval needs.
+          It groups jobs by owner and command, and judges pilots by the CPU time that
+          they deliver. It also reads the output of ``condor_q``. The manual has a
+          longer list of attributes to collect.'
+        - '``corepin compare`` has the new options ``--by``, ``--figure``, ``--lower-is-better``,
+          ``--pinned`` and ``--since``.'
+        - '``corepin health`` reports a startd that is down, a node that its admin
+          has closed, and a look that fails.'
+        - '``corepin health`` warns when another tool has changed the number of slot
+          CPUs.'
+        - '``plan`` names each variable that has changed since the last run, with
+          its old and new value.'
+      release_summary: 'Pinned jobs run faster, and there is a second way to pin.
+        You can measure which way suits you, and each job''s history tells how it
+        ran.
+
+
+        To upgrade from 0.2.0, install this version with ``--force``, and run ``corepin.htcondor.plan``
+        and then ``corepin.htcondor.site``. Include the access points, which need
+        the new history attributes and get the ``corepin`` command. Running jobs keep
+        their CPUs, and submit files need no change.
+
+
+        Read the breaking changes first. Above all, set ``execute_node_fill: pack``
+        if your users ask for sockets on shared nodes. If they set a ``stack_size``
+        of 256 KiB or less, also restart each startd once, with ``condor_restart -peaceful
+        -startd``.
+
+        '
+      removed_features:
+        - If nodes with a ``USER_JOB_WRAPPER`` of your own still have version 0.1,
+          upgrade them to 0.2.0 first, or while they are empty. A job that is starting
+          during a direct upgrade would run without your wrapper.
+        - The example ``memory-benchmark`` is gone. Use ``corepin measure``.
+        - The report no longer reads the jobs of a node that still has version 0.1.
+          Run ``site`` first.
+        - The role ``config_file`` is gone. Install such a file with ``ansible.builtin.copy``,
+          and reload HTCondor in a handler.
+    fragments:
+      - ansible-layer.yml
+      - compare.yml
+      - histories.yml
+      - job-start-and-speed.yml
+      - newer-htcondor.yml
+      - release.yml
+      - site-policy.yml
+    modules:
+      - description: Measure which way to pin gets the most work out of an idle node
+        name: node_measure
+        namespace: ''
+      - description: Install the corepin command on an access point
+        name: user_command
+        namespace: ''
+    plugins:
+      lookup:
+        - description: The hosts of the next play of a roll\-out
+          name: next_hosts
+          namespace: null
+    release_date: '2026-12-29'

@@ -1,3 +1,3 @@
 """The collection's version, for the programs on a node. A test keeps it equal to galaxy.yml's."""
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
