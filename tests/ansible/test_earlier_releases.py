@@ -20,6 +20,7 @@ from plugins.module_utils.policy import Policy
 from plugins.module_utils.restart import fallback, record
 from plugins.module_utils.rollout import holdover
 from plugins.module_utils.rollout.live import Startd
+from plugins.module_utils.version import VERSION
 from plugins.plugin_utils.output import export
 from tests import fleet
 
@@ -90,7 +91,7 @@ def test_its_restart_files_open_whole(stored, tmp_path, monkeypatch):
     )
 
 
-def test_todays_outputs_have_all_that_its_had(stored):
+def test_todays_outputs_have_all_that_its_had(version, stored):
     status = fleet.status(fleet.job("1.0", [1]), fleet.job("2.0", reason="its user is exempt"))
     report = fleet.report(
         {"a": fleet.node(answer=fleet.status(fleet.job("1.0", [1]), fleet.job("2.0", reason="late")))}
@@ -103,7 +104,7 @@ def test_todays_outputs_have_all_that_its_had(stored):
     }
 
     for name in ("status", "corepin-report.json", "corepin-facts.json"):
-        assert is_kept(json.loads(stored[name]), json.loads(now[name])), name
+        assert is_kept(json.loads(stored[name].replace(version, VERSION)), json.loads(now[name])), name
     assert now["corepin-facts.csv"] == stored["corepin-facts.csv"]
 
 
