@@ -162,12 +162,9 @@ def test_a_process_that_the_shell_gave_it_survives(idle):
     assert "Copies at a time: 2" in (idle.directory / "log").read_text()
 
 
-HOG = ["nice", "-n", "-20", "setpriv", f"--reuid={NOBODY}", "yes"]
-
-
 def hog(idle):
-    """It has the highest priority, so that it gets its CPU beside the other tests."""
-    return subprocess.Popen(["nsenter", f"--target={idle.init}", "--pid", *HOG], stdout=subprocess.DEVNULL)
+    """It ends by itself, in case a test fails before killing it."""
+    return idle.start("timeout", "60", "yes", stdout=subprocess.DEVNULL)
 
 
 def test_a_busy_machine_is_refused_by_the_name_of_what_runs(idle):
