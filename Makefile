@@ -6,7 +6,6 @@ MAKEFLAGS += --no-print-directory
 
 SCENARIOS := $(patsubst molecule/%/molecule.yml,%,$(wildcard molecule/*/molecule.yml))
 GUESTS := numa_guest cgroup_v1
-LONG_SCENARIOS := default four_sockets
 SCENARIO ?= default
 LAB ?= dev
 unexport SCENARIO PYTHONDONTWRITEBYTECODE
@@ -17,7 +16,7 @@ RUN := lab/run
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 WITH_DOC_TOOLS = venv=$$(lab/venv.sh 3.13 requirements-docs.txt) && PATH=$$venv/bin:$$PATH
 NODE_PYTHON = venv=$$(lab/venv.sh 3.9 requirements-node.txt)
-SIDE_BY_SIDE := --keep-going --output-sync=target --assume-old=system --assume-old=micromamba
+TWO_AT_A_TIME := --jobs=2 --keep-going --output-sync=target --assume-old=system --assume-old=micromamba
 IN_LAB = SCENARIO=$(SCENARIO) LAB=$(LAB) lab/run
 
 ifeq ($(shell command -v micromamba),)
@@ -31,12 +30,12 @@ endif
 help:
 	@awk -F ':.*## ' '/^[^\t]*:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
 
-# The tests that start real programs on this machine go before the labs, which leave them too little CPU.
-# Of the rest the longest start first. They wait for jobs much of the time, so it takes three to keep two CPUs busy.
+# Two targets run at a time, the longest first. The guest never runs beside a lab of containers: a virtual machine with
+# two CPUs has gone down under both.
 test: system micromamba ## Everything: linters, unit tests and all scenarios
-	@$(MAKE) $(SIDE_BY_SIDE) --jobs=2 integration node-programs ruff mypy
-	@$(MAKE) $(SIDE_BY_SIDE) --jobs=3 guests $(addprefix test-,$(LONG_SCENARIOS)) unit unit-node monitoring \
-		$(addprefix test-,$(filter-out $(GUESTS) $(LONG_SCENARIOS),$(SCENARIOS))) oldest-ansible ansible-lint docs-lint
+	@$(MAKE) $(TWO_AT_A_TIME) guests ruff mypy unit unit-node node-programs integration monitoring oldest-ansible \
+		ansible-lint docs-lint
+	@$(MAKE) $(TWO_AT_A_TIME) $(addprefix test-,default $(filter-out default $(GUESTS),$(SCENARIOS)))
 	@echo "$(if $(LEFT_OUT),All that ran,All) passed in $$(ps -o etime= -p $$PPID | tr -d ' ')."
 	@$(if $(LEFT_OUT),echo "Left out for lack of micromamba: $(LEFT_OUT).")
 

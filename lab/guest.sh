@@ -21,8 +21,7 @@ if [[ ${4-} == 1 ]]; then
 fi
 
 # One thread runs all CPUs: with thread=multi, QEMU 7.2 now and then crashes a kernel that patches its own code.
-# The guest sets the pace of the tests, so it goes first for a CPU. Without root, nice only warns.
-nice -n -10 qemu-system-x86_64 -name "$1" -nodefaults -machine q35 -accel tcg,thread=single -cpu Nehalem,+rdrand \
+qemu-system-x86_64 -name "$1" -nodefaults -machine q35 -accel tcg,thread=single -cpu Nehalem,+rdrand \
     -m 4G -smp 16,sockets=2,cores=4,threads=2 \
     -object memory-backend-ram,id=m0,size=2G -numa node,nodeid=0,memdev=m0 -numa cpu,node-id=0,socket-id=0 \
     -object memory-backend-ram,id=m1,size=2G -numa node,nodeid=1,memdev=m1 -numa cpu,node-id=1,socket-id=1 \
@@ -30,6 +29,3 @@ nice -n -10 qemu-system-x86_64 -name "$1" -nodefaults -machine q35 -accel tcg,th
     -drive "id=disk,if=none,file=$2/disk.img,format=raw,snapshot=on" -device nvme,drive=disk,serial=lab,max_ioqpairs=1 \
     -netdev "user,id=net,restrict=on,ipv6=off,hostfwd=tcp:127.0.0.1:$3-:22" -device virtio-net-pci,netdev=net,romfile= \
     -display none -serial file:console.log -daemonize -pidfile "$PWD/qemu.pid"
-
-# On a kernel with autogroups, it is the priority of QEMU's own group that counts.
-echo -10 >"/proc/$(<qemu.pid)/autogroup" || true
