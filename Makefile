@@ -6,6 +6,7 @@ MAKEFLAGS += --no-print-directory
 
 SCENARIOS := $(patsubst molecule/%/molecule.yml,%,$(wildcard molecule/*/molecule.yml))
 GUESTS := numa_guest cgroup_v1
+LONGEST := default rollout
 SCENARIO ?= default
 LAB ?= dev
 unexport SCENARIO PYTHONDONTWRITEBYTECODE
@@ -35,7 +36,7 @@ help:
 test: system micromamba ## Everything: linters, unit tests and all scenarios
 	@$(MAKE) $(TWO_AT_A_TIME) guests ruff mypy unit unit-node node-programs integration monitoring oldest-ansible \
 		ansible-lint docs-lint
-	@$(MAKE) $(TWO_AT_A_TIME) $(addprefix test-,default $(filter-out default $(GUESTS),$(SCENARIOS)))
+	@$(MAKE) $(TWO_AT_A_TIME) $(addprefix test-,$(LONGEST) $(filter-out $(LONGEST) $(GUESTS),$(SCENARIOS)))
 	@echo "$(if $(LEFT_OUT),All that ran,All) passed in $$(ps -o etime= -p $$PPID | tr -d ' ')."
 	@$(if $(LEFT_OUT),echo "Left out for lack of micromamba: $(LEFT_OUT).")
 

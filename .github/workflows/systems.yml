@@ -26,7 +26,7 @@ jobs:
       - name: Keep the runner's AppArmor profile for PAM away from the containers' PAM
         run: "[ ! -e /etc/apparmor.d/unix-chkpwd ] || sudo apparmor_parser --remove /etc/apparmor.d/unix-chkpwd"
       - name: Pin real jobs
-        run: make test-default
+        run: make test-default test-rollout
         env:
           IMAGE: ${{ matrix.image }}
           HTCONDOR: ${{ matrix.htcondor }}

@@ -1,4 +1,4 @@
-"""What earlier releases stored and offered. The default scenario upgrades a node from each under running jobs."""
+"""What earlier releases stored and offered. The scenario rollout upgrades a node from each under running jobs."""
 
 import json
 import os

@@ -1,0 +1,11 @@
+---
+htcondor_central_manager:
+  hosts:
+    manager:
+htcondor_submit:
+  hosts:
+    manager:
+htcondor_execute:
+  hosts:
+    node1:
+    node2:
