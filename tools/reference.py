@@ -9,15 +9,18 @@ import yaml
 ROLES = Path(__file__).parent.parent / "roles"
 
 
-def markdown(description: str | list[str]) -> str:
-    text = description if isinstance(description, str) else " ".join(description)
+def markdown(description: str | list[str], between: str = " ") -> str:
+    text = description if isinstance(description, str) else between.join(description)
     return re.sub(r"\b[CMOPV]\(([^)]*)\)", r"`\1`", text)
 
 
 def lines(role: Path) -> Iterator[str]:
     spec = yaml.safe_load((role / "meta" / "argument_specs.yml").read_text())["argument_specs"]["main"]
     yield "<!-- `make docs` writes this page from meta/argument_specs.yml. -->"
-    yield f"# corepin.htcondor.{role.name}\n\n{spec['short_description']}.\n\n{markdown(spec['description'])}"
+    yield f"# corepin.htcondor.{role.name}\n\n{spec['short_description']}.\n"
+    yield markdown(spec["description"], between="\n\n")
+    if "examples" in spec:
+        yield f"\n```yaml\n{spec['examples']}```"
     if spec["options"]:
         yield "\n| Variable | Default | Meaning |\n|---|---|---|"
     for name, option in spec["options"].items():

@@ -13,6 +13,13 @@ argument_specs:
         needs a restart. C(refused) and C(failed) are the reason, or null. C(notes) lists the plan's warnings.
         C(job_cpus) lists the CPUs that jobs may use, and C(slot_cpus) is the planned C(NUM_CPUS); without a plan, both
         are null.
+    examples: |
+      - name: Let each job share a NUMA node with its neighbours
+        hosts: htcondor_execute
+        gather_facts: false
+        roles:
+          - role: corepin.htcondor.execute_node
+            execute_node_confine: numa_node
     author: The corepin contributors
     options:
       execute_node_affinity:
