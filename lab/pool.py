@@ -144,6 +144,19 @@ class Pool:
         """The ads of these past jobs, or of all, by id."""
         return _by_id(_ads(self.access_point, f"condor_history {' '.join(ids)}"))
 
+    def autoclusters(self, ids):
+        """Waits until each of these idle jobs is in an autocluster, and returns those."""
+
+        def all_assigned():
+            found = {ad.get("AutoClusterId") for ad in self.queue(*ids).values()}
+            return None not in found and found
+
+        return self.wait(all_assigned, "the jobs' autoclusters")
+
+    def explanation(self, job):
+        """What `corepin explain` tells a probe's owner."""
+        return self.access_point.run(f"corepin explain {job.id}", user=job.user).stdout
+
     def clear(self):
         """Removes all jobs, and waits until their slots are free."""
         self.access_point.run("condor_rm -all", check=False)

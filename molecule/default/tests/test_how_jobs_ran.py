@@ -4,13 +4,14 @@ import re
 from pathlib import Path
 
 from lab import node
-from lab.pool import HELD, RUNNING
+from lab.pool import HELD, IDLE, RUNNING
 from lab.probe import BUSY
 from plugins.module_utils import paths
 
 MANUAL = Path(__file__).parents[3] / "docs" / "monitoring.md"
 POLICY = re.search(r"```\n(GREEDY_GRACE.*?)```", MANUAL.read_text(), re.DOTALL)[1]
 SOON = "GREEDY_GRACE = 12\nPERIODIC_EXPR_INTERVAL = 1\nSHADOW_QUEUE_UPDATE_INTERVAL = 1\n"
+TO_THE_SCHEDD = "SECMAN: command 1112 QMGMT_WRITE_CMD"
 OFTEN = "STARTER_INITIAL_UPDATE_INTERVAL = 1\nSTARTER_UPDATE_INTERVAL = 1\n"
 
 
@@ -28,19 +29,39 @@ def test_a_greedy_job_is_held_and_a_user_learns_what_to_ask_for(pool):
 
     reason = pool.reaches(greedy.id, HELD)["HoldReason"]
     assert re.fullmatch(rf"The job wanted [3-6] CPUs and had 1\. See: corepin explain {greedy.id}", reason)
-    assert re.search(r"is held\..*request_cpus = [3-6]\n$", corepin(f"explain {greedy.id}").stdout, re.DOTALL)
+    assert re.search(r"is held\..*request_cpus = [3-6]\n$", pool.explanation(greedy), re.DOTALL)
     assert pool.queue(idle.id)[idle.id]["JobStatus"] == RUNNING
-    assert "It has run for" in corepin(f"explain {idle.id}").stdout
+    assert "It has run for" in pool.explanation(idle)
 
     pool.access_point.run(f"condor_rm {greedy.id}")
     pool.finish(idle)
     pool.finished([greedy.id])
-    assert corepin(f"explain {idle.id}").stdout.endswith("request_cpus = 1\n")
+    assert pool.explanation(idle).endswith("request_cpus = 1\n")
     groups = corepin("jobs --user bob --since 2020-01-01 --by ClusterId --sort waited --json").json()["groups"]
     figures = {f"{group['group']['ClusterId']}.0": group for group in groups}
     assert figures[greedy.id]["waited_core_hours"] > figures[greedy.id]["wasted_core_hours"]
     assert (figures[idle.id]["asked"], figures[idle.id]["suggested"]) == (2, 1)
     assert "there is no job 99999.0" in corepin("explain 99999.0", check=False).stderr
+
+
+def test_the_figures_cost_the_schedd_no_message_and_no_autocluster(pool):
+    def messages(job):
+        return pool.access_point.run(f"grep -F '({job.id})' /var/log/condor/ShadowLog").stdout.count(TO_THE_SCHEDD)
+
+    stock, ours = pool.nodes
+    pool.play("remove", limit=stock)
+    pool.access_point.write(f"{node.CONFIG_DIR}/50-site", "SHADOW_DEBUG = D_SECURITY\nMAX_SHADOW_LOG = 1 Gb\n")
+    plain = pool.probe(on=stock)
+    calm, busy = pool.probes(2, on=ours)
+    busy.run(BUSY.format(2))
+    node.wait_for_figures(pool, busy, 20)
+    pool.access_point.run("condor_qedit -constraint true Requirements false && condor_vacate_job -all")
+    ads = {job: pool.reaches(job.id, IDLE) for job in (plain, calm, busy)}
+    pool.wait(lambda: pool.access_point.run("pgrep condor_shadow", check=False).rc, "the shadows to end")
+
+    assert ads[calm]["ChirpCpusWanted"] < 1 < ads[busy]["ChirpCpusWanted"]
+    assert len(pool.autoclusters([calm.id, busy.id])) == 1
+    assert 0 < messages(busy) == messages(plain)
 
 
 def test_a_host_with_both_roles_keeps_the_command_while_either_needs_it(pool, tmp_path):

@@ -182,11 +182,7 @@ def test_held_jobs_wait_for_no_poll_harm_no_neighbour_and_stay_in_one_autocluste
     assert {pool.reaches(id, HELD)["HoldReasonCode"] for id in ids} == {21}
     pool.access_point.run(f"condor_qedit {ids[0].partition('.')[0]} Requirements false && condor_release -all")
 
-    def autoclusters():
-        found = [ad.get("AutoClusterId") for ad in pool.queue(*ids).values()]
-        return None not in found and set(found)
-
-    assert len(pool.wait(autoclusters, "the jobs' autoclusters")) == 1
+    assert len(pool.autoclusters(ids)) == 1
     assert pool.finish(neighbour)[0]["NumJobStarts"] == 1
 
 
