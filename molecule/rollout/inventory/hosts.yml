@@ -1,11 +1,1 @@
----
-htcondor_central_manager:
-  hosts:
-    manager:
-htcondor_submit:
-  hosts:
-    manager:
-htcondor_execute:
-  hosts:
-    node1:
-    node2:
+../../default/inventory/hosts.yml
