@@ -51,7 +51,7 @@ def wait_until_running(pool: Pool, count: int) -> None:
     def is_reached() -> bool:
         return pool.access_point.run("condor_q -allusers -af JobStatus").stdout.split() == [str(RUNNING)] * count
 
-    wait.until(is_reached, f"a queue of {count} running jobs", PATIENCE_SECONDS, pool.explain)
+    wait.until(is_reached, f"a queue of {count} running jobs", PATIENCE_SECONDS, pool.diagnosis)
 
 
 def run_short_jobs(pool: Pool) -> None:

@@ -38,9 +38,9 @@ class Pool:
 
     def wait(self, condition, what, fail_if_hopeless=lambda: None):
         """Returns the first true value of `condition()`, or fails and shows the state of the pool."""
-        return wait.until(condition, what, self.patience, self.explain, fail_if_hopeless)
+        return wait.until(condition, what, self.patience, self.diagnosis, fail_if_hopeless)
 
-    def explain(self):
+    def diagnosis(self):
         overview = self.access_point.run(
             "condor_q -allusers -af:jh Owner JobStatus RequestCpus RemoteHost HoldReason;"
             " condor_status -af:h Name State Cpus Memory",
@@ -178,7 +178,7 @@ class Pool:
     def _fail_if_stopped(self, ids):
         """Jobs that are held or gone will never report."""
         if gone := ids - self._fail_if_held(ids):
-            raise AssertionError(f"Jobs {', '.join(sorted(gone))} ended without a report.\n{self.explain()}")
+            raise AssertionError(f"Jobs {', '.join(sorted(gone))} ended without a report.\n{self.diagnosis()}")
 
     # Slots
 
