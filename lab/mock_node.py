@@ -57,7 +57,8 @@ class MockNode:
         self.starters, self.service = [], None
         self.env = install(self.directory / "env", own_env.program())
         install(self.directory / "docker", programs.docker("/no/docker", "/no/htcondor"))
-        sources, job_wrapper = programs.command_sources(), programs.wrapper(system_python(), self.socket, env=self.env)
+        sources, stand_in = programs.command_sources(), str(self.directory / Path(system_python()).name)
+        job_wrapper = programs.wrapper(system_python(), self.socket, stand_in=stand_in, env=self.env)
         if machine:
             sources["__main__.py"] = MASKS_ON_PAPER.format(set(machine.topology.online)) + sources["__main__.py"]
             job_wrapper = job_wrapper.replace("\nmain(", "\nposix.sched_setaffinity = lambda *_: None\nmain(")

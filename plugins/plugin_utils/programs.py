@@ -31,7 +31,7 @@ def installed(service: ServicePlan) -> dict[str, bytes]:
     shipped = {
         paths.SOCKET_UNIT: "corepin.socket",
         paths.ATTRIBUTES_JOB: "attributes.sh",
-        paths.REQUEUE: "requeue.sh",
+        **{path: "requeue.sh" for path in (paths.REQUEUE, service.stand_in) if path},
     }
     return {
         paths.COMMAND: command(service.python),
@@ -39,17 +39,17 @@ def installed(service: ServicePlan) -> dict[str, bytes]:
         paths.SERVICE_UNIT: service_unit(service.metrics_dir).encode(),
         paths.DOCKER: docker(service.docker, service.condor_bin).encode(),
         paths.SITE_WRAPPER_TEST: site_wrapper_test().encode(),
-        paths.WRAPPER: wrapper(service.python, paths.SOCKET, service.refuse).encode(),
+        paths.WRAPPER: wrapper(service.python, paths.SOCKET, service.refuse, service.stand_in).encode(),
     }
 
 
 def passing(service: ServicePlan) -> dict[str, bytes]:
     """Those that a change may need for a while."""
-    retired = {paths.WRAPPER: wrapper(service.python, "").encode()} if service.must_retire else {}
+    passing_jobs_on = wrapper(service.python, "", stand_in=service.stand_in).encode()
     return {
         paths.RESTARTER: command(service.python),
-        paths.TRIAL_WRAPPER: wrapper(service.python, "").encode(),
-        **retired,
+        paths.TRIAL_WRAPPER: passing_jobs_on,
+        **({paths.WRAPPER: passing_jobs_on} if service.must_retire else {}),
     }
 
 
@@ -109,8 +109,10 @@ def as_zipapp(sources: Mapping[str, str], python: str) -> bytes:
     return program.getvalue()
 
 
-def wrapper(python: str, socket: str, refuse: bool = False, env: str = paths.ENV) -> str:
-    """Without a socket, the wrapper only passes the job on. Before Linux 5.1, a first line has at most 127 bytes."""
+def wrapper(python: str, socket: str, refuse: bool = False, stand_in: str = "", env: str = paths.ENV) -> str:
+    """Without a socket, the wrapper only passes the job on. Without a stand-in, its first line fits any kernel."""
+    if stand_in:  # `env` would end the job with 127 if Python went before the service had told the job's starter
+        python = f".S=${{PATH}} PATH={Path(python).parent}:{Path(stand_in).parent} {Path(stand_in).name}"
     # A job's own libraries would kill Python before its first line, so `env` sets them aside.
     start = f"{env} -S .L=${{LD_LIBRARY_PATH}} .P=${{LD_PRELOAD}} LD_LIBRARY_PATH= LD_PRELOAD= {python} -IS"
     source = (SOURCES / "node" / "wrapper.py").read_text(encoding="utf-8")

@@ -12,16 +12,20 @@ from plugins.module_utils.rollout.machine import system_python
 from plugins.plugin_utils import programs
 
 # Python's own start-up is what these tests are about, so they try the system's and that of the tests.
-PYTHONS = [system_python(), os.path.realpath(sys.executable)]
+FIRST_LINES = {
+    "system": (system_python(), True),
+    "tests": (os.path.realpath(sys.executable), True),
+    "old kernel": (system_python(), False),
+}
 OWN_ENVIRONMENT = ["/bin/cat", "/proc/self/environ"]
 
 
-@pytest.fixture(params=PYTHONS, ids=["system", "tests"])
+@pytest.fixture(params=FIRST_LINES.values(), ids=FIRST_LINES)
 def make_wrapper(request, public_dir):
-    env = install(public_dir / "env", own_env.program())
-    return lambda service="", **options: install(
-        public_dir / "job-wrapper", programs.wrapper(request.param, service, env=env, **options)
-    )
+    python, has_stand_in = request.param
+    env, stand_in = install(public_dir / "env", own_env.program()), str(public_dir / os.path.basename(python))
+    text = programs.wrapper(python, "", stand_in=stand_in * has_stand_in, env=env)
+    return lambda: install(public_dir / "job-wrapper", text)
 
 
 @pytest.fixture
@@ -119,7 +123,15 @@ def test_the_wrapper_that_the_starter_names_runs_unless_it_is_ours(make_wrapper,
     assert subprocess.run(command, env=environment, capture_output=True, timeout=60).stdout == output
 
 
-def test_the_first_line_fits_old_kernels():
+def test_without_python_a_call_that_is_no_starters_says_so_at_once(public_dir):
+    stand_in = install(public_dir / "python3", (programs.FILES / "requeue.sh").read_text())
+    text = programs.wrapper("/no/python3", "", stand_in=stand_in, env="/usr/bin/env")
+    result = subprocess.run([install(public_dir / "wrapper", text), "--self-test"], capture_output=True, timeout=10)
+
+    assert (result.returncode, result.stderr) == (127, b"python3 is missing\n")
+
+
+def test_without_a_stand_in_the_first_line_fits_old_kernels():
     assert len(programs.wrapper("/usr/bin/python3.12", "").partition("\n")[0]) <= 127
 
 

@@ -9,6 +9,7 @@ from lab.pool import HELD, IDLE
 from plugins.module_utils import paths
 
 PYTHON = "/usr/bin/python3"
+STARTER_LOGS = "cat /var/log/condor/StarterLog.slot*"
 # Each of these would keep a hold from happening, if it were not extended.
 PATIENT_SITE = """
 WANT_SUSPEND = True
@@ -126,12 +127,25 @@ def test_without_python_jobs_run_unpinned_and_the_node_says_why(pool):
     with ExitStack() as later:
         with node.waiting_starter(pool, host) as early:
             later.enter_context(node.broken(host, PYTHON, 'rm "$0"'))
+            pool.wait(lambda: "python3" in slot(pool, host)["CorepinFault"], "the node to say why")
         (job,) = pool.started([early])
-        pool.wait(lambda: "python3" in slot(pool, host)["CorepinFault"], "the node to say why")
 
     assert "COREPIN_CPUS" not in job.env
     assert [(ad["ExitCode"], ad["NumShadowStarts"]) for ad in pool.finish(job, running)] == [(0, 1)] * 2
     pool.wait(lambda: slot(pool, host)["CorepinFault"] == "", "the fault to go")
+
+
+def test_a_job_that_starts_before_the_service_has_missed_python_goes_back_and_then_runs(pool):
+    host = pool["node1"]
+    with ExitStack() as later:
+        with node.waiting_starter(pool, host) as id:
+            host.run("systemctl kill --signal STOP corepin.service")
+            later.enter_context(node.broken(host, PYTHON, 'rm "$0"'))
+        pool.wait(lambda: f"exec /usr/local/bin/probe {id}\n" in host.run(STARTER_LOGS).stdout, "the start")
+        host.run("systemctl kill --signal CONT corepin.service")
+        (job,) = pool.started([id])
+
+    assert [(ad["ExitCode"], ad["NumShadowStarts"]) for ad in pool.finish(job)] == [(0, 2)]
 
 
 def test_without_python_a_node_that_refuses_keeps_jobs_in_the_queue(pool):
@@ -197,7 +211,7 @@ def test_the_history_is_complete_whatever_the_site_and_the_job_do_with_chirp(poo
 
     assert [ad.get("ChirpPinStatus") for ad in ads] == ["mask"] * 7
     assert (ads[-1]["ExitCode"], ads[-1]["Site3"]) == (0, 3)
-    assert "Broken pipe" not in host.run("cat /var/log/condor/StarterLog.slot*").stdout
+    assert "Broken pipe" not in host.run(STARTER_LOGS).stdout
 
 
 def test_a_short_job_keeps_its_placement_although_its_starter_is_slow(pool):

@@ -41,7 +41,8 @@ def test_jobs_keep_their_cpus_and_a_waiting_starter_starts_its_job(pool, tmp_pat
         assert version == "0.1.1" or late.env["SITE_WRAPPER"] == "ran"
         assert [(ad["ExitCode"], ad["NumShadowStarts"]) for ad in pool.finish(running, late)] == [(0, 1)] * 2
         assert not pool.play(limit=host, **variables).changed["node1"]
-        assert sorted(host.run(f"ls -d {paths.HELPERS}/*").stdout.split()) == sorted(paths.HELPER_FILES)
+        helpers = set(host.run(f"ls -d {paths.HELPERS}/*").stdout.split())
+        assert helpers == {*paths.HELPER_FILES, f"{paths.HELPERS}/python3"}
 
 
 def test_the_submit_files_of_the_last_release_are_accepted(pool, tmp_path):

@@ -74,7 +74,7 @@ def original_environment() -> Environment:
     # `env` changes a variable in its place and appends new ones, starting with the first copy.
     names = list(found)
     added = names[names.index(b".L") :] if b".L" in found else []
-    for name, copy in (b"LD_LIBRARY_PATH", b".L"), (b"LD_PRELOAD", b".P"):
+    for name, copy in (b"LD_LIBRARY_PATH", b".L"), (b"LD_PRELOAD", b".P"), (b"PATH", b".S"):
         if copy in found:
             found[name] = found.pop(copy)
             if name in added:

@@ -39,6 +39,11 @@ def in_words(topology: Topology) -> str:
     return ", ".join(f"{len(members)} {noun}{'s' * (len(members) != 1)}" for noun, members in counts.items())
 
 
+def reads_long_first_lines() -> bool:
+    """Linux reads 255 bytes of a script's first line since 5.1, and 127 before."""
+    return [int(number) for number in re.findall(r"\d+", os.uname().release)[:2]] >= [5, 1]
+
+
 def system_python() -> str:
     """The interpreter for the node's programs: the system's, since Ansible's own may be private to root."""
     for path in ["/usr/bin/python3", *sorted(glob.glob("/usr/bin/python3.*"))]:

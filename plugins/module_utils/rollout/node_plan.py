@@ -32,6 +32,7 @@ class ServicePlan:
     ready: bool = False
     must_retire: bool = False  # the wrapper is installed, and no longer wanted
     python: str = ""
+    stand_in: str = ""  # a script under Python's name, where the kernel lets the wrapper fall back on one
     refuse: bool = False
     docker: str = ""  # the site's
     condor_bin: str = ""

@@ -36,7 +36,7 @@ def install(plan: NodePlan, programs: Mapping[str, bytes]) -> None:
         files.write(paths.ENV, own_env.program())
     if paths.WRAPPER in plan.outdated:
         _try_wrapper(programs[paths.TRIAL_WRAPPER])
-    write([*paths.HELPER_FILES, paths.WRAPPER])
+    write([*paths.HELPER_FILES, plan.service.stand_in, paths.WRAPPER])
     if (units := write([paths.COMMAND, *UNITS])) or not plan.service.ready:
         _start_service(with_socket=paths.SOCKET_UNIT in units or not plan.service.ready)
 

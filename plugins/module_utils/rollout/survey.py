@@ -65,10 +65,6 @@ def _require_no_pinning_by(theirs: Config) -> None:
             raise PlanError("affinity", "wrapper", f"{cause}; take that out, have it use $COREPIN_CPUS, or choose none")
 
 
-def _is_unknown_helper(path: str) -> bool:
-    return path.startswith(f"{paths.HELPERS}/") and path not in paths.HELPER_FILES
-
-
 def outline(
     topology: Topology, options: Options, plan: Plan, theirs: Config, startd: live.Startd | None, jobs: int
 ) -> NodePlan:
@@ -166,16 +162,17 @@ class _Linux:
 
     def _unwanted(self, texts: dict[str, str], restart: Restart) -> tuple[list[str], list[str]]:
         """The files that must go, and those that may."""
-        is_removal = self.node.mode == STOCK
+        is_removal, service = self.node.mode == STOCK, self._service()
         surplus = [] if self.node.config_file in texts else [self.node.config_file]
         if not self.pins:
             surplus += [paths.SERVICE_UNIT, paths.SOCKET_UNIT, paths.SETTINGS, paths.CLAIMS]
             if not Path(self.node.config_file).with_name(paths.SUBMIT_CONFIG_NAME).exists():  # its users need it
                 surplus.append(paths.COMMAND)
         else:
-            surplus += [path for path in self.node.installed if _is_unknown_helper(path)]
+            helpers = (path for path in self.node.installed if path.startswith(f"{paths.HELPERS}/"))
+            surplus += [path for path in helpers if path not in (*paths.HELPER_FILES, service.stand_in)]
         surplus.append(f"{paths.RUN}/counts")  # which 0.2.0 kept for the startd
-        if (earlier := installation.metrics_dir()) and earlier != self._service().metrics_dir:
+        if (earlier := installation.metrics_dir()) and earlier != service.metrics_dir:
             surplus.append(f"{earlier}/{paths.METRICS_NAME}")
         holdovers = [path for path in HOLDOVERS if path not in texts]
         holder = (config_file.record_in(files.text_of(paths.HOLDOVER_CONFIG) or "") or {}).get("startd_pid")
@@ -189,12 +186,13 @@ class _Linux:
         return files.existing(*surplus), files.existing(*lapsed)
 
     def _service(self) -> ServicePlan:
-        has_wrapper = files.existing(paths.WRAPPER, paths.HELPERS)
+        has_wrapper, python = files.existing(paths.WRAPPER, paths.HELPERS), machine.system_python()
         return ServicePlan(
             wanted=self.pins,
             ready=self.pins and installation.service_is_ready(),
             must_retire=bool(not self.pins and has_wrapper and not files.existing(paths.RETIRING)),
-            python=machine.system_python(),
+            python=python,
+            stand_in=f"{paths.HELPERS}/{Path(python).name}" if machine.reads_long_first_lines() else "",
             refuse=self.pins and self.options.on_pin_failure == "refuse",
             docker=self.theirs.get("DOCKER"),
             condor_bin=self.theirs.get("BIN"),

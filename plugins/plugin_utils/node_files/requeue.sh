@@ -1,9 +1,14 @@
 #!/bin/sh
 # Written by the Ansible collection corepin.htcondor, which undoes any edit.
-# Usage: requeue PROGRAM [ARGUMENT...]
+# Usage: requeue [-IS WRAPPER] PROGRAM [ARGUMENT...]
 #
 # Sends a job back to the queue, without Python. A node that refuses unpinned jobs uses it while it cannot pin any.
+# A copy has Python's name. The wrapper's first line finds that if the real one has gone, and adds the first two words.
 PATH=/usr/bin:/bin
+if [ "$1" = -IS ]; then
+    shift 2
+    [ -n "${_CONDOR_WRAPPER_ERROR_FILE-}" ] || { echo "${0##*/} is missing" >&2; exit 127; } # no starter has called
+fi
 case $1 in
     */sshd) [ -z "${_CONDOR_JOB_PIDS-}" ] || exec "$@" ;; # refusing a login would end the job beside it
 esac
