@@ -35,6 +35,10 @@ def slot(pool, host):
     return pool.slots(host)[0]
 
 
+def wait_until_noticed(pool, host):
+    pool.wait(lambda: not host.infra.file(paths.READY).exists, "the service to notice the fault")
+
+
 @pytest.fixture
 def pool(pool):
     """No frequent update may hide a fault here."""
@@ -106,6 +110,8 @@ def test_where_our_wrapper_would_harm_a_job_the_plan_refuses_and_a_later_line_le
 def test_with_a_file_broken_a_job_starts_as_on_stock(pool, path, damage):
     host = pool["node1"]
     with node.site_file(host, "50-site", site_wrapper(host, "theirs")), node.broken(host, path, damage):
+        if path != paths.SITE_WRAPPER_TEST:  # which each starter runs itself
+            wait_until_noticed(pool, host)
         job = pool.probe(on=host)
 
     assert (job.env["SITE_WRAPPER"], job.env.get("COREPIN_CPUS")) == ("theirs", None)
@@ -116,6 +122,7 @@ def test_without_a_library_of_pythons_a_job_starts_as_on_stock(pool):
     host = pool["node1"]
     library = host.run(f"ldd {PYTHON} | grep -Eo -m 1 '/[^ ]*lib(expat|python)[^ ]*'").stdout.strip()
     with node.broken(host, library, 'rm "$0"'):
+        wait_until_noticed(pool, host)
         job = pool.probe(on=host)
 
     assert ("COREPIN_CPUS" in job.env, pool.finish(job)[0]["ExitCode"]) == (False, 0)
