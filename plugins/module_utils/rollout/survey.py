@@ -107,16 +107,16 @@ class _Linux:
         return self.node.mode == "wrapper"
 
     def completed(self) -> NodePlan:
-        restart = self._restart()
+        restart, service = self._restart(), self._service()
         texts = {**self._holdovers(), **self._policy(), **self.node.texts}
-        surplus, lapsed = self._unwanted(texts, restart)
+        surplus, lapsed = self._unwanted(texts, restart, service)
         return replace(
             self.node,
             overuse=self._overuse(),
             texts=texts,
             surplus=surplus,
             lapsed=lapsed,
-            service=self._service(),
+            service=service,
             restart=restart,
         )
 
@@ -160,9 +160,9 @@ class _Linux:
             startd_pid=startd_pid,
         ).dumps()
 
-    def _unwanted(self, texts: dict[str, str], restart: Restart) -> tuple[list[str], list[str]]:
+    def _unwanted(self, texts: dict[str, str], restart: Restart, service: ServicePlan) -> tuple[list[str], list[str]]:
         """The files that must go, and those that may."""
-        is_removal, service = self.node.mode == STOCK, self._service()
+        is_removal = self.node.mode == STOCK
         surplus = [] if self.node.config_file in texts else [self.node.config_file]
         if not self.pins:
             surplus += [paths.SERVICE_UNIT, paths.SOCKET_UNIT, paths.SETTINGS, paths.CLAIMS]
