@@ -6,7 +6,7 @@ from functools import partial
 from math import pi, sin
 from statistics import median
 
-from plugins.module_utils.node.commands import compare
+from plugins.module_utils.cli import compare
 from tests.histories import Pool, Program, lowered
 
 SEEDS_WITHOUT_EFFECT = 400

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import combinations
 
+from plugins.module_utils.analysis.replay.history import Run
+from plugins.module_utils.analysis.replay.locality import NODES, Yardstick
+from plugins.module_utils.analysis.replay.playback import Playback, events
+from plugins.module_utils.analysis.replay.simulation import Job, Ours, Rules, Stock
 from plugins.module_utils.placement.allocator import CpuAllocator
 from plugins.module_utils.placement.make_room.movable import MoveLimits
-from plugins.module_utils.replay.history import Run
-from plugins.module_utils.replay.locality import NODES, Yardstick
-from plugins.module_utils.replay.playback import Playback, events
-from plugins.module_utils.replay.simulation import Job, Ours, Rules, Stock
 from tests.machines import Machine
 
 JOBS = 1500

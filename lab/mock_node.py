@@ -16,8 +16,7 @@ from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 
-from plugins.module_utils import service_client
-from plugins.module_utils.node import wrapper
+from plugins.module_utils import service_client, wrapper
 from plugins.module_utils.policy import Policy
 from plugins.module_utils.rollout import own_env
 from plugins.module_utils.rollout.machine import system_python

@@ -7,13 +7,13 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 from plugins.module_utils import files, paths
-from plugins.module_utils.node.service.claims.claim import Claim
-from plugins.module_utils.node.service.claims.registry import ClaimRegistry
-from plugins.module_utils.node.service.publish import snapshot
 from plugins.module_utils.placement.request import Request
 from plugins.module_utils.policy import Policy
 from plugins.module_utils.restart.record import Order
 from plugins.module_utils.rollout.node_plan import NodePlan, Restart, Running, ServicePlan
+from plugins.module_utils.service.claims.claim import Claim
+from plugins.module_utils.service.claims.registry import ClaimRegistry
+from plugins.module_utils.service.publish import snapshot
 from plugins.plugin_utils.progress import Progress, Verdict
 from plugins.plugin_utils.report import fleet, record
 from tests.machines import Machine

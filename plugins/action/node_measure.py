@@ -6,7 +6,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from ..module_utils.measurement.settings import ARGUMENTS
+from ..module_utils.analysis.measurement.settings import ARGUMENTS
 from ..plugin_utils.output.export import shape
 from ..plugin_utils.output.measurements import Node
 from ..plugin_utils.progress import VARIABLE

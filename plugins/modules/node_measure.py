@@ -52,10 +52,10 @@ import sys
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.measurement.others import Busy
-from ..module_utils.measurement.result import result_of
-from ..module_utils.measurement.rounds import Measurement
-from ..module_utils.measurement.settings import ARGUMENTS, Settings
+from ..module_utils.analysis.measurement.others import Busy
+from ..module_utils.analysis.measurement.result import result_of
+from ..module_utils.analysis.measurement.rounds import Measurement
+from ..module_utils.analysis.measurement.settings import ARGUMENTS, Settings
 from ..module_utils.topology import sysfs
 from ..module_utils.topology.model import TopologyError
 

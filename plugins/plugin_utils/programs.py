@@ -21,7 +21,7 @@ FILES = Path(__file__).with_name("node_files")
 _IMPORT = re.compile(r"^ *from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 _NOTICE = "# Written by the Ansible collection corepin.htcondor, which undoes any edit.\n"
-_MAIN = "import sys\n\nfrom corepin.node.commands.cli import main\n\nsys.exit(main())\n"
+_MAIN = "import sys\n\nfrom corepin.cli.main import main\n\nsys.exit(main())\n"
 
 
 def installed(service: ServicePlan) -> dict[str, bytes]:
@@ -79,7 +79,7 @@ def command(python: str) -> bytes:
 def command_sources() -> dict[str, str]:
     """The commands, and all that they import. A run does this for each node, so it avoids parsing and `Path`."""
     texts: dict[str, str] = {}
-    waiting = [f"node/commands/{file.name}" for file in SOURCES.glob("node/commands/*.py")]
+    waiting = [f"cli/{file.name}" for file in SOURCES.glob("cli/*.py")]
     for name in waiting:
         if name not in texts:
             texts[name] = (SOURCES / name).read_text(encoding="utf-8")
@@ -115,6 +115,6 @@ def wrapper(python: str, socket: str, refuse: bool = False, stand_in: str = "", 
         python = f".S=${{PATH}} PATH={Path(python).parent}:{Path(stand_in).parent} {Path(stand_in).name}"
     # A job's own libraries would kill Python before its first line, so `env` sets them aside.
     start = f"{env} -S .L=${{LD_LIBRARY_PATH}} .P=${{LD_PRELOAD}} LD_LIBRARY_PATH= LD_PRELOAD= {python} -IS"
-    source = (SOURCES / "node" / "wrapper.py").read_text(encoding="utf-8")
+    source = (SOURCES / "wrapper.py").read_text(encoding="utf-8")
     call = f"main({str(socket)!a}, {bool(refuse)})"
     return f"#!{start}\n{_NOTICE}{source}\n\n{call}\n"

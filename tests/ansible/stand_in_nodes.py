@@ -9,8 +9,8 @@ from types import SimpleNamespace
 
 from ansible.errors import AnsibleConnectionFailure
 
-from ...module_utils.measurement import ways
-from ...module_utils.measurement.result import result_of
+from ...module_utils.analysis.measurement import ways
+from ...module_utils.analysis.measurement.result import result_of
 from ...module_utils.plan.errors import PlanError
 from ...module_utils.plan.options import Options
 from ...module_utils.restart.record import Order

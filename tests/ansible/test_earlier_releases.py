@@ -14,12 +14,12 @@ import yaml
 from lab import release
 from plugins.module_utils import paths
 from plugins.module_utils.condor.processes import Process
-from plugins.module_utils.node.service.claims.store import ClaimFiles
 from plugins.module_utils.plan.slots import Slot
 from plugins.module_utils.policy import Policy
 from plugins.module_utils.restart import fallback, record
 from plugins.module_utils.rollout import holdover
 from plugins.module_utils.rollout.live import Startd
+from plugins.module_utils.service.claims.store import ClaimFiles
 from plugins.module_utils.version import VERSION
 from plugins.plugin_utils.output import export
 from tests import fleet

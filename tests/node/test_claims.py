@@ -9,8 +9,7 @@ from pathlib import Path
 import pytest
 
 from lab import wait
-from plugins.module_utils import cpulist
-from plugins.module_utils.node import wrapper
+from plugins.module_utils import cpulist, wrapper
 from tests.machines import Machine
 
 SHOW_MASK = ("/bin/sh", "-c", "grep Cpus_allowed_list /proc/$$/status | cut -f 2; exec sleep 600")

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from lab.mock_node import NOBODY, install
-from plugins.module_utils.node import wrapper
+from plugins.module_utils import wrapper
 from plugins.module_utils.rollout.machine import system_python
 from plugins.plugin_utils import programs
 

@@ -3,11 +3,11 @@
 import json
 from types import SimpleNamespace
 
-from plugins.module_utils.node.commands import health
-from plugins.module_utils.node.service.claims.claim import Claim
-from plugins.module_utils.node.service.claims.registry import ClaimRegistry
-from plugins.module_utils.node.service.publish import slot_attributes
+from plugins.module_utils.cli import health
 from plugins.module_utils.policy import Policy
+from plugins.module_utils.service.claims.claim import Claim
+from plugins.module_utils.service.claims.registry import ClaimRegistry
+from plugins.module_utils.service.publish import slot_attributes
 from tests import fleet
 
 

@@ -18,14 +18,13 @@ LAYERS = [
     ["placement.make_room", "placement.lending"],
     ["plan"],
     ["restart"],
-    ["rollout", "history"],
-    ["replay", "history.trial"],
-    ["measurement"],
-    ["node"],
-    ["node.service", *(f"node.service.{room}" for room in ("jobs", "claims", "enforce", "measure", "publish"))],
-    ["node.commands"],
+    ["rollout", "analysis.history"],
+    ["analysis.replay", "analysis.trial"],
+    ["analysis.measurement"],
+    ["service", *(f"service.{room}" for room in ("jobs", "claims", "enforce", "measure", "publish"))],
+    ["cli"],
 ]
-SERVICE = "node.service"  # whose rooms may use each other
+SERVICE = "service"  # whose rooms may use each other
 LAYER = {package: number for number, row in enumerate(LAYERS) for package in row}
 MODULES = {".".join(file.relative_to(ROOT).with_suffix("").parts): file for file in ROOT.rglob("*.py")}
 
@@ -62,6 +61,6 @@ def test_the_nodes_program_has_what_its_commands_import_and_nothing_of_the_rollo
     packed = {name.removeprefix("corepin/").removesuffix(".py").replace("/", ".") for name in command_sources()}
     modules = packed & MODULES.keys()
 
-    assert "node.service.server" in modules
+    assert "service.server" in modules
     assert all(imported_by(module) <= modules for module in modules)
     assert not [module for module in modules if module.startswith("rollout")]

@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ...module_utils.measurement.result import FORMAT, Result
-from ...module_utils.node.commands import measure
+from ...module_utils.analysis.measurement.result import FORMAT, Result
+from ...module_utils.cli import measure
 from .hosts import by_message, named
 
 FILE = "corepin-measure.json"

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ...module_utils import cpulist, paths
-from ...module_utils.node.reasons import BY_CHOICE, code_of
 from ...module_utils.restart.states import RestartStage
 from ...module_utils.rollout.node_plan import NodePlan
+from ...module_utils.service.reasons import BY_CHOICE, code_of
 from ..output import summary
 
 Finding = dict[str, Any]

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...module_utils import cpulist
-from ...module_utils.node.service.measure.usage import is_waiting
-from ...module_utils.node.service.publish.snapshot import FORMAT as SNAPSHOT_FORMAT
 from ...module_utils.rollout.node_plan import NodePlan
+from ...module_utils.service.measure.usage import is_waiting
+from ...module_utils.service.publish.snapshot import FORMAT as SNAPSHOT_FORMAT
 from ...module_utils.topology.model import Topology
 from ..output.export import COUNTS, shape
 from ..progress import Progress, Verdict

@@ -3,10 +3,10 @@
 import pytest
 
 from plugins.module_utils.condor.classad import Ad
-from plugins.module_utils.node.service.jobs import gpus
 from plugins.module_utils.plan import planner
 from plugins.module_utils.plan.options import Options
 from plugins.module_utils.plan.site import Gpus, Site
+from plugins.module_utils.service.jobs import gpus
 from tests.machines import Machine
 
 TOPOLOGY = Machine(sockets=2, nodes=2, cores=4, gpus=(3, 3, 0)).topology

@@ -1,0 +1,83 @@
+"""One node's history under HTCondor's rule and under ours, side by side."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+
+from ...placement.allocator import CpuAllocator
+from ...topology.model import Topology
+from .history import History, Run
+from .locality import CORES, L3S, NODES, Yardstick
+from .playback import Playback, Score, fitting
+from .simulation import Ours, Rules, Stock
+
+NO_ROOM = "that found no room (check --sysroot and --oversubscription)"
+
+
+def report(
+    history: History, topology: Topology, empty: CpuAllocator, rules: Rules
+) -> tuple[list[str], list[list[str]]]:
+    """The lines that say what was replayed, and the rows of the table."""
+    history.runs.sort(key=lambda run: (run.start, run.end, run.job.cpus))
+    runs = fitting(history.runs, empty.capacity)
+    left_out = history.left_out + Counter({NO_ROOM: len(history.runs) - len(runs)})
+    omissions = "; ".join(f"{count} {reason}" for reason, count in sorted(left_out.items()))
+    if not runs:
+        raise ValueError(f"no job is left to replay: {omissions}")
+    heading = [
+        f"Machine:  {empty.capacity} slot CPUs, NUMA nodes: {len(topology.numa_domains)}",
+        f"History:  {history.host or 'unnamed host'}, {_summary(runs, empty.capacity)}",
+    ]
+    if omissions:
+        heading.append(f"Left out: {omissions}")
+    if unknown := sum(run.wanted is None and run.end > run.start for run in runs):
+        heading.append(f"Assumed:  {unknown} jobs without RemoteUserCpu keep all their CPUs busy")
+    heading.append(f"Rules:    {_options(rules)}")
+    playback = Playback(runs, Yardstick(topology, empty), empty)
+    scores = {name: playback.score(rule, name) for name, rule in _rules(rules, empty).items()}
+    return heading, _rows(scores, len(runs), rules)
+
+
+def _options(rules: Rules) -> str:
+    fill = f" --fill {rules.fill}" if rules.confine == "cpus" else ""
+    return f"--confine {rules.confine}{fill}" + (f" --lend {rules.lend}" if rules.lend else "")
+
+
+def _summary(runs: Sequence[Run], capacity: int) -> str:
+    seconds = max(run.end for run in runs) - min(run.start for run in runs) or 1
+    load = sum(run.job.cpus * (run.end - run.start) for run in runs) / (capacity * seconds)
+    several = sum(run.job.cpus > 1 for run in runs)
+    return f"{len(runs)} jobs ({several} multi-CPU) in {seconds / 3600:.1f} hours, {load:.0%} full on average"
+
+
+def _rules(rules: Rules, empty: CpuAllocator) -> dict[str, Ours | Stock]:
+    """Each of our columns adds one option to the first of them."""
+    plain = rules._replace(make_room=False, lend=None)
+    columns = {"corepin": plain}
+    if rules.confine == "cpus":
+        columns["make_room"] = plain._replace(make_room=True)
+    if rules.lend:
+        columns["lending"] = plain._replace(lend=rules.lend)
+    return {"HTCondor": Stock.like(empty), **{name: Ours(empty.without(()), each) for name, each in columns.items()}}
+
+
+def _rows(scores: Mapping[str, Score], starts: int, rules: Rules) -> list[list[str]]:
+    def row(form: str, ratio: Callable[[Score], tuple[float, float]]) -> list[str]:
+        return [format(part / whole, form) if whole else "-" for part, whole in map(ratio, scores.values())]
+
+    def tight(level: str) -> list[str]:
+        return row(".1%", lambda score: (score.tight[level], score.samples))
+
+    rows = {
+        "": list(scores),
+        "Speed against unpinned": row(".1%", lambda score: (score.work, score.unpinned_work)),
+        "Crowding (1 is even)": row(".2f", lambda score: (score.crowded, score.busy)),
+        "Memory that fits": row(".1%", lambda score: (score.fitting_mb, score.memory_mb)),
+        f"In the fewest {NODES}": tight(NODES),
+    }
+    if rules.confine == "cpus":  # a job on whole NUMA nodes has all their caches and cores, and never moves
+        rows |= {f"In the fewest {level}": tight(level) for level in (L3S, CORES)}
+        rows["Moves per start"] = row(".2f", lambda score: (score.moves, starts))
+        rows["  to another NUMA node"] = row(".2f", lambda score: (score.moves_across, starts))
+    return [[label, *cells] for label, cells in rows.items()]

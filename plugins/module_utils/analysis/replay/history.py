@@ -1,0 +1,92 @@
+"""One node's runs, from job ads. An ad tells of its job's last run only."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+from math import ceil
+from typing import NamedTuple
+
+from ...placement.make_room.movable import MoveLimits, tolerates_moves
+from ..history import ads
+from ..history.ads import ON_THE_ACCESS_POINT, Ad
+from .simulation import Job
+
+NO_SIZE = "with no number in CpusProvisioned or RequestCpus"
+NO_END = "with no end time"
+REPEATED = "listed twice"
+EARLIER = "earlier runs of restarted jobs"
+
+
+class Run(NamedTuple):
+    start: float
+    end: float
+    job: Job
+    wanted: float | None = None  # the CPUs that it kept busy on average, if that is known
+
+
+class History:
+    """The runs on one host, and how many are left out for each reason."""
+
+    def __init__(self, host: str) -> None:
+        self.host = host
+        self.runs: list[Run] = []
+        self.left_out: Counter[str] = Counter()
+
+    def add(self, ad: Ad, start: float, seen: ads.Seen) -> None:
+        if seen.repeats(ad, start):
+            self.left_out[REPEATED] += 1
+            return
+        end, cpus = ads.end(ad, start), ads.cpus(ad)
+        self.left_out[EARLIER] += int(max(ads.number(ad, "numjobstarts") - 1, 0))
+        if end and cpus:
+            self.runs.append(Run(start, end, _job(ad, cpus), _wanted(ad, end - start)))
+        else:
+            self.left_out[NO_SIZE if end else NO_END] += 1
+
+
+def of_node(job_ads: Iterable[Ad], name: str | None) -> History:
+    """The name may lack the domain, and may be None where all jobs ran on one host."""
+    jobs_by_host: Counter[str] = Counter()
+    histories: dict[str, History] = {}
+    seen = ads.Seen()
+    for ad in job_ads:
+        if (start := ads.start(ad)) and ads.number(ad, "jobuniverse") not in ON_THE_ACCESS_POINT:
+            host = ads.host(ad)
+            jobs_by_host[host] += 1
+            if name is None or f"{host}.".startswith(f"{name.lower()}."):
+                histories.setdefault(host, History(host)).add(ad, start, seen)
+    if not jobs_by_host:
+        raise ValueError("no job in the history has run on a node; if it lacks JobCurrentStartDate, add that attribute")
+    if len(histories) > 1:
+        histories.pop("", None)  # grid jobs name no host
+    if len(histories) != 1:
+        problem = "the history has jobs of several hosts" if histories else f"no job in the history ran on {name}"
+        busiest = ", ".join(f"{host} ({jobs})" for host, jobs in jobs_by_host.most_common(5) if host)
+        mend = f"name one with --host; most jobs ran on {busiest}" if busiest else "it lacks LastRemoteHost"
+        raise ValueError(f"{problem}; {mend}")
+    [history] = histories.values()
+    return history
+
+
+def _job(ad: Ad, cpus: int) -> Job:
+    placement, max_sockets = ads.text(ad, "cpuplacement").strip().lower(), ads.number(ad, "cpumaxsockets")
+    used_mb = int(ads.number(ad, "residentsetsize")) // 1024
+    memory_mb = ceil(ads.number(ad, "memoryprovisioned") or ads.number(ad, "requestmemory")) or used_mb
+    may_move = tolerates_moves(
+        placement, max_sockets, ads.number(ad, "jobuniverse"), bool(ads.text(ad, "assignedgpus"))
+    )
+    # A job that asks for sockets gets whole cores too.
+    return _shared(cpus, memory_mb, used_mb if may_move else None, placement or "compact" * bool(max_sockets))
+
+
+@lru_cache(maxsize=1 << 16)
+def _shared(cpus: int, memory_mb: int, movable_mb: int | None, placement: str) -> Job:
+    """Like jobs are one object, which halves the memory that a long history takes."""
+    return Job(cpus, memory_mb, None if movable_mb is None else MoveLimits(movable_mb), placement)
+
+
+def _wanted(ad: Ad, seconds: float) -> float | None:
+    cpu_seconds = ads.cpu_seconds(ad)
+    return cpu_seconds / seconds if seconds and cpu_seconds is not None else None

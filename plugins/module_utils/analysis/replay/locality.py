@@ -1,0 +1,41 @@
+"""Whether a job's CPUs are as close together as they could be."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ...placement.allocator import CpuAllocator
+from ...placement.promises import fewest_holding
+from ...placement.request import Request
+from ...topology.model import Cpus, Topology
+from .simulation import Job
+
+LEVELS = NODES, L3S, CORES = "NUMA nodes", "L3 domains", "cores"
+
+
+class Yardstick:
+    """How few domains of each level an empty machine needs for a job."""
+
+    def __init__(self, topology: Topology, empty: CpuAllocator) -> None:
+        self._empty = empty
+        self._domain: dict[str, dict[int, int]] = {}
+        self._sizes: dict[str, list[int]] = {}
+        for level, groups in zip(LEVELS, (topology.numa_domains, topology.l3s, topology.cores)):
+            domain = self._domain[level] = _index(groups, topology.online)
+            shares = Counter(domain[unit] for unit, size in empty.size.items() for _ in range(size))
+            self._sizes[level] = list(shares.values())
+
+    def tight_levels(self, cpus: Sequence[int], job: Job) -> list[str]:
+        fewest = {level: fewest_holding(self._sizes[level], job.cpus) for level in (L3S, CORES)}
+        fewest[NODES] = self._empty.need(Request(job.cpus, memory_mb=job.memory_mb)).nodes
+        return [level for level, domain in self._domain.items() if len({domain[cpu] for cpu in cpus}) <= fewest[level]]
+
+    def nodes(self, cpus: Sequence[int]) -> Counter[int]:
+        """How many of the CPUs are in each NUMA node."""
+        return Counter(map(self._domain[NODES].__getitem__, cpus))
+
+
+def _index(groups: Sequence[Cpus], cpus: Cpus) -> dict[int, int]:
+    """CPUs in no group count as one more."""
+    return {**dict.fromkeys(cpus, -1), **{cpu: number for number, group in enumerate(groups) for cpu in group}}

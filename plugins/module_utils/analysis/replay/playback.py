@@ -1,0 +1,127 @@
+"""Play runs under one rule, and score it."""
+
+from __future__ import annotations
+
+from collections import Counter, deque
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from heapq import heappop, heappush
+from itertools import compress
+
+from ...placement.allocator import CpuAllocator
+from ..history import ticker
+from .history import Run
+from .locality import Yardstick
+from .simulation import Answer, Ours, Stock
+from .speed import Model
+
+MOMENTS = 200
+
+
+@dataclass
+class Score:
+    # At each start, every running job with several CPUs is one sample.
+    samples: int = 0
+    tight: Counter[str] = field(default_factory=Counter)  # samples in the fewest domains, by level
+    moves: int = 0
+    moves_across: int = 0
+    # Sums over the moments.
+    work: float = 0
+    unpinned_work: float = 0
+    busy: float = 0
+    crowded: float = 0  # the crowding, weighted by `busy`
+    memory_mb: int = 0
+    fitting_mb: int = 0  # the part that the jobs' own NUMA nodes hold
+
+
+def events(runs: Sequence[Run]) -> Iterator[tuple[int, bool]]:
+    """The index of a run, and whether it starts. Within one second, jobs end before others take their place."""
+    order = sorted(range(len(runs)), key=lambda index: runs[index].end != runs[index].start)
+    order.sort(key=lambda index: runs[index].start)
+    ends: list[tuple[float, int]] = []
+    for index in order:
+        while ends and ends[0][0] <= runs[index].start:
+            yield heappop(ends)[1], False
+        yield index, True
+        heappush(ends, (runs[index].end, index))
+    yield from ((index, False) for _, index in sorted(ends))
+
+
+def fitting(runs: Sequence[Run], capacity: int) -> list[Run]:
+    """Without those that would overbook the machine."""
+    admitted = [False] * len(runs)
+    for index, starts in events(runs):
+        if starts and runs[index].job.cpus <= capacity:
+            admitted[index] = True
+            capacity -= runs[index].job.cpus
+        elif admitted[index]:
+            capacity += runs[index].job.cpus
+    return list(compress(runs, admitted))
+
+
+def moments(runs: Sequence[Run]) -> Iterator[float]:
+    """Times that are spread evenly over those in which some job runs."""
+    spans: list[tuple[float, float]] = []
+    for start, end, *_ in sorted(runs, key=lambda run: run.start):
+        if spans and start <= spans[-1][1]:
+            start, end = spans[-1][0], max(spans.pop()[1], end)
+        spans.append((start, end))
+    step = sum(end - start for start, end in spans) / MOMENTS
+    ahead = step / 2
+    for start, end in spans:
+        while ahead < end - start:
+            yield start + ahead
+            ahead += step
+        ahead -= end - start
+
+
+class Playback:
+    def __init__(self, runs: Sequence[Run], yardstick: Yardstick, empty: CpuAllocator) -> None:
+        self._runs, self._yardstick, self._empty, self._model = runs, yardstick, empty, Model(empty.layout)
+
+    def score(self, rule: Ours | Stock, title: str = "") -> Score:
+        score, due = Score(), deque(moments(self._runs))
+        running: dict[Hashable, Run] = {}
+        held: Answer = {}
+        tight: dict[Hashable, list[str]] = {}  # of the running jobs with several CPUs
+        steps = ticker.counting(events(self._runs), f"of {2 * len(self._runs):,} starts and ends replayed for {title}")
+        for index, starts in steps:
+            run = self._runs[index]
+            while due and due[0] < (run.start if starts else run.end):
+                due.popleft()
+                self._look(score, rule, running, held)
+            if not starts:
+                rule.end(index)
+                del running[index], held[index]
+                tight.pop(index, None)
+                continue
+            running[index] = run
+            for name, cpus in rule.start(index, run.job).items():
+                if name in held:
+                    score.moves += 1
+                    score.moves_across += self._yardstick.nodes(held[name]).keys() != self._yardstick.nodes(cpus).keys()
+                held[name] = cpus
+                if running[name].job.cpus > 1:
+                    tight[name] = self._yardstick.tight_levels(cpus, running[name].job)
+            score.samples += len(tight)
+            score.tight.update(level for levels in tight.values() for level in levels)
+        return score
+
+    def _look(self, score: Score, rule: Ours | Stock, running: Mapping[Hashable, Run], held: Answer) -> None:
+        self._count_memory(score, running, held)
+        wanted = {name: run.job.cpus if run.wanted is None else run.wanted for name, run in running.items()}
+        if busy := sum(wanted.values()):
+            own = {name: rule.cpus_of(cpus) for name, cpus in held.items()}
+            loans = rule.loans(wanted)
+            score.work += self._model.work({name: own[name].union(loans.get(name, ())) for name in own}, wanted)
+            score.unpinned_work += self._model.unpinned_work(wanted)
+            score.busy += busy
+            score.crowded += busy * self._model.crowding(own, wanted)
+
+    def _count_memory(self, score: Score, running: Mapping[Hashable, Run], held: Answer) -> None:
+        promises = self._empty.promises.copy()
+        for name, cpus in held.items():
+            job = running[name].job
+            promises.add(name, self._yardstick.nodes(cpus), job.cpus, job.memory_mb)
+        score.memory_mb += sum(promises.memory_mb.values())
+        score.fitting_mb += sum(min(size, promises.size_mb.get(node, 0)) for node, size in promises.memory_mb.items())

@@ -1,0 +1,110 @@
+"""A node on paper: jobs start and end under our placement, or under HTCondor's."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from ...placement.allocator import CpuAllocator
+from ...placement.lending.balance import Demand
+from ...placement.lending.loans import lend
+from ...placement.make_room.decision import make_room
+from ...placement.make_room.movable import MoveLimits
+from ...placement.request import CONFINES, FILLS, Request, Shares, balances
+from ...topology.model import Cpus
+
+Answer = dict[Hashable, Shares]
+"""Every job whose CPUs a start has set or changed."""
+
+
+class Job(NamedTuple):
+    cpus: int
+    memory_mb: int = 0
+    limits: MoveLimits | None = None  # without them, it is never moved
+    placement: str = ""  # its CpuPlacement
+
+
+class Rules(NamedTuple):
+    """The role's options of these names."""
+
+    confine: str = CONFINES[0]
+    fill: str = FILLS[0]
+    make_room: bool = False
+    lend: str | None = None
+
+
+class Ours:
+    def __init__(self, allocator: CpuAllocator, rules: Rules) -> None:
+        self.allocator, self.rules = allocator, rules
+        self._jobs: dict[Hashable, Job] = {}
+
+    def runs(self, name: Hashable) -> bool:
+        return name in self._jobs
+
+    def start(self, name: Hashable, job: Job) -> Answer:
+        request = Request(job.cpus, memory_mb=job.memory_mb, balance=balances(self.rules.fill, job.placement))
+        self._jobs[name] = job._replace(limits=job.limits and replace(job.limits, balance=request.balance))
+        if self.rules.confine == "numa_node":
+            home = self.allocator.home_for(request)
+            self.allocator.hold_home(name, home, job.cpus, job.memory_mb)
+            return {name: tuple(sorted(home))}
+        if self.rules.make_room:
+            shares, moves = make_room(self.allocator, request, lambda other: self._jobs[other].limits)
+        else:
+            shares, moves = self.allocator.place(request), {}
+        for other in moves:
+            limits = self._jobs[other].limits
+            self._jobs[other] = self._jobs[other]._replace(limits=limits and replace(limits, moves=limits.moves + 1))
+        answer = {name: shares, **moves}
+        for holder, held in answer.items():
+            self.allocator.hold(holder, held, self._jobs[holder].memory_mb)
+        return answer
+
+    def cpus_of(self, answered: Shares) -> Cpus:
+        """Where the unit is a core, an answer names it by its first thread."""
+        return self.allocator.cpus_of(answered)
+
+    def loans(self, wanted: Mapping[Hashable, float]) -> Answer:
+        if not self.rules.lend:
+            return {}
+        free = {name: self._jobs[name].placement != "fixed" for name in wanted}
+        demands = {name: Demand(cpus, may_borrow=free[name], may_lend=free[name]) for name, cpus in wanted.items()}
+        loans = lend(self.allocator, demands, self.rules.lend == "anywhere")
+        return {name: tuple(sorted(cpus)) for name, cpus in loans.items()}
+
+    def end(self, name: Hashable) -> None:
+        self.allocator.release(name)
+        del self._jobs[name]
+
+
+class Stock:
+    """A model of ASSIGN_CPU_AFFINITY: for each slot CPU the least used one, lowest number first."""
+
+    def __init__(self, cpus: Iterable[int]) -> None:
+        self._use = dict.fromkeys(sorted(cpus), 0)
+        self._held: Answer = {}
+
+    @classmethod
+    def like(cls, ours: CpuAllocator) -> Stock:
+        """With as many slot CPUs. Where it counts cores, HTCondor still takes the lowest CPU numbers."""
+        return cls(sorted(ours.layout.cpus)[: len(ours.load)])
+
+    def start(self, name: Hashable, job: Job) -> Answer:
+        self._held[name] = tuple(self._take() for _ in range(job.cpus))
+        return {name: self._held[name]}
+
+    def cpus_of(self, answered: Shares) -> Cpus:
+        return frozenset(answered)
+
+    def loans(self, wanted: Mapping[Hashable, float]) -> Answer:
+        return {}
+
+    def end(self, name: Hashable) -> None:
+        for cpu in self._held.pop(name):
+            self._use[cpu] -= 1
+
+    def _take(self) -> int:
+        cpu = min(self._use, key=self._use.__getitem__)
+        self._use[cpu] += 1
+        return cpu

@@ -1,0 +1,103 @@
+"""A model of how fast jobs run on their CPUs.
+
+It assumes a perfect scheduler, and turns neither a crowded NUMA node nor remote memory into time.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Mapping
+
+from ...placement.layout import Layout
+
+# The work of a core with two busy threads, where one does 1. It is the median of 29 machines in HEPscore23's results.
+TWO_THREADS = 1.18
+TINY = 1e-9
+
+Pool = tuple[Hashable, ...]
+"""The CPUs that exactly these jobs may use."""
+
+
+class Model:
+    """`cpus` has those that each job may use, and `wanted` how many it would keep busy."""
+
+    def __init__(self, layout: Layout) -> None:
+        units = {cpu: unit for unit, threads in layout.threads.items() for cpu in threads}
+        self._core = {cpu: layout.core[unit][0] for cpu, unit in units.items()}
+        self._node = {cpu: layout.site[unit].node for cpu, unit in units.items()}
+        self._core_count, self._node_threads = len(set(self._core.values())), layout.node_threads
+
+    def work(self, cpus: Mapping[Hashable, Collection[int]], wanted: Mapping[Hashable, float]) -> float:
+        cores = {job: {self._core[cpu] for cpu in own} for job, own in cpus.items()}
+        return _work(most_time(cores, wanted), most_time(cpus, wanted))
+
+    def unpinned_work(self, wanted: Mapping[Hashable, float]) -> float:
+        busy = sum(wanted.values())
+        return _work(min(busy, self._core_count), min(busy, len(self._core)))
+
+    def crowding(self, cpus: Mapping[Hashable, Collection[int]], wanted: Mapping[Hashable, float]) -> float:
+        """How busy the NUMA node of a busy CPU is, against an even spread. Some job must be busy."""
+        busy: dict[int, float] = defaultdict(float)
+        for job, own in cpus.items():
+            for node, count in Counter(map(self._node.__getitem__, own)).items():
+                busy[node] += wanted[job] * count / len(own)
+        seen = sum(part * part / self._node_threads[node] for node, part in busy.items())
+        return seen * len(self._node) / sum(busy.values()) ** 2
+
+
+def _work(busy_cores: float, busy_threads: float) -> float:
+    return busy_cores + (TWO_THREADS - 1) * (busy_threads - busy_cores)
+
+
+def most_time(cpus: Mapping[Hashable, Collection[int]], wanted: Mapping[Hashable, float]) -> float:
+    """The most CPU time that the jobs can get, as a maximum flow."""
+    users: dict[int, list[Hashable]] = defaultdict(list)
+    for job, own in cpus.items():
+        for cpu in set(own):
+            users[cpu].append(job)
+    flow = _Flow(Counter(map(tuple, users.values())))
+    return sum(flow.give(job, wanted[job]) for job in cpus)
+
+
+class _Flow:
+    def __init__(self, sizes: Mapping[Pool, int]) -> None:
+        self._spare = [float(size) for size in sizes.values()]
+        self._taken: list[dict[Hashable, float]] = [defaultdict(float) for _ in sizes]
+        self._full: set[int] = set()  # pools from which no way leads to spare time
+        self._pools: dict[Hashable, list[int]] = defaultdict(list)
+        for pool, jobs in enumerate(sizes):
+            for job in jobs:
+                self._pools[job].append(pool)
+
+    def give(self, job: Hashable, wanted: float) -> float:
+        """As much as it can get while the others keep what they have, if need be on other CPUs of theirs."""
+        given = 0.0
+        while wanted - given > TINY and (path := self._path(job)):
+            leaving = [(pool, other) for (_, pool), (other, _) in zip(path, path[1:])]
+            amount = min(
+                wanted - given, self._spare[path[-1][1]], *(self._taken[pool][other] for pool, other in leaving)
+            )
+            for taker, pool in path:
+                self._taken[pool][taker] += amount
+            for pool, other in leaving:
+                self._taken[pool][other] -= amount
+            self._spare[path[-1][1]] -= amount
+            given += amount
+        return given
+
+    def _path(self, first: Hashable) -> list[tuple[Hashable, int]]:
+        """Jobs, each with the pool in which it takes the next one's place. The last pool has time to spare."""
+        queue: list[tuple[Hashable, list[tuple[Hashable, int]]]] = [(first, [])]
+        jobs, pools = {first}, set()
+        for job, path in queue:
+            for pool in self._pools[job]:
+                if pool in pools or pool in self._full:
+                    continue
+                if self._spare[pool] > TINY:
+                    return [*path, (job, pool)]
+                pools.add(pool)
+                others = [other for other, taken in self._taken[pool].items() if taken > TINY and other not in jobs]
+                jobs.update(others)
+                queue += [(other, [*path, (job, pool)]) for other in others]
+        self._full |= pools
+        return []

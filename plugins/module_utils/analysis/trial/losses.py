@@ -1,0 +1,132 @@
+"""Whether one side lost more jobs than the other. If so, the jobs that completed there are no fair sample."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from math import sqrt
+from operator import attrgetter
+from statistics import median
+from typing import NamedTuple
+
+from ...intervals import students_t
+from ..history.runs import EVICTED, LOSSES, Run
+from .matching import Strata, runs_in
+
+CONFIDENCE = 0.997  # for each of up to seven tests
+CONFIRMATION = 0.95
+MIN_LOST_JOBS = 5
+MIN_GAP = 0.005  # between the sides' shares of lost jobs
+MIN_FREEDOM = 10  # with fewer machines than this, chance among the jobs is the larger doubt
+BLACK_HOLE_JOBS = 10
+
+
+class Imbalance(NamedTuple):
+    pinned: bool  # the side that lost more
+    outcome: str
+    shares: tuple[float, float]  # of the unpinned and of the pinned jobs
+
+
+class _Excess:
+    """How many more jobs a machine lost than was usual in its strata."""
+
+    def __init__(self) -> None:
+        self.weight = self.excess = self.variance = 0.0
+
+
+Sides = tuple[dict[str, _Excess], dict[str, _Excess]]  # the unpinned and the pinned machines, by name
+
+
+def black_holes(runs: list[Run]) -> set[str]:
+    """Machines that lose most of their jobs, while nearly all others of their side do not."""
+    jobs = Counter(map(attrgetter("pinned", "machine"), runs))
+    lost = Counter((run.pinned, run.machine) for run in runs if run.outcome in LOSSES)
+    found = set()
+    for side in {pinned for pinned, _ in lost}:
+        shares = {name: lost[pinned, name] / count for (pinned, name), count in jobs.items() if pinned == side}
+        limit = (1 + median(shares.values())) / 2
+        holes = {name for name, share in shares.items() if share > limit and lost[side, name] >= BLACK_HOLE_JOBS}
+        if len(holes) <= max(1, len(shares) // 10):
+            found |= holes
+    return found
+
+
+def imbalance(strata: Strata) -> Imbalance | None:
+    """A loss on the pinned side comes first."""
+    return max(_imbalances(strata), default=None, key=lambda each: (each.pinned, max(each.shares)))
+
+
+def _imbalances(strata: Strata) -> Iterator[Imbalance]:
+    runs = list(runs_in(strata))
+    lost = Counter((run.outcome, run.pinned) for run in runs if run.outcome in LOSSES)
+    pinned = sum(map(attrgetter("pinned"), runs))
+    sizes = len(runs) - pinned, pinned
+    for outcome in LOSSES:
+        if max(lost[outcome, False], lost[outcome, True]) >= MIN_LOST_JOBS:
+            shares = lost[outcome, False] / sizes[False], lost[outcome, True] / sizes[True]
+            for side, worst in _worse_sides(strata, outcome, CONFIDENCE).items():
+                # One bad machine says nothing of pinning, so the side must also be worse without it.
+                if lost[outcome, side] >= MIN_LOST_JOBS and side in _worse_sides(strata, outcome, CONFIRMATION, worst):
+                    yield Imbalance(side, outcome, shares)
+    yield from _evicted_from_pinned_machines(runs, sizes)
+
+
+def _worse_sides(strata: Strata, outcome: str, confidence: float, ignored: str = "") -> dict[bool, str]:
+    """Each comes with its worst machine, unless it has too few to spare one."""
+    found = {}
+    for machines in _excesses(strata, outcome, ignored):
+        for side in (False, True):
+            if _is_worse(list(machines[side].values()), list(machines[not side].values()), confidence):
+                worst = max((each.excess, name) for name, each in machines[side].items())[1]
+                found[side] = worst if len(machines[side]) > 2 else ""
+    return found
+
+
+def _excesses(strata: Strata, outcome: str, ignored: str) -> tuple[Sides, Sides]:
+    """With all jobs counting alike, and by their core-hours, since either can hide a loss."""
+    by_jobs: Sides = defaultdict(_Excess), defaultdict(_Excess)
+    by_hours: Sides = defaultdict(_Excess), defaultdict(_Excess)
+    for group, sets in strata.items():
+        size = group.mean_core_seconds() or 1
+        for stratum in sets:
+            if len(jobs := [run for run in stratum if run.machine != ignored]) < 2:
+                continue
+            usual = sum(run.weight for run in jobs if run.outcome == outcome) / sum(run.weight for run in jobs)
+            variance = usual * (1 - usual) * len(jobs) / (len(jobs) - 1)
+            for run in jobs:
+                for sides, weight in ((by_jobs, run.weight), (by_hours, run.weight * size)):
+                    machine = sides[run.pinned][run.machine]
+                    machine.weight += weight
+                    if usual:
+                        machine.excess += weight * ((run.outcome == outcome) - usual)
+                        machine.variance += weight**2 * variance
+    return by_jobs, by_hours
+
+
+def _is_worse(side: list[_Excess], other: list[_Excess], confidence: float) -> bool:
+    """Whether it is, by more than chance and by more than machines of one side differ among themselves."""
+    if not (side and other):
+        return False
+    shares, variance, squares = [], 0.0, []
+    for machines in (side, other):
+        weight = sum(each.weight for each in machines)
+        shares.append(share := sum(each.excess for each in machines) / weight)
+        variance += sum(each.variance for each in machines) / weight**2
+        squares += [(each.excess - share * each.weight) ** 2 / each.variance for each in machines if each.variance]
+    spread = max(sum(squares) / max(len(squares) - 2, 1), 1)
+    margin = students_t(max(len(squares) - 2, MIN_FREEDOM), confidence) * sqrt(variance * spread)
+    return shares[0] - shares[1] > max(margin, MIN_GAP)
+
+
+def _evicted_from_pinned_machines(runs: list[Run], sizes: tuple[int, int]) -> Iterator[Imbalance]:
+    """An ad names only the last machine. But a job that ran again on an unpinned one keeps its earlier status."""
+    moved = [run for run in runs if run.outcome == EVICTED and not run.pinned]
+    came_over = sum(bool(run.says_pinned) for run in moved)
+    if came_over >= MIN_LOST_JOBS:
+        pinned_share = sizes[True] / sum(sizes)
+        # The factor allows for jobs that ran three times or more, and so had more chances to get the status.
+        expected = 1.5 * pinned_share * len(moved)
+        if came_over > expected + students_t(len(moved), CONFIDENCE) * sqrt(expected * (1 - pinned_share)):
+            shares = (len(moved) - came_over) / sizes[False], came_over / sizes[True]
+            unpinned, pinned = (min(share / (1 - pinned_share), 1) for share in shares)
+            yield Imbalance(True, EVICTED, (unpinned, pinned))

@@ -1,0 +1,247 @@
+"""`corepin compare`: how pinned jobs did beside unpinned ones, from the pool's own history."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from ..analysis.history import ads, options, source
+from ..analysis.history.ads import Ad
+from ..analysis.history.runs import CPU_TIME, LOSSES, RUN_TIME, Runs
+from ..analysis.trial import effect
+from ..analysis.trial.groups import DEFAULT_ATTRIBUTES
+from ..analysis.trial.verdict import CANNOT_TELL, MAX_TOO_LONG, WANTED_MARGIN, Share, Trial
+from . import table
+
+FORMAT = 1
+SIDES = ("unpinned", "pinned")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="*", metavar="FILE", help="output of condor_history, and of condor_q (default: stdin)")
+    add(
+        "--by",
+        type=options.names,
+        action="extend",
+        metavar="A,B",
+        help="the attributes that make jobs of one size alike (default: Owner and Cmd, and the cluster where it helps)",
+    )
+    add(
+        "--figure",
+        type=_figure,
+        metavar="NAME",
+        help=f"{RUN_TIME}, {CPU_TIME} for the CPU time delivered in an hour, or a job attribute of which more is better"
+        f" (default: {RUN_TIME}, but {CPU_TIME} for jobs of a fixed length)",
+    )
+    add("--lower-is-better", action="store_true", help="less of the attribute that --figure names is better")
+    add(
+        "--pinned",
+        type=lambda text: text.replace(",", " ").split() or [text],
+        action="extend",
+        metavar="NAMES",
+        help="machines that pin although their jobs do not say so, such as 'node0[1-6],gpu*'",
+    )
+    add("--since", type=options.date, metavar="DATE", help="only jobs that started then or later")
+    add("--same-machine", action="store_true", help="compare each machine with itself, before and after if need be")
+    add("--json", action="store_true", help="print the same as data")
+
+
+def run(args: argparse.Namespace) -> int:
+    trial = judge(source.in_files(args.files or ["-"]), args)
+    print(json.dumps(as_data(trial)) if args.json else "\n".join(map(table.printable, describe(trial))))
+    return 0
+
+
+def judge(job_ads: Iterable[Ad], args: argparse.Namespace) -> Trial:
+    if args.lower_is_better and args.figure in (None, RUN_TIME, CPU_TIME):
+        raise ValueError("--lower-is-better needs a --figure that names a job attribute")
+    chosen = (ad for ad in job_ads if ads.start(ad) >= args.since) if args.since else job_ads
+    runs = Runs(chosen, list(dict.fromkeys(args.by or [])), args.figure or "")
+    for at, name in enumerate(runs.by):
+        if runs.all and not any(each.work.values[at] for each in runs.all):
+            raise ValueError(f"--by: no job in the history has the attribute {name}")
+    if runs.all and args.figure not in (None, RUN_TIME) and all(each.figure is None for each in runs.all):
+        name = "RemoteUserCpu" if args.figure == CPU_TIME else args.figure
+        raise ValueError(f"--figure: no job in the history has a number from 0 up in the attribute {name}")
+    return Trial(runs, args.same_machine, args.pinned or (), args.lower_is_better)
+
+
+def _figure(text: str) -> str:
+    if not text.isidentifier():
+        raise argparse.ArgumentTypeError(f"{text!r} is not {RUN_TIME}, {CPU_TIME} or the name of one job attribute")
+    return text.lower() if text.lower() in (RUN_TIME, CPU_TIME) else text
+
+
+def as_data(trial: Trial) -> dict[str, Any]:
+    result = trial.result
+    estimate = None if result.verdict == CANNOT_TELL else result.estimate
+    change, low, high = estimate.changes() if estimate else (None, None, None)
+    jobs, machines = _counts(trial)
+    lost = [sum(run.outcome in LOSSES for run in trial.runs.all if run.pinned == side) for side in (False, True)]
+    return {
+        "format": FORMAT,
+        "verdict": result.verdict,
+        "reason": None if estimate else _obstacle(trial),
+        "change": change,
+        "low": low,
+        "high": high,
+        "figures": _figures(trial),
+        "same_machine": result.same_machine,
+        "same_time": result.same_time,
+        "jobs": dict(zip(SIDES, jobs)),
+        "machines": dict(zip(SIDES, machines)),
+        "left_out": trial.left_out,
+        "core_hours": None if change is None else _core_hours(result.core_hours, change),
+        "coverage": result.coverage,
+        "gainers": [_group_as_data(trial, share) for share in result.gained if estimate],
+        "losers": [_group_as_data(trial, share) for share in result.lost if estimate],
+        "lost_jobs": dict(zip(SIDES, lost)),
+        "lost_more": SIDES[result.imbalance.pinned] if result.imbalance else None,
+        "black_holes": trial.black_holes,
+        "needed": result.needed and result.needed._asdict(),
+    }
+
+
+def _core_hours(unpinned: float, change: float) -> dict[str, float]:
+    return {"unpinned": unpinned, "pinned": unpinned * (1 + change)}
+
+
+def _group_as_data(trial: Trial, share: Share) -> dict[str, Any]:
+    change, low, high = share.estimate.changes() if share.estimate else (share.change, None, None)
+    work, cluster = share.group.work, share.group.cluster
+    names = {name: value for name, value in zip(trial.runs.by or DEFAULT_ATTRIBUTES, work.values) if value}
+    return {
+        "group": {**names, **({"ClusterId": int(cluster)} if cluster else {})},
+        "cpus": work.cpus,
+        "change": change,
+        "low": low,
+        "high": high,
+        "core_hours": _core_hours(share.core_hours, change),
+    }
+
+
+def _counts(trial: Trial) -> tuple[Sequence[int], Sequence[int]]:
+    """The jobs and machines that were compared, or all usable ones if none was."""
+    if (found := trial.result.effect).compared:
+        return found.jobs, found.machines
+    sides = trial.usable(False), trial.usable(True)
+    return [len(side) for side in sides], [len({run.machine for run in side}) for side in sides]
+
+
+def _figures(trial: Trial) -> list[str]:
+    other = trial.runs.figure or CPU_TIME
+    return sorted({RUN_TIME if group.by_run_time else other for group in trial.result.effect.compared})
+
+
+def describe(trial: Trial) -> Iterator[str]:
+    result, data = trial.result, as_data(trial)
+    if data["reason"]:
+        yield f"Cannot tell: {data['reason']}"
+    else:
+        yield from _finding(trial, data)
+    if groups := len(result.effect.compared):
+        place = "each machine against itself" if result.same_machine else "on the same kind of hardware"
+        time = "started at about the same time" if result.same_time else "before and after"
+        size = f"{_counted(groups, 'group')} of alike jobs with {result.coverage:.0%} of the core-hours"
+        yield f"Compared: {size}, {time}, {place}."
+    yield from table.lines(
+        [
+            (f"{side.capitalize()}:", f"{_counted(data['jobs'][side], 'job')} on {_counted(machines, 'machine')}")
+            for side, machines in reversed(data["machines"].items())
+        ]
+    )
+    if trial.black_holes:
+        yield f"These machines lose most of their jobs: {', '.join(trial.black_holes)}"
+    if trial.left_out:
+        yield f"Left out: {', '.join(f'{count} {reason}' for reason, count in trial.left_out.most_common())}"
+    if groups > 1 and (shares := data["losers"] + data["gainers"]):
+        yield ""
+        yield from table.lines(
+            [("LOST OR GAINED MOST", "CPUS", "TIME", "INTERVAL", "CORE-HOURS"), *map(_row, shares)], 1
+        )
+
+
+def _finding(trial: Trial, data: dict[str, Any]) -> Iterator[str]:
+    result, change, figures = trial.result, data["change"], data["figures"]
+    verdict = result.verdict.capitalize()
+    if figures == [RUN_TIME]:
+        yield f"{verdict}: pinned jobs took {_amount(change)} time than unpinned ones."
+    elif RUN_TIME in figures:
+        yield f"{verdict}: pinned jobs took {_amount(change)} time for the same work than unpinned ones."
+        yield "Jobs of a fixed length, such as pilots, were judged by the CPU time that they delivered."
+    else:
+        own = change if next(iter(result.effect.compared)).lower_is_better else 1 / (1 + change) - 1
+        what = f"delivered {_amount(own)} CPU time" if figures == [CPU_TIME] else f"had {_amount(own)} {figures[0]}"
+        yield f"{verdict}: pinned jobs {what} than unpinned ones. That is {_amount(change)} time for the same work."
+    yield f"The 95% interval for that change is {data['low']:+.1%} to {data['high']:+.1%}."
+    unpinned, pinned = data["core_hours"].values()
+    yield f"The work of these groups takes {unpinned:,.0f} core-hours unpinned, and {pinned:,.0f} pinned."
+    if result.imbalance:
+        yield f"Besides, {_losses(trial)}"
+    if any(group.has_fixed_length and group.by_run_time for group in result.effect.compared):
+        yield "Some jobs seem to end after a set time. If they are pilots, list RemoteUserCpu and RemoteSysCpu too."
+    if not result.same_time:
+        yield "Anything else that changed at the time of the roll-out is part of this result."
+    if needed := result.needed:
+        ways = f"{needed.jobs:,} pinned jobs or " if needed.jobs else ""
+        yield (
+            f"An interval of {WANTED_MARGIN:.0%} either way would take about {needed.times:.1f} times the data: "
+            f"{ways}{needed.machines:,} pinned machines, and unpinned ones in proportion."
+        )
+        if not needed.jobs:
+            yield "Most of the doubt comes from machines that differ, so add machines rather than days."
+
+
+def _row(share: dict[str, Any]) -> list[str]:
+    name = " ".join(f"cluster {value}" if name == "ClusterId" else value for name, value in share["group"].items())
+    interval = "-" if share["low"] is None else f"{share['low']:+.0%} to {share['high']:+.0%}"
+    hours = share["core_hours"]["pinned"] - share["core_hours"]["unpinned"]
+    return [name or "-", str(share["cpus"]), f"{share['change']:+.1%}", interval, f"{hours:+,.0f}"]
+
+
+def _amount(change: float) -> str:
+    return f"{abs(change):.1%} {'less' if change < 0 else 'more'}"
+
+
+def _counted(count: int, thing: str) -> str:
+    return f"{count} {thing}{'s' * (count != 1)}"
+
+
+def _losses(trial: Trial) -> str:
+    assert trial.result.imbalance
+    side, outcome, shares = trial.result.imbalance
+    return (
+        f"the {SIDES[side]} side lost more jobs: {shares[side]:.1%} of its jobs {outcome}, "
+        f"against {shares[not side]:.1%} of the {SIDES[not side]} ones."
+    )
+
+
+def _obstacle(trial: Trial) -> str:
+    """Why there is no verdict, and what to do about it."""
+    result, unpinned, pinned = trial.result, trial.usable(False), trial.usable(True)
+    if result.imbalance:
+        return f"{_losses(trial)} Those that completed are no fair sample, so find the cause first."
+    if not (unpinned or pinned):
+        return "no job in the history can be used; the last line says why."
+    if not pinned and any(run.pinned for run in trial.runs.all):
+        return "no pinned job has completed yet."
+    if not pinned:
+        return "the history has no pinned job. If it lacks ChirpPinStatus, add that attribute or use --pinned."
+    if not unpinned:
+        return "the history has no unpinned job."
+    if result.too_long > MAX_TOO_LONG:
+        return f"{result.too_long:.0%} of the core-hours went to jobs that are too long for so short a trial."
+    if not trial.groups:
+        return "no two jobs are known to be alike. Add Owner and Cmd to the history's attributes, or use --by."
+    if not result.same_time:
+        return f"each side needs {effect.MIN_JOBS} jobs with like jobs on the other, from the same machines."
+    advice = (
+        f"each side needs {effect.MIN_JOBS} jobs from {effect.MIN_UNITS} machines or more, with like jobs that "
+        "started at about the same time on the other side."
+    )
+    if not any(run.hardware for run in trial.runs.all):
+        advice += " To compare across machines, add CpuModelNumber to SYSTEM_JOB_MACHINE_ATTRS on the access points."
+    return f"{advice} --same-machine can compare a machine before and after its roll-out."

@@ -1,0 +1,41 @@
+"""`corepin docker`: asks for a Docker job's CPUs, and prints the options of `docker create` that give them."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Iterator, Sequence
+
+from .. import paths, wrapper
+
+PATIENCE_SECONDS = 10
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The service reads --started and the job's user from this command line."""
+    parser.add_argument("--socket", default=paths.SOCKET, help="the service's socket")
+    parser.add_argument("--started", metavar="ID", help="only tell the service the container's id")
+    parser.add_argument("create", nargs="*", help="after --, the arguments of `docker create`")
+
+
+def run(args: argparse.Namespace) -> int:
+    try:
+        os.stat(args.socket)  # a stopped service is not waited for
+        reply = [
+            line.decode().split(" ", 1) for line in wrapper.ask(args.socket, b"container 1", PATIENCE_SECONDS) if line
+        ]
+        print(*_options(reply, args.create))
+    except OSError as error:
+        wrapper.log(f"a Docker job runs unpinned: {error}")
+        return 1
+    return 0
+
+
+def _options(reply: Sequence[Sequence[str]], create: Sequence[str]) -> Iterator[str]:
+    for verb, rest in reply:
+        name, *values = rest.split()
+        if verb == "fence":
+            yield f"--cpuset-cpus={name}"
+            yield from (f"--cpuset-mems={nodes}" for nodes in values)
+        elif verb == "set" or (verb == "lower" and f"{name}={values[0]}" in create):
+            yield f"--env={name}={''.join(values[-1:])}"

@@ -1,0 +1,119 @@
+"""`corepin jobs`: who asks for more CPUs than their jobs use, and who for fewer than they want."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from .. import spreadsheet
+from ..analysis.history import ads, cpu_use, options, source
+from ..analysis.history.ads import Ad
+from ..analysis.history.totals import Figures, Totals
+from . import table
+
+FORMAT = 1
+COLUMNS = {
+    "jobs": ("JOBS", "d"),
+    "mean_hours": ("HOURS EACH", ".2f"),
+    "asked": ("ASKED", ".1f"),
+    "used": ("USED", ".1f"),
+    "wanted": ("WANTED", ".1f"),
+    "core_hours": ("CORE-HOURS", ".1f"),
+    "wasted_core_hours": ("WASTED", ".1f"),
+    "waited_core_hours": ("WAITED", ".1f"),
+    "suggested": ("SUGGESTED", "d"),
+}
+
+Row = dict[str, Any]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="*", metavar="FILE", help="a history, or - for stdin (default: condor_history)")
+    parser.add_argument(
+        "--by", type=options.names, action="extend", metavar="A,B", help="the attributes to group by (default: Owner)"
+    )
+    parser.add_argument(
+        "--sort", choices=["wasted", "waited"], default="wasted", help="the core-hours to rank by (default: wasted)"
+    )
+    parser.add_argument("--user", "--owner", metavar="NAME", help="only this owner's jobs")
+    parser.add_argument("--since", type=options.date, metavar="DATE", help="only jobs that started then or later")
+    parser.add_argument(
+        "--split", type=options.date, metavar="DATE", help="show the jobs before and after this date apart"
+    )
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print the same as data")
+    form.add_argument("--csv", action="store_true", help="print the same for a spreadsheet")
+
+
+def run(args: argparse.Namespace) -> int:
+    by = list(dict.fromkeys(args.by or ["Owner"]))
+    totals = Totals(_chosen(args, by), by, args.split or 0)
+    rows = _ranked(totals, by, f"{args.sort}_core_hours", bool(args.split))
+    if args.json:
+        print(json.dumps({"format": FORMAT, "by": by, "groups": rows, "left_out": totals.left_out}))
+    elif args.csv:
+        print(spreadsheet.as_csv(_cells(rows, by)), end="")
+    else:
+        print(*_table(rows, by, bool(args.split)), *_notes(rows, by, totals.left_out), sep="\n")
+    return 0
+
+
+def _chosen(args: argparse.Namespace, by: list[str]) -> Iterator[Ad]:
+    if args.files:
+        found = source.in_files(args.files)
+    else:
+        only = ["-constraint", f"Owner =?= {json.dumps(args.user, ensure_ascii=False)}"] if args.user else []
+        only += ["-since", f"EnteredCurrentStatus < {args.since:.0f}"] if args.since else []
+        found = source.from_tool("condor_history", only, [*cpu_use.ATTRIBUTES, "Owner", *by])
+    if args.user:
+        found = (ad for ad in found if ads.text(ad, "owner") == args.user)
+    return (ad for ad in found if ads.start(ad) >= args.since) if args.since else found
+
+
+def _ranked(totals: Totals, by: list[str], key: str, is_split: bool) -> list[Row]:
+    """A group's two periods stand together, and rank by their sum."""
+    figures = {group: total.figures() for group, total in totals.groups.items()}
+    ranks: Counter[tuple[str, ...]] = Counter()
+    for (values, _), each in figures.items():
+        ranks[values] += getattr(each, key) or 0
+    return [
+        {
+            "group": {name: value or None for name, value in zip(by, values)},
+            "period": ("after" if is_after else "before") if is_split else None,
+            **{name: figure and round(figure, 4) for name, figure in figures[values, is_after]._asdict().items()},
+        }
+        for values, is_after in sorted(figures, key=lambda group: (-ranks[group[0]], group))
+    ]
+
+
+def _cells(rows: list[Row], by: list[str]) -> Iterator[list[object]]:
+    names = ["period", *Figures._fields]
+    yield ["format", *by, *names]
+    for row in rows:
+        yield [FORMAT, *(table.printable(value or "") for value in row["group"].values()), *map(row.get, names)]
+
+
+def _table(rows: list[Row], by: list[str], is_split: bool) -> Iterator[str]:
+    def cells(row: Row) -> list[str]:
+        figures = ("-" if row[name] is None else format(row[name], form) for name, (_, form) in COLUMNS.items())
+        return [*(value or "-" for value in row["group"].values()), *[row["period"]] * is_split, *figures]
+
+    labels = [*map(str.upper, by), *["PERIOD"] * is_split]
+    return table.lines([[*labels, *(title for title, _ in COLUMNS.values())], *map(cells, rows)], len(labels))
+
+
+def _notes(rows: list[Row], by: list[str], left_out: Counter[str]) -> Iterator[str]:
+    yield ""
+    yield "ASKED, USED and WANTED are CPUs for each job. WASTED and WAITED are core-hours." if rows else "No jobs."
+    if unmeasured := sum(row["jobs"] - row["jobs_with_used"] for row in rows):
+        yield f"Jobs without a number in RemoteUserCpu or CpusUsage: {unmeasured}. Their waste is unknown."
+    if unmeasured := sum(row["jobs"] - row["jobs_with_wanted"] for row in rows):
+        yield f"Jobs without ChirpCpusWanted: {unmeasured}. Their waiting is unknown, so SUGGESTED follows their use."
+    for name in by:
+        if rows and not any(row["group"][name] for row in rows):
+            yield f"No job has the attribute {name}."
+    if left_out:
+        yield f"Left out: {'; '.join(f'{count} {reason}' for reason, count in left_out.most_common())}"

@@ -1,0 +1,79 @@
+"""`corepin replay`: the service's own placement, run on a trace of jobs or on HTCondor's history."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import re
+from fractions import Fraction
+from itertools import chain
+from math import floor
+from typing import TextIO
+
+from ..analysis.history import formats, source, ticker
+from ..analysis.replay import comparison, history, trace
+from ..analysis.replay.simulation import Ours, Rules
+from ..placement.allocator import MAX_OVERSUBSCRIPTION, CpuAllocator
+from ..placement.layout import Layout
+from ..placement.request import CONFINES, FILLS
+from ..topology import sysfs
+from . import table
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file",
+        nargs="?",
+        metavar="FILE",
+        help="a trace, or the output of condor_history -json or -long (default: stdin)",
+    )
+    parser.add_argument(
+        "--sysroot", default="/", metavar="DIR", help="the directory with the machine's sys/ and proc/ (default: /)"
+    )
+    parser.add_argument(
+        "--oversubscription", type=_factor, default=1, metavar="N", help="slot CPUs for each CPU, such as 4 or 1.5"
+    )
+    parser.add_argument("--whole-cores", action="store_true", help="count cores, not hyperthreads")
+    parser.add_argument(
+        "--confine",
+        choices=CONFINES,
+        default=CONFINES[0],
+        help="give a job CPUs of its own (the default), or NUMA nodes",
+    )
+    parser.add_argument(
+        "--fill", choices=FILLS, default=FILLS[0], help="give a job one CPU on each core (the default), or whole cores"
+    )
+    parser.add_argument("--make-room", action="store_true", help="move smaller jobs aside; a history shows both ways")
+    parser.add_argument(
+        "--lend", choices=["local", "anywhere"], help="lend idle CPUs to the jobs that are short of time"
+    )
+    parser.add_argument("--host", metavar="NAME", help="the node whose jobs to take from a history of several")
+
+
+def run(args: argparse.Namespace) -> int:
+    with source.opened(args.file or "-") as stream:
+        _replay(args, stream)
+    return 0
+
+
+def _factor(text: str) -> Fraction:
+    if not re.fullmatch(r"\s*-?[0-9]{1,6}(\.[0-9]{1,9})?\s*", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number such as 4 or 1.5")
+    if not 1 <= Fraction(text) <= MAX_OVERSUBSCRIPTION:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number from 1 to {MAX_OVERSUBSCRIPTION}")
+    return Fraction(text)
+
+
+def _replay(args: argparse.Namespace, stream: TextIO) -> None:
+    topology = sysfs.read(args.sysroot)
+    sizes = Layout(topology, topology.allowed, args.whole_cores).sizes_for(args.oversubscription)
+    allocator = CpuAllocator(topology, topology.allowed, floor(args.oversubscription), args.whole_cores, sizes)
+    rules = Rules(args.confine, args.fill, args.make_room, args.lend)
+    head = formats.head_of(stream)
+    if args.host or formats.begins_history(head):
+        runs = history.of_node(ticker.counting(formats.read(head, stream)), args.host)
+        heading, rows = comparison.report(runs, topology, allocator, rules)
+        print(*heading, "", *table.lines(rows, numbers_from=1), sep="\n")
+        return
+    for answer in trace.replay(Ours(allocator, rules), chain(head, stream)):
+        print(json.dumps(answer), flush=True)

@@ -1,0 +1,23 @@
+"""`corepin restart`: sees through the restart that a run has ordered."""
+
+from __future__ import annotations
+
+import argparse
+import signal
+
+from ..restart import record, unit
+from ..restart.daemons import Daemons
+from ..restart.program import Restart
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """The order is in the restart's record."""
+
+
+def run(args: argparse.Namespace) -> int:
+    signal.signal(signal.SIGTERM, lambda *_: unit.ask_to_call_off())
+    stored = record.load()
+    if not stored or not stored.order.config_file:
+        raise ValueError("no restart is ordered; set execute_node_restart and run corepin.htcondor.site")
+    Restart(stored, Daemons(stored)).run()
+    return 0

@@ -1,0 +1,109 @@
+"""Gives a job its claim."""
+
+from __future__ import annotations
+
+from ... import kernel, log
+from ...placement.make_room.movable import tolerates_moves
+from ...placement.request import balances
+from ...topology.model import Cpus
+from ..enforce import enforcement
+from ..enforce.cgroup_v2 import QUOTA_PERIOD_US, Cgroup
+from ..jobs import gpus
+from ..jobs.job import Job
+from ..jobs.slot_sizes import UNKNOWN
+from ..reasons import Reason
+from . import memory_binding, moves, rights
+from .claim import Claim, Origin
+from .registry import ClaimRegistry
+
+
+def unpinned(registry: ClaimRegistry, job: Job, size: tuple[int, str], origin: Origin) -> Claim:
+    """The claim has a `reason` if the job is to be left alone."""
+    has_gpus = bool(job.machine_ad.string("AssignedGPUs"))
+    claim = Claim(
+        starter=job.starter.pid,
+        started=job.starter.started,
+        pid=job.process.pid,
+        slot=job.slot,
+        slot_number=job.slot_number,
+        job=job.id,
+        user=job.user,
+        origin=origin,
+        count=size[0],
+        count_source=size[1],
+        memory_mb=job.machine_ad.integer("Memory") or 0,
+        in_docker=job.in_docker,
+        placement=job.placement[:16],
+        max_sockets=job.max_sockets or 0,
+        has_gpus=has_gpus,
+        is_balanced=balances(registry.policy.fill, job.asked_placement),
+        movable=tolerates_moves(job.placement, job.max_sockets, job.ad.integer("JobUniverse"), has_gpus),
+    )
+    claim.leave_unpinned(_excuse(registry, job) or (Reason.UNKNOWN_SIZE if size[1] == UNKNOWN else None))
+    return claim
+
+
+def pin(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus = frozenset()) -> None:
+    """Place the job, record its claim, and then write its cpuset. The caller sets the mask."""
+    mask = kernel.affinity(job.process.pid)
+    if mask != kernel.affinity(claim.starter) and not (job.cgroup and job.cgroup.cpus):
+        claim.inherited = sorted(mask)
+    _place(registry, claim, job, near)
+    if claim.origin == "adopted" or claim.placement == "loose":  # it has seen all these CPUs, or will bind to them
+        claim.widen_fence(mask | registry.cpus)
+    own, why_none = received(job)
+    claim.method, claim.reason = ("cpuset", "") if own or job.in_docker else ("mask", why_none)
+    claim.cgroups = [own.directory] if own else []
+    if claim.method == "cpuset":
+        _add_limits(registry, claim)
+    registry.record(claim)
+    enforcement.recall_loans(registry, claim)
+    enforcement.prepare_cgroups(registry, claim)
+    if registry.allocator.overloaded(claim.shares):
+        log.warning(f"{claim}; the slots promise more than is free, so these are the least loaded")
+    else:
+        log.info(str(claim))
+
+
+def received(job: Job) -> tuple[Cgroup | None, str]:
+    """Puts the job in its cgroup and returns that. If the job can have none, the second value says why."""
+    try:
+        if job.cgroup:
+            job.cgroup.receive(job.process.pid)
+    except OSError as error:
+        return None, f"its cpuset cannot be made: {error.strerror}"
+    return job.cgroup, job.why_no_cgroup
+
+
+def _excuse(registry: ClaimRegistry, job: Job) -> Reason | None:
+    if registry.policy.exempt_users and {job.user, str(job.uid)} & set(registry.policy.exempt_users):
+        return Reason.EXEMPT
+    return Reason.OPTED_OUT if job.placement == "none" and registry.policy.allow_opt_out else None
+
+
+def _place(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus) -> None:
+    allocator, policy, within = registry.allocator, registry.policy, rights.allowed_cpus(registry, claim)
+    if not allocator.capacity:
+        raise LookupError("no CPU that jobs may use is online")
+    near = near or gpus.local_cpus(job.machine_ad, registry.topology, policy.gpu_addresses)
+    request = claim.request(within, near)
+    if claim.count >= allocator.capacity or claim.slot_id in policy.whole_slots:
+        claim.is_balanced = False
+        registry.assign(claim, allocator.shares_on(within, allocator.capacity))
+    elif policy.confine == "numa_node":
+        claim.has_home, claim.cpus = True, sorted(allocator.home_for(request))
+    else:
+        registry.assign(claim, moves.make_room(registry, request) if policy.make_room else allocator.place(request))
+    claim.cpus = sorted(within.intersection(claim.cpus))  # a mask may hold only part of a core
+
+
+def _add_limits(registry: ClaimRegistry, claim: Claim) -> None:
+    policy = registry.policy
+    if policy.memory_binding == "bind" and claim.origin == "wrapper":
+        claim.memory_nodes = memory_binding.nodes_for(claim, list(registry), registry.topology)
+    if policy.cpu_quota:
+        allocator = registry.allocator
+        cpus = sum(len(allocator.layout.threads[unit]) / allocator.size[unit] for unit in claim.shares)
+        if claim.has_home:
+            cpus = claim.count * len(registry.cpus) / allocator.capacity
+        claim.quota_us = round(QUOTA_PERIOD_US * cpus)

@@ -1,0 +1,47 @@
+"""What the wrapper is told to do for a claim, in the verbs of `protocol`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ... import cpulist
+from ...placement.threads import thread_count
+from ..jobs.job import Job
+from . import rights
+from .claim import Claim
+from .registry import ClaimRegistry
+
+# Open MPI refuses to start more ranks than it sees cores. The first name is that of version 4, the second of 5.
+MORE_RANKS_THAN_CORES = {
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+}
+
+
+def for_launch(registry: ClaimRegistry, claim: Claim, job: Job) -> Iterator[str]:
+    if not claim.cpus:
+        return
+    yield f"mask {' '.join(map(str, claim.cpus))}"
+    if job.in_docker:
+        yield f"fence {cpulist.render(claim.all_cpus)} {cpulist.render(claim.memory_nodes)}"
+    yield f"set COREPIN_CPUS {cpulist.render(claim.cpus)}"
+    yield f"set COREPIN_NUMA_NODES {cpulist.render(registry.topology.nodes_of(claim.cpus))}"
+    yield f"set COREPIN_THREADS {thread_count(registry.allocator, claim.request(), tuple(claim.shares))}"
+    layout = registry.allocator.layout
+    cores = {layout.core[unit] for unit in layout.touching(frozenset(claim.cpus))}
+    if len(cores) < claim.count and job.ad and "_MCA_rmaps_" not in job.environment:
+        yield from (f"set {name} {value}" for name, value in MORE_RANKS_THAN_CORES.items())
+    if not claim.has_home:
+        yield from _for_threads(registry, claim, job)
+
+
+def _for_threads(registry: ClaimRegistry, claim: Claim, job: Job) -> Iterator[str]:
+    if registry.policy.lend_cpus != "none" and rights.of(claim).may_borrow:
+        # A program on GNU OpenMP that starts during a loan believes in those CPUs, and would spin on after the loan.
+        if not job.sets("GOMP_SPINCOUNT") and not job.sets("OMP_WAIT_POLICY"):
+            yield f"set GOMP_SPINCOUNT {100 if len(claim.cpus) == 1 else 1000}"
+    elif len(claim.cpus) < claim.count:
+        for variable in registry.policy.thread_variables:
+            # Under a lower OMP_THREAD_LIMIT, a runtime would report the threads that a script asks for, and run fewer.
+            if not job.sets(variable) and not variable.endswith("_LIMIT"):
+                yield f"lower {variable} {claim.count} {len(claim.cpus)}"

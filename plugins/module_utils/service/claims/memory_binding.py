@@ -1,0 +1,54 @@
+"""Which NUMA nodes a job's memory may be bound to without shorting it or its neighbours."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+
+from ...topology.model import Topology
+from .claim import Claim
+
+USABLE = 0.9  # of a node's memory; the kernel and the daemons take some
+
+
+def nodes_for(claim: Claim, others: Collection[Claim], topology: Topology) -> list[int]:
+    """Returns the NUMA nodes to bind the job to: those of its CPUs, and as many of the nearest as it needs.
+
+    The list is empty if the job would need every node, or if its memory is not known.
+    """
+    own = topology.nodes_of(claim.cpus)
+    if not own or not claim.memory_mb:
+        return []
+
+    def distance(node: int) -> int:
+        return min(topology.distances.get(home, {}).get(node, 255) for home in own)
+
+    nearest = sorted(
+        (node for node, size in topology.memory_mb.items() if size),
+        key=lambda node: (node not in own, distance(node), node),
+    )
+    for count in range(max(1, len(set(own) & set(nearest))), len(nearest)):
+        if _suffice(nearest[:count], claim.memory_mb, others, topology):
+            return sorted(nearest[:count])
+    return []
+
+
+def squeezed(claims: Collection[Claim], topology: Topology) -> list[Claim]:
+    """The bound jobs whose nodes no longer hold all that was promised on them."""
+    bindings = {tuple(claim.memory_nodes) for claim in claims if claim.memory_nodes}
+    short = {nodes for nodes in bindings if not _suffice(nodes, 0, claims, topology)}
+    return [claim for claim in claims if tuple(claim.memory_nodes) in short]
+
+
+def _suffice(nodes: Collection[int], more_mb: int, claims: Iterable[Claim], topology: Topology) -> bool:
+    """Whether these nodes can hold `more_mb` beside the memory of every job that may use them.
+
+    A job may put all its memory on any node that it runs on or is bound to, and an unpinned job runs on all.
+    """
+    cpus = frozenset().union(*(topology.nodes.get(node, ()) for node in nodes))
+    rivals = (
+        claim
+        for claim in claims
+        if not claim.cpus or not cpus.isdisjoint(claim.cpus) or set(nodes) & set(claim.memory_nodes)
+    )
+    promised = more_mb + sum(claim.memory_mb for claim in rivals)
+    return promised <= USABLE * sum(topology.ordinary_memory_mb(node) for node in nodes)

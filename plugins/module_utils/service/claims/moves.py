@@ -1,0 +1,141 @@
+"""Moves running jobs: to make room for a new one, to end an overlap, and off a CPU that went offline."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import replace
+
+from ... import cpulist, kernel, log
+from ...placement.free import room
+from ...placement.make_room import decision
+from ...placement.make_room.movable import MoveLimits
+from ...placement.request import Request, Shares
+from ..enforce import enforcement
+from ..jobs import members
+from . import rights
+from .claim import Claim
+from .registry import ClaimRegistry
+
+SEARCH_SECONDS = 0.06  # the new job waits for this, and for the step that is under way
+
+
+def make_room(registry: ClaimRegistry, request: Request) -> Shares:
+    """Moves smaller jobs aside where that helps the new job, and returns the new job's shares."""
+    claims: dict[Hashable, Claim] = {claim.starter: claim for claim in registry}
+    deadline = time.monotonic() + SEARCH_SECONDS
+
+    def has_time() -> bool:
+        return time.monotonic() < deadline
+
+    def limits(job: Hashable) -> MoveLimits | None:
+        if rights.of(claims[job]).may_move and has_time():
+            with log.surviving(claims[job]):
+                return _limits(registry, claims[job])
+        return None
+
+    shares, moves = decision.make_room(registry.allocator, request, limits, _free_mb(registry), has_time)
+    moved = [_relocated(registry, claims[job], new) for job, new in moves.items()]
+    if not moved:
+        return shares
+    if registry.files.begin_moves(moved):
+        for claim in moved:
+            log.info(f"moving {claim}, from CPUs {cpulist.render(claims[claim.starter].cpus)}, to make room")
+            registry.record(claim)
+        registry.files.end_moves()
+        for claim in moved:
+            enforcement.recall_loans(registry, claim)
+            with log.surviving(claim):
+                enforcement.enforce(registry, claim, enforcement.URGENT_THREADS)
+    all_left = all(registry.allocator.held(job) == new for job, new in moves.items())
+    return shares if all_left else registry.allocator.place(request)
+
+
+def resume_moves(registry: ClaimRegistry) -> None:
+    """Records the moves that the last service died in. The next look carries them out."""
+    running = {(claim.starter, claim.started) for claim in registry}
+    for claim in registry.files.unfinished_moves():
+        if (claim.starter, claim.started) in running:
+            registry.record(replace(claim, masks_outdated=True))
+    registry.files.end_moves()
+
+
+def end_overlap(registry: ClaimRegistry, claim: Claim) -> None:
+    """Moves the job's shares off overloaded CPUs, as far as others are free."""
+    allocator, held = registry.allocator, Counter(registry.allocator.held(claim.starter))
+    may_move = rights.of(claim).may_move or claim.fence  # even a fixed job, once it has lost its first CPUs
+    limits = allocator.overloaded(held) and allocator.room and may_move and _limits(registry, claim)
+    if not limits:
+        return
+    units = allocator.layout.wholly_inside(limits.within or frozenset())
+    surplus = held & Counter({unit: allocator.load[unit] - allocator.size[unit] for unit in held})
+    if leaving := sorted(surplus.elements())[: room(allocator.free(units))]:
+        kept = tuple((held - Counter(leaving)).elements())
+        registry.record(claim := _relocated(registry, claim, _topped_up(registry, claim, kept, len(leaving), units)))
+        log.info(f"moving {claim}, off CPUs {cpulist.render(leaving)}, which it shared with others")
+        enforcement.recall_loans(registry, claim)
+        enforcement.enforce(registry, claim)
+
+
+def replace_offline(registry: ClaimRegistry, claim: Claim) -> None:
+    """The job gets other CPUs for those that it lost, once some are free, or at once if it has none left."""
+    if registry.topology.online.issuperset(claim.cpus):
+        return
+    if claim.has_home:
+        _replace_home(registry, claim)
+        return
+    allocator, kept = registry.allocator, registry.allocator.held(claim.starter)
+    units = allocator.usable(rights.allowed_cpus(registry, claim))
+    lost = len(claim.shares) - len(kept)
+    if lost and units and (room(allocator.free(units)) >= lost or not kept):
+        claim.widen_fence()
+        registry.assign(claim, _topped_up(registry, claim, kept, lost, units))
+        claim.masks_outdated = True
+        registry.record(claim)
+        enforcement.recall_loans(registry, claim)
+        log.warning(f"{claim}, since a CPU of its own went offline")
+
+
+def _replace_home(registry: ClaimRegistry, claim: Claim) -> None:
+    if registry.topology.online.isdisjoint(claim.cpus) and registry.cpus:
+        claim.widen_fence()
+        claim.cpus = sorted(registry.allocator.home_for(claim.request(rights.allowed_cpus(registry, claim))))
+        claim.masks_outdated = True
+        registry.record(claim)
+        log.warning(f"{claim}, since all the CPUs of its home went offline")
+
+
+def _limits(registry: ClaimRegistry, claim: Claim) -> MoveLimits | None:
+    """Returns what a move of this job must respect, or None if the job cannot be moved just now."""
+    if (claim.in_docker and not claim.cgroups) or not claim.starter_runs:
+        return None
+    memory_mb = sum(members.memory_by_node(claim).values()) >> 20
+    return MoveLimits(memory_mb, claim.moves, rights.reach(registry, claim), claim.is_balanced)
+
+
+def _topped_up(registry: ClaimRegistry, claim: Claim, kept: Shares, more: int, units: frozenset[int]) -> Shares:
+    near = registry.node_cpus(registry.topology.nodes_of(claim.cpus))
+    return tuple(
+        sorted(kept + registry.allocator.place_among(units, Request(more, near=near, balance=claim.is_balanced)))
+    )
+
+
+def _relocated(registry: ClaimRegistry, claim: Claim, shares: Shares) -> Claim:
+    moved = replace(claim, moves=claim.moves + 1, masks_outdated=True)
+    moved.for_history = {**claim.for_history, "ChirpMoves": moved.moves} if claim.tally else claim.for_history
+    moved.widen_fence()
+    registry.assign(moved, shares)
+    moved.memory_must_follow |= registry.topology.nodes_of(moved.cpus) != registry.topology.nodes_of(claim.cpus)
+    return moved
+
+
+def _free_mb(registry: ClaimRegistry) -> dict[int, int]:
+    """Idle page cache counts as free: on a busy node it takes all the rest."""
+    free = {}
+    for node in registry.topology.nodes:
+        meminfo = kernel.read(os.path.join(registry.sysroot, f"sys/devices/system/node/node{node}/meminfo"))
+        free[node] = sum(map(int, re.findall(r"(?:MemFree|Inactive\(file\)): +(\d+)", meminfo))) >> 10
+    return free

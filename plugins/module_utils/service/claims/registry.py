@@ -1,0 +1,121 @@
+"""The claims of the node's jobs, booked in an allocator that follows the policy and the CPUs that are online."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from ... import kernel
+from ...condor import processes
+from ...placement.allocator import CpuAllocator
+from ...placement.request import Shares
+from ...policy import Policy
+from ...topology.model import Cpus, Topology
+from ..enforce import find_cgroup
+from ..publish.counters import Counters
+from .claim import Claim
+from .store import ClaimFiles
+
+
+class ClaimRegistry:
+    def __init__(
+        self, files: ClaimFiles, topology: Topology, policy: Policy, sysroot: str, counters: Counters | None = None
+    ) -> None:
+        self.files, self.sysroot, self.counters = files, sysroot, counters or Counters()
+        self._claims = {claim.starter: claim for claim in files.load()}
+        self._unsaved: set[int] = set()
+        # Never saved, so that they end with the service.
+        self.loans: dict[int, Cpus] = {}  # by starter
+        self.seen_running: set[tuple[int, int]] = set()  # at the last look
+        self.newly_claimed: set[int] = set()  # CPUs, since lending last looked at the node
+        self.reset(topology, policy)
+
+    def __iter__(self) -> Iterator[Claim]:
+        return iter(list(self._claims.values()))
+
+    def get(self, starter: processes.Process) -> Claim | None:
+        claim = self._claims.get(starter.pid)
+        return claim if claim and claim.started == starter.started else None
+
+    def reset(self, topology: Topology, policy: Policy) -> None:
+        """Books all claims anew under this topology and policy. Running jobs keep their CPUs."""
+        cpus = (topology.online - topology.isolated).difference(policy.excluded_cpus)
+        # This comes first, so that a policy which it refuses changes nothing.
+        self.allocator = CpuAllocator(topology, cpus, policy.oversubscription, policy.whole_cores, policy.sizes())
+        self.topology, self.policy, self.cpus = topology, policy, cpus
+        for claim in self:
+            self._hold(claim)
+
+    def record(self, claim: Claim) -> None:
+        self.counters.moves += claim.moves > self._claims.get(claim.starter, claim).moves
+        self._claims[claim.starter] = claim
+        self._hold(claim)
+        self._store(claim.starter)
+
+    def save(self, claim: Claim) -> None:
+        """Stores the claim after a change that leaves its CPUs as they are."""
+        if self.holds(claim):
+            self._store(claim.starter)
+
+    def release(self, claim: Claim) -> None:
+        del self._claims[claim.starter]
+        self.allocator.release(claim.starter)
+        self.loans.pop(claim.starter, None)
+        for own in find_cgroup.of_claim(claim):
+            own.discard()
+        self._store(claim.starter)
+
+    def store_again(self) -> None:
+        """Tries again to store the claims that could not be saved before, and stops at the first failure."""
+        all(map(self._store, sorted(self._unsaved)))
+
+    def release_exited(self) -> None:
+        """Frees the claims whose starters have gone, which is quick enough to do at every request.
+
+        If another process has got a starter's pid, its claim stays until the next look.
+        """
+        for claim in self:
+            if not kernel.is_in_use(claim.starter):
+                self.release(claim)
+
+    def assign(self, claim: Claim, shares: Shares) -> None:
+        """Give the claim these shares and their CPUs. It has yet to be recorded."""
+        claim.shares, claim.cpus = list(shares), sorted(self.allocator.cpus_of(shares))
+
+    def assign_within(self, claim: Claim, cpus: Cpus) -> None:
+        """Gives the claim shares for a job that already runs on these CPUs, on the least loaded of them."""
+        claim.cpus = sorted(cpus & self.cpus if claim.has_home else cpus)
+        if not claim.has_home and (shares := self.allocator.without([claim.starter]).shares_on(cpus, claim.count)):
+            claim.shares, claim.cpus = list(shares), sorted(cpus & self.allocator.cpus_of(shares))
+
+    def cpus_with_loan(self, claim: Claim) -> Cpus:
+        return self.loans.get(claim.starter, frozenset()).union(claim.cpus)
+
+    def holds(self, claim: Claim) -> bool:
+        """Whether the claim has been neither released nor replaced since it was listed."""
+        return self._claims.get(claim.starter) is claim
+
+    def is_saved(self, claim: Claim) -> bool:
+        return claim.starter not in self._unsaved
+
+    def node_cpus(self, nodes: Iterable[int]) -> Cpus:
+        return frozenset().union(*(self.topology.nodes.get(node, ()) for node in nodes))
+
+    def _store(self, starter: int) -> bool:
+        is_stored = self.files.save(self._claims[starter]) if starter in self._claims else self.files.delete(starter)
+        (self._unsaved.discard if is_stored else self._unsaved.add)(starter)
+        return is_stored
+
+    def _hold(self, claim: Claim) -> None:
+        """Books the claim in the allocator.
+
+        Its shares are chosen anew if their units have changed, as when the policy changes or a thread goes offline.
+        """
+        allocator = self.allocator
+        if claim.has_home:
+            allocator.hold_home(claim.starter, claim.cpus, claim.count, claim.memory_mb)
+            return
+        shares = tuple(claim.shares)
+        if allocator.cpus_of(shares) != self.cpus.intersection(claim.cpus):
+            allocator.release(claim.starter)
+            shares = allocator.shares_on(claim.cpus, claim.count)
+        allocator.hold(claim.starter, shares, claim.memory_mb)

@@ -1,0 +1,56 @@
+"""What may be done to a job, and which CPUs it may be given. Everything that gives a job CPUs asks here."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from ... import kernel
+from ...topology.model import Cpus
+from ..jobs import members
+from .claim import Claim
+from .registry import ClaimRegistry
+
+MAX_POLICIES_READ = 16  # processes of a job
+
+
+class Rights(NamedTuple):
+    may_move: bool
+    may_borrow: bool
+    may_lend: bool
+
+
+def of(claim: Claim) -> Rights:
+    """The rights follow from what the job asked for.
+
+    No program can die of a move or a loan, so nothing needs to be guessed from what the job does.
+    """
+    chose_its_cpus = claim.origin == "found" and claim.method == "mask"
+    is_fixed = claim.placement == "fixed" if claim.placement else not claim.movable  # a claim of 0.1 has no placement
+    shares = bool(claim.cpus) and not chose_its_cpus and not is_fixed
+    return Rights(claim.movable and shares and not claim.has_home, shares and not claim.max_sockets, shares)
+
+
+def allowed_cpus(registry: ClaimRegistry, claim: Claim) -> Cpus:
+    """The job CPUs inside HTCondor's masks and the job's slot. A limit that would leave none is ignored."""
+    cpus = registry.cpus
+    # A job outside HTCondor's unit can have CPUs that its starter lacks. One in Docker inherits no mask at all.
+    starters = () if claim.in_docker else claim.starter_mask or kernel.affinity(claim.starter)
+    for limit in claim.inherited or starters, registry.policy.slot_cpus.get(claim.slot_id, ()):
+        cpus = cpus.intersection(limit) or cpus
+    return cpus
+
+
+def reach(registry: ClaimRegistry, claim: Claim) -> Cpus:
+    """Where a running job may move or borrow. One that is tied to a GPU or to its memory stays in its NUMA nodes."""
+    cpus = allowed_cpus(registry, claim)
+    if claim.has_gpus or claim.memory_nodes or any(map(_binds_memory, members.processes_of(claim, MAX_POLICIES_READ))):
+        return cpus & registry.node_cpus(registry.topology.nodes_of(claim.cpus))
+    return cpus
+
+
+def _binds_memory(pid: int) -> bool:
+    """Whether it has a memory policy, as from numactl. The first mapping shows it; the rest would be slow to read."""
+    with suppress(PermissionError):  # in a container, root may lack the right
+        return kernel.read(f"/proc/{pid}/numa_maps", 32).split()[1:2] not in ([], ["default"], ["local"])
+    return False

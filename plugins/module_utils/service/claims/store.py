@@ -1,0 +1,102 @@
+"""The files that carry claims over a restart of the service."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+
+from ... import files, kernel, log
+from .claim import Claim, Tally
+
+FORMAT = 1
+_MOVES = "moves"
+
+
+class ClaimFiles:
+    """Each claim has a file of its own, so that damage to one costs no other.
+
+    The files only save time, since the jobs' CPUs can also be read from the kernel.
+    """
+
+    def __init__(self, directory: str) -> None:
+        self._directory = directory
+
+    def load(self) -> Iterator[Claim]:
+        """A file that cannot be read just now raises an error, since its job would lose its CPUs."""
+        for name in sorted(kernel.names(self._directory)):
+            if name.endswith(".json"):
+                yield from _read(Path(self._directory, name))
+
+    def save(self, claim: Claim) -> bool:
+        """Whether that worked, as for the other changes."""
+        if not (is_saved := self._write(f"{claim.starter}.json", [claim])):
+            self.delete(claim.starter)  # an outdated claim would be worse than none
+        return is_saved
+
+    def delete(self, starter: int) -> bool:
+        return self._remove(f"{starter}.json")
+
+    def begin_moves(self, moved: list[Claim]) -> bool:
+        """Moves depend on each other, so they are saved together before any is made."""
+        return self._write(_MOVES, moved)
+
+    def unfinished_moves(self) -> list[Claim]:
+        path = Path(self._directory, _MOVES)
+        return _read(path) if kernel.exists(str(path)) else []
+
+    def end_moves(self) -> None:
+        self._remove(_MOVES)
+
+    def _write(self, name: str, claims: list[Claim]) -> bool:
+        content = "".join(f"{_as_json(claim)}\n" for claim in claims).encode()
+        try:
+            os.makedirs(self._directory, mode=0o700, exist_ok=True)
+            files.write(f"{self._directory}/{name}", content, public=True)  # no job should wait for a disk
+        except OSError as error:
+            log.warning(f"cannot save {name}; claims stay in memory: {error}")
+            return False
+        return True
+
+    def _remove(self, name: str) -> bool:
+        try:
+            os.unlink(f"{self._directory}/{name}")
+        except OSError as error:
+            return isinstance(error, (FileNotFoundError, NotADirectoryError))
+        return True
+
+
+def _as_json(claim: Claim) -> str:
+    return json.dumps({"format": FORMAT, **vars(claim)}, default=vars)
+
+
+def _read(path: Path) -> list[Claim]:
+    try:
+        return [_parse(line) for line in path.read_text().rstrip("\n").split("\n")]
+    except (IsADirectoryError, FileNotFoundError, ValueError, TypeError, RecursionError) as error:
+        log.warning(f"dropping the damaged claim {path}: {error}")
+        with suppress(OSError):
+            path.unlink()
+        return []
+
+
+def _parse(text: str) -> Claim:
+    stored = json.loads(text)
+    if not isinstance(stored, dict) or stored.pop("format", None) != FORMAT:
+        raise ValueError(f"not of format {FORMAT}")
+    blanks, tally = vars(Claim(0, 0, 0)), stored.pop("tally", None)
+    claim = Claim(**{name: value for name, value in stored.items() if name in blanks})  # a later release may add some
+    for name, blank in blanks.items():
+        value, member = getattr(claim, name), str if name == "cgroups" else int
+        if type(value) is not type(blank) or (
+            isinstance(value, list) and any(type(each) is not member for each in value)
+        ):
+            raise ValueError(f"{name} is {value!r}")
+    if isinstance(tally, dict):
+        claim.tally = Tally(**{each.name: tally[each.name] + 0 for each in fields(Tally) if each.name in tally})
+    if not 0 < claim.starter < 1 << 31 or not 0 < claim.pid < 1 << 31:
+        raise ValueError("it names no process")
+    return claim

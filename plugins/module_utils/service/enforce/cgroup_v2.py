@@ -1,0 +1,170 @@
+"""A job's own cgroup v2: finding it, proving that it is the job's alone, and confining it."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+from ... import cpulist, kernel
+from ...condor.processes import MAX_FAMILY, cgroup_of
+from ...topology.model import Cpus
+
+ROOT = "/sys/fs/cgroup"
+QUOTA_PERIOD_US = 100_000
+MAX_CHECKED = 64  # processes
+MAX_CHILDREN = 1024  # cgroups below a job's
+MAX_LISTING = 1 << 20  # bytes of one cgroup's threads
+
+
+class NoCgroup(Exception):
+    """Why a job cannot be given a cpuset."""
+
+
+def own_depth(job_path: str, starter_path: str, execute_dirs: Iterable[str]) -> int:
+    """Returns how many parts of `job_path` lead to the job's own cgroup.
+
+    That is the topmost cgroup which is named after EXECUTE and does not hold the starter.
+    """
+    names, starters = job_path.split("/"), starter_path.split("/")
+    marks = [directory.replace("/", "_") for directory in execute_dirs]
+    for depth, name in enumerate(names, 1):
+        if any(mark in name for mark in marks) and starters[:depth] != names[:depth]:
+            return depth
+    raise NoCgroup("HTCondor gave the job no cgroup of its own")
+
+
+def _systemds_slice(path: str) -> str:
+    """The lowest of systemd's slices on a path. Each bears its parent's name, as in a.slice/a-b.slice.
+
+    HTCondor's own slices do not, and where systemd lacks DelegateSubgroup they lie directly in system.slice.
+    """
+    found = prefix = ""
+    for name in path.split("/")[1:]:
+        if not (name.startswith(prefix) and name.endswith(".slice")):
+            break
+        found, prefix = f"{found}/{name}", name.removesuffix(".slice") + "-"
+    return found
+
+
+@dataclass(frozen=True)
+class Cgroup:
+    directory: str
+
+    @classmethod
+    def of_job(cls, job_path: str, starter_path: str, execute_dirs: Iterable[str], root: str = ROOT) -> Cgroup:
+        """The cgroup with HTCondor's limits. Those below it are the job's."""
+        names, depth = job_path.split("/"), own_depth(job_path, starter_path, execute_dirs)
+        # Newer HTCondor runs logins in NAME/sshd.slice, beside NAME.slice, and never removes NAME itself.
+        if names[depth : depth + 1] == ["sshd.slice"] and kernel.exists(f"{root}{'/'.join(names[:depth])}.slice"):
+            depth += 1
+        cgroup = cls(root + "/".join(names[:depth]))
+        if "memory" not in cgroup._words("cgroup.controllers"):
+            raise NoCgroup("no cgroup controllers are delegated to HTCondor")
+        cgroup.enable_cpuset(starter_path, root)
+        return cgroup
+
+    def prove_exclusive(self, belongs_elsewhere: Callable[[int], bool]) -> None:
+        if any(map(belongs_elsewhere, islice(self._members("cgroup.procs"), MAX_CHECKED))):
+            raise NoCgroup("the job's cgroup holds other processes too")
+
+    @property
+    def exists(self) -> bool:
+        return kernel.exists(self.directory)
+
+    @property
+    def processes(self) -> list[int]:
+        return list(islice(self._members("cgroup.procs"), MAX_FAMILY))
+
+    @property
+    def threads(self) -> list[int]:
+        return list(islice(self._members("cgroup.threads"), MAX_LISTING // 8))
+
+    @property
+    def weight(self) -> int:
+        """HTCondor's cpu.weight, which is 100 for each slot CPU, or 0 if the job could have written it."""
+        words = self._words("cpu.weight")
+        return int(words[0]) if words and kernel.owner(f"{self.directory}/cpu.weight") == 0 else 0
+
+    @property
+    def cpus(self) -> Cpus:
+        """Empty until it is confined."""
+        return cpulist.parse(self._words("cpuset.cpus"))
+
+    @property
+    def memory_nodes(self) -> list[int]:
+        """Empty unless its memory is bound."""
+        return sorted(cpulist.parse(self._words("cpuset.mems")))
+
+    @property
+    def cpu_seconds(self) -> float:
+        """The CPU time that the job has used so far, including that of its processes that have ended."""
+        return int(kernel.read(f"{self.directory}/cpu.stat").partition("\n")[0].removeprefix("usage_usec") or 0) / 1e6
+
+    @property
+    def quota_us(self) -> int:
+        """CPU time in each period, or 0 for no limit."""
+        quota = "".join(self._words("cpu.max")[:1])
+        return int(quota) if quota.isdigit() else 0
+
+    @property
+    def memory_by_node(self) -> dict[int, int]:
+        """Bytes of anonymous memory."""
+        line = re.search(r"^anon (.*)", kernel.read(f"{self.directory}/memory.numa_stat"), re.MULTILINE)
+        return {int(node): int(size) for node, size in re.findall(r"N(\d+)=(\d+)", line[1] if line else "")}
+
+    def receive(self, first: int) -> None:
+        """Makes sure that it holds the job whose first process this is. HTCondor has seen to that."""
+
+    def discard(self) -> None:
+        """Removes the cgroup after its job has ended. Under cgroup v2, HTCondor does that itself."""
+
+    def take_in(self, pid: int, beside: int) -> None:
+        """Moves `pid` into the cgroup of the job's process `beside`, since only the lowest cgroups hold processes."""
+        lowest = f"{ROOT}{cgroup_of(beside)}"
+        if f"{lowest}/".startswith(f"{self.directory}/"):
+            kernel.write(f"{lowest}/cgroup.procs", str(pid))
+
+    def confine(self, cpus: Iterable[int]) -> None:
+        self._write("cpuset.cpus", cpulist.render(cpus))
+        # Since HTCondor 24.8 the job runs in a scope below this slice, and hwloc looks for a cpuset only there.
+        # A slice that hands down the memory controller holds no process itself, so it can hand down this one too.
+        handed_down = self._words("cgroup.subtree_control") if self.directory.endswith(".slice") else []
+        if "memory" in handed_down and "cpuset" not in handed_down:
+            with suppress(OSError):  # the job is confined all the same
+                self._write("cgroup.subtree_control", "+cpuset")
+
+    def bind(self, nodes: Iterable[int]) -> None:
+        self._write("cpuset.mems", cpulist.render(nodes))
+
+    def cap(self, quota_us: int) -> None:
+        self._write("cpu.max", f"{quota_us} {QUOTA_PERIOD_US}")
+
+    def enable_cpuset(self, starter_path: str, root: str = ROOT) -> None:
+        """Hand the controller down through HTCondor's own cgroups. The slices above its service are systemd's."""
+        if "cpuset" in self._words("cgroup.controllers"):
+            return
+        parent = Cgroup(os.path.dirname(self.directory))
+        if f"{root}{_systemds_slice(starter_path)}/".startswith(f"{parent.directory}/"):
+            raise NoCgroup("the cpuset controller is not delegated to HTCondor")
+        parent.enable_cpuset(starter_path, root)
+        try:
+            parent._write("cgroup.subtree_control", "+cpuset")
+        except OSError as error:
+            raise NoCgroup(f"the cpuset controller cannot be enabled: {error.strerror}") from None
+
+    def _members(self, listing: str) -> Iterator[int]:
+        """Yields the ids that this file lists, in this cgroup and in those that the job has made below it."""
+        directories = [self.directory]
+        for directory in islice(directories, MAX_CHILDREN):
+            yield from map(int, kernel.read(f"{directory}/{listing}", MAX_LISTING).split())
+            directories += kernel.folders(directory)
+
+    def _words(self, name: str) -> list[str]:
+        return kernel.read(f"{self.directory}/{name}").split()
+
+    def _write(self, name: str, value: str) -> None:
+        kernel.write(f"{self.directory}/{name}", value)

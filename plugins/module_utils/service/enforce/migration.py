@@ -1,0 +1,81 @@
+"""Brings a moved job's memory after it, in a process of its own: that takes seconds, and the service must not wait.
+
+Changing cpuset.mems would do the same, but can stall every job start on the node meanwhile.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import errno
+import os
+from collections.abc import Collection, Iterable
+
+from ... import cpulist, log
+from ...topology.model import Topology
+from .. import background
+from ..claims.claim import Claim
+from ..claims.registry import ClaimRegistry
+from ..jobs import members
+
+MIGRATE_PAGES = {"x86_64": 256, "aarch64": 238, "riscv64": 238, "ppc64le": 258, "ppc64": 258, "s390x": 287}
+MAX_NODES = 1024
+CAPABILITY_VERSION, CAP_SYS_NICE = 0x20080522, 23
+
+
+class Migrations:
+    """One process at a time. What is owed stands in the claims, so it outlives the service."""
+
+    def __init__(self) -> None:
+        self._child = background.Child()
+        self._under_way: set[tuple[int, int]] = set()
+
+    def advance(self, registry: ClaimRegistry) -> None:
+        if self._child.is_running():
+            return
+        owed = []
+        for claim in registry:
+            if claim.memory_must_follow and (claim.starter, claim.moves) in self._under_way:
+                claim.memory_must_follow = False
+                registry.record(claim)
+            elif claim.memory_must_follow:
+                owed.append(claim)
+        self._under_way = set()
+        if owed:
+            with log.surviving("moving jobs' memory"):
+                self._child.start(lambda: _migrate_all(owed, registry.topology))
+                self._under_way = {(claim.starter, claim.moves) for claim in owed}
+
+
+def _migrate_all(claims: Iterable[Claim], topology: Topology) -> None:
+    _drop_cap_sys_nice()
+    for claim in claims:
+        _migrate(claim, topology)
+
+
+def _drop_cap_sys_nice() -> None:
+    """With it, the kernel would also move the pages that the job shares with others, such as those of libraries."""
+    libc, header, sets = ctypes.CDLL(None), (ctypes.c_uint32 * 2)(CAPABILITY_VERSION, 0), (ctypes.c_uint32 * 6)()
+    libc.capget(header, sets)
+    sets[0] &= ~(1 << CAP_SYS_NICE)
+    libc.capset(header, sets)
+
+
+def _migrate(claim: Claim, topology: Topology) -> None:
+    def mask(nodes: Collection[int]) -> object:
+        bits = 8 * ctypes.sizeof(ctypes.c_ulong)
+        words = [sum(1 << node % bits for node in nodes if node // bits == word) for word in range(MAX_NODES // bits)]
+        return (ctypes.c_ulong * len(words))(*words)
+
+    homes = [node for node in topology.nodes_of(claim.cpus) if topology.memory_mb.get(node)]
+    others = [node for node in topology.nodes if node not in homes]
+    syscall = ctypes.CDLL(None, use_errno=True).syscall
+    number, size = ctypes.c_long(MIGRATE_PAGES[os.uname().machine]), ctypes.c_ulong(MAX_NODES)
+    failures = set()
+    for pid in members.processes_of(claim) if homes and claim.starter_runs else ():
+        left = syscall(number, ctypes.c_long(pid), size, mask(others), mask(homes))
+        if left and not (left < 0 and ctypes.get_errno() == errno.ESRCH):
+            failures.add(os.strerror(ctypes.get_errno()) if left < 0 else "some pages are busy or have no room")
+    stayed = sum(size for node, size in members.memory_by_node(claim).items() if node not in homes) >> 20
+    failures |= {f"{stayed} MiB have stayed behind"} if stayed else set()
+    outcome = f"could not all follow ({', '.join(sorted(failures))})" if failures else "has followed"
+    log.info(f"{claim}; its own memory {outcome} to node {cpulist.render(homes) or 'none'}")

@@ -1,0 +1,108 @@
+"""Finds the jobs that run without a claim, and lists, books or adopts them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import chain
+
+from ... import kernel, log
+from ...condor import processes
+from ...condor.processes import Process
+from ...topology.model import Cpus
+from ..claims import admission
+from ..claims.claim import Claim
+from ..claims.registry import ClaimRegistry
+from ..enforce import enforcement
+from ..errands import NotYet
+from ..publish import history
+from ..reasons import Reason
+from .job import Job
+from .slot_sizes import SlotSizes
+
+GRACE_SECONDS = 3  # a younger process may be a wrapper that has yet to ask
+NEW_SECONDS = 15  # an older one began before the service did, or has been found before
+
+
+def find_unclaimed(registry: ClaimRegistry, startds: Sequence[Process], sizes: SlotSizes) -> None:
+    claimed, found, adoptable = {claim.starter for claim in registry}, [], []
+    for starter in (starter for startd in startds for starter in processes.starters(startd, besides=claimed)):
+        with log.surviving(f"the job of starter {starter.pid}"), suppress(NotYet):
+            launched = processes.launched_by(starter)
+            if (uid := processes.real_uid(launched[0].pid) if launched else None) is not None:
+                job = Job.inspect(starter, launched[0], uid, registry.policy)
+                size = sizes.of(job, startds[0], registry.policy, registry.allocator.capacity)
+                found.append((admission.unpinned(registry, job, size, "found"), job, kernel.affinity(job.process.pid)))
+    # A job with a loan runs on its owner's CPUs too. So the jobs with the fewest CPUs for their size are booked first.
+    for claim, job, mask in sorted(found, key=lambda each: len(each[2]) / max(each[0].count, 1)):
+        with log.surviving(claim):
+            if not _book_where_it_is(registry, claim, job, mask):
+                if processes.age(job.process) < GRACE_SECONDS:
+                    continue
+                why = None if claim.reason else _why_not_adopted(registry, job)
+                claim.leave_unpinned(why)
+                if why in (Reason.NO_CLAIM, Reason.OUT_OF_REACH) and processes.age(job.process) < NEW_SECONDS:
+                    registry.counters.failed_claims["never_asked"] += 1
+                if not claim.reason:
+                    adoptable.append((claim, job))
+                    continue
+                claim.for_history = history.attributes(registry, claim, job)
+            registry.record(claim)
+            log.info(f"found {claim}")
+            if claim.fence:
+                enforcement.enforce(registry, claim)
+    for claim, job in sorted(adoptable, key=lambda pair: -pair[0].count):
+        with log.surviving(claim):
+            claim.origin, claim.masks_outdated = "adopted", True
+            admission.pin(registry, claim, job, near=_near_memory(registry, job))
+            enforcement.enforce(registry, claim)
+
+
+def _book_where_it_is(registry: ClaimRegistry, claim: Claim, job: Job, mask: Cpus) -> bool:
+    """Books a job that is pinned already on the CPUs that it has, and returns whether it is such a job.
+
+    Either its claim was lost, or HTCondor pinned it. In both cases, new jobs must keep clear of its CPUs.
+    """
+    cpuset = job.cgroup.cpus if job.cgroup else frozenset()
+    was_ours = bool(cpuset) or (not claim.reason and processes.has_variable(job.process.pid, "COREPIN_CPUS"))
+    if not mask or not (was_ours or _is_narrow(registry, job, mask, claim.count)):
+        return False
+    claim.method, claim.reason = ("cpuset", "") if cpuset else ("mask", "it was found with this mask")
+    if not was_ours:
+        claim.shares, claim.cpus = list(registry.allocator.shares_on(mask, claim.count)), sorted(mask)
+        return True
+    # Its mask tells its place inside the fence, unless it has bound its first thread to a part of that.
+    room = sum(registry.allocator.size[unit] for unit in registry.allocator.layout.touching(mask))
+    claim.has_home = registry.policy.confine == "numa_node" and room > claim.count
+    registry.assign_within(claim, mask if room >= claim.count else cpuset or mask)
+    if not claim.all_cpus >= cpuset | mask:
+        claim.widen_fence(cpuset | mask)
+    if job.cgroup and cpuset:
+        claim.cgroups, claim.memory_nodes = [job.cgroup.directory], job.cgroup.memory_nodes
+    else:
+        claim.origin = "adopted"
+    return True
+
+
+def _is_narrow(registry: ClaimRegistry, job: Job, mask: Cpus, count: int) -> bool:
+    """Whether the job's mask is one that a claim of its size could have."""
+    fits = registry.allocator.cpus_of(registry.allocator.shares_on(mask, count)) >= mask & registry.cpus
+    return fits and mask != kernel.affinity(job.starter.pid)
+
+
+def _why_not_adopted(registry: ClaimRegistry, job: Job) -> Reason | None:
+    if job.uid in processes.daemon_uids() or job.process.name == "docker":
+        return Reason.OUT_OF_REACH
+    if not registry.policy.adopt:
+        return Reason.NO_CLAIM
+    threads = job.cgroup.threads if job.cgroup else chain(*processes.family_below(job.starter.pid).values())
+    unbound: tuple[Cpus, ...] = (frozenset(), kernel.affinity(job.starter.pid))
+    is_bound = (mask not in unbound and not mask >= registry.cpus for mask in map(kernel.affinity, threads))
+    return Reason.PINS_ITSELF if any(is_bound) else None
+
+
+def _near_memory(registry: ClaimRegistry, job: Job) -> Cpus:
+    """The CPUs of the node with most of its memory or, without a cgroup to tell, of the node where it last ran."""
+    used = job.cgroup.memory_by_node if job.cgroup else {}
+    nodes = [max(used, key=used.__getitem__)] if used else registry.topology.nodes_of([job.process.last_cpu])
+    return registry.node_cpus(nodes)

@@ -1,0 +1,143 @@
+"""Gets each job's placement, and how it ran, into its history, by way of its starter."""
+
+from __future__ import annotations
+
+import socket
+from contextlib import ExitStack, suppress
+from typing import Union
+
+from ... import cpulist, log
+from ...condor import chirp
+from ...topology.model import Cpus
+from ..claims.claim import Claim, Tally
+from ..claims.registry import ClaimRegistry
+from ..errands import Errand, Errands
+from ..jobs import members
+from ..jobs.job import Job
+from ..measure import locality
+
+PLACEMENTS = ("compact", "spread", "fixed", "shared", "loose")
+CONNECT_SECONDS = 0.05  # the kernel answers for the starter, unless its queue is full
+
+Attributes = dict[str, Union[str, float, None]]  # None is undefined
+
+
+def attributes(registry: ClaimRegistry, claim: Claim, job: Job) -> Attributes:
+    """Returns the history attributes of a job that is starting.
+
+    They replace whatever an earlier run has left in the job's ad, also if the job now runs unpinned.
+    """
+
+    def touched(groups: tuple[Cpus, ...]) -> int:
+        return sum(not group.isdisjoint(claim.cpus) for group in groups)
+
+    return {
+        **dict.fromkeys(name for name in chirp.FIGURES if job.ad.raw(name)),
+        "ChirpPinStatus": _status(registry, claim, job),
+        "ChirpPinnedCpus": cpulist.render(claim.cpus),
+        "ChirpPinnedCores": touched(registry.topology.cores),
+        "ChirpPinnedSockets": touched(registry.topology.sockets),
+        "ChirpPinnedNumaNodes": touched(registry.topology.numa_domains),
+        **({"ChirpMoves": 0, "ChirpSplit": locality.is_split(registry, claim)} if claim.cpus else {}),
+    }
+
+
+def add_figures(registry: ClaimRegistry, claim: Claim) -> None:
+    """Adds the figures of how the job has run so far to what will be sent to its history."""
+    tally = claim.tally
+    if not tally or tally.at <= tally.began:
+        return
+    seconds, tally.told_at = tally.at - tally.began, tally.at
+    figures: Attributes = {
+        "ChirpCpusWanted": round(tally.wanted_seconds / seconds, 2),
+        "ChirpPeakThreads": tally.peak_threads,
+    }
+    if claim.cpus:
+        figures |= {"ChirpCpusBorrowed": round(tally.borrowed_seconds / seconds, 2), "ChirpMoves": claim.moves}
+        figures |= {"ChirpSplit": True} if locality.is_split(registry, claim) else {}
+        with log.surviving(claim):
+            figures |= _remote_memory(registry, claim, tally)
+    claim.for_history = {**claim.for_history, **figures}
+    registry.save(claim)
+
+
+def _remote_memory(registry: ClaimRegistry, claim: Claim, tally: Tally) -> Attributes:
+    if len(registry.topology.nodes) == 1:
+        return {"ChirpRemoteMemoryPercent": 0}
+    sizes, own = members.memory_by_node(claim), registry.topology.nodes_of(claim.cpus)
+    if sum(sizes.values()) >= tally.peak_memory:
+        tally.peak_memory = sum(sizes.values())
+        tally.remote_memory = sum(size for node, size in sizes.items() if node not in own)
+    return {"ChirpRemoteMemoryPercent": round(100 * tally.remote_memory / tally.peak_memory)} if sizes else {}
+
+
+class Deliveries:
+    """Sends what a claim has for the history, again and again until the starter has answered."""
+
+    def __init__(self, errands: Errands) -> None:
+        self._errands = errands
+        self._under_way: dict[int, Errand] = {}  # by starter
+        self._addresses: dict[tuple[int, int], chirp.Address | None] = {}
+
+    def send_all(self, registry: ClaimRegistry) -> None:
+        self._under_way = {starter: errand for starter, errand in self._under_way.items() if not errand.is_done}
+        self._addresses = {claim.key: self._addresses[claim.key] for claim in registry if claim.key in self._addresses}
+        for claim in registry:
+            if claim.starter not in self._under_way:
+                self.send(registry, claim)
+
+    def send(self, registry: ClaimRegistry, claim: Claim) -> Errand | None:
+        if not claim.for_history:
+            return None
+        with log.surviving(f"{claim}; its history"), suppress(ConnectionRefusedError):  # the starter is ending
+            if claim.key not in self._addresses:
+                self._addresses[claim.key] = chirp.address(registry.policy.execute_dirs, claim.starter)
+            if address := self._addresses[claim.key]:
+                self._under_way[claim.starter] = self._start(address, claim)
+                return self._under_way[claim.starter]
+            claim.for_history = {}  # the site or the job has switched Chirp off
+        return None
+
+    def _start(self, address: chirp.Address, claim: Claim) -> Errand:
+        sent, answers = claim.for_history, bytearray()
+
+        def read() -> bool:
+            with suppress(ConnectionError):
+                answers.extend(part := starter.recv(256))
+                if answers.count(b"\n") <= len(sent):
+                    return bool(part)
+                if claim.for_history is sent:
+                    claim.for_history = {}
+            return False
+
+        with ExitStack() as on_error:
+            starter = on_error.enter_context(socket.socket(socket.AF_INET6 if ":" in address.host else socket.AF_INET))
+            starter.settimeout(CONNECT_SECONDS)
+            starter.connect((address.host, address.port))
+            starter.sendall(chirp.requests(address.cookie, sent))
+            on_error.pop_all()
+        return self._errands.start(starter, read)
+
+
+def _status(registry: ClaimRegistry, claim: Claim, job: Job) -> str:
+    if not claim.cpus:
+        return f"unpinned: {claim.reason}"
+    remarks: list[str] = [claim.method]
+    if claim.has_home:
+        remarks.append("shares its NUMA node")
+    if registry.allocator.overloaded(claim.shares):
+        remarks.append("overloaded")
+    if claim.max_sockets and not claim.has_home:
+        per_core = registry.policy.oversubscription * (
+            1 if registry.policy.whole_cores else registry.topology.threads_per_core
+        )
+        usable = registry.allocator.whole_cores(claim.shares, claim.max_sockets)
+        if usable < claim.count // per_core:
+            remarks.append(
+                f"fragmented: {usable} of {claim.count // per_core} cores are whole and within CpuMaxSockets"
+            )
+    if not job.ad:
+        remarks.append("its ad cannot be read")
+    elif job.placement not in PLACEMENTS:
+        remarks.append("opting out is not allowed" if job.placement == "none" else "unknown CpuPlacement")
+    return "; ".join(remarks)

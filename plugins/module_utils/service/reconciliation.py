@@ -1,0 +1,77 @@
+"""The periodic look, which brings the claims and the kernel back into agreement.
+
+What fails for one job is logged, frees nothing, and is tried again at the next look.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from .. import kernel, log
+from ..condor import processes
+from ..condor.processes import Process
+from .claims import moves
+from .claims.claim import Claim
+from .claims.registry import ClaimRegistry
+from .enforce import enforcement
+from .jobs import containers, discovery, logins
+from .jobs.slot_sizes import SlotSizes
+
+
+def reconcile(registry: ClaimRegistry, startds: Sequence[Process], sizes: SlotSizes) -> Iterator[None]:
+    """In short steps, between which jobs may start and end."""
+    running = []
+    for claim in registry:
+        with log.surviving(claim):
+            if _still_runs(registry, claim):
+                running.append(claim)
+            else:
+                registry.release(claim)
+    registry.seen_running = {claim.key for claim in running}
+    with log.surviving("looking for jobs without a claim"):
+        discovery.find_unclaimed(registry, startds, sizes)
+    with log.surviving("looking for containers"):
+        containers.attach(registry, running)
+    for claim in filter(registry.holds, running):
+        with log.surviving(claim):
+            moves.replace_offline(registry, claim)
+            enforcement.enforce(registry, claim)
+            logins.follow(registry, claim)
+        yield None
+    # A move that failed counts too, so the other job of that overlap is tried next.
+    crowded = [claim for claim in filter(registry.holds, running) if registry.allocator.overloaded(claim.shares)]
+    for claim in sorted(crowded, key=lambda claim: (claim.moves, claim.count, -claim.started)):
+        with log.surviving(claim):
+            moves.end_overlap(registry, claim)
+    enforcement.unbind_squeezed(registry)
+    registry.store_again()
+
+
+def end_loans(registry: ClaimRegistry) -> None:
+    """All that can be done without a policy."""
+    for claim in registry:
+        with log.surviving(claim):
+            if claim.fence and claim.starter_runs:
+                enforcement.enforce(registry, claim)
+
+
+def _still_runs(registry: ClaimRegistry, claim: Claim) -> bool:
+    has_first_process = claim.origin == "wrapper" and kernel.is_in_use(claim.pid)
+    if has_first_process and claim.key in registry.seen_running and kernel.is_in_use(claim.starter):
+        return True  # the usual case, kept cheap: two pids are not both reused from one look to the next
+    starter = processes.read(claim.starter)
+    if not starter or starter.started != claim.started:
+        return False
+    if has_first_process:
+        return True
+    first = processes.read(claim.pid)
+    if first and first.parent == starter.pid:
+        # A mask that we found is not ours to keep up. If it changes, the job is found anew.
+        is_own_mask = claim.origin == "found" and claim.method == "mask" and not claim.masks_outdated
+        return not is_own_mask or kernel.affinity(claim.pid) == registry.topology.online.intersection(claim.cpus)
+    if claim.origin != "wrapper":
+        return False  # what was found running may have been only a hook or a file transfer
+    if launched := processes.launched_by(starter):  # as in an interactive job, whose login ends the first process
+        claim.pid = launched[0].pid
+        registry.record(claim)
+    return True

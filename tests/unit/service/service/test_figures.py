@@ -1,0 +1,90 @@
+"""The figures for a job's history. The kernel is simulated, and so is the starter that takes them."""
+
+import pytest
+
+from plugins.module_utils.service.publish import history
+
+
+@pytest.fixture
+def sent(monkeypatch):
+    def send(_, registry, claim):
+        if claim.for_history:
+            updates.append(claim.for_history)
+        claim.for_history = {}
+
+    updates = []
+    monkeypatch.setattr(history.Deliveries, "send", send)
+    return updates
+
+
+def last(sent):
+    return {name: value for update in sent for name, value in update.items()}
+
+
+@pytest.mark.parametrize("own_cgroup", [True, False], ids=["cpusets", "masks"])
+def test_the_mean_covers_the_whole_run_although_the_service_restarts(simulate, sent, own_cgroup):
+    node = simulate()
+    job = node.start(own_cgroup=own_cgroup)
+    node.keep_busy(job, 1, 1, 1)
+    node.look(4)
+    node.restart()
+    node.look()
+    node.keep_busy(job, 1)
+    node.look(5)
+
+    assert (last(sent)["ChirpCpusWanted"], last(sent)["ChirpPeakThreads"]) == (pytest.approx(2, abs=0.05), 3)
+
+
+def test_a_loan_counts_for_as_long_as_it_lasts(simulate, sent):
+    node = simulate(lend_cpus="local")
+    node.keep_busy(node.start(), 1, 1, 1)
+    node.look(8)
+
+    assert (last(sent)["ChirpCpusWanted"], last(sent)["ChirpCpusBorrowed"]) == (3, 1.5)
+
+
+def test_what_is_not_measured_is_undefined_also_after_an_earlier_run(simulate, sent):
+    node = simulate()
+    node.start(own_cgroup=False, ad="ChirpCpusWanted = 7.0\nChirpRemoteMemoryPercent = 9\n")
+    assert last(sent)["ChirpCpusWanted"] is None
+    node.look()
+
+    assert (last(sent)["ChirpCpusWanted"], last(sent)["ChirpRemoteMemoryPercent"]) == (0, None)
+
+
+def test_a_long_jobs_starter_is_told_seldom(simulate, sent):
+    node = simulate()
+    node.start()
+    node.look(720)
+
+    assert 30 < len(sent) < 60
+
+
+def test_a_job_that_was_found_before_its_wrapper_asked_has_figures_too(simulate, sent):
+    node = simulate()
+    job = node.kernel.start(1)
+    node.look()
+    node.ask("claim", job.pids[0])
+    node.keep_busy(job, 1)
+    node.look(2)
+
+    assert last(sent)["ChirpCpusWanted"] == 1
+
+
+def test_the_peak_counts_threads_that_were_not_read(simulate, sent):
+    node = simulate()
+    node.keep_busy(node.start(), *[1] * 100)
+    node.look()
+
+    assert last(sent)["ChirpPeakThreads"] == 100
+
+
+def test_a_late_move_is_told_at_once(simulate, sent):
+    node = simulate()
+    jobs = [node.start() for _ in range(17)]
+    node.look(seconds=3000)
+    node.look(2)
+    node.kernel.end(jobs[1])
+    node.look(2)
+
+    assert sent[-1] == {"ChirpMoves": 1}
