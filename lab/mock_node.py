@@ -18,7 +18,6 @@ from pathlib import Path
 
 from plugins.module_utils import service_client, wrapper
 from plugins.module_utils.policy import Policy
-from plugins.module_utils.rollout import own_env
 from plugins.module_utils.rollout.machine import system_python
 from plugins.plugin_utils import programs
 
@@ -54,10 +53,9 @@ class MockNode:
         self.socket, self.claims = str(self.directory / "socket"), self.directory / "claims"
         self.sysroot = machine.write(self.directory / "sysroot") if machine else "/"
         self.starters, self.service = [], None
-        self.env = install(self.directory / "env", own_env.program())
         install(self.directory / "docker", programs.docker("/no/docker", "/no/htcondor"))
         sources, stand_in = programs.command_sources(), str(self.directory / Path(system_python()).name)
-        job_wrapper = programs.wrapper(system_python(), self.socket, stand_in=stand_in, env=self.env)
+        job_wrapper = programs.wrapper(system_python(), self.socket, stand_in=stand_in)
         if machine:
             sources["__main__.py"] = MASKS_ON_PAPER.format(set(machine.topology.online)) + sources["__main__.py"]
             job_wrapper = job_wrapper.replace("\nmain(", "\nposix.sched_setaffinity = lambda *_: None\nmain(")
@@ -87,7 +85,7 @@ class MockNode:
     def start_service(self):
         """As systemd does it: the socket stays open between two runs."""
         files = {"policy": "policy.json", "holdover": "holdover.json"}
-        files |= {name: name for name in ("claims", "attributes", "ready", "wrapper", "docker")}
+        files |= {name: name for name in ("claims", "attributes", "ready", "second-starts", "wrapper", "docker")}
         options = [f"--{name}={self.directory / file}" for name, file in files.items()]
         command = [self.command, "serve", *options, f"--sysroot={self.sysroot}", f"--startd={os.getpid()}"]
         with open(self.directory / "log", "a") as log:

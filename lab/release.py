@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 CHECKOUT = Path(__file__).parents[1]
-COMMITS = {"0.1.1": "a09087d", "0.2.0": "5a35c19"}
+COMMITS = {"0.1.1": "a09087d", "0.2.0": "5a35c19", "0.3.0": "315dbd5"}
 
 
 def install(version, directory):

@@ -4,11 +4,32 @@ groups:
   - name: corepin
     rules:
       - alert: CorepinSilent
-        expr: time() - corepin_updated_timestamp_seconds > 120 or corepin_up == 0
+        expr: time() - corepin_updated_timestamp_seconds > 120
         for: 5m
         labels: {severity: critical}
         annotations:
           summary: The pinning service on {{ $labels.instance }} has stopped, so no new job is pinned.
+
+      - alert: CorepinMetricsGone
+        expr: last_over_time(corepin_updated_timestamp_seconds[1d]) unless corepin_updated_timestamp_seconds
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The metrics of {{ $labels.instance }} have vanished, so nothing is known of its pinning.
+
+      - alert: CorepinCannotPin
+        expr: corepin_up == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: New jobs on {{ $labels.instance }} start unpinned or not at all. Run corepin health there.
+
+      - alert: CorepinWarning
+        expr: corepin_problem{level="warning"} == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: corepin health on {{ $labels.instance }} warns of "{{ $labels.code }}".
 
       - alert: CorepinConfigurationGone
         expr: corepin_configured == 0

@@ -11,8 +11,6 @@
       ansible.builtin.import_role:
         name: corepin.htcondor.execute_node
         tasks_from: plan.yml
-      vars:
-        __execute_node_renders: true
       ignore_unreachable: true
 
     - name: Write the files

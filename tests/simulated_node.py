@@ -14,7 +14,6 @@ from plugins.module_utils.service.errands import Errands
 from plugins.module_utils.service.inputs import Inputs
 from plugins.module_utils.service.measure import meters
 from plugins.module_utils.service.pinning import PinningService
-from plugins.module_utils.service.protocol import Request
 from plugins.module_utils.service.server import Caller
 from plugins.module_utils.service_client import Refusal
 from tests.machines import CPU_DIR, Machine
@@ -46,7 +45,7 @@ class SimulatedNode:
         self.service = PinningService(inputs, store.ClaimFiles(str(self.claims_dir)), Errands())
 
     def ask(self, verb, pid, uid=USER):
-        return self.service.answer(Request(verb), Caller(pid, uid)).lines
+        return self.service.answer(verb, Caller(pid, uid)).lines
 
     @property
     def registry(self):

@@ -17,7 +17,6 @@ class ActionModule(Step):
     ARGUMENTS = {
         "options": {"type": "dict", "default": {}},
         "report": {"type": "bool", "default": False},
-        "render": {"type": "bool", "default": False},
     }
 
     def act(self) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 
 def mode_of(content: bytes) -> int:
-    return 0o755 if content.startswith((b"#!", b"\x7fELF")) else 0o644
+    return 0o755 if content.startswith(b"#!") else 0o644
 
 
 def fingerprint(content: bytes, mode: int | None = None) -> str:
@@ -48,6 +48,15 @@ def remove(*paths: str | Path) -> None:
 
 def existing(*paths: str) -> list[str]:
     return list(filter(os.path.exists, paths))
+
+
+def version(path: str) -> tuple[int, int] | None:
+    """Returns a value that changes when the file is written, replaced or given another mode, or None if it is gone."""
+    try:
+        file = os.stat(path)
+    except OSError:
+        return None
+    return file.st_ino, file.st_ctime_ns
 
 
 def text_of(path: str) -> str | None:

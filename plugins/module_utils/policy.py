@@ -37,6 +37,7 @@ class Policy:
     startd_address_file: str = ""
     gpu_addresses: dict[str, str] = field(default_factory=dict)  # PCI, by HTCondor's id
     condor_bin: str = "/usr/bin"
+    expects_cpusets: bool = False  # the last run found nothing that would keep jobs from getting cpusets
     # Set in a holdover, which lapses with this startd.
     startd_pid: int | None = None
 

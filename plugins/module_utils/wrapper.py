@@ -1,7 +1,7 @@
 """USER_JOB_WRAPPER: asks the service for CPUs, then becomes the job.
 
-HTCondor takes this program's exit status for the job's, so it never just exits. A job that it cannot start is held,
-or goes back to the queue.
+HTCondor takes this program's exit status for the job's, so it never just exits. A job that it cannot start goes
+back to the queue.
 
 Every job pays for this file's start-up, so it imports only what is built into the interpreter.
 `programs.wrapper` adds the first line, which hides the loader's variables from Python, and the call to `main`.
@@ -18,8 +18,8 @@ PATIENCE = 2.5
 HISTORY_SECONDS = 5
 # Within this time, a node that refuses unpinned jobs has stopped taking jobs.
 CLOSING_SECONDS = 15
-# The startd usually holds a job at once. This limit is for the case that it never hears of the job.
-HOLD_SECONDS = 60
+# How often to tell a busy service that a job's program cannot be run, and how long to pause in between.
+ATTEMPTS, PAUSE_SECONDS = 5, 3
 
 Environment = dict[bytes, bytes]
 
@@ -54,11 +54,11 @@ def main(service: str, refuse: bool) -> None:
     except Exception as error:
         _signal.signal(_signal.SIGXFSZ, _signal.SIG_IGN)
         number = getattr(error, "errno", 22)
-        reason = why_it_cannot_run(command[0], number)
+        reason = f"Failed to execute '{command[0][-300:]}': {posix.strerror(number)}"
         if is_job and site_wrapper and not posix.access(site_wrapper, posix.X_OK):
             requeue(reason, report, CLOSING_SECONDS)  # the node is at fault, and another may do better
         if is_job:
-            hold(service, reason, number)
+            ask_for_second_start(service)
             requeue(reason, report, 0)
         print(f"corepin-wrapper: {reason}", file=sys.stderr)
         sys.exit(127 if number == 2 else 126)
@@ -158,29 +158,17 @@ def tell_login(sshd: list[str], changes: Environment) -> None:
             file.writelines(b"export %s=%s\n" % change for change in changes.items())
 
 
-def why_it_cannot_run(program: str, error_number: int) -> str:
-    """In HTCondor's own words. The kernel says "No such file" of a script whose interpreter is missing, too."""
-    try:
-        start = read(program, 256) if error_number == 2 else b""
-    except OSError:
-        start = b""
-    interpreter = b"".join(start[2:].split()[:1]).decode(errors="replace") if start.startswith(b"#!") else ""
-    cause = interpreter and f"invalid interpreter ({interpreter}) specified on first line of script "
-    if cause and start.partition(b"\n")[0].endswith(b"\r"):
-        cause += "with Windows line ends "
-    return f"Failed to execute '{program[-300:]}': {cause}(errno={error_number}: '{posix.strerror(error_number)}')"
-
-
-def hold(service: str, reason: str, error_number: int) -> None:
-    """Waits for the startd to end this process. Asking again reaches a service that was busy or has restarted."""
-    request = f"hold 1 {error_number} {reason}".encode(errors="replace").replace(b"\n", b"?")[:1000]
-    deadline = time.monotonic() + HOLD_SECONDS
-    while time.monotonic() < deadline and posix.access(service, posix.F_OK):  # or the next starter holds it by itself
+def ask_for_second_start(service: str) -> None:
+    """Has this job's next start on this node do without us. HTCondor then tries the program, and holds the job."""
+    for _ in range(ATTEMPTS):
+        if not posix.access(service, posix.F_OK):  # Starters then do without us anyway.
+            return
         try:
-            ask(service, request)
+            ask(service, b"unrunnable 1")
+            return
         except OSError as error:
-            log(f"a job cannot be held yet: {error}")
-        time.sleep(3)
+            log(f"the service has not noted a job whose program cannot be run: {error}")
+        time.sleep(PAUSE_SECONDS)
 
 
 def requeue(reason: str, report: bytes, after_seconds: float) -> None:

@@ -22,10 +22,6 @@ options:
     description: Also ask the pinning service for its jobs, and work out what the report says of the node.
     type: bool
     default: false
-  render:
-    description: Also return the program that only the node can make, so that another tool can ship it.
-    type: bool
-    default: false
 extends_documentation_fragment: corepin.htcondor.attributes.read_only
 """
 
@@ -37,16 +33,11 @@ EXAMPLES = r"""
   register: __corepin_node
 """
 
-import base64
-from dataclasses import replace
-
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import paths
 from ..module_utils.condor.tools import CondorError
 from ..module_utils.plan.errors import PlanError
 from ..module_utils.plan.options import Options
-from ..module_utils.rollout import own_env
 from ..module_utils.rollout.survey import survey
 from ..module_utils.rollout.validation import Rejected
 from ..module_utils.topology import sources
@@ -55,7 +46,7 @@ from ..module_utils.topology.model import TopologyError
 
 def main() -> None:
     """The action of this name supplies the arguments."""
-    own = {"options": {"type": "dict", "default": {}}, "render": {"type": "bool", "default": False}}
+    own = {"options": {"type": "dict", "default": {}}}
     module = AnsibleModule({**own, **sources.ARGUMENTS}, supports_check_mode=True)
     facts = {}
     try:
@@ -66,8 +57,6 @@ def main() -> None:
         module.fail_json(msg=f"execute_node_{error}", ansible_facts=facts)
     except (CondorError, TopologyError) as error:
         module.fail_json(msg=str(error), rejected=isinstance(error, Rejected), ansible_facts=facts)
-    if module.params["render"] and plan.service.wanted:
-        plan = replace(plan, made_on_node={paths.ENV: base64.b64encode(own_env.program()).decode()})
     module.exit_json(plan=plan.dumps(), ansible_facts=facts)
 
 

@@ -21,6 +21,12 @@ FILES = Path(__file__).with_name("node_files")
 _IMPORT = re.compile(r"^ *from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 _NOTICE = "# Written by the Ansible collection corepin.htcondor, which undoes any edit.\n"
+_FOR_METRICS = """
+# It writes the metrics, which must not go on saying that it is up once it has stopped.
+ReadWritePaths="-{directory}"
+ExecStopPost=-/bin/sed -i -e "s/^corepin_up .*/corepin_up 0/" -e "s/^corepin_health .*/corepin_health 2/" \\
+    "{directory}/{name}"
+"""
 _MAIN = "import sys\n\nfrom corepin.cli.main import main\n\nsys.exit(main())\n"
 
 
@@ -38,6 +44,7 @@ def installed(service: ServicePlan) -> dict[str, bytes]:
         **{path: (FILES / name).read_bytes() for path, name in shipped.items()},
         paths.SERVICE_UNIT: service_unit(service.metrics_dir).encode(),
         paths.DOCKER: docker(service.docker, service.condor_bin).encode(),
+        paths.SECOND_START: second_start().encode(),
         paths.SITE_WRAPPER_TEST: site_wrapper_test().encode(),
         paths.WRAPPER: wrapper(service.python, paths.SOCKET, service.refuse, service.stand_in).encode(),
     }
@@ -54,12 +61,17 @@ def passing(service: ServicePlan) -> dict[str, bytes]:
 
 
 def service_unit(metrics_dir: str = "") -> str:
-    writable = f"ReadWritePaths={paths.RUN}"
-    return (FILES / "corepin.service").read_text().replace(writable, writable + (metrics_dir and f' "-{metrics_dir}"'))
+    text = (FILES / "corepin.service").read_text()
+    for_metrics = _FOR_METRICS.format(directory=metrics_dir, name=paths.METRICS_NAME) if metrics_dir else ""
+    return text.replace("\n[Install]", f"{for_metrics}\n[Install]")
 
 
 def docker(site_docker: str, condor_bin: str, corepin: str = paths.COMMAND) -> str:
     return _script("docker.sh", DOCKER=site_docker, CONFIG_VAL=f"{condor_bin}/condor_config_val", COREPIN=corepin)
+
+
+def second_start(directory: str = paths.SECOND_STARTS) -> str:
+    return _script("second-start.sh", DIRECTORY=directory)
 
 
 def site_wrapper_test() -> str:
@@ -109,12 +121,12 @@ def as_zipapp(sources: Mapping[str, str], python: str) -> bytes:
     return program.getvalue()
 
 
-def wrapper(python: str, socket: str, refuse: bool = False, stand_in: str = "", env: str = paths.ENV) -> str:
+def wrapper(python: str, socket: str, refuse: bool = False, stand_in: str = "") -> str:
     """Without a socket, the wrapper only passes the job on. Without a stand-in, its first line fits any kernel."""
-    if stand_in:  # `env` would end the job with 127 if Python went before the service had told the job's starter
+    if stand_in:  # `env` would end the job with 127 if Python went after the job's starter had read ready.conf
         python = f".S=${{PATH}} PATH={Path(python).parent}:{Path(stand_in).parent} {Path(stand_in).name}"
     # A job's own libraries would kill Python before its first line, so `env` sets them aside.
-    start = f"{env} -S .L=${{LD_LIBRARY_PATH}} .P=${{LD_PRELOAD}} LD_LIBRARY_PATH= LD_PRELOAD= {python} -IS"
+    start = f"/usr/bin/env -S .L=${{LD_LIBRARY_PATH}} .P=${{LD_PRELOAD}} LD_LIBRARY_PATH= LD_PRELOAD= {python} -IS"
     source = (SOURCES / "wrapper.py").read_text(encoding="utf-8")
     call = f"main({str(socket)!a}, {bool(refuse)})"
     return f"#!{start}\n{_NOTICE}{source}\n\n{call}\n"

@@ -4,8 +4,9 @@ import json
 import tempfile
 from pathlib import Path
 
-from plugins.module_utils import paths
 from plugins.module_utils.node.service.claims import Claim, ClaimFiles
+
+from plugins.module_utils import paths
 from plugins.module_utils.plan import config_file, planner
 from plugins.module_utils.plan.options import Options
 from plugins.module_utils.restart import fallback, record

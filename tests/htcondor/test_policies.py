@@ -36,9 +36,6 @@ SLOT = {
     **{"SlotID": 1, "Memory": 2048, "MemoryUsage": 4096, "CpuPinningReady": "true", "CpuSharedSlot": 2},
     **{"WholeMachineSlot": 99, "WholeMachineClaimed": "false", "SmallSlotsClaimed": "true", "WholeMachineHold": 300},
 }
-CANNOT_RUN = {"CorepinCannotRun": '"no such file"', "CorepinCannotRunErrno": 2}
-HELD = {"WANT_SUSPEND": "false", "PREEMPT": "true", "MAXJOBRETIREMENTTIME": "-1", "WANT_HOLD": "true"}
-HELD |= {"WANT_HOLD_REASON": "no such file", "WANT_HOLD_SUBCODE": "2"}
 
 
 class Setup(NamedTuple):
@@ -51,7 +48,7 @@ class Setup(NamedTuple):
 
 
 SETUPS = {
-    "default": Setup({}, CANNOT_RUN, HELD),
+    "default": Setup({}, {}, {}),
     "refuse": Setup({"on_pin_failure": "refuse"}, {"CpuPinningReady": "false"}, {"START": "false"}),
     "shared": Setup({"oversubscription": 2, "shared_cores": 1}, {"CpuSharedSlot": 1}, {"START": "false"}),
     "suspend": Setup(
@@ -114,6 +111,11 @@ def assignments(draw):
 LINES = st.one_of(assignments(), assignments(), assignments(), st.sampled_from(TEMPLATES).map("use POLICY : {}".format))
 POLICIES = st.lists(st.tuples(st.sampled_from(PLACES), LINES), min_size=6, max_size=24)
 EMPTY = [(PLACES[0], f"{name} = $(UNSET)") for name in ("WANT_HOLD", "MAXJOBRETIREMENTTIME", "PREEMPT_VANILLA")]
+IN_EVERY_SPELLING = [
+    (PLACES[0], f"{prefix}{name} = 1")
+    for name in NAMES
+    for prefix in ("STARTD.", "SLOT_TYPE_1_", "STARTD.SLOT_TYPE_1_")
+]
 BUILT_ON = [(PLACES[0], "START = Yes || No"), (PLACES[2], "START = $(START) && No // all")]
 
 
@@ -202,8 +204,8 @@ def test_a_policy_that_is_there_before_our_run(directory, setup, policy):
 
 @pytest.mark.parametrize("programs", ["23.0", "25.7"], indirect=True)
 @pytest.mark.parametrize("setup", SETUPS.values(), ids=SETUPS)
-def test_a_policy_that_arrives_after_our_run(directory, setup):
-    write(directory, [])
+def test_a_policy_that_changes_after_our_run(directory, setup):
+    write(directory, IN_EVERY_SPELLING)
     files = install(directory, setup)
 
     @examples(25)

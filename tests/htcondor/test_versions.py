@@ -1,12 +1,13 @@
 """What we render, read by the condor_config_val of other HTCondor releases. No daemon runs."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
 
 from plugins.module_utils import cpulist, paths
-from plugins.module_utils.condor import tools, two_readings
+from plugins.module_utils.condor import spellings, tools, two_readings
 from plugins.module_utils.condor.config import Config
 from plugins.module_utils.condor.tools import CondorError
 from plugins.module_utils.plan import planner
@@ -17,6 +18,7 @@ from tests.machines import Machine
 
 ROOT = Path(__file__).parents[2]
 TOPOLOGY = Machine(sockets=2).topology
+OWN_POLICY = "use feature : PartitionableSlot\nuse POLICY : Desktop\nSLOT_TYPE_1_START = True\nSTARTD.PREEMPT = Hot\n"
 CASES = [
     {"affinity": "wrapper", "oversubscription": 4, "reserved_cores": 1, "on_pin_failure": "refuse"},
     {"affinity": "wrapper", "oversubscription": 2.5, "shared_cores": 2, "lend_cpus": "local"},
@@ -148,32 +150,77 @@ def test_a_memory_limit_that_would_crash_the_starter_is_refused_by_name(director
 def test_the_sites_policy_is_extended_however_its_local_files_are_named(directory, main):
     local = directory.parent / "leads-on"
     local.write_text("LOCAL_CONFIG_FILE = /dev/null\n")
-    site_lines = ["PREEMPT = Hot", "SLOT_TYPE_0_PREEMPT = Warm", "STARTD.WANT_HOLD = Cold", "WANT_SUSPEND =", main]
+    site_lines = ["PREEMPT = Hot", "SLOT_TYPE_1_PREEMPT = Warm", "STARTD.SUSPEND = Cold", "WANT_SUSPEND =", main]
     (directory / "50-site").write_text("\n".join(site_lines).format(local=local) + "\n")
-    install()
+    install(slots="static", whole_machine="preempt")
     config = Config()
 
     assert config.get("USER_JOB_WRAPPER") == paths.WRAPPER
     for knob, theirs in {
         "PREEMPT": "Hot",
-        "SLOT_TYPE_0_PREEMPT": "Warm",
-        "WANT_HOLD": "Cold",
+        "SLOT_TYPE_1_PREEMPT": "Warm",
+        "SUSPEND": "Cold",
         "WANT_SUSPEND": "false",
     }.items():
-        assert config.get(knob).count("isString(MY.CorepinCannotRun)") == 1
+        assert config.get(knob).count("SmallSlotsClaimed" if "SUSPEND" in knob else "WholeMachineClaimed") == 1
         assert theirs in config.get(knob)
 
 
 def test_what_the_site_adds_to_its_last_file_after_a_run_is_extended_too(directory):
-    install()
+    install(on_pin_failure="refuse")
     (directory.parent / "condor_config.local").write_text(
         "USER_JOB_WRAPPER = /opt/site\nSTART = Awake\nPREEMPT = Hot\n"
     )
     config = Config()
 
     assert config.get("USER_JOB_WRAPPER") == paths.WRAPPER
-    assert config.get("START") == "Awake"
-    assert all(part in config.get("PREEMPT") for part in ("Hot", "CorepinCannotRun"))
+    assert config.get("PREEMPT") == "Hot"
+    assert all(part in config.get("START") for part in ("Awake", "CpuPinningReady"))
+
+
+@pytest.mark.parametrize("site", ["", OWN_POLICY], ids=["stock", "own policy"])
+def test_with_no_variable_our_file_is_short_and_leaves_the_policy_alone(directory, site):
+    (directory / "50-site").write_text(site)
+    stock = Config()
+    install()
+    policy = [knob for knob in Config().knobs if re.search("START$|PREEMPT|SUSPEND|WANT_HOLD|RETIREMENT", knob)]
+
+    assert len((directory / paths.CONFIG_NAME).read_text().splitlines()) < 100  # A run adds a line of its variables.
+    assert [Config().get(knob) for knob in policy] == [stock.get(knob) for knob in policy]
+
+
+@pytest.mark.parametrize(
+    ("line", "hides"),
+    [
+        ("STARTER.USER_JOB_WRAPPER = /bin/env", True),
+        ("slot_type_1.user_job_wrapper = /bin/env", True),
+        ("STARTD.STARTD_CRON_JOBLIST = Theirs", True),
+        ("SLOT_TYPE_1_START = True", True),
+        ("STARTD.ASSIGN_CPU_AFFINITY = True", True),
+        ("SLOT_TYPE_1_START = $(START) && Awake", False),
+        ("SLOT_TYPE_1_PREEMPT = Hot", False),
+        ("SHADOW.CHIRP_DELAYED_UPDATE_PREFIX = Site*", False),
+    ],
+)
+def test_a_spelling_that_arrives_after_a_run_and_hides_ours_is_found_until_the_next_run(directory, line, hides):
+    def hiding():
+        dump = tools.run("condor_config_val", "-subsystem", "STARTD", "-dump")
+        return list(spellings.hiding((directory / paths.CONFIG_NAME).read_text(), dump))
+
+    install(on_pin_failure="refuse")
+    (directory / "50-site").write_text(f"{line}\n")
+    assert hiding() == ([line.split()[0].upper()] if hides else [])
+
+    install(on_pin_failure="refuse")
+    assert hiding() == []
+
+
+@pytest.mark.parametrize(("value", "limit"), [("", 111), ("3 // few", 14), ("2 * 100", 211)])
+def test_a_starter_takes_our_chirp_attributes_on_top_of_the_sites_limit(directory, value, limit):
+    (directory / "50-site").write_text(f"CHIRP_DELAYED_UPDATE_MAX_ATTRS = {value}\nCOREPIN_DOCKER = /ready\n")
+    install()
+
+    assert Config().integer("CHIRP_DELAYED_UPDATE_MAX_ATTRS") == limit
 
 
 def test_a_plain_line_that_is_read_after_all_files_still_counts(directory):
@@ -207,13 +254,11 @@ def after_our_second_reading(directory, line):
     )
 
 
-@pytest.mark.parametrize(
-    ("knob", "options"), [("PREEMPT", {}), ("STARTD_CRON_JOBLIST", {}), ("START", {"on_pin_failure": "refuse"})]
-)
+@pytest.mark.parametrize(("knob", "options"), [("STARTD_CRON_JOBLIST", {}), ("START", {"on_pin_failure": "refuse"})])
 def test_a_policy_that_comes_even_after_our_second_reading_is_named(directory, knob, options):
     after_our_second_reading(directory, f"{knob} = Theirs")
 
-    assert f"for ever: {knob} in {directory.parent}/host, line 1." in install(**options).warnings[0]
+    assert f"cannot be pinned: {knob} in {directory.parent}/host, line 1." in install(**options).warnings[0]
 
 
 @pytest.mark.parametrize("knob", ["START", "SLOT_TYPE_2_START"])

@@ -16,6 +16,48 @@ tests:
             exp_annotations:
               summary: The pinning service on a has stopped, so no new job is pinned.
 
+  - name: a file that vanishes
+    interval: 1m
+    input_series:
+      - {series: 'corepin_updated_timestamp_seconds{instance="a"}', values: 0 60 120 stale}
+      - {series: 'corepin_updated_timestamp_seconds{instance="b"}', values: 0+60x20}
+    alert_rule_test:
+      - {eval_time: 6m, alertname: CorepinMetricsGone, exp_alerts: []}
+      - eval_time: 10m
+        alertname: CorepinMetricsGone
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations:
+              summary: The metrics of a have vanished, so nothing is known of its pinning.
+
+  - name: a fault
+    interval: 1m
+    input_series:
+      - {series: 'corepin_up{instance="a"}', values: 1 0+0x20}
+      - {series: 'corepin_up{instance="b"}', values: 1 0 1+0x20}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: CorepinCannotPin, exp_alerts: []}
+      - eval_time: 8m
+        alertname: CorepinCannotPin
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations:
+              summary: New jobs on a start unpinned or not at all. Run corepin health there.
+
+  - name: masks where cpusets were expected
+    interval: 1m
+    input_series:
+      - {series: 'corepin_problem{instance="a", code="masks", level="warning"}', values: 1+0x30}
+      - {series: 'corepin_problem{instance="b", code="closed", level="warning"}', values: 1+0x5 stale}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: CorepinWarning, exp_alerts: []}
+      - eval_time: 20m
+        alertname: CorepinWarning
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, code: masks, level: warning}
+            exp_annotations:
+              summary: corepin health on a warns of "masks".
+
   - name: a purged file
     interval: 1m
     input_series:

@@ -95,4 +95,4 @@ def test_every_query_is_valid_and_names_only_metrics_that_exist(tools, text, tmp
 
     used = set(re.findall(r"corepin_\w+", dashboard + ALERTS.read_text()))
     assert len(used) > 10
-    assert used <= set(re.findall(r"^corepin_\w+", text, re.MULTILINE))
+    assert used <= set(re.findall(r"^(?:# TYPE )?(corepin_\w+)", text, re.MULTILINE))

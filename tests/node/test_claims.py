@@ -201,7 +201,8 @@ def test_status_draws_the_node(make_node):
     node = make_node(excluded_cpus=[0, 1])
     starter = node.starter(8)
     starter.ask()
-    shown = subprocess.check_output([node.command, "status", "--socket", node.socket], text=True).splitlines()
+    output = subprocess.check_output([node.command, "status", "--socket", node.socket], text=True)
+    shown = [line for line in output.splitlines() if not line.startswith("CRITICAL")]  # No HTCondor runs here.
 
     assert shown[0] == "6 of 14 slot CPUs free; 1 to a thread, on CPUs 2-15"
     assert shown[2:4] == ["socket 0 node 0   -- .. .. ..", "socket 1 node 1   aa aa aa aa"]

@@ -1,7 +1,7 @@
-"""What the service tells starters and the startd: a job's history, holds, and whether the wrapper works."""
+"""What the service tells starters and the startd: a job's history, second starts, and whether the wrapper works."""
 
+import os
 import select
-import signal
 import socket
 import subprocess
 from pathlib import Path
@@ -11,15 +11,7 @@ import pytest
 from lab import wait
 from lab.mock_node import NOBODY, ask_from_child
 
-HUNG_UP = []  # in a starter's process
-
-
-def note_hangups():
-    signal.signal(signal.SIGHUP, lambda *_: HUNG_UP.append(True))
-
-
-def was_hung_up():
-    return bool(HUNG_UP)
+AWAITS = "COREPIN_AWAITS_SECOND_START"
 
 
 def spawn(command, scratch):
@@ -61,25 +53,24 @@ def test_the_service_connects_to_no_address_but_the_starters_own(node):
         assert not select.select([other], [], [], 0)[0]
 
 
-def test_a_job_whose_program_cannot_be_run_is_in_the_slots_ads_until_its_starter_has_gone(node):
-    starter, before = node.starter(), node.attributes
-    starter.call(spawn, [node.wrapper, '/no/"such"\nprogram'], starter.scratch)
-    held = wait.until(lambda: node.attributes["CorepinHold"] != "undefined" and node.attributes, "the hold", 30)
+def test_starters_look_for_a_second_start_only_until_the_wait_for_it_has_lapsed(node):
+    starter, ready = node.starter(job_ad='GlobalJobId = "ap#7.0#$(1)"\n'), node.directory / "ready"
+    assert AWAITS not in ready.read_text()
+    starter.call(spawn, [node.wrapper, "/no/program"], starter.scratch)
+    wait.until(lambda: AWAITS in ready.read_text(), "the job to be awaited", 30)
+    (note,) = (node.directory / "second-starts").iterdir()
+    assert note.read_text() == "ap#7.0#$(1)\n"
 
-    assert f'"slot1_{starter.pid}" && JobId == "{starter.pid}.0"' in held["CorepinHold"]
-    assert "{\"Failed to execute '/no/?such??program': (errno=2: 'No such file or directory')\", 2}" in str(
-        held["CorepinHold"]
-    )
-    assert held["-"] != before["-"], "the startd is to act on it at once"
-    starter.end()
-    wait.until(lambda: node.attributes["CorepinHold"] == "undefined", "the hold to go", 30)
+    os.utime(note, (0, 0))
+    node.status()
+    assert (AWAITS in ready.read_text(), note.exists()) == (False, False)
 
 
-def test_only_a_starters_own_child_can_have_its_job_held(node):
-    node.starter().launch("/bin/sh", "-c", f"echo hold 1 2 forged | nc -U {node.socket}; true", PATH="/usr/bin")
+def test_only_a_starters_own_child_can_ask_for_a_second_start(node):
+    node.starter().launch("/bin/sh", "-c", f"echo unrunnable 1 | nc -U {node.socket}; true", PATH="/usr/bin")
     node.starter().call(ask_from_child, node.socket, "check")
 
-    assert node.attributes["CorepinHold"] == "undefined"
+    assert AWAITS not in (node.directory / "ready").read_text()
 
 
 @pytest.mark.parametrize("pushes", [False, True])
@@ -94,17 +85,17 @@ def test_new_counts_are_sent_to_the_collector_only_where_the_site_wants_that(nod
 
 @pytest.mark.parametrize(
     ("file", "damage"),
-    [("wrapper", "rm"), ("wrapper", "truncate --size 2000"), ("env", "chmod 700"), ("docker", "ln -sf /bin/false")],
+    [("wrapper", "rm"), ("wrapper", "truncate --size 2000"), ("wrapper", "chmod 700"), ("docker", "ln -sf /bin/false")],
 )
-def test_starters_do_without_us_while_a_file_is_broken_and_those_that_wait_are_told(node, file, damage):
+def test_starters_do_without_us_while_a_file_is_broken_and_get_no_signal(node, file, damage):
     path, ready, starter = node.directory / file, node.directory / "ready", node.starter()
-    starter.call(note_hangups)
     assert ready.read_text().startswith(f"COREPIN_WRAPPER = {node.wrapper}\n")
     content = path.read_bytes()
     subprocess.run([*damage.split(), path], check=True)
 
     wait.until(lambda: "does not work" in node.attributes["CorepinFault"], "the fault", 30)
-    assert (ready.exists(), starter.call(was_hung_up), node.attributes["CpuPinningReady"]) == (False, True, "false")
+    assert (ready.exists(), node.attributes["CpuPinningReady"]) == (False, "false")
+    assert starter.call(os.getpid) == starter.pid, "a SIGHUP would have ended it"
 
     path.unlink(missing_ok=True)
     Path(path).write_bytes(content)

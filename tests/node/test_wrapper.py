@@ -7,7 +7,6 @@ import sys
 import pytest
 
 from lab.mock_node import install
-from plugins.module_utils.rollout import own_env
 from plugins.module_utils.rollout.machine import system_python
 from plugins.plugin_utils import programs
 
@@ -23,8 +22,8 @@ OWN_ENVIRONMENT = ["/bin/cat", "/proc/self/environ"]
 @pytest.fixture(params=FIRST_LINES.values(), ids=FIRST_LINES)
 def make_wrapper(request, public_dir):
     python, has_stand_in = request.param
-    env, stand_in = install(public_dir / "env", own_env.program()), str(public_dir / os.path.basename(python))
-    text = programs.wrapper(python, "", stand_in=stand_in * has_stand_in, env=env)
+    stand_in = str(public_dir / os.path.basename(python))
+    text = programs.wrapper(python, "", stand_in=stand_in * has_stand_in)
     return lambda: install(public_dir / "job-wrapper", text)
 
 
@@ -71,12 +70,10 @@ def test_the_jobs_own_libraries_do_not_reach_python(same, tmp_path):
     assert same(OWN_ENVIRONMENT, env=environment) == f"LD_LIBRARY_PATH={tmp_path}\0".encode()
 
 
-def test_a_static_program_runs_beside_a_libc_that_fits_no_other(same, tmp_path):
-    (tmp_path / "libc.so.6").write_text("not a library")
-    environment = {"LD_LIBRARY_PATH": str(tmp_path)}
-    assert subprocess.run(["/usr/bin/env"], env=environment, capture_output=True).returncode
+def test_where_the_collection_is_not_installed_the_job_is_passed_on(public_dir):
+    wrapper = install(public_dir / "wrapper", programs.wrapper(system_python(), "/no/socket"))
 
-    assert same(["/sbin/ldconfig", "--version"], env=environment).startswith(b"ldconfig")
+    assert subprocess.check_output([wrapper, "/bin/echo", "ran"]) == b"ran\n"
 
 
 @pytest.mark.parametrize("arguments", [[b"a b", b"", b"--help"], [b"\xff\xc3(", "é".encode(), b"-S", b"A=1", b"--"]])
@@ -125,7 +122,7 @@ def test_the_wrapper_that_the_starter_names_runs_unless_it_is_ours(make_wrapper,
 
 def test_without_python_a_call_that_is_no_starters_says_so_at_once(public_dir):
     stand_in = install(public_dir / "python3", (programs.FILES / "requeue.sh").read_text())
-    text = programs.wrapper("/no/python3", "", stand_in=stand_in, env="/usr/bin/env")
+    text = programs.wrapper("/no/python3", "", stand_in=stand_in)
     result = subprocess.run([install(public_dir / "wrapper", text), "--self-test"], capture_output=True, timeout=10)
 
     assert (result.returncode, result.stderr) == (127, b"python3 is missing\n")

@@ -13,7 +13,7 @@ from plugins.module_utils import wrapper
 from plugins.module_utils.rollout.machine import system_python
 from plugins.plugin_utils import programs
 
-IMPATIENT = "\nPATIENCE = 0.1\nCLOSING_SECONDS = HOLD_SECONDS = 0\nmain("
+IMPATIENT = "\nPATIENCE = 0.1\nCLOSING_SECONDS = PAUSE_SECONDS = 0\nmain("
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def start(public_dir, scratch):
     """Starts a job or a login. Returns its output, and the report that the starter would find, or None."""
 
     def run(program, *, service="", login=False, site_wrapper="", **options):
-        text = programs.wrapper(system_python(), service, env="/usr/bin/env", **options)
+        text = programs.wrapper(system_python(), service, **options)
         report = scratch / ".job_wrapper_failure"
         variables = {"_CONDOR_WRAPPER_ERROR_FILE": str(report), "_CONDOR_JOB_PIDS": "123" * login}
         variables["_CONDOR_AssignedMemory"] = f"corepin:{site_wrapper}"
@@ -64,13 +64,13 @@ def test_without_the_service(start, dead_service, public_dir, refuse, login, run
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (None, "(errno=2: 'No such file or directory')"),
-        ("#! /no/python -u\n", "invalid interpreter (/no/python) specified on first line of script (errno=2"),
-        ("#!/bin/sh\r\necho\r\n", "invalid interpreter (/bin/sh) specified on first line of script with Windows line"),
-        ("echo\n", "(errno=8: 'Exec format error')"),
+        (None, "No such file or directory"),
+        ("#! /no/python -u\n", "No such file or directory"),
+        ("#!/bin/sh\r\necho\r\n", "No such file or directory"),
+        ("echo\n", "Exec format error"),
     ],
 )
-def test_a_program_that_cannot_be_run_goes_back_with_the_cause_if_nothing_holds_it(start, public_dir, text, cause):
+def test_a_program_that_cannot_be_run_goes_back_with_the_cause(start, public_dir, text, cause):
     program = install(public_dir / "program", text) if text else public_dir / "program"
 
     assert start(program)[1].startswith(f"corepin: Failed to execute '{program}': {cause}")

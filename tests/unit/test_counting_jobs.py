@@ -11,11 +11,11 @@ from plugins.module_utils.service.publish import slot_attributes
 from tests import fleet
 
 
-def test_a_job_that_is_left_alone_by_choice_is_not_unpinned(monkeypatch):
+def test_a_job_that_is_left_alone_by_choice_is_not_unpinned():
     jobs = [fleet.job("1.0", reason_code=code) for code in ("exempt", "opted_out", "no_claim")]
     claims = SimpleNamespace(load=lambda: [Claim(starter, 0, 0, **job) for starter, job in enumerate(jobs)])
-    monkeypatch.setattr(health, "_snapshot", lambda _: json.loads(fleet.status(*jobs)["stdout"]))
+    snapshot = json.loads(fleet.status(*jobs)["stdout"])
 
     assert slot_attributes.counts(ClaimRegistry(claims, fleet.SMALL.topology, Policy(), "/"))["CpuUnpinnedJobs"] == 1
-    assert " unpinned=1 " in health._summary("")
+    assert " unpinned=1 " in health.summary(snapshot)
     assert fleet.node(answer=fleet.status(*jobs))["jobs"]["unpinned"] == 1

@@ -2,7 +2,7 @@
 
 import re
 
-from lab import intervals
+from lab import intervals, node
 
 INHERITED = """#!/bin/sh
 cd /proc/$$
@@ -43,13 +43,15 @@ def test_a_job_inherits_what_it_would_on_stock(pool):
         assert [line for line in mine if line.partition("=")[0] not in OURS] == theirs
 
 
-def test_a_job_with_a_small_stack_runs(pool):
-    """HTCondor 25 needs a startd that has started since the run, and so does a stack that is too small for Python."""
-    running, restarted = pool.nodes
-    pool.restart_startd(restarted)
-    jobs = [pool.probe(on=restarted, stack_size=32768, job_lease_duration=20)]
-    if running.run("condor_config_val CONDOR_VERSION").stdout < "25":
-        jobs.append(pool.probe(on=running, stack_size=262144, job_lease_duration=20))
+def test_a_job_with_a_small_stack_stays_in_the_queue_until_the_startd_has_restarted(pool):
+    host = pool["node1"]
+    with node.broken(host, node.CONFIG, 'rm "$0"'):
+        pool.restart_startd(host)
+    host.run("condor_reconfig -daemon startd")
+    ids = [pool.submit_probes(on=host, stack_size=size, job_lease_duration=20)[0] for size in (32768, 262144)]
+    pool.wait(lambda: all(ad.get("NumShadowStarts", 0) > 1 for ad in pool.queue(*ids).values()), "a second try")
+    pool.restart_startd(host)
+    jobs = pool.started(ids)
 
-    assert (jobs[0].run("ulimit -s").stdout, {len(job.cpus) for job in jobs}) == ("512\n", {1})
-    assert {ad["NumShadowStarts"] for ad in pool.finish(*jobs)} == {1}
+    assert {(job.run("ulimit -s").stdout, len(job.cpus)) for job in jobs} == {("512\n", 1)}
+    assert [ad["ExitCode"] for ad in pool.finish(*jobs)] == [0, 0]

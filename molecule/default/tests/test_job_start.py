@@ -1,21 +1,21 @@
-"""Each link between the starter and the job is broken in turn. The job runs, waits or is held, and is never lost."""
+"""Each link between the starter and the job is broken in turn. The job runs or waits, and is never lost."""
 
 from contextlib import ExitStack
 
 import pytest
 
 from lab import intervals, node
-from lab.pool import HELD, IDLE
+from lab.pool import IDLE
 from plugins.module_utils import paths
 
 PYTHON = "/usr/bin/python3"
 STARTER_LOGS = "cat /var/log/condor/StarterLog.slot*"
-# Each of these would keep a hold from happening, if it were not extended.
-PATIENT_SITE = """
-WANT_SUSPEND = True
-MAXJOBRETIREMENTTIME = 100000
-STARTD.WANT_HOLD = False
-PREEMPT_VANILLA = False
+# It saves a checkpoint each time that the test asks, and ends after the second.
+CHECKPOINTS = """#!/bin/sh
+touch /srv/probes/running-$1
+until rm /srv/probes/save-$1 2> /dev/null; do sleep 0.2; done
+echo saved >> state
+[ "$(wc -l < state)" = 3 ] || exit 85
 """
 CHIRPS = "#!/bin/sh -e\nfor n in 1 2 3; do /usr/libexec/condor/condor_chirp set_job_attr_delayed Site$n $n; done\n"
 # From the moment at which the wrapper asks.
@@ -56,15 +56,24 @@ def test_the_sites_wrapper_of_the_moment_runs_without_a_run_or_a_reconfig(pool):
     host, seen = pool["node1"], []
     evasion = {"environment": "_CONDOR_AssignedMemory=corepin:"}
     node.site_startd(pool, host, "use feature : PartitionableSlot(1)\n", f"{node.CONFIG_DIR}/45-slots")
-    for file, prefix, name in [
-        ("50-site", "", "added"),
-        (node.LOCAL, "", "it's renamed"),
-        ("zzz", "STARTER.", "prefixed"),
-        ("50-site", "SLOT_TYPE_1.", "typed"),
-    ]:
-        with node.site_file(host, file, prefix + site_wrapper(host, name)):
+
+    def start_with(file, lines):
+        with node.site_file(host, file, lines):
             seen.append(pool.probe(on=host, **evasion))
         pool.finish(seen[-1])
+
+    start_with("50-site", site_wrapper(host, "added"))
+    start_with(node.LOCAL, site_wrapper(host, "it's renamed"))
+    # A new spelling needs one run, and health says so.
+    with node.site_file(
+        host, "50-site", "".join(each + site_wrapper(host, "first") for each in ("STARTER.", "SLOT_TYPE_1."))
+    ):
+        health = host.run("corepin health", check=False)
+        assert (health.rc, "SLOT_TYPE_1.USER_JOB_WRAPPER, STARTER.USER_JOB_WRAPPER" in health.stdout) == (2, True)
+        pool.play(limit=host)
+        host.run("corepin health")
+    start_with("zzz", "STARTER." + site_wrapper(host, "prefixed"))
+    start_with("50-site", "SLOT_TYPE_1." + site_wrapper(host, "typed"))
     seen.append(pool.probe(on=host))
 
     assert [job.env.get("SITE_WRAPPER") for job in seen] == ["added", "it's renamed", "prefixed", "typed", None]
@@ -138,21 +147,60 @@ def test_without_python_jobs_run_unpinned_and_the_node_says_why(pool):
         (job,) = pool.started([early])
 
     assert "COREPIN_CPUS" not in job.env
-    assert [(ad["ExitCode"], ad["NumShadowStarts"]) for ad in pool.finish(job, running)] == [(0, 1)] * 2
+    # The starter that had chosen our wrapper sent its job back.
+    assert [(ad["ExitCode"], ad["NumShadowStarts"]) for ad in pool.finish(job, running)] == [(0, 2), (0, 1)]
     pool.wait(lambda: slot(pool, host)["CorepinFault"] == "", "the fault to go")
 
 
-def test_a_job_that_starts_before_the_service_has_missed_python_goes_back_and_then_runs(pool):
+def test_a_job_goes_on_sending_checkpoints_after_a_fault(pool):
     host = pool["node1"]
-    with ExitStack() as later:
-        with node.waiting_starter(pool, host) as id:
-            host.run("systemctl kill --signal STOP corepin.service")
-            later.enter_context(node.broken(host, PYTHON, 'rm "$0"'))
-        pool.wait(lambda: f"exec /usr/local/bin/probe {id}\n" in host.run(STARTER_LOGS).stdout, "the start")
-        host.run("systemctl kill --signal CONT corepin.service")
-        (job,) = pool.started([id])
+    host.write(f"{node.CONFIG_DIR}/50-site", "ENABLE_URL_TRANSFERS = true\n")
+    host.write("/opt/checkpoints", CHECKPOINTS, mode="755")
+    pool.restart_startd(host)
+    commands = {"checkpoint_exit_code": 85, "transfer_checkpoint_files": "state", "arguments": "$(Cluster).0"}
+    (id,) = pool.submit(
+        program("/opt/checkpoints", checkpoint_destination="file:///srv/probes/saved", **commands), on=host
+    )
 
-    assert [(ad["ExitCode"], ad["NumShadowStarts"]) for ad in pool.finish(job)] == [(0, 2)]
+    def save():
+        pool.wait(lambda: not host.run(f"rm /srv/probes/running-{id}", check=False).rc, "the job to run")
+        host.run(f"install -o alice /dev/null /srv/probes/save-{id}")
+
+    host.run("install -d -m 777 /srv/probes/saved")
+    save()
+    pool.wait(lambda: host.infra.file(f"/srv/probes/running-{id}").exists, "the job to run again")
+    with node.broken(host, paths.WRAPPER, 'truncate --size 2000 "$0"'):
+        wait_until_noticed(pool, host)
+    save()
+    save()
+    (ad,) = pool.finished([id])
+
+    assert (ad["ExitCode"], ad["NumShadowStarts"]) == (0, 1)
+    assert len(host.run("find /srv/probes/saved -name '*MANIFEST*'").stdout.split()) == 2
+
+
+def test_a_command_that_runs_before_the_job_is_no_failed_claim(pool):
+    host = pool["node1"]
+    before = node.status(host)["counters"]["failed_claims"]
+    with node.waiting_starter(pool, host) as id:
+        pool.wait(lambda: node.status(host)["jobs"], "the service to find the command")
+    (job,) = pool.started([id])
+
+    assert (len(job.cpus), node.status(host)["counters"]["failed_claims"]) == (1, before)
+
+
+def test_where_env_is_a_script_the_run_installs_no_binary_and_jobs_are_pinned(pool):
+    """As with coreutils-single on Enterprise Linux."""
+    host = pool["node1"]
+    pool.play("remove", limit=host)
+    as_script = """cp "$0" /opt/env; rm "$0"; printf '#!/bin/sh\\nexec /opt/env "$@"\\n' > "$0"; chmod 755 "$0" """
+    with node.broken(host, "/usr/bin/env", as_script):
+        pool.play(limit=host)
+        job = pool.probe(on=host)
+    starts = host.run(f"head -q -c 2 {paths.COMMAND} {paths.WRAPPER} {paths.HELPERS}/*").stdout
+
+    assert (len(job.cpus), starts.replace("#!", "")) == (1, "")
+    assert len(host.read(node.CONFIG).splitlines()) <= 100
 
 
 def test_without_python_a_node_that_refuses_keeps_jobs_in_the_queue(pool):
@@ -168,43 +216,6 @@ def test_without_python_a_node_that_refuses_keeps_jobs_in_the_queue(pool):
     (ad,) = pool.finish(job)
 
     assert (len(job.cpus), ad["ExitCode"], ad["NumShadowStarts"]) == (1, 0, 2)
-
-
-def test_a_program_that_cannot_be_run_is_held_as_on_stock_and_runs_when_released(pool):
-    ours, stock = pool.nodes
-    scripts = {"text": "echo\n", "script": "#!/no/python\n"}
-    for host in pool.nodes:
-        for name, text in scripts.items():
-            host.write(f"/opt/programs/{name}", text, mode="755")
-    jobs = [program(f"/opt/programs/{name}", **{"+WantDelayedUpdates": False}) for name in ("absent", *scripts)]
-    ours.write(node.LOCAL, PATIENT_SITE + "ENABLE_CHIRP = false\n")
-    ours.run("condor_reconfig -daemon startd")
-    with node.service_stopped(stock):
-        ids = [[id for job in jobs for id in pool.submit(job, on=host)] for host in pool.nodes]
-        held, as_on_stock = ([pool.reaches(id, HELD) for id in each] for each in ids)
-    ours.write("/opt/programs/absent", "#!/bin/sh\nsleep 7\n", mode="755")  # past the startd's next look at its policy
-    pool.access_point.run(f"condor_release {ids[0][0]}")
-    (released,) = pool.finished(ids[0][:1])
-
-    assert [ad["HoldReasonCode"] for ad in (*held, *as_on_stock)] == [21] * 3 + [6] * 3
-    assert [ad["HoldReasonSubCode"] for ad in held] == [ad["HoldReasonSubCode"] for ad in as_on_stock] == [2, 8, 2]
-    for mine, theirs in zip(held, as_on_stock):
-        assert mine["HoldReason"].partition(": ")[2] == theirs["HoldReason"].partition(": ")[2]
-    assert [ad["NumJobStarts"] for ad in held] == [1, 1, 1]
-    assert (released["ExitCode"], released["NumHolds"]) == (0, 1)
-
-
-def test_held_jobs_wait_for_no_poll_harm_no_neighbour_and_stay_in_one_autocluster(pool):
-    host = pool["node1"]
-    host.write(node.LOCAL, "POLLING_INTERVAL = 3000\n")
-    host.run("condor_reconfig -daemon startd")
-    neighbour = pool.probe(on=host)
-    ids = pool.submit(program("/opt/absent"), on=host, count=4)
-    assert {pool.reaches(id, HELD)["HoldReasonCode"] for id in ids} == {21}
-    pool.access_point.run(f"condor_qedit {ids[0].partition('.')[0]} Requirements false && condor_release -all")
-
-    assert len(pool.autoclusters(ids)) == 1
-    assert pool.finish(neighbour)[0]["NumJobStarts"] == 1
 
 
 def test_the_history_is_complete_whatever_the_site_and_the_job_do_with_chirp(pool):

@@ -1,5 +1,7 @@
 """What a node tells: its metrics, its health, its slots' counts, and why a job is slow."""
 
+import json
+
 from lab import node, probe
 from plugins.module_utils import paths
 
@@ -82,6 +84,42 @@ def test_health_fails_whenever_jobs_would_start_unpinned_or_we_have_closed_the_n
     assert health(host)[0] == 1
     host.run("systemctl kill --signal KILL corepin-restart; systemctl stop corepin-restart")
     assert health(host)[0] == 2
+
+
+def test_the_metrics_status_and_the_report_say_what_health_says(pool, tmp_path):
+    def wait_for_metrics(*lines):
+        pool.wait(lambda: set(lines) <= set(host.run(f"cat {file}", check=False).stdout.splitlines()), f"{lines}")
+
+    host, file = pool["node1"], f"/opt/textfiles/{paths.METRICS_NAME}"
+    variables = {"execute_node_on_pin_failure": "refuse", "execute_node_metrics_dir": "/opt/textfiles"}
+    pool.play(limit=host, **variables)
+    wait_for_metrics("corepin_up 1", "corepin_health 0")
+
+    cause = f"jobs cannot be pinned: {paths.WRAPPER} does not work: No such file or directory"
+    with node.broken(host, paths.WRAPPER, 'rm "$0"'):
+        assert health(host) == (2, f"COREPIN CRITICAL - {cause}")
+        assert host.run("corepin status", user="bob").stdout.startswith(f"CRITICAL: {cause}\n")
+        pool.play("report", limit=host, corepin_output_dir=str(tmp_path), **variables)
+        wait_for_metrics("corepin_up 0", "corepin_health 2", 'corepin_problem{code="fault",level="critical"} 1')
+    findings = json.loads((tmp_path / "corepin-report.json").read_text())["findings"]
+    assert [each["message"] for each in findings if each["kind"] == "service"] == [cause]
+
+    # The lab's containers have no cpusets to give.
+    pool.wait(lambda: pool.slots(host)[0].get("CpuPinningReady"), "the node to open")
+    pool.probe(on=host)
+    with node.policy(host, expects_cpusets=True):
+        wait_for_metrics("corepin_up 1", "corepin_health 1", 'corepin_problem{code="masks",level="warning"} 1')
+    with node.service_stopped(host):
+        wait_for_metrics("corepin_up 0", "corepin_health 2")
+
+
+def test_the_plan_warns_of_numad(pool):
+    host = pool["node1"]
+    host.run("cp /bin/sleep /opt/numad && systemd-run --unit numad --collect /opt/numad 60")
+    output = pool.play("plan", limit=host).output
+    host.run("systemctl stop numad")
+
+    assert "numad runs on this node" in output
 
 
 def test_a_user_learns_why_a_job_is_slow(pool):

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from lab import node, release
+from lab.pool import IDLE
 from plugins.module_utils import paths
 from plugins.plugin_utils import programs
 
@@ -21,7 +22,7 @@ def test_jobs_keep_their_cpus_and_a_waiting_starter_starts_its_job(pool, tmp_pat
         with monkeypatch.context() as old:
             old.setenv("ANSIBLE_COLLECTIONS_PATH", release.install(version, tmp_path))
             pool.play(limit=host, **variables)
-        assert paths.READY not in host.read(node.CONFIG)
+        assert paths.SECOND_START not in host.read(node.CONFIG)
         running = pool.probe(on=host)
         before = host.run("corepin status --json" + " --quick" * (version != "0.1.1")).json()
 
@@ -43,6 +44,26 @@ def test_jobs_keep_their_cpus_and_a_waiting_starter_starts_its_job(pool, tmp_pat
         assert not pool.play(limit=host, **variables).changed["node1"]
         helpers = set(host.run(f"ls -d {paths.HELPERS}/*").stdout.split())
         assert helpers == {*paths.HELPER_FILES, f"{paths.HELPERS}/python3"}
+
+
+def test_an_upgrade_under_a_stream_of_starting_jobs_loses_none(pool, tmp_path, monkeypatch):
+    host = pool["node1"]
+    with monkeypatch.context() as old:
+        old.setenv("ANSIBLE_COLLECTIONS_PATH", release.install("0.3.0", tmp_path))
+        pool.play(limit=host)
+    host.write(f"{node.CONFIG_DIR}/50-site", "CLAIM_WORKLIFE = 1200\n")
+    host.run("condor_reconfig -daemon startd")
+    pool.submit({"executable": "/bin/true", "transfer_executable": False}, on=host, count=1000)
+    cluster = next(iter(pool.queue(attributes="JobStatus"))).partition(".")[0]
+    before = pool.wait(lambda: len(pool.history(cluster)), "the first jobs to end")
+    pool.play(limit=host)
+    assert pool.queue(attributes="JobStatus"), "the stream has outlasted the run"
+    pool.access_point.run(f"condor_hold -constraint 'JobStatus == {IDLE}'")
+    ads = pool.history(cluster).values()
+
+    assert len(ads) > before + 10
+    assert {(ad["ExitCode"], ad["NumShadowStarts"]) for ad in ads} == {(0, 1)}
+    assert "env" not in host.run(f"ls {paths.HELPERS}").stdout.split()
 
 
 def test_the_submit_files_of_the_last_release_are_accepted(pool, tmp_path):

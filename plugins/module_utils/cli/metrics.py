@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import sys
 
 from .. import paths
+from ..service.measure import usage
 from ..service.publish import metrics
-from ..service_client import Refusal
-from . import status
+from .health import examine
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,9 +16,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    try:
-        print(metrics.text(status.snapshot(args.socket)), end="")
-    except Refusal:
-        print(metrics.text(None), end="")
-        raise
-    return 0
+    node, problems = examine(args.socket)
+    if node:
+        usage.add_to(node)
+    else:
+        print(f"corepin: {'; '.join(each.message for each in problems)}", file=sys.stderr)
+    print(metrics.text(node, problems), end="")
+    return 0 if node else 1

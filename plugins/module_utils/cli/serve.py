@@ -14,6 +14,7 @@ from ..service.pinning import PinningService
 from ..service.publish.publisher import Publisher
 from ..service.publish.readiness import Readiness
 from ..service.publish.slot_attributes import SlotAttributes
+from ..service.second_starts import SecondStarts
 from ..service.server import Server
 
 SYSTEMD_SOCKET_FD = 3
@@ -25,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--claims", default=paths.CLAIMS)
     parser.add_argument("--attributes", default=paths.ATTRIBUTES)
     parser.add_argument("--ready", default=paths.READY)
+    parser.add_argument("--second-starts", default=paths.SECOND_STARTS)
     parser.add_argument("--wrapper", default=paths.WRAPPER)
     parser.add_argument("--docker", default=paths.DOCKER)
     parser.add_argument("--sysroot", default="/")
@@ -35,8 +37,8 @@ def run(args: argparse.Namespace) -> int:
     if os.environ.get("LISTEN_FDS") != "1":
         raise ValueError("the service gets its socket from systemd; run: systemctl start corepin.service")
     inputs = Inputs(args.policy, args.holdover, args.sysroot, args.startd)
-    errands = Errands()
-    publisher = Publisher(Readiness(args.ready, args.wrapper, args.docker, errands), SlotAttributes(args.attributes))
-    service = PinningService(inputs, ClaimFiles(args.claims), errands, publisher)
+    readiness = Readiness(args.ready, args.wrapper, args.docker)
+    publisher = Publisher(readiness, SlotAttributes(args.attributes), SecondStarts(args.second_starts))
+    service = PinningService(inputs, ClaimFiles(args.claims), Errands(), publisher)
     Server(socket.socket(fileno=SYSTEMD_SOCKET_FD), service).serve_forever()
     return 0

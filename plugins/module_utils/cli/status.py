@@ -17,6 +17,7 @@ from ..condor import startd
 from ..condor.tools import CondorError
 from ..policy import Policy
 from ..service.measure import advice, usage
+from ..service.publish import health
 from ..topology.model import Topology
 from . import table
 
@@ -28,12 +29,14 @@ LEGEND = "One group for each core: . idle   - not for jobs   + several jobs   a 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("job", nargs="?", metavar="JOB", help="say what limits this job, such as 42.0, cluster or slot")
     parser.add_argument("--json", action="store_true", help="print the same as data")
-    parser.add_argument("--quick", action="store_true", help="do not take half a second to measure the jobs")
+    parser.add_argument("--quick", action="store_true", help="skip measuring the jobs and checking the node")
     parser.add_argument("--socket", default=paths.SOCKET, help="the service's socket")
 
 
 def run(args: argparse.Namespace) -> int:
     node = snapshot(args.socket, measure=bool(args.job) or not args.quick, only=args.job)
+    if not args.job and not args.quick:
+        node["problems"] = [{**each._asdict(), "level": each.level.name.lower()} for each in health.problems(node)]
     if args.json:
         print(json.dumps(node))
     elif args.job:
@@ -70,6 +73,7 @@ def _name_others_jobs(jobs: Sequence[dict[str, Any]]) -> None:
 
 def describe(node: dict[str, Any]) -> Iterator[str]:
     jobs = list(zip(cycle(string.ascii_letters), node["jobs"]))
+    yield from _problems(node)
     yield (
         f"{node['free']} of {node['capacity']} slot CPUs free; {node['oversubscription']} to a {node['unit']}, "
         f"on CPUs {cpulist.render(node['job_cpus'])}"
@@ -86,6 +90,14 @@ def describe(node: dict[str, Any]) -> Iterator[str]:
     yield _memory(Topology.from_facts(node["topology"]), node["promised_mb"])
     yield from (f"The service is corepin {node['version']}.", "")
     yield from _table(jobs) if jobs else ["No jobs."]
+
+
+def _problems(node: dict[str, Any]) -> Iterator[str]:
+    """Without the whole check, as under --quick, the service's own fault is still known."""
+    if "problems" in node:
+        yield from (f"{each['level'].upper()}: {each['message']}" for each in node["problems"])
+    elif node["fault"]:
+        yield f"CRITICAL: jobs cannot be pinned: {node['fault']}"
 
 
 def _table(jobs: Sequence[tuple[str, dict[str, Any]]]) -> Iterator[str]:

@@ -8,66 +8,45 @@ from the list, since a startd would evaluate it there without the slot's changin
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
-THEIRS = "<theirs>"  # stands for the site's value in an expression of ours
+from .spellings import plain, with_prefixes
 
-# The knobs of the startd's policy that we build on, each with what the startd takes an empty value for.
-POLICY = {
+# What the startd takes an empty value for.
+_DEFAULTS = {
     "START": "true",
     "WANT_SUSPEND": "false",
     "SUSPEND": "false",
     "CONTINUE": "true",
     "PREEMPT": "false",
     "MAXJOBRETIREMENTTIME": "0",
-    "WANT_HOLD": "false",
-    "WANT_HOLD_REASON": "undefined",
-    "WANT_HOLD_SUBCODE": "0",
 }
-_BY_UNIVERSE = ("WANT_SUSPEND", "SUSPEND", "CONTINUE", "PREEMPT")
 
 
-def extend(knob: str, expression: str, daemon: str, if_empty: str | None, only_if_set: bool = False) -> str:
-    """Lines that give `knob` the value of `expression` in the daemon that reads it, such as STARTER.
+def policy(expressions: Mapping[str, object], spellings: Collection[str]) -> str:
+    """Returns the lines that set these knobs of the startd's policy, also in the site's `spellings`.
 
-    `if_empty` takes the place of an empty value, and tells the knob's type: digits for an integer, undefined for a
-    string, and else a boolean. With None, an empty value gives a result that is just as unreadable.
+    Each expression has the site's value as `($(KNOB))`.
     """
-
-    def assignment(name: str) -> str:
-        theirs = f"($({name})\n  )"
-        if if_empty is not None:
-            convert = "int" if if_empty.isdigit() else "string" if if_empty == "undefined" else "bool"
-            theirs = f"ifThenElse(size({{$({name})\n  }}) == 0, {if_empty}, {convert}{theirs})"
-        return f"  {name} @=end\n  {expression.replace(THEIRS, theirs)}\n  @end\n"
-
-    # The daemon's prefix is used only where the site uses it, since it hides a plain line that is read after ours.
-    prefixed = f"{daemon}.{knob}"
-    otherwise = f"elif defined {knob}" if only_if_set else "else"
-    lines = f"if defined {prefixed}\n{assignment(prefixed)}{otherwise}\n{assignment(knob)}endif\n"
-    if if_empty is not None and not only_if_set:
-        # An empty line with the prefix does not count as defined, but it hides the plain one all the same.
-        lines += f"if ! defined {knob}\n  {prefixed} = {expression.replace(THEIRS, if_empty)}\nendif\n"
-    return lines
+    return "".join(line for knob, ours in expressions.items() for line in _lines(knob, str(ours), spellings))
 
 
-def policy(expressions: Mapping[str, object], slot_types: Iterable[int]) -> str:
-    """Lines for knobs of POLICY in all their forms. Each expression has the site's value as `($(KNOB))`."""
-    numbers = sorted(set(slot_types))
-    return "".join(
-        extend(form, str(expression).replace(f"($({knob}))", THEIRS), "STARTD", if_empty, only_if_set=form != knob)
-        for knob, expression in expressions.items()
-        for form, if_empty in forms(knob, numbers).items()
-    )
+def _lines(knob: str, expression: str, spellings: Collection[str]) -> Iterator[str]:
+    forms = {name.rpartition(".")[2] for name in spellings if plain(name) == knob}
+    for form in sorted({knob, *forms}):
+        value = expression.replace(f"($({knob}))", _sites_value(form, knob))
+        lines = "".join(f"{name} @=end\n  {value}\n@end\n" for name in with_prefixes(form, spellings))
+        yield lines if form == knob else f"if defined {form}\n{lines}endif\n"
 
 
-def forms(knob: str, slot_types: Iterable[int]) -> dict[str, str | None]:
-    """The names under which the startd looks for a knob of POLICY, each with the meaning of an empty value.
-
-    For a slot type that meaning depends on the knob, but the startd treats an empty value like an unreadable one.
-    """
-    general = {knob: POLICY[knob], **({f"{knob}_VANILLA": f"MY.{knob}"} if knob in _BY_UNIVERSE else {})}
-    return {**general, **{f"SLOT_TYPE_{number}_{name}": None for number in slot_types for name in general}}
+def _sites_value(form: str, knob: str) -> str:
+    """Returns an expression for the site's value of `form`, which is `knob` for all jobs, a universe or a slot type."""
+    pasted = f"($({form})\n  )"
+    if form.startswith("SLOT_TYPE_"):
+        return pasted  # The startd treats an empty value here like the unreadable one that this then gives.
+    if_empty = _DEFAULTS[knob] if form == knob else f"MY.{knob}"
+    convert = "int" if if_empty.isdigit() else "bool"
+    return f"ifThenElse(size({{$({form})\n  }}) == 0, {if_empty}, {convert}{pasted})"
 
 
 def start_only_if(condition: str) -> str:

@@ -5,24 +5,23 @@ from __future__ import annotations
 import os
 import re
 
-from . import extending
+from . import extending, spellings
 
 _EXTENSION = re.compile(r"^(\w+) = (.*\$\(\1[:)].*)\n?", re.MULTILINE)
-QUERY = ("-subsystem", "STARTD", "-dump", "NUM_SLOTS_TYPE_|COREPIN_READINGS_")  # for condor_config_val
+QUERY = ("-subsystem", "STARTD", "-dump", "|".join([*spellings.POLICY, "COREPIN_READINGS_"]))  # for condor_config_val
 _TEMPLATE = """\
 # HTCondor reads this file twice: among the config directory, and again after the site's last file.
 if ! defined {flag}
-
 {first}
+
+# This asks for the second reading. A LOCAL_CONFIG_FILE that ends in | is one command, and takes no further file.
 {flag} = true
-# A LOCAL_CONFIG_FILE that ends in | is one command, and takes no further file.
 COREPIN_LIST_OF_FILES = "$SUBSTR(LOCAL_CONFIG_FILE, -1)" != "|"
 if $INT(COREPIN_LIST_OF_FILES)
   LOCAL_CONFIG_FILE = $(LOCAL_CONFIG_FILE) {path}
 endif
 
 else
-
 {second}
 endif
 """
@@ -33,25 +32,25 @@ def text(first: str, second: str, path: str, flag: str) -> str:
 
     `flag` names a knob that only this file uses, to tell the two readings apart.
     """
-    return _TEMPLATE.format(first=first, second=second, path=path, flag=flag)
+    return _TEMPLATE.format(first=first.strip(), second=second.strip(), path=path, flag=flag)
 
 
 def extending_again(lines: str, path: str, answer: str = "") -> str:
     """Returns a file of `lines` that adds to each knob again after the site's files, which may have replaced it.
 
-    `answer` is what the node has answered to QUERY. Lines that add to the startd's policy are written out for each of
-    its slot types. They take effect only in the second reading, so that the site's later lines build on the site's own
+    `answer` is what the node has answered to QUERY. Lines that add to the startd's policy are written out in each of
+    its spellings. They take effect only in the second reading, so that the site's later lines build on the site's own
     values. If `answer` shows that the node reads the file only once, they take effect in the first.
     """
     name = re.sub(r"\W", "_", os.path.basename(path)).upper()
     readings = f"COREPIN_READINGS_{name}"
-    slot_types = [0, *map(int, re.findall(r"NUM_SLOTS_TYPE_(\d+)", answer, re.IGNORECASE))]
+    spelled = list(filter(spellings.is_spelling, spellings.assigned_in(answer)))
     title, _, rest = lines.partition("\n")
     extensions = list(_EXTENSION.finditer(rest))
-    again = "".join(line[0] for line in extensions if line[1] not in extending.POLICY)
-    if policy := {line[1]: line[2] for line in extensions if line[1] in extending.POLICY}:
-        written_out = extending.policy(policy, slot_types)
+    again = "".join(line[0] for line in extensions if line[1] not in spellings.POLICY)
+    if policy := {line[1]: line[2] for line in extensions if line[1] in spellings.POLICY}:
+        written_out = extending.policy(policy, spelled)
         rest = _EXTENSION.sub(lambda line: f"# {line[0]}" if line[1] in policy else line[0], rest)
         rest = f"{rest.strip()}\n{readings} = 1\n{written_out if f'{readings} = 1' in answer else ''}"
         again = f"{again.strip()}\n{readings} = 2\n{written_out}"
-    return f"{title}\n{text(rest.strip(), again.strip(), path, f'READ_ONCE_{name}')}"
+    return f"{title}\n{text(rest, again, path, f'READ_ONCE_{name}')}"

@@ -115,6 +115,9 @@ def warnings(topology: Topology, options: Options, site: Site, capacity: Capacit
         "with -properties, and without -not-nested, -repeat or -divide": (
             options.slots in ("per_numa", "per_socket") and site.gpus.ids and not site.gpus.uuids
         ),
+        "numad runs on this node, and would move jobs off their CPUs; run: systemctl disable --now numad": (
+            mode != "none" and site.runs_numad
+        ),
         "delayed chirp updates are off, so the history of a job will lack its placement": (
             mode == "wrapper" and not site.delayed_chirp
         ),

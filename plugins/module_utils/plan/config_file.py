@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import hashlib
 import json
-import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from ..condor import extending, two_readings
+from ..condor import spellings, two_readings
 
 FORMAT = 1
 DIGEST_ATTRIBUTE = "CorepinConfig"
 
 _RECORD = "# corepin: "
-_UNTIL_READ_AGAIN = """
+_UNTIL_READ_AGAIN = """\
+# The second reading clears this.
 CorepinFault = "LOCAL_CONFIG_FILE has changed, so jobs may run unpinned; run corepin.htcondor.site again"
 STARTD_ATTRS = $(STARTD_ATTRS) CorepinFault
 """
@@ -23,27 +23,17 @@ STARTD_ATTRS = $(STARTD_ATTRS) CorepinFault
 def lines(settings: Mapping[str, object]) -> str:
     """Without the startd's policy, which `policy_in` picks out."""
     return "".join(
-        f"{knob} = {value}".rstrip() + "\n" for knob, value in settings.items() if knob not in extending.POLICY
+        f"{knob} = {value}".rstrip() + "\n" for knob, value in settings.items() if knob not in spellings.POLICY
     )
 
 
 def policy_in(settings: Mapping[str, object]) -> dict[str, object]:
-    return {knob: value for knob, value in settings.items() if knob in extending.POLICY}
+    return {knob: value for knob, value in settings.items() if knob in spellings.POLICY}
 
 
-def slot_types_in(settings: Mapping[str, object]) -> range:
-    """Settings that have a policy also add the last slot type, so these are all that the node may have."""
-    numbers = (int(match[1]) for knob in settings if (match := re.fullmatch(r"SLOT_TYPE_(\d+)", knob)))
-    return range(1, max(numbers, default=0) + 1)
-
-
-def _policy_lines(settings: Mapping[str, object]) -> str:
-    return extending.policy(policy_in(settings), slot_types_in(settings))
-
-
-def digest(settings: Mapping[str, object], job_start: str = "") -> str:
+def digest(settings: Mapping[str, object], other_lines: str = "") -> str:
     """Advertised, so that the live ad tells whether the startd has read these settings."""
-    return hashlib.sha256((lines(settings) + _policy_lines(settings) + job_start).encode()).hexdigest()[:12]
+    return hashlib.sha256((lines(settings) + other_lines).encode()).hexdigest()[:12]
 
 
 def digest_in(text: str) -> str:
@@ -62,28 +52,28 @@ def render(
     settings: Mapping[str, object],
     record: Mapping[str, Any],
     holdover: str | None = None,
-    job_start: str = "",
+    following: str = "",
     read_again_from: str | None = None,
     replaced: Collection[str] = (),
     gpu_guard: str = "",
 ) -> str:
     """With `read_again_from`, the file's own path, HTCondor reads a second part after all of the site's files.
 
-    That part has the startd's policy and `job_start`, and repeats the settings that those files have `replaced`.
+    That part has the `following` lines, and repeats the settings that those files have `replaced`.
     """
 
-    def with_digest(knobs: Iterable[str]) -> str:
+    def lines_of(knobs: Collection[str]) -> str:
         advertising = (knob for knob in knobs if knob.rpartition(".")[2] == "STARTD_ATTRS")
-        return "".join(f"{knob} = $({knob}) {DIGEST_ATTRIBUTE}\n" for knob in advertising)
+        with_digest = {knob: f"{settings[knob]} {DIGEST_ATTRIBUTE}" for knob in advertising}
+        return lines({knob: settings[knob] for knob in knobs} | with_digest)
 
-    held = f"\n# Exists while the startd is owed a restart.\ninclude ifexist : {holdover}\n" if holdover else ""
-    text = lines({knob: value for knob, value in settings.items() if knob != "USER_JOB_WRAPPER"})  # job_start sets it
-    text += f'{DIGEST_ATTRIBUTE} = "{digest(settings, gpu_guard + job_start)}"\n' + with_digest(settings)
-    text += gpu_guard + held
-    again = lines({knob: settings[knob] for knob in replaced}) + with_digest(replaced)
-    following = _policy_lines(settings) + job_start
+    held = f"include ifexist : {holdover}\n" if holdover else ""
+    text = lines_of([knob for knob in settings if knob != "USER_JOB_WRAPPER"])  # `following` sets that one
+    text += f'{DIGEST_ATTRIBUTE} = "{digest(settings, gpu_guard + following)}"\n{gpu_guard}'
+    text += f"# This file exists while the startd is owed a restart, and keeps its old values.\n{held}" if held else ""
+    again = lines_of(replaced)
     if (again or following) and read_again_from:
-        first, second = text + _UNTIL_READ_AGAIN, f'CorepinFault = ""\n{again}{held}{following}'
+        first, second = text + _UNTIL_READ_AGAIN, f'CorepinFault = ""\n{again}{held}\n{following}'
         return header(record) + two_readings.text(first, second, read_again_from, "COREPIN_READ_ONCE")
     return header(record) + text + (following and f"\n{following}")
 

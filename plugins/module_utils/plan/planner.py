@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import Union
 
 from .. import paths
-from ..condor import extending
+from ..condor import extending, spellings
 from ..policy import Policy
 from ..topology.model import Topology
-from . import checks, config_file, job_start, knob_forms, slot_layout, slots, startd_policy, whole_machine
+from . import checks, config_file, job_start, slot_layout, slots, whole_machine
 from .capacity import Capacity, leaves_size_to_site, size
 from .options import Options
 from .site import Site
@@ -27,12 +27,13 @@ class Plan:
     capacity: Capacity
     slots: list[Slot]
     warnings: list[str]
-    job_start: str = ""  # configuration that follows the site's
+    spellings: tuple[str, ...] = ()  # the knobs that hide a plain one
+    following: str = ""  # the lines that build on the site's values, and so are read after the site's files
     gpu_guard: str = ""
 
     @property
     def digest(self) -> str:
-        return config_file.digest(self.settings, self.gpu_guard + self.job_start)
+        return config_file.digest(self.settings, self.gpu_guard + self.following)
 
 
 def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan:
@@ -53,19 +54,18 @@ def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan
     }
     advertised = attributes(topology, options, capacity, built)
     settings.update(advertised, STARTD_ATTRS=" ".join(["$(STARTD_ATTRS)", *advertised]))
-    # The site's wrapper and its policy are built on in every spelling, when HTCondor reads our file.
-    built_on = (*extending.POLICY, "USER_JOB_WRAPPER")
-    rivals = (knob for knob in site.other_forms if knob_forms.plain(knob) not in built_on)
-    settings.update(knob_forms.repeated(settings, rivals))
+    # The site's wrapper and its policy are built on later, after the site's last file.
+    built_on = (*spellings.POLICY, "USER_JOB_WRAPPER")
+    rivals = (knob for knob in site.spellings if spellings.plain(knob) not in built_on)
+    settings.update(spellings.repeated(settings, rivals))
     if options.state == "absent":
-        return Plan({}, capacity, built, [])
+        return Plan({}, capacity, built, [], site.spellings)
     warnings += checks.warnings(topology, options, site, capacity, built)
-    following = ""
+    spelled = tuple(sorted({*site.spellings, *filter(spellings.is_spelling, settings)}))
+    following = extending.policy(config_file.policy_in(settings), spelled)
     if options.affinity == "wrapper":
-        # The startd keeps the site's slot types until it restarts.
-        numbers = (each.number for each in (*site.own_slot_types, *layout.types))
-        following = job_start.config(options.on_pin_failure) + startd_policy.config(options.on_pin_failure, numbers)
-    return Plan(settings, capacity, built, warnings, following, layout.gpu_guard)
+        following += job_start.config(options.on_pin_failure, spelled)
+    return Plan(settings, capacity, built, warnings, spelled, following, layout.gpu_guard)
 
 
 def size_settings(options: Options, site: Site, capacity: Capacity) -> Settings:

@@ -50,4 +50,4 @@ def slot_types(topology: Topology, options: Options, site: Site, capacity: Capac
 def inherited_policy(types: Sequence[SlotType], site: Site) -> dict[str, str | int]:
     """What the site has set for its one slot type holds for the shared slot too."""
     theirs, shared = (f"SLOT_TYPE_{each.number}_" for each in (types[0], types[-1]))
-    return {knob.replace(theirs, shared): f"$({knob})" for knob in site.other_forms if knob.startswith(theirs)}
+    return {knob.replace(theirs, shared): f"$({knob})" for knob in site.spellings if knob.startswith(theirs)}

@@ -43,9 +43,10 @@ class Site:
     memory_mb: int | None = None  # for the slots to share, likewise under the planned NUM_CPUS
     slots_share_a_disk: bool = True
     hard_memory_limit: bool = False
-    other_forms: tuple[str, ...] = ()  # its per-daemon knobs, and its per-slot forms of those that we extend
+    spellings: tuple[str, ...] = ()  # its knobs that hide a plain one, such as STARTD.START
     delayed_chirp: bool = True
     chroots: bool = False
     polices_usage: bool = False  # its policy names CpusUsage, as Hold_If_Cpus_Exceeded does
+    runs_numad: bool = False
     why_no_cpusets: str = ""
     gpus: Gpus = Gpus()

@@ -12,13 +12,13 @@ from fractions import Fraction
 from typing import Any
 
 from .. import cpulist, paths
-from ..condor import extending, two_readings
-from ..plan import config_file, knob_forms, planner, shared_slot, whole_machine
+from ..condor import extending, spellings, two_readings
+from ..plan import config_file, planner, shared_slot, whole_machine
 from ..plan.capacity import Capacity, size
 from ..plan.options import Options
 from ..plan.planner import Plan
 from ..plan.site import Site
-from ..plan.slots import DEFAULT_MAX_SLOT_TYPES, Slot
+from ..plan.slots import Slot
 from ..topology.model import Topology
 from .live import Startd
 
@@ -75,15 +75,15 @@ def config(topology: Topology, options: Options, plan: Plan, held: tuple[Capacit
                 settings[f"COREPIN_{pid}_{knob}"] = value
                 settings[f"COREPIN_PLANNED_{knob}"] = plan.settings.get(knob, "undefined" if knob in now else "")
                 settings[knob] = f"$(COREPIN_$({reader})_{knob}:$(COREPIN_PLANNED_{knob}))"
-    settings.update(knob_forms.repeated(settings, plan.settings))
+    settings.update(spellings.repeated(settings, plan.settings))
     if leaving := sorted(now.keys() - planned.keys()):  # a slot that is on its way out needs its policy until then
         settings["STARTD_ATTRS"] = " ".join(["$(STARTD_ATTRS)", *leaving])
         settings.update(shared_slot.POLICY if capacity.shared else whole_machine.policy("wait"))
-    policy = extending.policy(config_file.policy_in(settings), range(DEFAULT_MAX_SLOT_TYPES))
+    policy = extending.policy(config_file.policy_in(settings), plan.spellings)
     return config_file.header({**sizing_of(capacity, slots), "startd_pid": pid}) + config_file.lines(settings) + policy
 
 
-def after_removal(held: tuple[Capacity, list[Slot]], pid: int, own_file: str) -> dict[str, str]:
+def after_removal(plan: Plan, held: tuple[Capacity, list[Slot]], pid: int, own_file: str) -> dict[str, str]:
     """The files, by path, that keep ordinary jobs out of a whole-machine or shared slot until the restart."""
     capacity, slots = held
     attributes = {"CpuSharedSlot": len(slots)} if capacity.shared else whole_machine.attributes(slots)
@@ -92,7 +92,7 @@ def after_removal(held: tuple[Capacity, list[Slot]], pid: int, own_file: str) ->
     settings: dict[str, object] = {"STARTD_ATTRS": " ".join(["$(STARTD_ATTRS)", *attributes])}
     settings |= {**attributes, **(shared_slot.POLICY if capacity.shared else whole_machine.policy("wait"))}
     header = config_file.header({**sizing_of(capacity, slots), "startd_pid": pid})
-    policy = extending.policy(config_file.policy_in(settings), range(DEFAULT_MAX_SLOT_TYPES))
+    policy = extending.policy(config_file.policy_in(settings), plan.spellings)
     include = f"include ifexist : /proc/self/task/{pid}/root{paths.HOLDOVER_CONFIG}"  # for that one process
     return {
         paths.HOLDOVER_CONFIG: header + config_file.lines(settings) + policy,

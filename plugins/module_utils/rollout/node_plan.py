@@ -67,7 +67,6 @@ class NodePlan:
     # Each of these is by path. Texts are in the order of writing: a holdover comes before what it holds back.
     texts: dict[str, str] = field(default_factory=dict)
     programs: dict[str, str] = field(default_factory=dict)  # fingerprints, which the controller adds
-    made_on_node: dict[str, str] = field(default_factory=dict)  # programs in base64, only for `render`
     installed: dict[str, str] = field(default_factory=dict)  # fingerprints
     surplus: list[str] = field(default_factory=list)  # files that must go
     lapsed: list[str] = field(default_factory=list)  # files that a past restart has left, and that have no effect

@@ -10,7 +10,6 @@ from contextlib import suppress
 from .. import files, paths, service_client, systemd
 from ..condor import processes
 from ..condor.tools import CondorError
-from . import own_env
 from .node_plan import NodePlan
 
 NOBODY = 65534
@@ -32,8 +31,6 @@ def install(plan: NodePlan, programs: Mapping[str, bytes]) -> None:
     if plan.service.metrics_dir:
         os.makedirs(plan.service.metrics_dir, exist_ok=True)
     write([paths.HOLDOVER_POLICY, paths.POLICY])  # the service notices these by itself
-    if not plan.service.ready or paths.ENV not in plan.installed:
-        files.write(paths.ENV, own_env.program())
     if paths.WRAPPER in plan.outdated:
         _try_wrapper(programs[paths.TRIAL_WRAPPER])
     write([*paths.HELPER_FILES, plan.service.stand_in, paths.WRAPPER])
@@ -43,7 +40,6 @@ def install(plan: NodePlan, programs: Mapping[str, bytes]) -> None:
 
 def remove(plan: NodePlan, programs: Mapping[str, bytes]) -> None:
     if plan.service.must_retire:
-        files.write(paths.ENV, own_env.program())
         _retire_wrapper(programs[paths.WRAPPER])
     units = [name for path, name in UNITS.items() if path in plan.surplus]
     if units:

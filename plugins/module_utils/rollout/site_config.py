@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from .. import cpulist
 from ..condor.config import Config
+from ..condor.spellings import is_spelling
 from ..condor.tools import CondorError
 from ..plan import config_file, planner
 from ..plan.capacity import size
-from ..plan.knob_forms import is_other_form
 from ..plan.options import Options
 from ..plan.site import Gpus, Site, SlotType
 from ..topology.model import Cpus, Topology
@@ -23,8 +23,9 @@ def plan(
     installed: Config,
     why_no_cpusets: str = "",
     gpus: Gpus | None = None,
+    runs_numad: bool = False,
 ) -> planner.Plan:
-    site = replace(read(theirs), why_no_cpusets=why_no_cpusets, gpus=gpus or Gpus())
+    site = replace(read(theirs), why_no_cpusets=why_no_cpusets, gpus=gpus or Gpus(), runs_numad=runs_numad)
     if options.state == "absent":  # removal ends at what the site's own files give
         return planner.plan(
             topology, Options(state="absent"), replace(site, num_cpus=site.num_cpus or site.detected_cpus)
@@ -52,8 +53,8 @@ def read(config: Config) -> Site:
         memory_mb=_memory(config),
         slots_share_a_disk=not any(re.fullmatch(r"SLOT\d+_EXECUTE", name) for name in config.knobs),
         hard_memory_limit=config.is_set("CGROUP_HARD_MEMORY_LIMIT_EXPR"),
-        other_forms=tuple(
-            sorted(name for name, knob in config.knobs.items() if is_other_form(name) and not knob.is_built_in)
+        spellings=tuple(
+            sorted(name for name, knob in config.knobs.items() if is_spelling(name) and not knob.is_built_in)
         ),
         delayed_chirp="false" not in (config.get("ENABLE_CHIRP").lower(), config.get("ENABLE_CHIRP_DELAYED").lower()),
         polices_usage=polices_usage(config),

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .. import files, paths
-from ..condor import environment, processes
+from ..condor import environment, processes, spellings
 from ..condor.config import Config
 from ..condor.site_wrapper import pins_by_itself
 from ..condor.startd import is_set_at_run_time
-from ..plan import changes, config_file, knob_forms, planner
+from ..plan import changes, config_file, planner
 from ..plan.errors import PlanError
 from ..plan.options import Options
 from ..plan.planner import Plan
@@ -44,7 +44,8 @@ def survey(topology: Topology, options: Options) -> NodePlan:
         topology = machine.as_htcondor_has_it(topology, process, cpusets.cpus_outside_unit(theirs, options, process))
         why_no_cpusets = cpusets.why_none(theirs, options, process)
         offered = gpus.detect(theirs) if options.state == "present" else Gpus()
-        plan = site_config.plan(topology, options, theirs, installed, why_no_cpusets, offered)
+        runs_numad = any(each.name == "numad" for each in processes.everything())
+        plan = site_config.plan(topology, options, theirs, installed, why_no_cpusets, offered, runs_numad)
     jobs = len(processes.starters(startd.process)) if startd else 0
     node = replace(outline(topology, options, plan, theirs, startd, jobs), config_file=installed.own_file)
     if options.state == "present":
@@ -55,7 +56,9 @@ def survey(topology: Topology, options: Options) -> NodePlan:
         texts = {node.config_file: text + changes.comment(options)}
         changed = changes.since(files.text_of(node.config_file) or "", options)
         node = replace(node, texts=texts, notes=node.notes + warnings, changes=changed)
-    return _Linux(topology, options, plan, startd, theirs, offered, replace(node, installed=fingerprints)).completed()
+    node = replace(node, installed=fingerprints)
+    expects_cpusets = not why_no_cpusets and options.cgroup_base != ""
+    return _Linux(topology, options, plan, startd, theirs, offered, expects_cpusets, node).completed()
 
 
 def _require_no_pinning_by(theirs: Config) -> None:
@@ -100,6 +103,7 @@ class _Linux:
     startd: live.Startd | None
     theirs: Config  # the site's configuration, without our file
     gpus: Gpus
+    expects_cpusets: bool
     node: NodePlan
 
     @property
@@ -134,7 +138,7 @@ class _Linux:
         earlier = [files.text_of(paths.HOLDOVER_CONFIG) or "", previous[self.node.config_file] or ""]
         held = holdover.in_force(topology, self.startd, earlier)
         if self.node.mode == STOCK:
-            return holdover.after_removal(held, pid, self.node.config_file) if any(earlier) else {}
+            return holdover.after_removal(self.plan, held, pid, self.node.config_file) if any(earlier) else {}
         texts = {
             paths.FALLBACK: fallback.text(files.text_of(paths.FALLBACK) or "", previous, pid),
             paths.HOLDOVER_CONFIG: holdover.config(topology, options, self.plan, held, pid),
@@ -157,6 +161,7 @@ class _Linux:
             condor_bin=self.theirs.get("BIN"),
             usage_is_policed=site_config.polices_usage(self.theirs),
             gpu_addresses=dict(self.gpus.addresses),
+            expects_cpusets=self.expects_cpusets,
             startd_pid=startd_pid,
         ).dumps()
 
@@ -165,7 +170,7 @@ class _Linux:
         is_removal = self.node.mode == STOCK
         surplus = [] if self.node.config_file in texts else [self.node.config_file]
         if not self.pins:
-            surplus += [paths.SERVICE_UNIT, paths.SOCKET_UNIT, paths.SETTINGS, paths.CLAIMS]
+            surplus += [paths.SERVICE_UNIT, paths.SOCKET_UNIT, paths.SETTINGS, paths.CLAIMS, paths.SECOND_STARTS]
             if not Path(self.node.config_file).with_name(paths.SUBMIT_CONFIG_NAME).exists():  # its users need it
                 surplus.append(paths.COMMAND)
         else:
@@ -214,7 +219,7 @@ class _Linux:
         if stage is RestartStage.DUE and is_set_at_run_time(self.node.address_file, "START"):
             stage, held_back = RestartStage.NONE, CLOSED_BY_HAND
         can_call_off = stage is RestartStage.STRANDED or (stage is RestartStage.RESTARTING and unit.can_be_called_off())
-        own_policy = (knob for knob in self.theirs.knobs if knob_forms.plain(knob) in gate.SETTINGS)
+        own_policy = (knob for knob in self.theirs.knobs if spellings.plain(knob) in gate.SETTINGS)
         order = Order(
             drain=options.restart == "drain",
             deadline=options.restart_deadline,

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator, Mapping
 
 from .. import paths
-from ..condor import extending
+from ..condor import spellings
 from ..condor.config import Config
 from ..condor.tools import CondorError
-from ..plan import config_file, knob_forms, startd_policy
+from ..plan import config_file, job_start
 from ..plan.planner import Plan, Settings
 from ..restart import record
 from . import expressions, holdover
@@ -47,13 +47,13 @@ def checked_config(plan: Plan, installed: Config, holdover_file: str = paths.HOL
     text = config_file.render(plan.settings, sizing, holdover_file, gpu_guard=plan.gpu_guard)
     with installed.trial(text) as trial:
         replaced = _overrides(plan.settings, trial, own_file)
-        replaced.pop("USER_JOB_WRAPPER", None)  # job_start, which this trial lacks, sets it
-        if not (plan.job_start or replaced or config_file.policy_in(plan.settings)):
+        replaced.pop("USER_JOB_WRAPPER", None)  # the following lines, which this trial lacks, set it
+        if not (plan.following or replaced):
             _require_effect(plan, trial, own_file)
             return text, []
     for read_again_from in [own_file] * installed.reads_directories_first + [None]:
         text = config_file.render(
-            plan.settings, sizing, holdover_file, plan.job_start, read_again_from, replaced, plan.gpu_guard
+            plan.settings, sizing, holdover_file, plan.following, read_again_from, replaced, plan.gpu_guard
         )
         with installed.trial(text) as trial:
             if read_again_from and trial.get("CorepinFault") != '""':  # the second reading is lost
@@ -73,12 +73,12 @@ def _lost_policy(plan: Plan, config: Config) -> Iterator[str]:
     """Warns if a file of the site's replaces our policy even after our second reading. Jobs are still pinned then."""
     lost = "; ".join(
         f"{knob} in {config.knobs[knob].origin}"
-        for knob, mark in startd_policy.MARKS.items()
-        if mark in plan.job_start and mark not in config.get(knob)
+        for knob, mark in job_start.MARKS.items()
+        if mark in plan.following and mark not in config.get(knob)
     )
     if lost:
         mend = "Move those lines to a file that HTCondor reads earlier."
-        yield f"the site's policy replaces ours, so a job that cannot start may be tried for ever: {lost}. {mend}"
+        yield f"the site's lines replace ours, so the startd will not learn when jobs cannot be pinned: {lost}. {mend}"
 
 
 def require_effect(plan: Plan, text: str, installed: Config) -> None:
@@ -88,7 +88,7 @@ def require_effect(plan: Plan, text: str, installed: Config) -> None:
 
 
 def _require_effect(plan: Plan, trial: Config, own_file: str) -> None:
-    if overruled := _overrides(plan.settings | _other_forms(plan.settings, trial), trial, own_file).values():
+    if overruled := _overrides(plan.settings | _spelled_policy(plan, trial), trial, own_file).values():
         raise CondorError(
             f"The site's configuration would override {own_file}: {'; '.join(overruled)}. "
             "Remove those lines, or move them to a file that HTCondor reads earlier."
@@ -101,12 +101,9 @@ def _require_effect(plan: Plan, trial: Config, own_file: str) -> None:
         )
 
 
-def _other_forms(settings: Settings, config: Config) -> dict[str, str]:
-    """Our policy again, under each name for a slot type or a universe that has a value."""
-    policy, numbers = config_file.policy_in(settings), config_file.slot_types_in(settings)
-    return knob_forms.repeated(
-        policy, (form for knob in policy for form in extending.forms(knob, numbers) if config.get(form))
-    )
+def _spelled_policy(plan: Plan, config: Config) -> dict[str, str]:
+    """Returns our policy again, under each of the site's spellings that has a value."""
+    return spellings.repeated(config_file.policy_in(plan.settings), filter(config.get, plan.spellings))
 
 
 def _overrides(settings: Settings, config: Config, own_file: str) -> dict[str, str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from .. import kernel
+from .. import files, kernel
 from ..condor import processes
 from ..condor.processes import Process
 from ..policy import Policy
@@ -26,7 +26,10 @@ class Inputs:
         self._follow_startds()
         online = kernel.read(os.path.join(self.sysroot, "sys/devices/system/cpu/online"))
         main = [startd.pid for startd in self.startds[:1]]
-        before, self._seen = self._seen, (main, online, _version(self._policy_file), _version(self._holdover_file))
+        before, self._seen = (
+            self._seen,
+            (main, online, files.version(self._policy_file), files.version(self._holdover_file)),
+        )
         return before != self._seen
 
     def read(self) -> tuple[Topology, Policy]:
@@ -59,11 +62,3 @@ def _policy_in(path: str) -> Policy:
         return Policy.loads(Path(path).read_text())
     except ValueError as error:
         raise ValueError(f"{path} is damaged: {error}") from None
-
-
-def _version(path: str) -> tuple[int, int] | None:
-    try:
-        file = os.stat(path)
-    except FileNotFoundError:
-        return None
-    return file.st_ino, file.st_mtime_ns

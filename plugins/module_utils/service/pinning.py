@@ -30,11 +30,9 @@ from .jobs import containers, discovery, logins
 from .jobs.job import Job, account
 from .jobs.slot_sizes import SlotSizes
 from .measure.meters import Meters, new_tally
-from .protocol import Request
 from .publish import history, snapshot
 from .publish.counters import Counters
 from .publish.publisher import Publisher
-from .publish.slot_attributes import Hold
 from .reasons import Reason
 from .server import Answer, Caller
 
@@ -58,9 +56,9 @@ class PinningService:
         self._unready_until = 0.0
         self._program = os.stat(sys.argv[0]).st_mtime_ns  # tells a run whether the installed program is the one running
 
-    def answer(self, request: Request, caller: Caller) -> Answer:
+    def answer(self, request: str, caller: Caller) -> Answer:
         began, registry = time.monotonic(), self._refreshed()
-        is_start = request.verb in ("claim", "container")
+        is_start = request in ("claim", "container")
         if registry is None:
             self._counters.failed_claims["no_policy"] += is_start
             raise Refusal(self._fault())
@@ -69,7 +67,7 @@ class PinningService:
         except NotYet:
             raise
         except Exception as error:
-            log.failure(f"a request for {request.verb}", error)
+            log.failure(f"a request for {request}", error)
             if is_start:
                 self._counters.failed_claims["service_error"] += 1
                 self._unready_until = time.monotonic() + UNREADY_SECONDS
@@ -104,29 +102,29 @@ class PinningService:
                 self._deliveries.send_all(registry)
             self._look_error = "".join(log.survived)
             if self._publisher:
-                self._publisher.write_metrics(registry)
+                self._publisher.write_metrics(registry.policy, lambda: self._snapshot(registry))
         else:
             with log.surviving("ending loans"):
                 reconciliation.end_loans(ClaimRegistry(self._files, self._inputs.topology(), Policy(), "/"))
         with log.surviving("testing the wrapper"):
             self._declare()
 
-    def _answer(self, registry: ClaimRegistry, request: Request, caller: Caller) -> Answer:
-        if request.verb == "status":
+    def _answer(self, registry: ClaimRegistry, request: str, caller: Caller) -> Answer:
+        if request == "status":
             return Answer([json.dumps(self._status(registry, caller))])
-        if request.verb == "check":
+        if request == "check":
             fault = self._declare()
             return Answer([f"fail {fault}" if fault else f"ready {self._program}"])
         process = processes.read(caller.pid)
         starter = processes.starter_above(process, self._startd_pids())
         if not (process and starter):
             return Answer([])
-        if request.verb == "container":
+        if request == "container":
             return Answer(self._contain(registry, starter, process) if caller.uid in processes.daemon_uids() else [])
         job = Job.inspect(starter, process, caller.uid, registry.policy)
-        if request.verb == "hold":
-            return self._hold(job, request)
-        return self._claim(registry, job, joining=request.verb == "join")
+        if request == "unrunnable":
+            return self._expect_second_start(job)
+        return self._claim(registry, job, joining=request == "join")
 
     def _status(self, registry: ClaimRegistry, caller: Caller) -> dict[str, object]:
         """A user gets what the last look found, and the names of their own jobs only."""
@@ -134,7 +132,10 @@ class PinningService:
         if is_admin:
             with log.surviving("a look for the status"):
                 list(self._look(registry))
-        return {**snapshot.of(registry, None if is_admin else account(caller.uid)), "error": self._look_error}
+        return self._snapshot(registry, None if is_admin else account(caller.uid))
+
+    def _snapshot(self, registry: ClaimRegistry, for_user: str | None = None) -> dict[str, object]:
+        return snapshot.of(registry, for_user, self._look_error, fault=self._declare())
 
     def _claim(self, registry: ClaimRegistry, job: Job, joining: bool) -> Answer:
         starter, process = job.starter, job.process
@@ -169,10 +170,9 @@ class PinningService:
         self._deliveries.send(registry, claim)
         return list(instructions.for_launch(registry, claim, job))
 
-    def _hold(self, job: Job, request: Request) -> Answer:
+    def _expect_second_start(self, job: Job) -> Answer:
         if self._publisher and job.process.parent == job.starter.pid:
-            hold = Hold(job.slot, job.id, int(time.time()), request.reason, request.error_number)
-            self._publisher.attributes.hold(job.starter, hold)
+            self._publisher.second_starts.expect(job.starter.pid, job.ad.string("GlobalJobId"))
             self._declare()
         return Answer([])
 
@@ -223,7 +223,8 @@ class PinningService:
                 self._registry.release(claim)  # the new policy may adopt it
 
     def _look(self, registry: ClaimRegistry) -> Iterator[None]:
-        yield from reconciliation.reconcile(registry, self._inputs.startds, self._sizes)
+        second_starts = self._publisher.second_starts.starters() if self._publisher else set()
+        yield from reconciliation.reconcile(registry, self._inputs.startds, self._sizes, second_starts)
         self._migrations.advance(registry)
         self._deliveries.send_all(registry)
 
@@ -231,7 +232,7 @@ class PinningService:
         """Returns why starters should start jobs without the wrapper, or "" if they can use it."""
         if self._registry is None:
             return f"the service cannot pin jobs: {self._trouble}"
-        return self._publisher.readiness.fault(on_change=self._declare) if self._publisher else ""
+        return self._publisher.readiness.fault() if self._publisher else ""
 
     def _declare(self) -> str:
         """Returns why a job that started now might not be pinned."""
@@ -239,13 +240,10 @@ class PinningService:
         doubt = fault or "a claim failed just now" * (time.monotonic() < self._unready_until)
         if self._publisher:
             with log.surviving("telling the starters"):
-                self._publisher.readiness.declare(fault, self._starter_pids)
+                self._publisher.tell_starters(fault)
             with log.surviving("writing the slots' attributes"):
                 self._publisher.attributes.write(self._registry, doubt)
         return doubt
-
-    def _starter_pids(self) -> list[int]:
-        return [starter.pid for startd in self._inputs.startds for starter in processes.starters(startd)]
 
     def _startd_pids(self) -> list[int]:
         return [startd.pid for startd in self._inputs.startds]

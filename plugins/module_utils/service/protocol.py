@@ -1,7 +1,5 @@
 """What crosses the socket. A request is a line of one word and the version; a reply is lines, ended by an empty one.
 
-Only `hold` has more: the number of the error for which the job's program cannot be run, and the hold's reason.
-
 The reply to `claim` and `join` tells the wrapper what to do, and the reply to `container` tells `corepin docker`.
 They skip verbs that they do not know.
 
@@ -16,29 +14,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from ..service_client import VERSION, Refusal
 
 MAX_REQUEST = 1024
-_REQUEST = re.compile(rf"(claim|join|container|check|status) {VERSION}\n|(hold) {VERSION} ([0-9]{{1,4}}) (.+)\n")
+_REQUEST = re.compile(rf"(claim|join|container|unrunnable|check|status) {VERSION}\n")
 
 
-class Request(NamedTuple):
-    verb: str
-    error_number: int = 0
-    reason: str = ""
-
-
-def parse_request(data: bytes) -> Request | None:
-    """None while the request is incomplete."""
+def parse_request(data: bytes) -> str | None:
+    """Returns the request's word, or None while the request is incomplete."""
     if len(data) > MAX_REQUEST:
         raise Refusal(f"a request has at most {MAX_REQUEST} bytes")
     if b"\n" not in data:
         return None
     if not (match := _REQUEST.fullmatch(data.decode(errors="replace"))):
         raise Refusal("malformed request")
-    return Request(match[1]) if match[1] else Request(match[2], int(match[3]), match[4])
+    return match[1]
 
 
 def reply(lines: Iterable[str]) -> bytes:

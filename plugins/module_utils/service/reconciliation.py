@@ -5,7 +5,7 @@ What fails for one job is logged, frees nothing, and is tried again at the next 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from .. import kernel, log
 from ..condor import processes
@@ -18,7 +18,9 @@ from .jobs import containers, discovery, logins
 from .jobs.slot_sizes import SlotSizes
 
 
-def reconcile(registry: ClaimRegistry, startds: Sequence[Process], sizes: SlotSizes) -> Iterator[None]:
+def reconcile(
+    registry: ClaimRegistry, startds: Sequence[Process], sizes: SlotSizes, second_starts: Container[int]
+) -> Iterator[None]:
     """In short steps, between which jobs may start and end."""
     running = []
     for claim in registry:
@@ -29,7 +31,7 @@ def reconcile(registry: ClaimRegistry, startds: Sequence[Process], sizes: SlotSi
                 registry.release(claim)
     registry.seen_running = {claim.key for claim in running}
     with log.surviving("looking for jobs without a claim"):
-        discovery.find_unclaimed(registry, startds, sizes)
+        discovery.find_unclaimed(registry, startds, sizes, second_starts)
     with log.surviving("looking for containers"):
         containers.attach(registry, running)
     for claim in filter(registry.holds, running):

@@ -16,7 +16,6 @@ from ..condor.processes import daemon_uids
 from ..service_client import Refusal
 from . import protocol
 from .errands import Errand, Errands, NotYet
-from .protocol import Request
 
 PATIENCE_SECONDS = 1.0  # to send a request, and again to read the reply
 MAX_WAITING = 300  # connections of one user
@@ -40,7 +39,7 @@ class Answer(NamedTuple):
 class Answerer(Protocol):
     errands: Errands
 
-    def answer(self, request: Request, caller: Caller) -> Answer: ...
+    def answer(self, request: str, caller: Caller) -> Answer: ...
 
     def is_starting_job(self, caller: Caller) -> bool: ...
 
@@ -69,7 +68,7 @@ class _Exchange:
     caller: Caller
     deadline: float
     received: bytes = b""
-    request: Request | None = None
+    request: str | None = None
     unsent: bytes | None = None  # None until it is answered
     awaited: Errand | None = None
 
@@ -167,12 +166,12 @@ class Server:
         request = protocol.parse_request(exchange.received)
         # Again, since a user may open many connections while they cost nothing, and then use them all.
         is_greedy = request and self._allowances.exhausted(exchange.caller.uid)
-        is_wrappers = request and request.verb in ("claim", "join")
+        is_wrappers = request in ("claim", "join")
         if is_greedy and not (is_wrappers and self._service.is_starting_job(exchange.caller)):
             raise Refusal(TOO_MANY)
         exchange.request = request
 
-    def _answer(self, connection: socket.socket, exchange: _Exchange, request: Request) -> None:
+    def _answer(self, connection: socket.socket, exchange: _Exchange, request: str) -> None:
         connection.send(b"")  # fails if the caller gave up waiting: its job runs by now, and gets no claim
         try:
             lines, exchange.awaited = self._service.answer(request, exchange.caller)

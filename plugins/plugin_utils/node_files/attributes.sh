@@ -21,7 +21,7 @@ end_ad() {
 }
 
 without_service() {
-    printf '%s = undefined\n' CpuPinnedJobs CpuUnpinnedJobs CpuSplitJobs CpuFreeInOneNode CorepinCannotRun
+    printf '%s = undefined\n' CpuPinnedJobs CpuUnpinnedJobs CpuSplitJobs CpuFreeInOneNode
     printf '%s\n' 'CpuPinningReady = false' 'CorepinFault = "the pinning service does not run"'
     end_ad stopped
 }

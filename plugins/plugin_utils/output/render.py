@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Iterator, Mapping
 from pathlib import PureWindowsPath
 from urllib.parse import quote
@@ -23,8 +22,7 @@ def directory(host: str) -> str:
 def files_of(host: str, plan: NodePlan) -> dict[str, bytes]:
     """What is under /run belongs to the startd that runs now, so it is left out."""
     texts = {path: text.encode() for path, text in plan.texts.items() if not path.startswith(paths.RUN)}
-    made_on_node = {path: base64.b64decode(text) for path, text in plan.made_on_node.items()}
-    contents = texts | made_on_node | programs.installed(plan.service)
+    contents = texts | programs.installed(plan.service)
     return {"/".join([directory(host), *PureWindowsPath(path).parts[1:]]): each for path, each in contents.items()}
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ...module_utils import cpulist, paths
 from ...module_utils.restart.states import RestartStage
 from ...module_utils.rollout.node_plan import NodePlan
+from ...module_utils.service.publish.health import OF_THE_STARTD
 from ...module_utils.service.reasons import BY_CHOICE, code_of
 from ..output import summary
 
@@ -66,14 +67,17 @@ def of_plan(plan: NodePlan) -> Iterator[Finding]:
         yield finding("stopped", "No startd runs")
 
 
-def of_service(plan: NodePlan | None, complaint: str) -> Iterator[Finding]:
+def of_service(plan: NodePlan | None, complaint: str, snapshot: Mapping[str, Any] | None) -> Iterator[Finding]:
     """`complaint` is why `corepin status` gave no answer. A service that is not installed yet is drift."""
     if plan and not (plan.service.wanted and paths.COMMAND in plan.installed):
         return
+    problems = [each for each in (snapshot or {}).get("problems", ()) if each["code"] not in OF_THE_STARTD]
     if complaint:
         yield finding("service", complaint)
+    elif problems:
+        yield from (finding("service", each["message"]) for each in problems)
     elif plan and not plan.service.ready:
-        yield finding("service", "It is out of date, does not start at boot, or has just failed a claim")
+        yield finding("service", "It is out of date, or does not start at boot")
 
 
 def of_jobs(snapshot: Mapping[str, Any]) -> Iterator[Finding]:

@@ -46,7 +46,7 @@ def record(progress: Progress, status: Mapping[str, Any], topology: Mapping[str,
         "map": topology and _map(topology, node, snapshot),
         "findings": [
             *(findings.of_plan(node) if node else [finding("refused", progress.message)]),
-            *findings.of_service(node, complaint),
+            *findings.of_service(node, complaint, snapshot),
             *(findings.of_jobs(snapshot) if snapshot else []),
         ],
     }

@@ -46,7 +46,7 @@ def _options(step: Step) -> dict[str, Any]:
 
 
 def _of_linux(step: Step) -> NodePlan:
-    arguments = {"render": step.arguments.get("render", False), **topology.arguments(step, before_install=True)}
+    arguments = topology.arguments(step, before_install=True)
     node = NodePlan.loads(step.module("corepin.htcondor.node_plan", options=_options(step), **arguments)["plan"])
     wanted = programs.installed(node.service)
     return replace(node, programs={path: files.fingerprint(content) for path, content in wanted.items()})

@@ -70,7 +70,7 @@ def _node(
     )
     if options.state == "absent":
         return replace(node, surplus=list(node.installed))
-    text = config_file.render(plan.settings, holdover.sizing_of(plan.capacity, plan.slots))
+    text = config_file.render(plan.settings, holdover.sizing_of(plan.capacity, plan.slots), following=plan.following)
     if startd and node.restart.owed:
         text += _holdover(topology, options, plan, startd, previous or "")
     validation.require_effect(plan, text, theirs)

@@ -4,7 +4,6 @@
   corepin.htcondor.node_plan:
     options: "{{ __execute_node_options }}"
     report: "{{ __execute_node_reports | default(false) }}"
-    render: "{{ __execute_node_renders | default(false) }}"
   become: "{{ __execute_node_is_linux }}"
   register: __corepin_node  # noqa: var-naming[no-role-prefix]
   failed_when: false

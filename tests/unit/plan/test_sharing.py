@@ -63,7 +63,7 @@ def test_shared_cores_come_out_of_a_numa_nodes_slot():
 
 
 def test_the_shared_slot_takes_over_the_policy_of_the_sites_slot_type():
-    site = Site(slot_types=(SlotType(3, 1, "100%", partitionable=True),), other_forms=("SLOT_TYPE_3_START",))
+    site = Site(slot_types=(SlotType(3, 1, "100%", partitionable=True),), spellings=("SLOT_TYPE_3_START",))
 
     assert plan(site, **SHARED).settings["SLOT_TYPE_4_START"] == "$(SLOT_TYPE_3_START)"
 

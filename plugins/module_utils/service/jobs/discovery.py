@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from itertools import chain
 
@@ -24,7 +24,10 @@ GRACE_SECONDS = 3  # a younger process may be a wrapper that has yet to ask
 NEW_SECONDS = 15  # an older one began before the service did, or has been found before
 
 
-def find_unclaimed(registry: ClaimRegistry, startds: Sequence[Process], sizes: SlotSizes) -> None:
+def find_unclaimed(
+    registry: ClaimRegistry, startds: Sequence[Process], sizes: SlotSizes, second_starts: Container[int]
+) -> None:
+    """`second_starts` are the starters that we have told to leave the wrapper out. Their jobs are always adopted."""
     claimed, found, adoptable = {claim.starter for claim in registry}, [], []
     for starter in (starter for startd in startds for starter in processes.starters(startd, besides=claimed)):
         with log.surviving(f"the job of starter {starter.pid}"), suppress(NotYet):
@@ -39,9 +42,10 @@ def find_unclaimed(registry: ClaimRegistry, startds: Sequence[Process], sizes: S
             if not _book_where_it_is(registry, claim, job, mask):
                 if processes.age(job.process) < GRACE_SECONDS:
                     continue
-                why = None if claim.reason else _why_not_adopted(registry, job)
+                adopts = registry.policy.adopt or claim.starter in second_starts
+                why = None if claim.reason else _why_not_adopted(registry, job, adopts)
                 claim.leave_unpinned(why)
-                if why in (Reason.NO_CLAIM, Reason.OUT_OF_REACH) and processes.age(job.process) < NEW_SECONDS:
+                if why in (Reason.NO_CLAIM, Reason.OUT_OF_REACH) and _has_just_missed_its_claim(job):
                     registry.counters.failed_claims["never_asked"] += 1
                 if not claim.reason:
                     adoptable.append((claim, job))
@@ -56,6 +60,14 @@ def find_unclaimed(registry: ClaimRegistry, startds: Sequence[Process], sizes: S
             claim.origin, claim.masks_outdated = "adopted", True
             admission.pin(registry, claim, job, near=_near_memory(registry, job))
             enforcement.enforce(registry, claim)
+            if claim.starter in second_starts:
+                claim.for_history = history.attributes(registry, claim, job)
+
+
+def _has_just_missed_its_claim(job: Job) -> bool:
+    """A process that still has the variable which our wrapper removes is a hook or a PreCmd. The job is yet to ask."""
+    is_new = processes.age(job.process) < NEW_SECONDS
+    return is_new and not processes.has_variable(job.process.pid, "_CONDOR_AssignedMemory")
 
 
 def _book_where_it_is(registry: ClaimRegistry, claim: Claim, job: Job, mask: Cpus) -> bool:
@@ -90,10 +102,10 @@ def _is_narrow(registry: ClaimRegistry, job: Job, mask: Cpus, count: int) -> boo
     return fits and mask != kernel.affinity(job.starter.pid)
 
 
-def _why_not_adopted(registry: ClaimRegistry, job: Job) -> Reason | None:
+def _why_not_adopted(registry: ClaimRegistry, job: Job, adopts: bool) -> Reason | None:
     if job.uid in processes.daemon_uids() or job.process.name == "docker":
         return Reason.OUT_OF_REACH
-    if not registry.policy.adopt:
+    if not adopts:
         return Reason.NO_CLAIM
     threads = job.cgroup.threads if job.cgroup else chain(*processes.family_below(job.starter.pid).values())
     unbound: tuple[Cpus, ...] = (frozenset(), kernel.affinity(job.starter.pid))

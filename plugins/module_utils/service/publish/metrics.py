@@ -5,20 +5,27 @@ from __future__ import annotations
 import os
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ... import paths
 from ...placement.request import CONFINES
 from ..measure import usage
 from ..reasons import BY_CHOICE
+from .health import Level, Problem, level_of
 
 HELD_BY = ("cpuset", "mask", "unpinned", "exempt")
 
 
-def text(node: Mapping[str, Any] | None) -> str:
+def text(node: Mapping[str, Any] | None, problems: Sequence[Problem]) -> str:
     """`node` has its jobs' usage. It is None where the service does not answer."""
-    lines = _family("up", "Whether the pinning service can pin jobs", bool(node))
+    level = level_of(problems)
+    codes = {f'code="{each.code}",level="{each.level.name.lower()}"': 1 for each in problems}
+    lines = [
+        *_family("health", "The exit status of corepin health", level),
+        *_family("problem", "What corepin health complains of", codes),
+        *_family("up", "Whether a new job would be pinned", level < Level.CRITICAL),
+    ]
     return "".join(f"{line}\n" for line in [*lines, *(_state(node) if node else ()), *(_counts(node) if node else ())])
 
 

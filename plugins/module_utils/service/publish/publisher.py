@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Callable
+from typing import Any
 
 from ... import files, log, paths
+from ...policy import Policy
 from .. import background
-from ..claims.registry import ClaimRegistry
 from ..measure import usage
-from . import metrics, snapshot
+from ..second_starts import SecondStarts
+from . import health, metrics
 from .readiness import Readiness
 from .slot_attributes import SlotAttributes
 
@@ -17,23 +20,26 @@ METRICS_SECONDS = 14  # every third look
 
 
 class Publisher:
-    def __init__(self, readiness: Readiness, attributes: SlotAttributes) -> None:
-        self.readiness, self.attributes = readiness, attributes
+    def __init__(self, readiness: Readiness, attributes: SlotAttributes, second_starts: SecondStarts) -> None:
+        self.readiness, self.attributes, self.second_starts = readiness, attributes, second_starts
         self._writer = background.Child()
         self._metrics_due = 0.0
 
-    def write_metrics(self, registry: ClaimRegistry) -> None:
-        if registry.policy.metrics_dir and time.monotonic() >= self._metrics_due and not self._writer.is_running():
+    def tell_starters(self, fault: str) -> None:
+        self.second_starts.forget_old()
+        self.readiness.declare(fault, self.second_starts.are_awaited())
+
+    def write_metrics(self, policy: Policy, take_snapshot: Callable[[], dict[str, Any]]) -> None:
+        if policy.metrics_dir and time.monotonic() >= self._metrics_due and not self._writer.is_running():
             self._metrics_due = time.monotonic() + METRICS_SECONDS
             with log.surviving("writing the metrics"):
-                self._writer.start(lambda: _write_metrics(registry))
+                node = take_snapshot()
+                self._writer.start(lambda: _write_metrics(node, policy.metrics_dir))
 
 
-def _write_metrics(registry: ClaimRegistry) -> None:
+def _write_metrics(node: dict[str, Any], directory: str) -> None:
     """In a process of its own, since measuring takes time and the directory may lie on a slow disk."""
-    node = snapshot.of(registry)
     usage.add_to(node)
+    text = metrics.text(node, health.problems(node))
     with log.surviving("writing the metrics"):
-        files.write(
-            os.path.join(registry.policy.metrics_dir, paths.METRICS_NAME), metrics.text(node).encode(), public=True
-        )
+        files.write(os.path.join(directory, paths.METRICS_NAME), text.encode(), public=True)

@@ -16,8 +16,11 @@ from ..reasons import Reason, code_of
 FORMAT = 1
 
 
-def of(registry: ClaimRegistry, for_user: str | None = None) -> dict[str, Any]:
-    """With `for_user`, the jobs of other users have no id and no owner."""
+def of(registry: ClaimRegistry, for_user: str | None = None, error: str = "", fault: str = "") -> dict[str, Any]:
+    """With `for_user`, the jobs of other users have no id and no owner.
+
+    `error` is what went wrong in the last look, and `fault` is why a new job might not be pinned.
+    """
     claims = sorted(registry, key=lambda claim: (not claim.cpus, claim.cpus))
     return {
         "format": FORMAT,
@@ -37,6 +40,8 @@ def of(registry: ClaimRegistry, for_user: str | None = None) -> dict[str, Any]:
         "free_in_one_node": locality.free_in_one_node(registry),
         "config_file": registry.policy.config_file,
         "counters": asdict(registry.counters),
+        "error": error,
+        "fault": fault,
         "jobs": [_job(registry, claim, for_user in (None, claim.user)) for claim in claims],
     }
 

@@ -1,0 +1,65 @@
+"""The spellings of a knob.
+
+With a daemon's name, a slot type or a universe, as in STARTD.START, SLOT_TYPE_1_START or PREEMPT_VANILLA, a knob hides
+the plain one. So we repeat a setting of ours in each spelling that the site has when the plan is made.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+POLICY = ("START", "WANT_SUSPEND", "SUSPEND", "CONTINUE", "PREEMPT", "MAXJOBRETIREMENTTIME")
+# These knobs have a spelling for each slot type.
+_OF_A_SLOT = (*POLICY, "STARTD_SLOT_ATTRS", "STARTD_ATTRS")
+# We add to these knobs for every startd and starter, also under a local name such as SLOT_TYPE_1 or a second startd's.
+_OF_ANY_DAEMON = (
+    *_OF_A_SLOT,
+    *("STARTD_CRON_JOBLIST", "JOB_EXECUTION_TRANSFORM_NAMES", "USER_JOB_WRAPPER", "DOCKER"),
+    *("CHIRP_DELAYED_UPDATE_PREFIX", "CHIRP_DELAYED_UPDATE_MAX_ATTRS"),
+)
+_OTHER_DAEMONS = ("MASTER", "SCHEDD", "SHADOW", "COLLECTOR", "NEGOTIATOR", "SUBMIT", "TOOL")
+_ASSIGNMENT = re.compile(r"^ *([\w.]+) @?=(.*)", re.MULTILINE)
+
+
+def plain(name: str) -> str:
+    """Returns the knob that `name` spells, such as START for STARTD.START or SLOT_TYPE_1_START."""
+    prefix, _, knob = name.rpartition(".")
+    if prefix in _OTHER_DAEMONS:
+        return name
+    if (stem := re.sub(r"^SLOT_TYPE_\d+_|_VANILLA$", "", knob)) in _OF_A_SLOT:
+        return stem
+    return knob if prefix in ("STARTD", "STARTER") or knob in _OF_ANY_DAEMON else name
+
+
+def is_spelling(name: str) -> bool:
+    """Returns whether `name` is another spelling of a plain knob."""
+    return plain(name) != name
+
+
+def with_prefixes(knob: str, spellings: Iterable[str]) -> list[str]:
+    """Returns those of the `spellings` that are `knob` after a daemon's name, and last `knob` itself."""
+    return [*sorted(name for name in spellings if name.endswith(f".{knob}")), knob]
+
+
+def repeated(settings: Mapping[str, object], spellings: Iterable[str]) -> dict[str, str]:
+    """Returns the settings again, under each of these spellings that would otherwise hide one."""
+    return {
+        name: str(settings[knob]).replace(f"$({knob})", f"$({name})")
+        for name in spellings
+        if (knob := plain(name)) in settings and name not in settings
+    }
+
+
+def assigned_in(text: str) -> dict[str, str]:
+    """Returns the knobs of a config file or a dump, in upper case, each with the first line of its value."""
+    return dict(_ASSIGNMENT.findall(text.upper()))
+
+
+def hiding(ours: str, dump: str) -> Iterator[str]:
+    """Yields the spellings in a dump of the whole configuration that hide a knob of the file `ours`."""
+    our_knobs = assigned_in(ours)
+    for name, value in assigned_in(dump).items():
+        builds_on_ours = "." not in name and f"$({plain(name)})" in value
+        if plain(name) in our_knobs and name not in our_knobs and value.strip() and not builds_on_ours:
+            yield name

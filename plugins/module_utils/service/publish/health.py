@@ -1,0 +1,154 @@
+"""What keeps a new job from starting, or from being pinned. Health, status, the metrics and the report all say this."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from enum import IntEnum
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ... import files, paths
+from ...condor import environment, processes, spellings, startd, tools
+from ...plan import config_file
+from ...policy import Policy
+from ...restart import record, unit
+from ...restart.states import RestartStage
+
+PATIENCE_SECONDS = 5
+MEND = "run corepin.htcondor.site"
+# The report has findings of its own for the problems with these codes, or takes them for the site's choice.
+OF_THE_STARTD = ("restart_interrupted", "restarting", "no_startd", "closed")
+
+
+class Level(IntEnum):
+    """The exit status of a Nagios plugin."""
+
+    OK = 0
+    WARNING = 1
+    CRITICAL = 2
+    UNKNOWN = 3
+
+
+class Problem(NamedTuple):
+    level: Level
+    code: str
+    message: str
+
+
+def level_of(found: Iterable[Problem]) -> Level:
+    return max((problem.level for problem in found), default=Level.OK)
+
+
+def problems(node: Mapping[str, Any] | None, refusal: str = "") -> list[Problem]:
+    """`node` is the service's snapshot. Where the service gave none, `refusal` says why."""
+    found: list[Problem] = []
+    try:
+        stage, has_startd = unit.stage(), bool(processes.find_startd())
+        found.extend(_of_restart(stage, has_startd))
+        found.extend(_of_service(node, refusal))
+        found.extend(_of_run_directory())
+        if node and not node["fault"]:
+            found.extend(_of_htcondor(node, is_open=has_startd and stage is RestartStage.NONE))
+    except Exception as error:
+        found.append(Problem(Level.UNKNOWN, "check_failed", str(error)))
+    return found
+
+
+def _of_restart(stage: RestartStage, has_startd: bool) -> Iterator[Problem]:
+    last = record.load()
+    if stage is RestartStage.STRANDED:
+        message = f"the node is closed by a restart that was interrupted; {MEND}"
+        yield Problem(Level.CRITICAL, "restart_interrupted", message)
+    elif stage is not RestartStage.NONE:
+        detail = f": {last.message}" if last and last.message else ""
+        yield Problem(Level.WARNING, "restarting", f"the node is closed for a restart{detail}")
+    elif not has_startd:
+        detail = f": {last.message}" if last and last.state.is_failure else ""
+        yield Problem(Level.CRITICAL, "no_startd", f"no startd runs{detail}")
+
+
+def _of_service(node: Mapping[str, Any] | None, refusal: str) -> Iterator[Problem]:
+    if fault := node["fault"] if node else refusal:
+        yield Problem(Level.CRITICAL, "fault", f"jobs cannot be pinned: {fault}")
+    if node and node["error"]:
+        message = f"the service's last look failed with {node['error']}; see journalctl --unit corepin"
+        yield Problem(Level.WARNING, "service_error", message)
+
+
+def _of_run_directory() -> Iterator[Problem]:
+    directory = os.path.dirname(paths.RUN)
+    space = os.statvfs(directory)
+    if (space.f_blocks and not space.f_bfree) or (space.f_files and not space.f_ffree):
+        message = f"{directory} is full, so the service can neither save claims nor tell HTCondor of a change"
+        yield Problem(Level.WARNING, "run_full", message)
+
+
+def _of_htcondor(node: Mapping[str, Any], is_open: bool) -> Iterator[Problem]:
+    try:
+        policy = Policy.loads(Path(paths.POLICY).read_text())
+    except (OSError, ValueError) as error:
+        yield Problem(Level.CRITICAL, "no_policy", f"jobs cannot be pinned once the service restarts: {error}; {MEND}")
+        return
+    yield from _of_configuration(policy)
+    if is_open and (cause := _why_closed(policy)):
+        yield Problem(Level.WARNING, "closed", f"the node takes no jobs, since {cause}")
+    if is_open and (cause := _why_resized(policy, node["capacity"])):
+        yield Problem(Level.WARNING, "resized", f"jobs may get too many CPUs or too few, since {cause}; {MEND}")
+    asked = [job for job in node["jobs"] if job["origin"] == "wrapper" and job["cpus"]]
+    if policy.expects_cpusets and asked and all(job["method"] == "mask" for job in asked):
+        message = f"all jobs have masks, which they can widen, and no cpusets: {asked[0]['reason']}"
+        yield Problem(Level.WARNING, "masks", message)
+
+
+def _of_configuration(policy: Policy) -> Iterator[Problem]:
+    """HTCondor's own parser says what a new starter would do."""
+
+    def unpinned(code: str, cause: str) -> Problem:
+        return Problem(Level.CRITICAL, code, f"jobs start unpinned or not at all, since {cause}")
+
+    if (ours := files.text_of(policy.config_file)) is None:
+        yield unpinned("config_gone", f"{policy.config_file} is gone; {MEND}")
+        return
+    ask = partial(tools.run, "condor_config_val", directory=policy.condor_bin, variables=environment.of_daemons())
+    try:
+        answer = ask("-subsystem", "STARTER", "-macro", "$(USER_JOB_WRAPPER)\n$(EXECUTE)\n$(COREPIN_WHY_NOT)")
+        hiding = list(spellings.hiding(ours, ask("-subsystem", "STARTD", "-dump")))
+    except tools.CondorError as error:
+        yield unpinned("config_unreadable", str(error))
+        return
+    wrapper, execute, why_not = answer.split("\n")[:3]
+    if hiding:
+        hides_wrapper = "USER_JOB_WRAPPER" in map(spellings.plain, hiding)
+        cause = f"the site has added {', '.join(hiding)} after the last run, which hides our setting; {MEND}"
+        yield unpinned("hidden", cause) if hides_wrapper else Problem(Level.WARNING, "hidden", cause)
+        if hides_wrapper:
+            return
+    if wrapper != paths.WRAPPER:
+        cause = f"{why_not} ({wrapper})" if why_not else f"starters do not use our wrapper ({wrapper}); {MEND}"
+        yield unpinned("no_wrapper", cause)
+    elif execute.rstrip("/") not in policy.execute_dirs:
+        yield unpinned("execute_moved", f"EXECUTE has become {execute}; {MEND}")
+
+
+def _why_closed(policy: Policy) -> str:
+    """A START that names the job may be false without one, and says nothing. Nor does a startd that we may not ask."""
+    is_open = 'Draining =!= true && (Start =!= false || regexp("TARGET", unparse(Start), "i"))'
+    with suppress(tools.CondorError):
+        ask = partial(startd.slot_ads, policy.startd_address_file, ["Name", "Draining"], policy.condor_bin)
+        if not ask(PATIENCE_SECONDS, constraint=f"DynamicSlot =!= true && {is_open}"):
+            return "it is being drained" if any(ad.is_true("Draining") for ad in ask()) else "the site's START is false"
+    return ""
+
+
+def _why_resized(policy: Policy, capacity: int) -> str:
+    """The service's `capacity` follows CPUs that come and go, and the plan's count may be a rounded share of it."""
+    texts = (files.text_of(path) or "" for path in (policy.config_file, paths.HOLDOVER_CONFIG))
+    planned = [found.get("num_cpus") for found in map(config_file.record_in, texts) if found]
+    with suppress(tools.CondorError):
+        for ad in startd.slot_ads(policy.startd_address_file, ["TotalCpus"], policy.condor_bin, PATIENCE_SECONDS)[:1]:
+            if planned and (offered := ad.integer("TotalCpus")) not in (capacity, *planned):
+                return f"the startd offers {offered} slot CPUs, and the last run planned {planned[0]}"
+    return ""

@@ -1,0 +1,44 @@
+"""The jobs whose programs the wrapper could not run, and that are to start once more without it.
+
+Each has a file. The service writes STARTER.awaited, with the job's GlobalJobId. When the job comes back, its new
+starter runs node_files/second-start.sh, which renames the file to NEW_STARTER.started.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import suppress
+
+from .. import files, kernel
+
+# A job usually comes back within seconds. One that comes later is sent back and noted again.
+LAPSE_SECONDS = 300
+MAX_ID_LENGTH = 512
+
+
+class SecondStarts:
+    def __init__(self, directory: str) -> None:
+        self._directory = directory
+
+    def expect(self, starter: int, global_job_id: str) -> None:
+        files.write(f"{self._directory}/{starter}.awaited", f"{global_job_id[:MAX_ID_LENGTH]}\n".encode(), public=True)
+
+    def are_awaited(self) -> bool:
+        return bool(self._starters(".awaited"))
+
+    def starters(self) -> set[int]:
+        """Returns the pids of the starters that have left the wrapper out."""
+        return self._starters(".started")
+
+    def forget_old(self) -> None:
+        for starter in self.starters():
+            if not kernel.is_in_use(starter):
+                files.remove(f"{self._directory}/{starter}.started")
+        for starter in self._starters(".awaited"):
+            with suppress(FileNotFoundError):  # A starter has just renamed it.
+                if time.time() - os.stat(path := f"{self._directory}/{starter}.awaited").st_mtime > LAPSE_SECONDS:
+                    os.unlink(path)
+
+    def _starters(self, suffix: str) -> set[int]:
+        return {int(name.removesuffix(suffix)) for name in kernel.names(self._directory) if name.endswith(suffix)}
