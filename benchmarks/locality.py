@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import combinations
 
-from plugins.module_utils.analysis.replay.history import Run
+from plugins.module_utils.analysis.replay.history import ReplayedRun
 from plugins.module_utils.analysis.replay.locality import NODES, Yardstick
 from plugins.module_utils.analysis.replay.playback import Playback, events
-from plugins.module_utils.analysis.replay.simulation import Job, Ours, Rules, Stock
+from plugins.module_utils.analysis.replay.simulation import Ours, ReplayedJob, Rules, Stock
 from plugins.module_utils.placement.allocator import CpuAllocator
 from plugins.module_utils.placement.make_room.movable import MoveLimits
 from tests.machines import Machine
@@ -31,7 +31,7 @@ MACHINES = {
 }
 
 
-def full_load(mix: dict[int, int], capacity: int, seed: int = 1) -> Iterator[Run]:
+def full_load(mix: dict[int, int], capacity: int, seed: int = 1) -> Iterator[ReplayedRun]:
     """Each job starts as soon as it fits, in order, and runs for a log-normal time."""
     chance, now, ends = random.Random(seed), 0.0, []
     for size in chance.choices(list(mix), list(mix.values()), k=JOBS):
@@ -39,13 +39,13 @@ def full_load(mix: dict[int, int], capacity: int, seed: int = 1) -> Iterator[Run
             now, freed = heapq.heappop(ends)
             capacity += freed
         now += 1e-6  # so that the jobs start in this order
-        run = Run(now, now + chance.lognormvariate(0, 1), Job(size, limits=MoveLimits()))
+        run = ReplayedRun(now, now + chance.lognormvariate(0, 1), ReplayedJob(size, limits=MoveLimits()))
         heapq.heappush(ends, (run.end, size))
         capacity -= size
         yield run
 
 
-def best_possible(runs: list[Run], nodes: tuple[int, ...]) -> float:
+def best_possible(runs: list[ReplayedRun], nodes: tuple[int, ...]) -> float:
     """If at each start every job could be put anywhere, at no cost."""
     running, tight, samples = {}, 0, 0
     for index, starts in events(runs):

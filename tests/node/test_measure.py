@@ -103,7 +103,9 @@ def test_copies_have_their_masks_htcondors_variables_and_scratch_directories_of_
 def test_without_a_command_its_own_two_workloads_run(idle):
     """A real measurement of them would take long on a busy machine, so this one stops after each has run once."""
     _, errors, status = idle.measure("--seconds", "1")
-    program = "from corepin.analysis.measurement.rounds import own_workloads as own; import json; print(json.dumps(own()))"
+    program = (
+        "from corepin.analysis.measurement.rounds import own_workloads as own; import json; print(json.dumps(own()))"
+    )
     commands = json.loads(idle.run("env", "PYTHONPATH=corepin", system_python(), "-c", program)[0])
 
     assert status == 1 and "allow " in errors

@@ -11,7 +11,7 @@ from ..topology.model import Cpus, Topology
 from . import homes, rules
 from .free import Block, Core, Region, only, room, with_room
 from .homes import Home
-from .layout import Layout, Site
+from .layout import Layout, Position
 from .promises import Need, Promises
 from .request import Request, Shares
 
@@ -48,8 +48,8 @@ class CpuAllocator:
         # Views of `load`, kept up to date so that a placement need not look at every unit.
         self._core_count = len(set(self.layout.core.values()))
         self._idle_cores: set[tuple[int, ...]] = set()
-        self._cores: dict[Site, dict[tuple[int, ...], Core]] = {}
-        self._blocks: dict[Site, Block] = {}
+        self._cores: dict[Position, dict[tuple[int, ...], Core]] = {}
+        self._blocks: dict[Position, Block] = {}
         self._refresh(self.layout.units)
 
     @property
@@ -104,7 +104,7 @@ class CpuAllocator:
         other = copy(self)
         other.jobs, other.load, other._blocks = self.jobs.copy(), self.load.copy(), self._blocks.copy()
         other._idle_cores = self._idle_cores.copy()
-        other._cores = {site: cores.copy() for site, cores in self._cores.items()}
+        other._cores = {position: cores.copy() for position, cores in self._cores.items()}
         other.homes, other.promises = self.homes.copy(), self.promises.copy()
         other._book(tuple(unit for job in jobs for unit in other._forget(job)), -1)
         return other
@@ -114,7 +114,7 @@ class CpuAllocator:
         self.release(job)
         self.jobs[job] = tuple(sorted(self._known(shares)))
         self._book(self.jobs[job], +1)
-        by_node = Counter(self.layout.site[unit].node for unit in self.jobs[job])
+        by_node = Counter(self.layout.position[unit].node for unit in self.jobs[job])
         self.promises.add(job, by_node, len(self.jobs[job]), memory_mb)
 
     def hold_home(self, job: Hashable, cpus: Iterable[int], shares: int, memory_mb: int = 0) -> None:
@@ -152,7 +152,7 @@ class CpuAllocator:
         own = Counter(self._known(shares))
         cores = {self.layout.core[unit] for unit in own}
         by_socket = Counter(
-            self.layout.site[core[0]].socket
+            self.layout.position[core[0]].socket
             for core in cores
             if all(own[unit] >= (self.size[unit] if max_sockets else 1) for unit in core)
         )
@@ -161,7 +161,7 @@ class CpuAllocator:
     def _choose(self, free: Region, request: Request) -> list[int]:
         quiet = 2 * len(self._idle_cores) > self._core_count
         near = self.layout.touching(request.near)
-        sockets = frozenset(self.layout.site[unit].socket for unit in near)
+        sockets = frozenset(self.layout.position[unit].socket for unit in near)
         wish = rules.Wish(request.shares, near, sockets, quiet, self.promises, request.memory_mb, request.one_per_core)
         if request.max_sockets:
             return rules.on_sockets(free, wish, request.max_sockets)
@@ -177,7 +177,7 @@ class CpuAllocator:
     def _shares_by_node(self, units: Iterable[int]) -> Counter[int]:
         shares: Counter[int] = Counter()
         for unit in units:
-            shares[self.layout.site[unit].node] += self.size[unit]
+            shares[self.layout.position[unit].node] += self.size[unit]
         return shares
 
     def _forget(self, job: Hashable) -> Shares:
@@ -199,15 +199,15 @@ class CpuAllocator:
         self._refresh(shares)
 
     def _refresh(self, units: Iterable[int]) -> None:
-        site_of = self.layout.site
+        site_of = self.layout.position
         changed = []
         for core in dict.fromkeys(self.layout.core[unit] for unit in units):
             idle = not any(self.load[unit] for unit in core)
             (self._idle_cores.add if idle else self._idle_cores.discard)(core)
             # Odd firmware can put the threads of one core in different domains.
-            for site in dict.fromkeys(site_of[unit] for unit in core):
-                here = ((unit, self.size[unit], self.load[unit]) for unit in core if site_of[unit] == site)
-                self._cores.setdefault(site, {})[core] = Core.of(here, idle)
-                changed.append(site)
-        for site in dict.fromkeys(changed):
-            self._blocks[site] = Block(site, self._cores[site].values())
+            for position in dict.fromkeys(site_of[unit] for unit in core):
+                here = ((unit, self.size[unit], self.load[unit]) for unit in core if site_of[unit] == position)
+                self._cores.setdefault(position, {})[core] = Core.of(here, idle)
+                changed.append(position)
+        for position in dict.fromkeys(changed):
+            self._blocks[position] = Block(position, self._cores[position].values())

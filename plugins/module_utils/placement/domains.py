@@ -13,10 +13,10 @@ from .free import Part, room
 P = TypeVar("P", bound=Part)
 Level = Callable[[Part], int]
 
-NODE: Level = attrgetter("site.node")
-SOCKET: Level = attrgetter("site.socket")
-KIND: Level = attrgetter("site.kind")
-L3: Level = attrgetter("site.l3")
+NODE: Level = attrgetter("position.node")
+SOCKET: Level = attrgetter("position.socket")
+KIND: Level = attrgetter("position.kind")
+L3: Level = attrgetter("position.l3")
 
 # How many ways to join several domains are tried at one level. The roomiest come first, so the limit
 # never costs a domain at that level; it only leaves fewer choices to the rules of lower weight.

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
-from .layout import Site
+from .layout import Position
 
 
 class Core(NamedTuple):
@@ -39,10 +39,10 @@ class Core(NamedTuple):
 
 
 class Block:
-    """The free cores of one site. A block outlives many placements, so it remembers what is derived from it."""
+    """The free cores of one position. A block outlives many placements, so it remembers what is derived from it."""
 
-    def __init__(self, site: Site, cores: Iterable[Core]) -> None:
-        self.site = site
+    def __init__(self, position: Position, cores: Iterable[Core]) -> None:
+        self.position = position
         self.cores = [core for core in cores if core.room]
         self.room = sum(core.room for core in self.cores)
 
@@ -78,14 +78,14 @@ class Block:
         return self._with(core.only(units) for core in self.cores if not units.isdisjoint(core.units))
 
     def _with(self, cores: Iterable[Core]) -> Block:
-        return Block(self.site, cores)
+        return Block(self.position, cores)
 
 
 class Part(Protocol):
-    """Some room at one site."""
+    """Some room at one position."""
 
     @property
-    def site(self) -> Site: ...
+    def position(self) -> Position: ...
 
     @property
     def room(self) -> int: ...

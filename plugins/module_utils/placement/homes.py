@@ -24,10 +24,10 @@ def choose(layout: Layout, promises: Promises, capacity: Mapping[int, int], requ
     if not capacity or (request.spread and not request.max_sockets):
         return capacity.keys()
     near = layout.touching(request.near)
-    near_nodes, near_sockets = layout.nodes_of(near), {layout.site[unit].socket for unit in near}
+    near_nodes, near_sockets = layout.nodes_of(near), {layout.position[unit].socket for unit in near}
 
     def rank(nodes: Collection[int]) -> tuple[float, ...]:
-        sockets = {site.socket for site in layout.cores_at if site.node in nodes}
+        sockets = {position.socket for position in layout.cores_at if position.node in nodes}
         return (
             max(len(sockets), request.max_sockets) if request.max_sockets else 0,
             len(near_nodes.difference(nodes)),

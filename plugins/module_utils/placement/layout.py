@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..topology.model import Cpus, Topology
 
 
-class Site(NamedTuple):
+class Position(NamedTuple):
     """An index into the topology's groups at each level. CPUs in no group of a level count as one more."""
 
     node: int
@@ -38,8 +38,8 @@ class Layout:
                 units = {cpu: frozenset({cpu}) for cpu in sorted(core & usable)}
             self.threads.update(units)
             self.core.update(dict.fromkeys(units, tuple(units)))
-        self.site = {unit: Site(*(index.get(unit, other) for index, other in indexes)) for unit in self.threads}
-        self.units = sorted(self.threads, key=self.site.__getitem__)  # neighbours side by side
+        self.position = {unit: Position(*(index.get(unit, other) for index, other in indexes)) for unit in self.threads}
+        self.units = sorted(self.threads, key=self.position.__getitem__)  # neighbours side by side
         self.cpus: Cpus = frozenset().union(*self.threads.values())
         self._unit_of = {cpu: unit for unit, threads in self.threads.items() for cpu in threads}
         self.all_units = frozenset(self.units)
@@ -48,23 +48,25 @@ class Layout:
         self.memory_mb = {index: topology.ordinary_memory_mb(node) for index, node in self.node_ids.items()}
 
     @cached_property
-    def cores_at(self) -> dict[Site, list[tuple[int, ...]]]:
-        """The units of each core, or those of them that are at the site."""
-        cores: dict[Site, dict[tuple[int, ...], list[int]]] = {}
+    def cores_at(self) -> dict[Position, list[tuple[int, ...]]]:
+        """The units of each core, or those of them that are at the position."""
+        cores: dict[Position, dict[tuple[int, ...], list[int]]] = {}
         for unit in self.units:
-            cores.setdefault(self.site[unit], {}).setdefault(self.core[unit], []).append(unit)
-        return {site: [tuple(units) for units in parts.values()] for site, parts in cores.items()}
+            cores.setdefault(self.position[unit], {}).setdefault(self.core[unit], []).append(unit)
+        return {position: [tuple(units) for units in parts.values()] for position, parts in cores.items()}
 
     @cached_property
     def as_fast_as(self) -> dict[int, frozenset[int]]:
         """For each kind of core, the units of that kind or a faster one."""
-        kinds = {site.kind for site in self.cores_at}
-        return {kind: frozenset(unit for unit in self.units if self.site[unit].kind <= kind) for kind in kinds}
+        kinds = {position.kind for position in self.cores_at}
+        return {kind: frozenset(unit for unit in self.units if self.position[unit].kind <= kind) for kind in kinds}
 
     @cached_property
     def node_units(self) -> dict[int, frozenset[int]]:
-        nodes = {site.node for site in self.cores_at}
-        return {node: frozenset(unit for unit in self.units if self.site[unit].node == node) for node in sorted(nodes)}
+        nodes = {position.node for position in self.cores_at}
+        return {
+            node: frozenset(unit for unit in self.units if self.position[unit].node == node) for node in sorted(nodes)
+        }
 
     @cached_property
     def node_threads(self) -> dict[int, int]:
@@ -81,7 +83,7 @@ class Layout:
         return {unit: end - start for unit, start, end in zip(self.units, ends, ends[1:])}
 
     def nodes_of(self, units: Iterable[int]) -> frozenset[int]:
-        return frozenset(self.site[unit].node for unit in units)
+        return frozenset(self.position[unit].node for unit in units)
 
     def units_of(self, nodes: Iterable[int]) -> frozenset[int]:
         return frozenset().union(*(self.node_units[node] for node in nodes))

@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from .cores import Take, first
 from .domains import NODE, SOCKET, roomiest_first
 from .free import Region, room
-from .layout import Site
+from .layout import Position
 from .promises import Promises, fewest_holding
 
 NEARLY_FULL = 0.8  # of the machine's CPUs, before the new job has its own
 
-Offers = dict[Site, list[Take]]
+Offers = dict[Position, list[Take]]
 
 
 def choose(regions: Sequence[Region], shares: int, promises: Promises) -> list[Take]:
@@ -66,7 +66,7 @@ def _tiers(region: Region) -> list[Offers]:
     for block in region:
         for core in block.cores:
             for thread, (unit, free, size) in enumerate(zip(core.units, core.rooms, core.sizes)):
-                tiers[size - free, thread, not core.idle][block.site].append(Take(core, unit, free))
+                tiers[size - free, thread, not core.idle][block.position].append(Take(core, unit, free))
     return [tiers[key] for key in sorted(tiers)]
 
 
@@ -76,15 +76,22 @@ def _in_few_caches(tiers: list[Offers], shares: int) -> Iterator[Take]:
     The caches that the job is in already come first. Next comes the smallest cache that holds the rest of the job or,
     if none does, the one with most room.
     """
-    used: set[Site] = set()
+    used: set[Position] = set()
     for tier in tiers:
-        rooms = {site: sum([offer.shares for offer in offers]) for site, offers in tier.items()}
+        rooms = {position: sum([offer.shares for offer in offers]) for position, offers in tier.items()}
         while rooms:
-            sockets = {site.socket for site in used}
-            *_, site = min(
-                (site not in used, site.socket not in sockets, free < shares, site.kind, abs(free - shares), site)
-                for site, free in rooms.items()
+            sockets = {position.socket for position in used}
+            *_, position = min(
+                (
+                    position not in used,
+                    position.socket not in sockets,
+                    free < shares,
+                    position.kind,
+                    abs(free - shares),
+                    position,
+                )
+                for position, free in rooms.items()
             )
-            used.add(site)
-            shares -= rooms.pop(site)
-            yield from tier[site]
+            used.add(position)
+            shares -= rooms.pop(position)
+            yield from tier[position]

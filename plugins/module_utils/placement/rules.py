@@ -190,7 +190,7 @@ def _best_cores(regions: Sequence[Region], wish: Wish, pack: bool) -> list[Take]
     ideal = Cost(0, units, ceil(units / max(block.widest_core for region in regions for block in region)))
     tried = []
     for region in regions:
-        blocks = sorted(region, key=lambda block: (wish.near.isdisjoint(block.units), block.site.kind, block.room))
+        blocks = sorted(region, key=lambda block: (wish.near.isdisjoint(block.units), block.position.kind, block.room))
         takes = fill([core for block in blocks for core in block.cores], wish.shares, pack)
         if cost(takes, pack) == ideal:
             return takes

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .layout import Layout, Site
+from .layout import Layout, Position
 
 
 class Span(NamedTuple):
@@ -18,14 +18,14 @@ class Span(NamedTuple):
     cores: int
 
     @classmethod
-    def over(cls, sites: Iterable[Site], cores: int) -> Span:
-        nodes, sockets, kinds, l3s = (len(set(level)) for level in zip(*sites))
+    def over(cls, positions: Iterable[Position], cores: int) -> Span:
+        nodes, sockets, kinds, l3s = (len(set(level)) for level in zip(*positions))
         return cls(nodes, sockets, kinds, l3s, cores)
 
     @classmethod
     def of(cls, layout: Layout, units: Iterable[int]) -> Span:
         distinct = set(units)
-        return cls.over({layout.site[unit] for unit in distinct}, len({layout.core[unit] for unit in distinct}))
+        return cls.over({layout.position[unit] for unit in distinct}, len({layout.core[unit] for unit in distinct}))
 
     def nowhere_wider_than(self, other: Span) -> bool:
         return all(own <= limit for own, limit in zip(self, other))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...placement.allocator import CpuAllocator
 from ...topology.model import Cpus
-from ..replay.simulation import Job, Ours, Rules, Stock
+from ..replay.simulation import Ours, ReplayedJob, Rules, Stock
 
 Masks = tuple[Cpus, ...]
 
@@ -18,7 +18,9 @@ def masks(empty: CpuAllocator, size: int, copies: int) -> dict[str, Masks]:
     rules: dict[str, Stock | Ours] = {HTCONDOR: Stock.like(empty)}
     rules |= {way: Ours(empty.without(()), each) for way, each in OURS.items()}
     pinned = {
-        way: tuple(sorted((rule.cpus_of(rule.start(copy, Job(size))[copy]) for copy in range(copies)), key=sorted))
+        way: tuple(
+            sorted((rule.cpus_of(rule.start(copy, ReplayedJob(size))[copy]) for copy in range(copies)), key=sorted)
+        )
         for way, rule in rules.items()
     }
     return {UNPINNED: (empty.layout.cpus,) * copies, **pinned}

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from ...placement.allocator import CpuAllocator
 from ...topology.model import Topology
-from .history import History, Run
+from .history import History, ReplayedRun
 from .locality import CORES, L3S, NODES, Yardstick
 from .playback import Playback, Score, fitting
 from .simulation import Ours, Rules, Stock
@@ -44,7 +44,7 @@ def _options(rules: Rules) -> str:
     return f"--confine {rules.confine}{fill}" + (f" --lend {rules.lend}" if rules.lend else "")
 
 
-def _summary(runs: Sequence[Run], capacity: int) -> str:
+def _summary(runs: Sequence[ReplayedRun], capacity: int) -> str:
     seconds = max(run.end for run in runs) - min(run.start for run in runs) or 1
     load = sum(run.job.cpus * (run.end - run.start) for run in runs) / (capacity * seconds)
     several = sum(run.job.cpus > 1 for run in runs)

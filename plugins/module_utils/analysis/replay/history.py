@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ...placement.make_room.movable import MoveLimits, tolerates_moves
 from ..history import ads
 from ..history.ads import ON_THE_ACCESS_POINT, Ad
-from .simulation import Job
+from .simulation import ReplayedJob
 
 NO_SIZE = "with no number in CpusProvisioned or RequestCpus"
 NO_END = "with no end time"
@@ -19,10 +19,10 @@ REPEATED = "listed twice"
 EARLIER = "earlier runs of restarted jobs"
 
 
-class Run(NamedTuple):
+class ReplayedRun(NamedTuple):
     start: float
     end: float
-    job: Job
+    job: ReplayedJob
     wanted: float | None = None  # the CPUs that it kept busy on average, if that is known
 
 
@@ -31,7 +31,7 @@ class History:
 
     def __init__(self, host: str) -> None:
         self.host = host
-        self.runs: list[Run] = []
+        self.runs: list[ReplayedRun] = []
         self.left_out: Counter[str] = Counter()
 
     def add(self, ad: Ad, start: float, seen: ads.Seen) -> None:
@@ -41,7 +41,7 @@ class History:
         end, cpus = ads.end(ad, start), ads.cpus(ad)
         self.left_out[EARLIER] += int(max(ads.number(ad, "numjobstarts") - 1, 0))
         if end and cpus:
-            self.runs.append(Run(start, end, _job(ad, cpus), _wanted(ad, end - start)))
+            self.runs.append(ReplayedRun(start, end, _job(ad, cpus), _wanted(ad, end - start)))
         else:
             self.left_out[NO_SIZE if end else NO_END] += 1
 
@@ -70,7 +70,7 @@ def of_node(job_ads: Iterable[Ad], name: str | None) -> History:
     return history
 
 
-def _job(ad: Ad, cpus: int) -> Job:
+def _job(ad: Ad, cpus: int) -> ReplayedJob:
     placement, max_sockets = ads.text(ad, "cpuplacement").strip().lower(), ads.number(ad, "cpumaxsockets")
     used_mb = int(ads.number(ad, "residentsetsize")) // 1024
     memory_mb = ceil(ads.number(ad, "memoryprovisioned") or ads.number(ad, "requestmemory")) or used_mb
@@ -82,9 +82,9 @@ def _job(ad: Ad, cpus: int) -> Job:
 
 
 @lru_cache(maxsize=1 << 16)
-def _shared(cpus: int, memory_mb: int, movable_mb: int | None, placement: str) -> Job:
+def _shared(cpus: int, memory_mb: int, movable_mb: int | None, placement: str) -> ReplayedJob:
     """Like jobs are one object, which halves the memory that a long history takes."""
-    return Job(cpus, memory_mb, None if movable_mb is None else MoveLimits(movable_mb), placement)
+    return ReplayedJob(cpus, memory_mb, None if movable_mb is None else MoveLimits(movable_mb), placement)
 
 
 def _wanted(ad: Ad, seconds: float) -> float | None:

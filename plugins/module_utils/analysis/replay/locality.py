@@ -9,7 +9,7 @@ from ...placement.allocator import CpuAllocator
 from ...placement.promises import fewest_holding
 from ...placement.request import Request
 from ...topology.model import Cpus, Topology
-from .simulation import Job
+from .simulation import ReplayedJob
 
 LEVELS = NODES, L3S, CORES = "NUMA nodes", "L3 domains", "cores"
 
@@ -26,7 +26,7 @@ class Yardstick:
             shares = Counter(domain[unit] for unit, size in empty.size.items() for _ in range(size))
             self._sizes[level] = list(shares.values())
 
-    def tight_levels(self, cpus: Sequence[int], job: Job) -> list[str]:
+    def tight_levels(self, cpus: Sequence[int], job: ReplayedJob) -> list[str]:
         fewest = {level: fewest_holding(self._sizes[level], job.cpus) for level in (L3S, CORES)}
         fewest[NODES] = self._empty.need(Request(job.cpus, memory_mb=job.memory_mb)).nodes
         return [level for level, domain in self._domain.items() if len({domain[cpu] for cpu in cpus}) <= fewest[level]]

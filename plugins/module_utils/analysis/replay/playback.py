@@ -10,7 +10,7 @@ from itertools import compress
 
 from ...placement.allocator import CpuAllocator
 from ..history import ticker
-from .history import Run
+from .history import ReplayedRun
 from .locality import Yardstick
 from .simulation import Answer, Ours, Stock
 from .speed import Model
@@ -34,7 +34,7 @@ class Score:
     fitting_mb: int = 0  # the part that the jobs' own NUMA nodes hold
 
 
-def events(runs: Sequence[Run]) -> Iterator[tuple[int, bool]]:
+def events(runs: Sequence[ReplayedRun]) -> Iterator[tuple[int, bool]]:
     """The index of a run, and whether it starts. Within one second, jobs end before others take their place."""
     order = sorted(range(len(runs)), key=lambda index: runs[index].end != runs[index].start)
     order.sort(key=lambda index: runs[index].start)
@@ -47,7 +47,7 @@ def events(runs: Sequence[Run]) -> Iterator[tuple[int, bool]]:
     yield from ((index, False) for _, index in sorted(ends))
 
 
-def fitting(runs: Sequence[Run], capacity: int) -> list[Run]:
+def fitting(runs: Sequence[ReplayedRun], capacity: int) -> list[ReplayedRun]:
     """Without those that would overbook the machine."""
     admitted = [False] * len(runs)
     for index, starts in events(runs):
@@ -59,7 +59,7 @@ def fitting(runs: Sequence[Run], capacity: int) -> list[Run]:
     return list(compress(runs, admitted))
 
 
-def moments(runs: Sequence[Run]) -> Iterator[float]:
+def moments(runs: Sequence[ReplayedRun]) -> Iterator[float]:
     """Times that are spread evenly over those in which some job runs."""
     spans: list[tuple[float, float]] = []
     for start, end, *_ in sorted(runs, key=lambda run: run.start):
@@ -76,12 +76,12 @@ def moments(runs: Sequence[Run]) -> Iterator[float]:
 
 
 class Playback:
-    def __init__(self, runs: Sequence[Run], yardstick: Yardstick, empty: CpuAllocator) -> None:
+    def __init__(self, runs: Sequence[ReplayedRun], yardstick: Yardstick, empty: CpuAllocator) -> None:
         self._runs, self._yardstick, self._empty, self._model = runs, yardstick, empty, Model(empty.layout)
 
     def score(self, rule: Ours | Stock, title: str = "") -> Score:
         score, due = Score(), deque(moments(self._runs))
-        running: dict[Hashable, Run] = {}
+        running: dict[Hashable, ReplayedRun] = {}
         held: Answer = {}
         tight: dict[Hashable, list[str]] = {}  # of the running jobs with several CPUs
         steps = ticker.counting(events(self._runs), f"of {2 * len(self._runs):,} starts and ends replayed for {title}")
@@ -107,7 +107,7 @@ class Playback:
             score.tight.update(level for levels in tight.values() for level in levels)
         return score
 
-    def _look(self, score: Score, rule: Ours | Stock, running: Mapping[Hashable, Run], held: Answer) -> None:
+    def _look(self, score: Score, rule: Ours | Stock, running: Mapping[Hashable, ReplayedRun], held: Answer) -> None:
         self._count_memory(score, running, held)
         wanted = {name: run.job.cpus if run.wanted is None else run.wanted for name, run in running.items()}
         if busy := sum(wanted.values()):
@@ -118,7 +118,7 @@ class Playback:
             score.busy += busy
             score.crowded += busy * self._model.crowding(own, wanted)
 
-    def _count_memory(self, score: Score, running: Mapping[Hashable, Run], held: Answer) -> None:
+    def _count_memory(self, score: Score, running: Mapping[Hashable, ReplayedRun], held: Answer) -> None:
         promises = self._empty.promises.copy()
         for name, cpus in held.items():
             job = running[name].job

@@ -18,7 +18,7 @@ Answer = dict[Hashable, Shares]
 """Every job whose CPUs a start has set or changed."""
 
 
-class Job(NamedTuple):
+class ReplayedJob(NamedTuple):
     cpus: int
     memory_mb: int = 0
     limits: MoveLimits | None = None  # without them, it is never moved
@@ -37,12 +37,12 @@ class Rules(NamedTuple):
 class Ours:
     def __init__(self, allocator: CpuAllocator, rules: Rules) -> None:
         self.allocator, self.rules = allocator, rules
-        self._jobs: dict[Hashable, Job] = {}
+        self._jobs: dict[Hashable, ReplayedJob] = {}
 
     def runs(self, name: Hashable) -> bool:
         return name in self._jobs
 
-    def start(self, name: Hashable, job: Job) -> Answer:
+    def start(self, name: Hashable, job: ReplayedJob) -> Answer:
         request = Request(job.cpus, memory_mb=job.memory_mb, balance=balances(self.rules.fill, job.placement))
         self._jobs[name] = job._replace(limits=job.limits and replace(job.limits, balance=request.balance))
         if self.rules.confine == "numa_node":
@@ -90,7 +90,7 @@ class Stock:
         """With as many slot CPUs. Where it counts cores, HTCondor still takes the lowest CPU numbers."""
         return cls(sorted(ours.layout.cpus)[: len(ours.load)])
 
-    def start(self, name: Hashable, job: Job) -> Answer:
+    def start(self, name: Hashable, job: ReplayedJob) -> Answer:
         self._held[name] = tuple(self._take() for _ in range(job.cpus))
         return {name: self._held[name]}
 

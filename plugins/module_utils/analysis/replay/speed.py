@@ -24,7 +24,7 @@ class Model:
     def __init__(self, layout: Layout) -> None:
         units = {cpu: unit for unit, threads in layout.threads.items() for cpu in threads}
         self._core = {cpu: layout.core[unit][0] for cpu, unit in units.items()}
-        self._node = {cpu: layout.site[unit].node for cpu, unit in units.items()}
+        self._node = {cpu: layout.position[unit].node for cpu, unit in units.items()}
         self._core_count, self._node_threads = len(set(self._core.values())), layout.node_threads
 
     def work(self, cpus: Mapping[Hashable, Collection[int]], wanted: Mapping[Hashable, float]) -> float:

@@ -28,7 +28,7 @@ class Offers:
         self._queues: dict[int, dict[int, None]] = {node: {} for node in layout.node_units}
         for unit in self._rank:
             if self._spare[unit] > NOTHING:
-                self._queues[layout.site[unit].node][unit] = None
+                self._queues[layout.position[unit].node][unit] = None
 
     def take(
         self, amount: float, nodes: frozenset[int], within: Cpus | None, among: frozenset[int] | None, parts: bool

@@ -18,10 +18,10 @@ class CostEstimate:
     """For jobs that give way to one of this size."""
 
     def __init__(self, allocator: CpuAllocator, free_mb: Mapping[int, float], size: int) -> None:
-        self._site, self._free, self._free_mb, self._size = allocator.layout.site, allocator.free(), free_mb, size
+        self._site, self._free, self._free_mb, self._size = allocator.layout.position, allocator.free(), free_mb, size
         self._rooms: Counter[int] = Counter()
         for block in self._free:
-            self._rooms[block.site.node] += block.room
+            self._rooms[block.position.node] += block.room
 
     def price_alone(self, mover: MovableJob) -> float:
         """Before it is known which other jobs leave."""
@@ -53,7 +53,7 @@ class CostEstimate:
 
     def _price_across(self, mover: MovableJob) -> float:
         for block in self._free:
-            node = block.site.node
+            node = block.position.node
             if node not in mover.home and mover.fits([node], self._free_mb) and not mover.units.isdisjoint(block.units):
                 return mover.price(across=True)
         return mover.price(across=True) + LIKELY_STUCK

@@ -164,10 +164,10 @@ def _circles_around(allocator: CpuAllocator, cpus: frozenset[int], usable: froze
     """The units on these CPUs, and then those on their sockets, where that narrows the usable ones."""
     if not cpus:
         return []
-    site = allocator.layout.site
+    position = allocator.layout.position
     near = allocator.layout.touching(cpus)
-    sockets = {site[unit].socket for unit in near}
-    circles = near & usable, frozenset(unit for unit in usable if site[unit].socket in sockets)
+    sockets = {position[unit].socket for unit in near}
+    circles = near & usable, frozenset(unit for unit in usable if position[unit].socket in sockets)
     return [circle for circle in dict.fromkeys(circles) if circle and circle != usable]
 
 
@@ -176,5 +176,5 @@ def _astray(allocator: CpuAllocator, shares: Shares, max_sockets: int | None) ->
         return 0
     layout = allocator.layout
     on_idle_cores = (unit for unit in shares if not any(allocator.load[sibling] for sibling in layout.core[unit]))
-    by_socket = Counter(layout.site[unit].socket for unit in on_idle_cores)
+    by_socket = Counter(layout.position[unit].socket for unit in on_idle_cores)
     return len(shares) - sum(count for _, count in by_socket.most_common(max_sockets))

@@ -103,7 +103,7 @@ class MovableJobs:
         request = Request(len(shares), memory_mb=self._allocator.promises.memory_of(job), balance=limits.balance)
         if request.memory_mb and self._allocator.need(request).memory_widens:  # it must not end up on fewer nodes
             return None
-        allowed = self._allowed(limits.within, max([layout.site[unit].kind for unit in shares]))
+        allowed = self._allowed(limits.within, max([layout.position[unit].kind for unit in shares]))
         return MovableJob(job, shares, limits, layout.nodes_of(shares), allowed, request) if allowed else None
 
     def _allowed_units(self, within: frozenset[int] | None, slowest_kind: int) -> frozenset[int]:

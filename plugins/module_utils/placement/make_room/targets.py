@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..allocator import CpuAllocator
 from ..domains import KIND, L3, NODE, SOCKET, Level, fewest, joined, roomiest_first
 from ..free import room
-from ..layout import Site
+from ..layout import Position
 from ..request import Shares
 from ..span import Span
 
@@ -34,7 +34,7 @@ SOCKET_AIM = Aim((SOCKET, NODE, KIND, L3), tight=True)
 
 
 class SiteRoom(NamedTuple):
-    site: Site
+    position: Position
     free: int
     room: int  # if the smaller jobs left
 
@@ -57,17 +57,18 @@ class TargetFinder:
         self, allocator: CpuAllocator, units: frozenset[int], size: int, candidates: Mapping[Hashable, Shares]
     ) -> None:
         self._allocator, self._units, self._size, self._candidates = allocator, units, size, candidates
-        free = Counter({block.site: block.room for block in allocator.free(units)})
+        free = Counter({block.position: block.room for block in allocator.free(units)})
         leaving = filter(units.__contains__, chain.from_iterable(candidates.values()))
-        rooms = free + Counter(map(allocator.layout.site.__getitem__, leaving))
+        rooms = free + Counter(map(allocator.layout.position.__getitem__, leaving))
         self._parts = [
-            SiteRoom(site, free[site], rooms[site]) for site in sorted(rooms, key=lambda site: (-free[site], site))
+            SiteRoom(position, free[position], rooms[position])
+            for position in sorted(rooms, key=lambda position: (-free[position], position))
         ]
         self.gains = sum(rooms.values()) > sum(free.values())
 
     def targets(self, aim: Aim) -> Iterator[Target]:
         """Those with most free room first."""
-        # The usual case needs no search: a job inside one site is in one domain at every level.
+        # The usual case needs no search: a job inside one position is in one domain at every level.
         regions: Sequence[Sequence[SiteRoom]] = [
             [part] for part in self._parts if KIND in aim.levels and part.room >= self._size
         ]
@@ -90,9 +91,9 @@ class TargetFinder:
         return (self._target(region, False) for region in joined(sockets, min(count, len(sockets)), 1))
 
     def _target(self, region: Sequence[SiteRoom], tight: bool) -> Target:
-        cores = [core for part in region for core in self._allocator.layout.cores_at[part.site]]
+        cores = [core for part in region for core in self._allocator.layout.cores_at[part.position]]
         if not all(map(self._units.issuperset, cores)):
             cores = [usable for core in cores if (usable := tuple(unit for unit in core if unit in self._units))]
         sizes = sorted((sum(map(self._allocator.size.__getitem__, core)) for core in cores), reverse=True)
         count = bisect_left(list(accumulate(sizes)), self._size) + 1 if tight else min(len(cores), self._size)
-        return Target(cores, Span.over((part.site for part in region), count))
+        return Target(cores, Span.over((part.position for part in region), count))

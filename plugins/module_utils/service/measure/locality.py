@@ -28,7 +28,7 @@ def free_in_one_node(registry: ClaimRegistry) -> int:
         slot_of = {cpu: slot for slot, cpus in registry.policy.slot_cpus.items() for cpu in cpus}
         free.clear()
         for unit, size in allocator.size.items():
-            free[allocator.layout.site[unit].node, slot_of.get(unit)] += max(size - allocator.load[unit], 0)
+            free[allocator.layout.position[unit].node, slot_of.get(unit)] += max(size - allocator.load[unit], 0)
     unpinned = sum(claim.count for claim in registry if not claim.cpus)
     return max(0, min(max(free.values(), default=0), allocator.room - unpinned))
 

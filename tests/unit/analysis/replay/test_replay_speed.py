@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from plugins.module_utils.analysis.replay.history import Run
+from plugins.module_utils.analysis.replay.history import ReplayedRun
 from plugins.module_utils.analysis.replay.playback import MOMENTS, moments
-from plugins.module_utils.analysis.replay.simulation import Job
+from plugins.module_utils.analysis.replay.simulation import ReplayedJob
 from plugins.module_utils.analysis.replay.speed import Model, most_time
 from plugins.module_utils.placement.layout import Layout
 from tests.machines import Machine
@@ -46,5 +46,9 @@ def test_the_most_time_is_that_of_the_tightest_group_of_jobs(jobs):
 
 
 def test_the_moments_leave_out_the_times_when_nothing_ran():
-    times = list(moments([Run(start, end, Job(1)) for start, end in ((0, 30), (10, 20), (500, 500), (1000, 1010))]))
+    times = list(
+        moments(
+            [ReplayedRun(start, end, ReplayedJob(1)) for start, end in ((0, 30), (10, 20), (500, 500), (1000, 1010))]
+        )
+    )
     assert (sum(time < 30 for time in times), sum(time > 1000 for time in times)) == (0.75 * MOMENTS, 0.25 * MOMENTS)
