@@ -13,7 +13,6 @@ from plugins.module_utils.analysis.replay.locality import NODES, Yardstick
 from plugins.module_utils.analysis.replay.playback import Playback, events
 from plugins.module_utils.analysis.replay.simulation import Ours, ReplayedJob, Rules, Stock
 from plugins.module_utils.placement.allocator import CpuAllocator
-from plugins.module_utils.placement.make_room.movable import MoveLimits
 from tests.machines import Machine
 
 JOBS = 1500
@@ -39,7 +38,7 @@ def full_load(mix: dict[int, int], capacity: int, seed: int = 1) -> Iterator[Rep
             now, freed = heapq.heappop(ends)
             capacity += freed
         now += 1e-6  # so that the jobs start in this order
-        run = ReplayedRun(now, now + chance.lognormvariate(0, 1), ReplayedJob(size, limits=MoveLimits()))
+        run = ReplayedRun(now, now + chance.lognormvariate(0, 1), ReplayedJob(size))
         heapq.heappush(ends, (run.end, size))
         capacity -= size
         yield run

@@ -12,11 +12,6 @@ CONFINES = ("cpus", "numa_node")
 FILLS = ("balance", "pack")
 
 
-def balances(fill: str, placement: str) -> bool:
-    """Whether `fill: balance` applies to a job. `placement` is its CpuPlacement in lower case, and empty if unset."""
-    return fill == "balance" and placement not in ("compact", "fixed")
-
-
 @dataclass(frozen=True)
 class Request:
     shares: int

@@ -6,7 +6,8 @@ import pytest
 
 from plugins.module_utils.cpulist import parse, render
 from plugins.module_utils.placement.allocator import CpuAllocator
-from plugins.module_utils.placement.request import Request, balances
+from plugins.module_utils.placement.preferences import Preferences
+from plugins.module_utils.placement.request import Request
 from plugins.module_utils.placement.threads import thread_count
 from tests.machines import Machine
 
@@ -86,8 +87,11 @@ def test_balance_beside_other_wishes(wishes, expected):
 
 
 def test_who_is_balanced():
-    assert [each for each in ("", "compact", "fixed", "spread") if balances("balance", each)] == ["", "spread"]
-    assert not balances("pack", "")
+    assert [each for each in ("", "compact", "fixed", "spread") if Preferences.of("balance", each).is_balanced] == [
+        "",
+        "spread",
+    ]
+    assert not Preferences.of("pack").is_balanced
 
 
 every_way = pytest.mark.parametrize("way", ["balance", "pack", "home"])

@@ -8,7 +8,6 @@ from functools import lru_cache
 from math import ceil
 from typing import NamedTuple
 
-from ...placement.make_room.movable import MoveLimits, tolerates_moves
 from ..history import ads
 from ..history.ads import ON_THE_ACCESS_POINT, Ad
 from .simulation import ReplayedJob
@@ -74,17 +73,14 @@ def _job(ad: Ad, cpus: int) -> ReplayedJob:
     placement, max_sockets = ads.text(ad, "cpuplacement").strip().lower(), ads.number(ad, "cpumaxsockets")
     used_mb = int(ads.number(ad, "residentsetsize")) // 1024
     memory_mb = ceil(ads.number(ad, "memoryprovisioned") or ads.number(ad, "requestmemory")) or used_mb
-    may_move = tolerates_moves(
-        placement, max_sockets, ads.number(ad, "jobuniverse"), bool(ads.text(ad, "assignedgpus"))
-    )
-    # A job that asks for sockets gets whole cores too.
-    return _shared(cpus, memory_mb, used_mb if may_move else None, placement or "compact" * bool(max_sockets))
+    universe, has_gpus = ads.number(ad, "jobuniverse"), bool(ads.text(ad, "assignedgpus"))
+    return _shared(ReplayedJob(cpus, memory_mb, used_mb, placement, max(int(max_sockets), 0), universe, has_gpus))
 
 
 @lru_cache(maxsize=1 << 16)
-def _shared(cpus: int, memory_mb: int, movable_mb: int | None, placement: str) -> ReplayedJob:
+def _shared(job: ReplayedJob) -> ReplayedJob:
     """Like jobs are one object, which halves the memory that a long history takes."""
-    return ReplayedJob(cpus, memory_mb, None if movable_mb is None else MoveLimits(movable_mb), placement)
+    return job
 
 
 def _wanted(ad: Ad, seconds: float) -> float | None:

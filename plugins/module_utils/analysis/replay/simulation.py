@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
 from ...placement.allocator import CpuAllocator
@@ -11,7 +11,8 @@ from ...placement.lending.balance import Demand
 from ...placement.lending.loans import lend
 from ...placement.make_room.decision import make_room
 from ...placement.make_room.movable import MoveLimits
-from ...placement.request import CONFINES, FILLS, Request, Shares, balances
+from ...placement.preferences import Preferences
+from ...placement.request import CONFINES, FILLS, Shares
 from ...topology.model import Cpus
 
 Answer = dict[Hashable, Shares]
@@ -21,8 +22,14 @@ Answer = dict[Hashable, Shares]
 class ReplayedJob(NamedTuple):
     cpus: int
     memory_mb: int = 0
-    limits: MoveLimits | None = None  # without them, it is never moved
+    used_mb: int = 0  # what would follow it to another NUMA node
     placement: str = ""  # its CpuPlacement
+    max_sockets: int = 0
+    universe: float | None = None
+    has_gpus: bool = False
+
+    def preferences(self, fill: str) -> Preferences:
+        return Preferences.of(fill, self.placement, self.max_sockets, self.universe, self.has_gpus)
 
 
 class Rules(NamedTuple):
@@ -38,24 +45,23 @@ class Ours:
     def __init__(self, allocator: CpuAllocator, rules: Rules) -> None:
         self.allocator, self.rules = allocator, rules
         self._jobs: dict[Hashable, ReplayedJob] = {}
+        self._moves: Counter[Hashable] = Counter()
 
     def runs(self, name: Hashable) -> bool:
         return name in self._jobs
 
     def start(self, name: Hashable, job: ReplayedJob) -> Answer:
-        request = Request(job.cpus, memory_mb=job.memory_mb, balance=balances(self.rules.fill, job.placement))
-        self._jobs[name] = job._replace(limits=job.limits and replace(job.limits, balance=request.balance))
+        request = job.preferences(self.rules.fill).request(job.cpus, job.memory_mb)
+        self._jobs[name] = job
         if self.rules.confine == "numa_node":
             home = self.allocator.home_for(request)
             self.allocator.hold_home(name, home, job.cpus, job.memory_mb)
             return {name: tuple(sorted(home))}
         if self.rules.make_room:
-            shares, moves = make_room(self.allocator, request, lambda other: self._jobs[other].limits)
+            shares, moves = make_room(self.allocator, request, self._limits)
         else:
             shares, moves = self.allocator.place(request), {}
-        for other in moves:
-            limits = self._jobs[other].limits
-            self._jobs[other] = self._jobs[other]._replace(limits=limits and replace(limits, moves=limits.moves + 1))
+        self._moves.update(list(moves))
         answer = {name: shares, **moves}
         for holder, held in answer.items():
             self.allocator.hold(holder, held, self._jobs[holder].memory_mb)
@@ -68,14 +74,21 @@ class Ours:
     def loans(self, wanted: Mapping[Hashable, float]) -> Answer:
         if not self.rules.lend:
             return {}
-        free = {name: self._jobs[name].placement != "fixed" for name in wanted}
-        demands = {name: Demand(cpus, may_borrow=free[name], may_lend=free[name]) for name, cpus in wanted.items()}
+        rights = {name: self._jobs[name].preferences(self.rules.fill) for name in wanted}
+        demands = {name: Demand(cpus, rights[name].may_borrow, rights[name].may_lend) for name, cpus in wanted.items()}
         loans = lend(self.allocator, demands, self.rules.lend == "anywhere")
         return {name: tuple(sorted(cpus)) for name, cpus in loans.items()}
 
     def end(self, name: Hashable) -> None:
         self.allocator.release(name)
-        del self._jobs[name]
+        del self._jobs[name], self._moves[name]
+
+    def _limits(self, name: Hashable) -> MoveLimits | None:
+        job = self._jobs[name]
+        preferences = job.preferences(self.rules.fill)
+        return (
+            MoveLimits(job.used_mb, self._moves[name], None, preferences.is_balanced) if preferences.movable else None
+        )
 
 
 class Stock:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator, Mapping
 
-from ...placement.make_room.movable import MoveLimits
 from .simulation import Answer, Ours, ReplayedJob
 
 MAX_WANTED = 1_000_000
@@ -58,7 +57,7 @@ def _start(node: Ours, job: str, cpus: int, memory_mb: int) -> Answer:
         raise ValueError(f"job {json.dumps(job)} is already running; end it first, or use another name")
     if cpus > node.allocator.capacity:
         raise ValueError(f'"cpus" is {cpus}, but the machine holds {node.allocator.capacity}; check --oversubscription')
-    return node.start(job, ReplayedJob(cpus, memory_mb, MoveLimits()))
+    return node.start(job, ReplayedJob(cpus, memory_mb))
 
 
 def _end(node: Ours, job: str) -> Answer:

@@ -11,17 +11,11 @@ from ..request import Request, Shares
 from ..span import Span
 
 MAX_MOVES = 3  # of one job, in its whole run
-PARALLEL_UNIVERSE = 11
 
 # Prices, in moves inside a NUMA node.
 ACROSS_NODES = 2
 PER_MB_ACROSS = 1 / 2048
 PER_EARLIER_MOVE = 0.1
-
-
-def tolerates_moves(placement: str, max_sockets: float | None, universe: object, has_gpus: bool) -> bool:
-    """Whether a job that asked for these things may be moved. Other jobs may rely on the CPUs they started on."""
-    return placement not in ("fixed", "spread") and not max_sockets and universe != PARALLEL_UNIVERSE and not has_gpus
 
 
 @dataclass(frozen=True)

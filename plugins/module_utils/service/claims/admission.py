@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from ... import kernel, log
-from ...placement.make_room.movable import tolerates_moves
-from ...placement.request import balances
+from ...placement.preferences import Preferences
 from ...topology.model import Cpus
 from ..enforce import enforcement
 from ..enforce.cgroup_v2 import QUOTA_PERIOD_US, Cgroup
@@ -19,7 +18,8 @@ from .registry import ClaimRegistry
 
 def unpinned(registry: ClaimRegistry, job: Job, size: tuple[int, str], origin: Origin) -> Claim:
     """The claim has a `reason` if the job is to be left alone."""
-    has_gpus = bool(job.machine_ad.string("AssignedGPUs"))
+    has_gpus, universe = bool(job.machine_ad.string("AssignedGPUs")), job.ad.integer("JobUniverse")
+    preferences = Preferences.of(registry.policy.fill, job.asked_placement, job.max_sockets or 0, universe, has_gpus)
     claim = Claim(
         starter=job.starter.pid,
         started=job.starter.started,
@@ -33,11 +33,7 @@ def unpinned(registry: ClaimRegistry, job: Job, size: tuple[int, str], origin: O
         count_source=size[1],
         memory_mb=job.machine_ad.integer("Memory") or 0,
         in_docker=job.in_docker,
-        placement=job.placement[:16],
-        max_sockets=job.max_sockets or 0,
-        has_gpus=has_gpus,
-        is_balanced=balances(registry.policy.fill, job.asked_placement),
-        movable=tolerates_moves(job.placement, job.max_sockets, job.ad.integer("JobUniverse"), has_gpus),
+        **vars(preferences),
     )
     claim.leave_unpinned(_excuse(registry, job) or (Reason.UNKNOWN_SIZE if size[1] == UNKNOWN else None))
     return claim

@@ -9,6 +9,7 @@ from typing import Literal
 
 from ... import cpulist
 from ...condor import processes
+from ...placement.preferences import Preferences
 from ...placement.request import Request
 from ...topology.model import Cpus
 from ..reasons import Reason
@@ -86,8 +87,11 @@ class Claim:
         self.fence = sorted(self.all_cpus.union(cpus))
 
     def request(self, within: Cpus | None = None, near: Cpus = frozenset()) -> Request:
-        is_spread = self.placement == "spread"
-        return Request(self.count, within, near, is_spread, self.max_sockets or None, self.memory_mb, self.is_balanced)
+        return self.preferences.request(self.count, self.memory_mb, within, near)
+
+    @property
+    def preferences(self) -> Preferences:
+        return Preferences(self.placement, self.max_sockets, self.has_gpus, self.movable, self.is_balanced)
 
     @property
     def starter_runs(self) -> bool:

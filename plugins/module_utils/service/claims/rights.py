@@ -26,9 +26,9 @@ def of(claim: Claim) -> Rights:
     No program can die of a move or a loan, so nothing needs to be guessed from what the job does.
     """
     chose_its_cpus = claim.origin == "found" and claim.method == "mask"
-    is_fixed = claim.placement == "fixed" if claim.placement else not claim.movable  # a claim of 0.1 has no placement
-    shares = bool(claim.cpus) and not chose_its_cpus and not is_fixed
-    return Rights(claim.movable and shares and not claim.has_home, shares and not claim.max_sockets, shares)
+    preferences, is_ours = claim.preferences, bool(claim.cpus) and not chose_its_cpus
+    may_move = preferences.movable and not claim.has_home
+    return Rights(is_ours and may_move, is_ours and preferences.may_borrow, is_ours and preferences.may_lend)
 
 
 def allowed_cpus(registry: ClaimRegistry, claim: Claim) -> Cpus:

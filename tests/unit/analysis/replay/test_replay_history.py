@@ -8,7 +8,6 @@ import pytest
 from plugins.module_utils.analysis.history import formats
 from plugins.module_utils.analysis.replay import history
 from plugins.module_utils.cli import replay
-from plugins.module_utils.placement.make_room.movable import MoveLimits
 from tests.machines import Machine
 
 EXPRESSION = "/Expr(ifThenElse(TARGET.Cpus > 8,8,1))/"
@@ -119,7 +118,9 @@ def test_the_slot_counts_and_not_the_request():
 
 def test_which_jobs_may_move():
     jobs = ad(ResidentSetSize=2048), ad(CpuPlacement="Fixed"), ad(CpuMaxSockets=1), ad(JobUniverse=11)
-    assert [run.job.limits for run in of_node(*jobs).runs] == [MoveLimits(memory_mb=2), None, None, None]
+    runs = of_node(*jobs).runs
+    assert [run.job.preferences("balance").movable for run in runs] == [True, False, False, False]
+    assert runs[0].job.used_mb == 2
 
 
 @pytest.mark.parametrize("host", ["node1", "NODE1.example.org"])
