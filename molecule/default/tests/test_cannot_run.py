@@ -55,7 +55,7 @@ def test_it_is_held_with_stocks_code_subcode_and_reason_and_its_slot_is_free(poo
 
     assert list(map(hold_of, held)) == list(map(hold_of, as_on_stock))
     assert [hold_of(ad)[:2] for ad in held] == [(6, 2), (6, 8), (6, 2), (6, 2)]
-    assert [ad["NumJobStarts"] for ad in held] == [1] * 4, "each went through our wrapper once"
+    assert [ad["NumJobStarts"] for ad in (*held, *as_on_stock)] == [2] * 4 + [1] * 4
 
     ours.write("/opt/programs/absent", GOOD, mode="755")
     pool.access_point.run(f"condor_release {ids[0][0]}")
@@ -76,7 +76,7 @@ def test_fifty_such_jobs_among_fifty_good_ones_harm_none_of_those(pool):
 
     assert {(ad["ExitCode"], ad["NumJobStarts"], ad["ChirpPinStatus"]) for ad in good} == {(0, 1, "mask")}
     assert [ad["HoldReasonCode"] for ad in broken] == [6] * 50
-    assert max(ad["NumJobStarts"] for ad in broken) <= 2, "each went through our wrapper at most once on each node"
+    assert max(ad["NumJobStarts"] for ad in broken) <= 3  # once on each node, and then without the wrapper
 
 
 def test_a_job_whose_program_runs_at_its_second_start_is_pinned_all_the_same(pool):

@@ -166,7 +166,8 @@ def test_a_job_goes_on_sending_checkpoints_after_a_fault(pool):
         pool.wait(lambda: not host.run(f"rm /srv/probes/running-{id}", check=False).rc, "the job to run")
         host.run(f"install -o alice /dev/null /srv/probes/save-{id}")
 
-    host.run("install -d -m 777 /srv/probes/saved")
+    saved = "/srv/probes/saved/" + pool.queue(id)[id]["GlobalJobId"].replace("#", "_")
+    host.run(f"install -d -m 777 {saved}/0000 {saved}/0001")  # HTCondor's plugin makes no directories.
     save()
     pool.wait(lambda: host.infra.file(f"/srv/probes/running-{id}").exists, "the job to run again")
     with node.broken(host, paths.WRAPPER, 'truncate --size 2000 "$0"'):
@@ -176,7 +177,7 @@ def test_a_job_goes_on_sending_checkpoints_after_a_fault(pool):
     (ad,) = pool.finished([id])
 
     assert (ad["ExitCode"], ad["NumShadowStarts"]) == (0, 1)
-    assert len(host.run("find /srv/probes/saved -name '*MANIFEST*'").stdout.split()) == 2
+    assert len(host.run(f"find {saved} -name '*MANIFEST*'").stdout.split()) == 2
 
 
 def test_a_command_that_runs_before_the_job_is_no_failed_claim(pool):
