@@ -13,7 +13,7 @@ from plugins.module_utils.placement.allocator import CpuAllocator
 from plugins.module_utils.placement.make_room import decision
 from plugins.module_utils.placement.make_room.movable import MoveLimits
 from plugins.module_utils.placement.request import Request
-from plugins.module_utils.service.claims.moves import SEARCH_SECONDS
+from plugins.module_utils.service.assign.moves import SEARCH_SECONDS
 from plugins.module_utils.topology.model import Cpus, Topology
 
 CPUS = 768

@@ -8,13 +8,14 @@ from types import SimpleNamespace
 from plugins.module_utils import cpulist, kernel
 from plugins.module_utils.condor import processes, scratch
 from plugins.module_utils.policy import Policy
-from plugins.module_utils.service.claims import moves, store
+from plugins.module_utils.service.assign import moves
+from plugins.module_utils.service.claims import store
 from plugins.module_utils.service.enforce import migration
-from plugins.module_utils.service.errands import Errands
 from plugins.module_utils.service.inputs import Inputs
 from plugins.module_utils.service.measure import meters
 from plugins.module_utils.service.pinning import PinningService
 from plugins.module_utils.service.server import Caller
+from plugins.module_utils.service.support.errands import Errands
 from plugins.module_utils.service_client import Refusal
 from tests.machines import CPU_DIR, Machine
 from tests.simulated_kernel import EXECUTE, USER, Killed, SimulatedKernel

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from lab.mock_node import NOBODY, PYTHON, install
-from plugins.module_utils.service.claims.instructions import MORE_RANKS_THAN_CORES
+from plugins.module_utils.service.assign.instructions import MORE_RANKS_THAN_CORES
 from plugins.plugin_utils import programs
 
 ID = "c0ffee" * 10 + "abcd"

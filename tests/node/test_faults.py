@@ -14,8 +14,8 @@ import pytest
 
 from lab import mock_node
 from plugins.module_utils import cpulist
+from plugins.module_utils.service.cgroups.cgroup_v2 import Cgroup
 from plugins.module_utils.service.claims.store import ClaimFiles
-from plugins.module_utils.service.enforce.cgroup_v2 import Cgroup
 from plugins.module_utils.service_client import Refusal
 from tests.machines import Machine
 

@@ -21,10 +21,15 @@ LAYERS = [
     ["rollout", "analysis.history"],
     ["analysis.replay", "analysis.trial"],
     ["analysis.measurement"],
-    ["service", *(f"service.{room}" for room in ("jobs", "claims", "enforce", "measure", "publish"))],
+    ["service.support", "service.cgroups"],
+    ["service.jobs"],
+    ["service.claims"],
+    ["service.enforce", "service.measure"],
+    ["service.publish"],
+    ["service.assign"],
+    ["service"],
     ["cli"],
 ]
-SERVICE = "service"  # whose rooms may use each other
 LAYER = {package: number for number, row in enumerate(LAYERS) for package in row}
 MODULES = {".".join(file.relative_to(ROOT).with_suffix("").parts): file for file in ROOT.rglob("*.py")}
 
@@ -46,9 +51,8 @@ def imported_by(module):
 @pytest.mark.parametrize("package", sorted(set(map(package_of, MODULES))))
 def test_a_package_imports_only_from_the_layers_above(package):
     others = {package_of(name) for module in MODULES if package_of(module) == package for name in imported_by(module)}
-    outside = {other for other in others if not (other.startswith(SERVICE) and package.startswith(SERVICE))}
 
-    assert [other for other in outside - {package} if LAYER[other] >= LAYER[package]] == []
+    assert [other for other in others - {package} if LAYER[other] >= LAYER[package]] == []
 
 
 def test_no_modules_import_each_other_in_a_circle():

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from plugins.module_utils.condor.classad import Ad
 from plugins.module_utils.condor.processes import Process
-from plugins.module_utils.service import protocol
 from plugins.module_utils.service.jobs import gpus
 from plugins.module_utils.service.jobs.job import Job
+from plugins.module_utils.service.support import protocol
 from tests.machines import Machine
 
 seeded = settings(derandomize=True, max_examples=400, deadline=None, database=None)

@@ -9,7 +9,7 @@ from typing import Any
 
 from .. import paths, service_client
 from ..service.publish import health
-from ..service.reasons import BY_CHOICE
+from ..service.support.reasons import BY_CHOICE
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

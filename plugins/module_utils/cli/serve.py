@@ -8,14 +8,14 @@ import socket
 
 from .. import paths
 from ..service.claims.store import ClaimFiles
-from ..service.errands import Errands
 from ..service.inputs import Inputs
 from ..service.pinning import PinningService
 from ..service.publish.publisher import Publisher
 from ..service.publish.readiness import Readiness
+from ..service.publish.second_starts import SecondStarts
 from ..service.publish.slot_attributes import SlotAttributes
-from ..service.second_starts import SecondStarts
 from ..service.server import Server
+from ..service.support.errands import Errands
 
 SYSTEMD_SOCKET_FD = 3
 

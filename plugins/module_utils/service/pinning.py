@@ -17,24 +17,23 @@ from ..condor.processes import Process
 from ..policy import Policy
 from ..service_client import Refusal
 from . import reconciliation
-from .claims import admission, instructions, moves
+from .assign import admission, discovery, instructions, moves
+from .assign.lender import Lender
 from .claims.claim import Claim
-from .claims.lender import Lender
 from .claims.registry import ClaimRegistry
 from .claims.store import ClaimFiles
-from .enforce import enforcement
+from .enforce import containers, enforcement, logins
 from .enforce.migration import Migrations
-from .errands import Errands, NotYet
 from .inputs import Inputs
-from .jobs import containers, discovery, logins
 from .jobs.job import Job, account
 from .jobs.slot_sizes import SlotSizes
 from .measure.meters import Meters, new_tally
 from .publish import history, snapshot
-from .publish.counters import Counters
 from .publish.publisher import Publisher
-from .reasons import Reason
 from .server import Answer, Caller
+from .support.counters import Counters
+from .support.errands import Errands, NotYet
+from .support.reasons import Reason
 
 UNREADY_SECONDS = 60  # after a claim that failed
 

@@ -10,11 +10,10 @@ from collections.abc import Container, Iterator, Sequence
 from .. import kernel, log
 from ..condor import processes
 from ..condor.processes import Process
-from .claims import moves
+from .assign import discovery, moves
 from .claims.claim import Claim
 from .claims.registry import ClaimRegistry
-from .enforce import enforcement
-from .jobs import containers, discovery, logins
+from .enforce import containers, enforcement, logins
 from .jobs.slot_sizes import SlotSizes
 
 

@@ -14,8 +14,8 @@ from typing import NamedTuple, Protocol
 
 from ..condor.processes import daemon_uids
 from ..service_client import Refusal
-from . import protocol
-from .errands import Errand, Errands, NotYet
+from .support import protocol
+from .support.errands import Errand, Errands, NotYet
 
 PATIENCE_SECONDS = 1.0  # to send a request, and again to read the reply
 MAX_WAITING = 300  # connections of one user

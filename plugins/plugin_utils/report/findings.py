@@ -10,7 +10,7 @@ from ...module_utils import cpulist, paths
 from ...module_utils.restart.states import RestartStage
 from ...module_utils.rollout.node_plan import NodePlan
 from ...module_utils.service.publish.health import OF_THE_STARTD
-from ...module_utils.service.reasons import BY_CHOICE, code_of
+from ...module_utils.service.support.reasons import BY_CHOICE, code_of
 from ..output import summary
 
 Finding = dict[str, Any]

@@ -10,8 +10,8 @@ from plugins.module_utils.condor.classad import Ad
 from plugins.module_utils.plan.options import Options
 from plugins.module_utils.policy import Policy
 from plugins.module_utils.rollout import cpusets
-from plugins.module_utils.service.enforce import cgroup_v1
-from plugins.module_utils.service.enforce.cgroup_v2 import Cgroup, NoCgroup
+from plugins.module_utils.service.cgroups import cgroup_v1
+from plugins.module_utils.service.cgroups.cgroup_v2 import Cgroup, NoCgroup
 from plugins.module_utils.service.jobs.job import Job
 from plugins.module_utils.service.jobs.slot_sizes import SlotSizes
 from tests.machines import write_files

@@ -4,7 +4,7 @@ import pytest
 
 from plugins.module_utils import cpulist
 from plugins.module_utils.condor import processes
-from plugins.module_utils.service.enforce import find_cgroup
+from plugins.module_utils.service.cgroups import find_cgroup
 from tests.simulated_kernel import ROOT, USER, Task
 
 ID = "ab" * 32

@@ -4,7 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from plugins.module_utils.service.claims import moves, rights
+from plugins.module_utils.service.assign import moves
+from plugins.module_utils.service.claims import rights
 
 NODES = [frozenset(range(8)), frozenset(range(8, 16))]
 

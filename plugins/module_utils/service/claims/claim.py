@@ -12,7 +12,7 @@ from ...condor import processes
 from ...placement.preferences import Preferences
 from ...placement.request import Request
 from ...topology.model import Cpus
-from ..reasons import Reason
+from ..support.reasons import Reason
 
 Origin = Literal["wrapper", "found", "adopted"]  # it asked; it was found running; it was found, and then pinned
 Method = Literal["none", "cpuset", "mask"]

@@ -10,8 +10,8 @@ from ...placement.allocator import CpuAllocator
 from ...placement.request import Shares
 from ...policy import Policy
 from ...topology.model import Cpus, Topology
-from ..enforce import find_cgroup
-from ..publish.counters import Counters
+from ..support.counters import Counters
+from . import members
 from .claim import Claim
 from .store import ClaimFiles
 
@@ -60,7 +60,7 @@ class ClaimRegistry:
         del self._claims[claim.starter]
         self.allocator.release(claim.starter)
         self.loans.pop(claim.starter, None)
-        for own in find_cgroup.of_claim(claim):
+        for own in members.cgroups_of(claim):
             own.discard()
         self._store(claim.starter)
 

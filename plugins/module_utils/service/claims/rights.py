@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ... import kernel
 from ...topology.model import Cpus
-from ..jobs import members
+from . import members
 from .claim import Claim
 from .registry import ClaimRegistry
 

@@ -9,12 +9,11 @@ from __future__ import annotations
 from ... import cpulist, kernel, log
 from ...condor import processes
 from ...topology.model import Cpus
-from ..claims import memory_binding
+from ..cgroups.cgroup_v2 import Cgroup, NoCgroup
+from ..claims import members, memory_binding
 from ..claims.claim import Claim
 from ..claims.registry import ClaimRegistry
-from ..jobs import members
-from . import find_cgroup, masks
-from .cgroup_v2 import Cgroup, NoCgroup
+from . import masks
 
 MAX_PASSES = 3  # over a job's threads, which may start others meanwhile
 URGENT_THREADS = 256  # of one job, that are steered while a new job waits; the next look does the rest
@@ -26,7 +25,7 @@ def enforce(registry: ClaimRegistry, claim: Claim, max_threads: int = processes.
     The caller must know that the claim's starter runs. Otherwise the cgroup's name may be another job's by now.
     """
     chosen: dict[int, Cpus] = {}
-    for own in find_cgroup.of_claim(claim):
+    for own in members.cgroups_of(claim):
         cpuset = own.cpus
         if not cpuset <= claim.all_cpus:  # the job may have seen these
             claim.widen_fence(cpuset)
@@ -46,7 +45,7 @@ def enforce(registry: ClaimRegistry, claim: Claim, max_threads: int = processes.
 
 def prepare_cgroups(registry: ClaimRegistry, claim: Claim) -> None:
     """Writes the cpuset and limits of a job or a login that is starting. Its wrapper sets the mask."""
-    for own in find_cgroup.of_claim(claim):
+    for own in members.cgroups_of(claim):
         if own.cpus != claim.all_cpus and own.exists:
             _confine(registry, claim, own, is_lost=False)
         _limit(claim, own)
@@ -91,7 +90,7 @@ def unbind_squeezed(registry: ClaimRegistry) -> None:
     """A bound job is killed when its nodes run out, so it is set free before they can."""
     for claim in memory_binding.squeezed(list(registry), registry.topology):
         with log.surviving(claim):
-            for own in find_cgroup.of_claim(claim) if claim.starter_runs else ():
+            for own in members.cgroups_of(claim) if claim.starter_runs else ():
                 if own.memory_nodes:
                     own.bind(node for node, size in registry.topology.memory_mb.items() if size)
             log.info(f"{claim}; its memory is no longer bound, since its nodes are promised to others too")

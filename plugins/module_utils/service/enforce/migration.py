@@ -12,10 +12,10 @@ from collections.abc import Collection, Iterable
 
 from ... import cpulist, log
 from ...topology.model import Topology
-from .. import background
+from ..claims import members
 from ..claims.claim import Claim
 from ..claims.registry import ClaimRegistry
-from ..jobs import members
+from ..support import background
 
 MIGRATE_PAGES = {"x86_64": 256, "aarch64": 238, "riscv64": 238, "ppc64le": 258, "ppc64": 258, "s390x": 287}
 MAX_NODES = 1024

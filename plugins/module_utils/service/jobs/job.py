@@ -11,8 +11,8 @@ from ...condor import processes, scratch
 from ...condor.classad import Ad
 from ...condor.processes import Process
 from ...policy import Policy
-from ..enforce import find_cgroup
-from ..enforce.cgroup_v2 import Cgroup, NoCgroup
+from ..cgroups import find_cgroup
+from ..cgroups.cgroup_v2 import Cgroup, NoCgroup
 
 
 @dataclass(frozen=True)

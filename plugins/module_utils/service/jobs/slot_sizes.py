@@ -10,7 +10,7 @@ from ... import log
 from ...condor import classad, processes, scratch, startd, tools
 from ...condor.processes import Process
 from ...policy import Policy
-from ..errands import Errand, Errands, NotYet
+from ..support.errands import Errand, Errands, NotYet
 from .job import Job
 
 # The cpu.weight of a larger slot would be past the kernel's maximum, so it stays at the weight of one CPU.

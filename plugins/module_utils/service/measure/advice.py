@@ -7,7 +7,7 @@ from math import ceil
 from typing import Any
 
 from ... import cpulist
-from ..reasons import Reason
+from ..support.reasons import Reason
 from . import usage
 
 REMOTE = 0.25  # of its memory

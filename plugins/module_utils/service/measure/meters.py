@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 
 from ... import log
 from ...condor import processes
+from ..claims import members
 from ..claims.claim import Claim, Tally
 from ..claims.registry import ClaimRegistry
-from ..jobs import members
 from .demand import ASLEEP, Meter
 
 # The work of one look, counted in reads of a small file.

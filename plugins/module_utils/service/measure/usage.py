@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from ... import kernel
 from ...condor import processes
-from ..enforce import find_cgroup
+from ..cgroups import find_cgroup
 
 SECONDS = 0.5
 WAITING = 0.25  # a job that waits this much for each of its CPUs is held back

@@ -9,12 +9,12 @@ from typing import Union
 from ... import cpulist, log
 from ...condor import chirp
 from ...topology.model import Cpus
+from ..claims import members
 from ..claims.claim import Claim, Tally
 from ..claims.registry import ClaimRegistry
-from ..errands import Errand, Errands
-from ..jobs import members
 from ..jobs.job import Job
 from ..measure import locality
+from ..support.errands import Errand, Errands
 
 PLACEMENTS = ("compact", "spread", "fixed", "shared", "loose")
 CONNECT_SECONDS = 0.05  # the kernel answers for the starter, unless its queue is full

@@ -11,7 +11,7 @@ from typing import Any
 from ... import paths
 from ...placement.request import CONFINES
 from ..measure import usage
-from ..reasons import BY_CHOICE
+from ..support.reasons import BY_CHOICE
 from .health import Level, Problem, level_of
 
 HELD_BY = ("cpuset", "mask", "unpinned", "exempt")

@@ -9,11 +9,11 @@ from typing import Any
 
 from ... import files, log, paths
 from ...policy import Policy
-from .. import background
 from ..measure import usage
-from ..second_starts import SecondStarts
+from ..support import background
 from . import health, metrics
 from .readiness import Readiness
+from .second_starts import SecondStarts
 from .slot_attributes import SlotAttributes
 
 METRICS_SECONDS = 14  # every third look

@@ -10,7 +10,7 @@ from ... import files
 from ...condor import classad
 from ..claims.registry import ClaimRegistry
 from ..measure import locality
-from ..reasons import BY_CHOICE
+from ..support.reasons import BY_CHOICE
 
 PUSH_SECONDS = 14  # between two pushes of the counts: every third look
 COUNTS = ("CpuPinnedJobs", "CpuUnpinnedJobs", "CpuSplitJobs", "CpuFreeInOneNode")

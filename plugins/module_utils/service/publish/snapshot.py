@@ -6,12 +6,12 @@ from dataclasses import asdict
 from typing import Any
 
 from ...version import VERSION
+from ..cgroups.cgroup_v2 import QUOTA_PERIOD_US
 from ..claims.claim import Claim
 from ..claims.registry import ClaimRegistry
 from ..enforce import enforcement
-from ..enforce.cgroup_v2 import QUOTA_PERIOD_US
 from ..measure import locality
-from ..reasons import Reason, code_of
+from ..support.reasons import Reason, code_of
 
 FORMAT = 1
 

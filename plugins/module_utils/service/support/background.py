@@ -7,7 +7,7 @@ import sys
 import traceback
 from collections.abc import Callable
 
-from .. import log
+from ... import log
 
 
 class Child:

@@ -15,7 +15,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from ..service_client import VERSION, Refusal
+from ...service_client import VERSION, Refusal
 
 MAX_REQUEST = 1024
 _REQUEST = re.compile(rf"(claim|join|container|unrunnable|check|status) {VERSION}\n")

@@ -9,12 +9,12 @@ from ... import cpulist, log
 from ...placement.lending.balance import Demand
 from ...placement.lending.loans import Loans, lend_in_steps
 from ...topology.model import Cpus
+from ..claims import rights
+from ..claims.claim import Claim
+from ..claims.registry import ClaimRegistry
 from ..enforce import enforcement
 from ..measure.demand import Steady
 from ..measure.meters import Meters
-from . import rights
-from .claim import Claim
-from .registry import ClaimRegistry
 
 
 class Lender:

@@ -7,7 +7,6 @@ from itertools import islice
 
 from ... import kernel
 from ...condor import processes
-from ..claims.claim import Claim
 from .cgroup_v1 import CPUSETS, CgroupV1
 from .cgroup_v2 import ROOT, Cgroup
 
@@ -16,10 +15,6 @@ MAX_SEARCHED = 4096
 
 def at(directory: str) -> Cgroup:
     return CgroupV1(directory) if directory.startswith(f"{CPUSETS}/") else Cgroup(directory)
-
-
-def of_claim(claim: Claim) -> list[Cgroup]:
-    return list(map(at, claim.cgroups))
 
 
 def of_process(pid: int, starter: int, execute_dirs: Iterable[str]) -> Cgroup:

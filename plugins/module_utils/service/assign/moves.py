@@ -14,11 +14,10 @@ from ...placement.free import room
 from ...placement.make_room import decision
 from ...placement.make_room.movable import MoveLimits
 from ...placement.request import Request, Shares
+from ..claims import members, rights
+from ..claims.claim import Claim
+from ..claims.registry import ClaimRegistry
 from ..enforce import enforcement
-from ..jobs import members
-from . import rights
-from .claim import Claim
-from .registry import ClaimRegistry
 
 SEARCH_SECONDS = 0.06  # the new job waits for this, and for the step that is under way
 

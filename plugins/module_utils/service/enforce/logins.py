@@ -10,10 +10,9 @@ from contextlib import suppress
 
 from ... import kernel
 from ...condor import processes
+from ..claims import members
 from ..claims.claim import Claim
 from ..claims.registry import ClaimRegistry
-from ..enforce import find_cgroup
-from . import members
 
 
 def expect(registry: ClaimRegistry, claim: Claim) -> None:
@@ -31,7 +30,7 @@ def follow(registry: ClaimRegistry, claim: Claim) -> None:
     if claim.method == "cpuset":
         entered = processes.descendants(process.pid for process in launched if process.name == "condor_nsenter")
         for pid in entered.keys() - set(members.processes_of(claim)):
-            for own in find_cgroup.of_claim(claim):
+            for own in members.cgroups_of(claim):
                 own.take_in(pid, beside=claim.pid)
     if not any(process.pid != claim.pid or process.name.startswith("sshd") for process in launched):
         kernel.set_affinity(claim.starter, claim.starter_mask)

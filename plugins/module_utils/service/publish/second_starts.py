@@ -10,7 +10,7 @@ import os
 import time
 from contextlib import suppress
 
-from .. import files, kernel
+from ... import files, kernel
 
 # A job usually comes back within seconds. One that comes later is sent back and noted again.
 LAPSE_SECONDS = 300

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from ... import cpulist
 from ...placement.threads import thread_count
+from ..claims import rights
+from ..claims.claim import Claim
+from ..claims.registry import ClaimRegistry
 from ..jobs.job import Job
-from . import rights
-from .claim import Claim
-from .registry import ClaimRegistry
 
 # Open MPI refuses to start more ranks than it sees cores. The first name is that of version 4, the second of 5.
 MORE_RANKS_THAN_CORES = {

@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 from ... import cpulist, log
 from ...condor import processes
+from ..cgroups import find_cgroup
+from ..cgroups.cgroup_v2 import Cgroup
 from ..claims import rights
 from ..claims.claim import Claim
 from ..claims.registry import ClaimRegistry
-from ..enforce import enforcement, find_cgroup
-from ..enforce.cgroup_v2 import Cgroup
+from . import enforcement
 
 MAX_ARGUMENT_BYTES = 1 << 21
 

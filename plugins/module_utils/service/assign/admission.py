@@ -5,15 +5,16 @@ from __future__ import annotations
 from ... import kernel, log
 from ...placement.preferences import Preferences
 from ...topology.model import Cpus
+from ..cgroups.cgroup_v2 import QUOTA_PERIOD_US, Cgroup
+from ..claims import memory_binding, rights
+from ..claims.claim import Claim, Origin
+from ..claims.registry import ClaimRegistry
 from ..enforce import enforcement
-from ..enforce.cgroup_v2 import QUOTA_PERIOD_US, Cgroup
 from ..jobs import gpus
 from ..jobs.job import Job
 from ..jobs.slot_sizes import UNKNOWN
-from ..reasons import Reason
-from . import memory_binding, moves, rights
-from .claim import Claim, Origin
-from .registry import ClaimRegistry
+from ..support.reasons import Reason
+from . import moves
 
 
 def unpinned(registry: ClaimRegistry, job: Job, size: tuple[int, str], origin: Origin) -> Claim:

@@ -10,15 +10,15 @@ from ... import kernel, log
 from ...condor import processes
 from ...condor.processes import Process
 from ...topology.model import Cpus
-from ..claims import admission
 from ..claims.claim import Claim
 from ..claims.registry import ClaimRegistry
 from ..enforce import enforcement
-from ..errands import NotYet
+from ..jobs.job import Job
+from ..jobs.slot_sizes import SlotSizes
 from ..publish import history
-from ..reasons import Reason
-from .job import Job
-from .slot_sizes import SlotSizes
+from ..support.errands import NotYet
+from ..support.reasons import Reason
+from . import admission
 
 GRACE_SECONDS = 3  # a younger process may be a wrapper that has yet to ask
 NEW_SECONDS = 15  # an older one began before the service did, or has been found before
