@@ -11,7 +11,7 @@ from plugins.module_utils.placement.request import Request
 from plugins.module_utils.policy import Policy
 from plugins.module_utils.restart.record import Order
 from plugins.module_utils.rollout.node_plan import NodePlan, Restart, Running, ServicePlan
-from plugins.module_utils.service.claims.claim import Claim
+from plugins.module_utils.service.claims import store
 from plugins.module_utils.service.claims.registry import ClaimRegistry
 from plugins.module_utils.service.publish import snapshot
 from plugins.plugin_utils.progress import Progress, Verdict
@@ -61,7 +61,7 @@ def job(id, cpus=(), shares=None, **fields):
 
 def status(*jobs, machine=SMALL, **policy):
     """The result of `corepin status --json` on a node with these jobs."""
-    claims = [Claim(starter, 0, 0, **fields) for starter, fields in enumerate(jobs)]
+    claims = [store.from_fields({"starter": starter, **fields}) for starter, fields in enumerate(jobs)]
     book = ClaimRegistry(SimpleNamespace(load=lambda: claims), machine.topology, Policy(**policy), "/")
     return {"rc": 0, "stdout": json.dumps(snapshot.of(book)), "stderr": ""}
 

@@ -15,6 +15,7 @@ import pytest
 from lab import mock_node
 from plugins.module_utils import cpulist
 from plugins.module_utils.service.cgroups.cgroup_v2 import Cgroup
+from plugins.module_utils.service.claims.claim import Confinement, OwnCpus
 from plugins.module_utils.service.claims.store import ClaimFiles
 from plugins.module_utils.service_client import Refusal
 from tests.machines import Machine
@@ -187,14 +188,16 @@ def test_moves_that_the_service_died_in_are_finished(node, saved):
         cgroup = node.directory / f"cgroup{claim.starter}"
         cgroup.mkdir()
         (cgroup / "cgroup.controllers").write_text("cpuset")
-        moved.append(replace(claim, shares=new, cpus=new, cgroups=[str(cgroup)], method="cpuset"))
+        moved.append(
+            replace(claim, placement=OwnCpus(new, new), confinement=Confinement("cpuset", cgroups=[str(cgroup)]))
+        )
     files.begin_moves(moved)
     for claim in moved[:saved]:
         files.save(claim)
     node.start_service()
 
     assert holdings(node) == {claim.starter: claim.cpus for claim in moved}
-    assert [Cgroup(claim.cgroups[0]).cpus for claim in moved] == [{1, 2}, {0, 3}]
+    assert [Cgroup(claim.confinement.cgroups[0]).cpus for claim in moved] == [{1, 2}, {0, 3}]
     assert files.unfinished_moves() == []
 
 

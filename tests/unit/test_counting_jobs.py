@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 from plugins.module_utils.cli import health
 from plugins.module_utils.policy import Policy
-from plugins.module_utils.service.claims.claim import Claim
+from plugins.module_utils.service.claims import store
 from plugins.module_utils.service.claims.registry import ClaimRegistry
 from plugins.module_utils.service.publish import slot_attributes
 from tests import fleet
@@ -13,7 +13,9 @@ from tests import fleet
 
 def test_a_job_that_is_left_alone_by_choice_is_not_unpinned():
     jobs = [fleet.job("1.0", reason_code=code) for code in ("exempt", "opted_out", "no_claim")]
-    claims = SimpleNamespace(load=lambda: [Claim(starter, 0, 0, **job) for starter, job in enumerate(jobs)])
+    claims = SimpleNamespace(
+        load=lambda: [store.from_fields({"starter": starter, **job}) for starter, job in enumerate(jobs)]
+    )
     snapshot = json.loads(fleet.status(*jobs)["stdout"])
 
     assert slot_attributes.counts(ClaimRegistry(claims, fleet.SMALL.topology, Policy(), "/"))["CpuUnpinnedJobs"] == 1

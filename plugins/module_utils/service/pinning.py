@@ -146,11 +146,11 @@ class PinningService:
         elif claim and claim.cpus:
             claim.pid = process.pid if is_launch else claim.pid
             # A login's cpuset would not hold the job beside it.
-            if (claim.cgroups or is_launch) and (own := admission.received(job)[0]):
-                claim.cgroups = sorted({*claim.cgroups, own.directory})
+            if (claim.confinement.cgroups or is_launch) and (own := admission.received(job)[0]):
+                claim.confinement.cgroups = sorted({*claim.confinement.cgroups, own.directory})
             registry.record(claim)
             enforcement.prepare_cgroups(registry, claim)
-            if is_login and not claim.in_docker:
+            if is_login and not claim.identity.in_docker:
                 logins.expect(registry, claim)
         else:
             return Answer([])
@@ -159,8 +159,8 @@ class PinningService:
 
     def _contain(self, registry: ClaimRegistry, starter: Process, process: Process) -> list[str]:
         call, claim = containers.Call.of(process.pid), registry.get(starter)
-        if call.container and claim and claim.in_docker:
-            claim.container = call.container
+        if call.container and claim and claim.identity.in_docker:
+            claim.confinement.container = call.container
             registry.record(claim)
         if call.uid is None:
             return []
@@ -180,8 +180,8 @@ class PinningService:
         registry.release_exited()
         size = self._sizes.of(job, self._inputs.startds[0], registry.policy, registry.allocator.capacity)
         claim = admission.unpinned(registry, job, size, "wrapper")
-        if claim.reason:
-            self._counters.failed_claims["unknown_size"] += claim.reason_code == Reason.UNKNOWN_SIZE.code
+        if claim.confinement.reason:
+            self._counters.failed_claims["unknown_size"] += claim.confinement.reason_code == Reason.UNKNOWN_SIZE.code
             registry.record(claim)
         else:
             registry.allocator.release(claim.starter)
@@ -190,8 +190,8 @@ class PinningService:
             finally:
                 if found and registry.get(job.starter) is found:
                     registry.record(found)
-        claim.tally = new_tally()
-        claim.for_history = history.attributes(registry, claim, job)
+        claim.figures.tally = new_tally()
+        claim.figures.for_history = history.attributes(registry, claim, job)
         registry.save(claim)
         enforcement.unbind_squeezed(registry)
         self._migrations.advance(registry)

@@ -41,7 +41,9 @@ def reconcile(
         yield None
     # A move that failed counts too, so the other job of that overlap is tried next.
     crowded = [claim for claim in filter(registry.holds, running) if registry.allocator.overloaded(claim.shares)]
-    for claim in sorted(crowded, key=lambda claim: (claim.moves, claim.count, -claim.started)):
+    for claim in sorted(
+        crowded, key=lambda claim: (claim.figures.moves, claim.identity.count, -claim.identity.started)
+    ):
         with log.surviving(claim):
             moves.end_overlap(registry, claim)
     enforcement.unbind_squeezed(registry)
@@ -52,7 +54,7 @@ def end_loans(registry: ClaimRegistry) -> None:
     """All that can be done without a policy."""
     for claim in registry:
         with log.surviving(claim):
-            if claim.fence and claim.starter_runs:
+            if claim.confinement.fence and claim.starter_runs:
                 enforcement.enforce(registry, claim)
 
 
@@ -61,14 +63,16 @@ def _still_runs(registry: ClaimRegistry, claim: Claim) -> bool:
     if has_first_process and claim.key in registry.seen_running and kernel.is_in_use(claim.starter):
         return True  # the usual case, kept cheap: two pids are not both reused from one look to the next
     starter = processes.read(claim.starter)
-    if not starter or starter.started != claim.started:
+    if not starter or starter.started != claim.identity.started:
         return False
     if has_first_process:
         return True
     first = processes.read(claim.pid)
     if first and first.parent == starter.pid:
         # A mask that we found is not ours to keep up. If it changes, the job is found anew.
-        is_own_mask = claim.origin == "found" and claim.method == "mask" and not claim.masks_outdated
+        is_own_mask = (
+            claim.origin == "found" and claim.confinement.method == "mask" and not claim.confinement.masks_outdated
+        )
         return not is_own_mask or kernel.affinity(claim.pid) == registry.topology.online.intersection(claim.cpus)
     if claim.origin != "wrapper":
         return False  # what was found running may have been only a hook or a file transfer

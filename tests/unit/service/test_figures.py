@@ -8,9 +8,9 @@ from plugins.module_utils.service.publish import history
 @pytest.fixture
 def sent(monkeypatch):
     def send(_, registry, claim):
-        if claim.for_history:
-            updates.append(claim.for_history)
-        claim.for_history = {}
+        if claim.figures.for_history:
+            updates.append(claim.figures.for_history)
+        claim.figures.for_history = {}
 
     updates = []
     monkeypatch.setattr(history.Deliveries, "send", send)

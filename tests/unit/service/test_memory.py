@@ -2,15 +2,14 @@
 
 import pytest
 
-from plugins.module_utils.service.claims import memory_binding
-from plugins.module_utils.service.claims.claim import Claim
+from plugins.module_utils.service.claims import memory_binding, store
 from tests.machines import Machine
 
 FOUR_NODES = Machine(sockets=2, nodes=2, cores=4, threads=1, memory_mb=1000).topology  # two CPUs each
 
 
 def claim(cpus, memory_mb, bound=()):
-    return Claim(1, 1, 1, cpus=cpus, memory_mb=memory_mb, memory_nodes=list(bound))
+    return store.from_fields({"starter": 1, "cpus": cpus, "memory_mb": memory_mb, "memory_nodes": list(bound)})
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from plugins.module_utils.service import reconciliation
+from plugins.module_utils.service.claims.claim import Figures
 from plugins.module_utils.service_client import Refusal
 from tests.simulated_kernel import USER
 from tests.simulated_node import MACHINE
@@ -49,27 +50,29 @@ def take_a_step(node):
 
 
 def is_ours(claim):
-    return claim.cpus and (claim.origin, claim.method) != ("found", "mask")
+    return claim.cpus and (claim.origin, claim.confinement.method) != ("found", "mask")
 
 
 def lasting(claims):
     """Without what is saved only now and then."""
-    return sorted((replace(claim, for_history={}, tally=None) for claim in claims), key=str)
+    return sorted((replace(claim, figures=Figures(claim.figures.moves)) for claim in claims), key=str)
 
 
 def assert_agreement(node):
     kernel, allocator = node.kernel, node.registry.allocator
-    assert {(pid, claim.started) for pid, claim in node.claims.items()} == {
+    assert {(pid, claim.identity.started) for pid, claim in node.claims.items()} == {
         (pid, kernel.tasks[pid].started) for pid in kernel.jobs
     }
     for pid, claim in node.claims.items():
         given = kernel.online & node.registry.cpus_with_loan(claim) if claim.cpus else kernel.online
         assert node.cpus(kernel.jobs[pid]) == given
-        assert len(claim.cpus) <= claim.count, "a loan never becomes a claim"
+        assert len(claim.cpus) <= claim.identity.count, "a loan never becomes a claim"
         assert allocator.cpus_of(allocator.held(pid)) == kernel.online.intersection(claim.cpus)
-        for own in (kernel.cgroups[directory.removeprefix("/sys/fs/cgroup")] for directory in claim.cgroups):
-            assert claim.method == "cpuset"
-            assert not claim.quota_us or own["cpu.max"] == f"{claim.quota_us} 100000"
+        for own in (
+            kernel.cgroups[directory.removeprefix("/sys/fs/cgroup")] for directory in claim.confinement.cgroups
+        ):
+            assert claim.confinement.method == "cpuset"
+            assert not claim.confinement.quota_us or own["cpu.max"] == f"{claim.confinement.quota_us} 100000"
     assert +Counter(allocator.load) == Counter(share for pid in kernel.jobs for share in allocator.held(pid))
     assert all(task.mask is None for task in kernel.tasks.values() if task.name != "job"), "no stranger is pinned"
     assert lasting(node.registry.files.load()) == lasting(node.claims.values())
@@ -84,12 +87,12 @@ def test_after_any_faults_and_deaths_claims_and_kernel_agree_within_two_looks(si
         for _ in range(10):
             service, pinned = (
                 node.service,
-                {(pid, claim.started) for pid, claim in node.claims.items() if is_ours(claim)},
+                {(pid, claim.identity.started) for pid, claim in node.claims.items() if is_ours(claim)},
             )
             take_a_step(node)
             running = {(pid, node.kernel.tasks[pid].started) for pid in node.kernel.jobs}
             if node.service is service:
-                assert pinned & running <= {(pid, claim.started) for pid, claim in node.claims.items()}
+                assert pinned & running <= {(pid, claim.identity.started) for pid, claim in node.claims.items()}
         node.kernel.fault_rate = node.kernel.death_rate = 0
         node.look(2)
 
@@ -143,11 +146,19 @@ def test_a_mask_stands_in_for_a_cpuset_until_that_can_be_written(simulate):
     node.kernel.refuses = lambda path: path.endswith("cpuset.cpus")
     job = node.start(2)
     claim = node.claims[job.starter]
-    assert (len(node.cpus(job)), claim.method, "cannot be written" in claim.reason) == (2, "mask", True)
+    assert (len(node.cpus(job)), claim.confinement.method, "cannot be written" in claim.confinement.reason) == (
+        2,
+        "mask",
+        True,
+    )
 
     node.kernel.refuses = lambda path: False
     node.look()
-    assert (claim.method, claim.reason, node.kernel.cgroups[job.cgroup]["cpuset.cpus"]) == ("cpuset", "", "0-1")
+    assert (claim.confinement.method, claim.confinement.reason, node.kernel.cgroups[job.cgroup]["cpuset.cpus"]) == (
+        "cpuset",
+        "",
+        "0-1",
+    )
 
 
 def test_a_move_that_cannot_be_written_is_not_booked(simulate):
@@ -204,7 +215,7 @@ def test_jobs_get_cpusets_where_each_daemon_has_a_slice_of_its_own(simulate):
     node = simulate(cgroups={"daemons": daemons})
     job = node.start(2)
 
-    assert (node.claims[job.starter].method, len(node.cpus(job))) == ("cpuset", 2)
+    assert (node.claims[job.starter].confinement.method, len(node.cpus(job))) == ("cpuset", 2)
 
 
 @pytest.mark.parametrize("damage", [None, "", "{", "[]", '{"format": 2}', '{"format": 1, "excluded_cpus": null}'])

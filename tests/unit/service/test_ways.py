@@ -51,7 +51,7 @@ def test_jobs_go_where_their_memory_fits_and_a_larger_one_is_not_split(simulate,
     assert (job["numa_nodes"], job["split"], job["for_memory"]) == ([0, 1], False, True)
     assert f"{NODE_MB * 3 // 4} of {NODE_MB} in node 1" in "".join(status.describe(shown))
     job["usage"] = None
-    assert f'corepin_promised_memory_bytes{{numa_node="1"}} {NODE_MB * 3 // 4 << 20}' in metrics.text(shown)
+    assert f'corepin_promised_memory_bytes{{numa_node="1"}} {NODE_MB * 3 // 4 << 20}' in metrics.text(shown, [])
 
 
 @pytest.mark.parametrize("own_cgroup", [True, False], ids=["cpusets", "masks"])
@@ -69,7 +69,7 @@ def test_a_job_with_a_home_keeps_its_thread_variables_and_gets_a_quota_of_its_si
     node = simulate(confine="numa_node", oversubscription=4, cpu_quota=True, thread_variables=["OMP_NUM_THREADS"])
 
     assert "OMP_NUM_THREADS" not in told(node, 2)
-    assert [claim.quota_us for claim in node.claims.values()] == [50_000]
+    assert [claim.confinement.quota_us for claim in node.claims.values()] == [50_000]
 
 
 def test_a_change_of_the_way_leaves_running_jobs_as_they_are(simulate):

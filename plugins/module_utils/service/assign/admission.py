@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ... import kernel, log
 from ...placement.preferences import Preferences
 from ...topology.model import Cpus
 from ..cgroups.cgroup_v2 import QUOTA_PERIOD_US, Cgroup
 from ..claims import memory_binding, rights
-from ..claims.claim import Claim, Origin
+from ..claims.claim import Claim, Identity, Origin, SharedHome
 from ..claims.registry import ClaimRegistry
 from ..enforce import enforcement
 from ..jobs import gpus
@@ -21,21 +23,19 @@ def unpinned(registry: ClaimRegistry, job: Job, size: tuple[int, str], origin: O
     """The claim has a `reason` if the job is to be left alone."""
     has_gpus, universe = bool(job.machine_ad.string("AssignedGPUs")), job.ad.integer("JobUniverse")
     preferences = Preferences.of(registry.policy.fill, job.asked_placement, job.max_sockets or 0, universe, has_gpus)
-    claim = Claim(
+    identity = Identity(
         starter=job.starter.pid,
         started=job.starter.started,
-        pid=job.process.pid,
         slot=job.slot,
         slot_number=job.slot_number,
         job=job.id,
         user=job.user,
-        origin=origin,
         count=size[0],
         count_source=size[1],
         memory_mb=job.machine_ad.integer("Memory") or 0,
         in_docker=job.in_docker,
-        **vars(preferences),
     )
+    claim = Claim(identity, job.process.pid, origin, preferences)
     claim.leave_unpinned(_excuse(registry, job) or (Reason.UNKNOWN_SIZE if size[1] == UNKNOWN else None))
     return claim
 
@@ -44,14 +44,16 @@ def pin(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus = frozenset(
     """Place the job, record its claim, and then write its cpuset. The caller sets the mask."""
     mask = kernel.affinity(job.process.pid)
     if mask != kernel.affinity(claim.starter) and not (job.cgroup and job.cgroup.cpus):
-        claim.inherited = sorted(mask)
+        claim.confinement.inherited = sorted(mask)
     _place(registry, claim, job, near)
-    if claim.origin == "adopted" or claim.placement == "loose":  # it has seen all these CPUs, or will bind to them
+    if (
+        claim.origin == "adopted" or claim.preferences.placement == "loose"
+    ):  # it has seen all these CPUs, or will bind to them
         claim.widen_fence(mask | registry.cpus)
     own, why_none = received(job)
-    claim.method, claim.reason = ("cpuset", "") if own or job.in_docker else ("mask", why_none)
-    claim.cgroups = [own.directory] if own else []
-    if claim.method == "cpuset":
+    claim.confinement.method, claim.confinement.reason = ("cpuset", "") if own or job.in_docker else ("mask", why_none)
+    claim.confinement.cgroups = [own.directory] if own else []
+    if claim.confinement.method == "cpuset":
         _add_limits(registry, claim)
     registry.record(claim)
     enforcement.recall_loans(registry, claim)
@@ -84,23 +86,24 @@ def _place(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus) -> None:
         raise LookupError("no CPU that jobs may use is online")
     near = near or gpus.local_cpus(job.machine_ad, registry.topology, policy.gpu_addresses)
     request = claim.request(within, near)
-    if claim.count >= allocator.capacity or claim.slot_id in policy.whole_slots:
-        claim.is_balanced = False
+    if claim.identity.count >= allocator.capacity or claim.identity.slot_id in policy.whole_slots:
+        claim.preferences = replace(claim.preferences, is_balanced=False)
         registry.assign(claim, allocator.shares_on(within, allocator.capacity))
     elif policy.confine == "numa_node":
-        claim.has_home, claim.cpus = True, sorted(allocator.home_for(request))
+        claim.placement = SharedHome(sorted(allocator.home_for(request)))
     else:
         registry.assign(claim, moves.make_room(registry, request) if policy.make_room else allocator.place(request))
-    claim.cpus = sorted(within.intersection(claim.cpus))  # a mask may hold only part of a core
+    # A mask may hold only part of a core.
+    claim.placement = replace(claim.placement, cpus=sorted(within.intersection(claim.cpus)))
 
 
 def _add_limits(registry: ClaimRegistry, claim: Claim) -> None:
     policy = registry.policy
     if policy.memory_binding == "bind" and claim.origin == "wrapper":
-        claim.memory_nodes = memory_binding.nodes_for(claim, list(registry), registry.topology)
+        claim.confinement.memory_nodes = memory_binding.nodes_for(claim, list(registry), registry.topology)
     if policy.cpu_quota:
         allocator = registry.allocator
         cpus = sum(len(allocator.layout.threads[unit]) / allocator.size[unit] for unit in claim.shares)
         if claim.has_home:
-            cpus = claim.count * len(registry.cpus) / allocator.capacity
-        claim.quota_us = round(QUOTA_PERIOD_US * cpus)
+            cpus = claim.identity.count * len(registry.cpus) / allocator.capacity
+        claim.confinement.quota_us = round(QUOTA_PERIOD_US * cpus)

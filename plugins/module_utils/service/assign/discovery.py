@@ -10,7 +10,7 @@ from ... import kernel, log
 from ...condor import processes
 from ...condor.processes import Process
 from ...topology.model import Cpus
-from ..claims.claim import Claim
+from ..claims.claim import Claim, OwnCpus, SharedHome
 from ..claims.registry import ClaimRegistry
 from ..enforce import enforcement
 from ..jobs.job import Job
@@ -37,31 +37,31 @@ def find_unclaimed(
                 size = sizes.of(job, startds[0], registry.policy, registry.allocator.capacity)
                 found.append((admission.unpinned(registry, job, size, "found"), job, kernel.affinity(job.process.pid)))
     # A job with a loan runs on its owner's CPUs too. So the jobs with the fewest CPUs for their size are booked first.
-    for claim, job, mask in sorted(found, key=lambda each: len(each[2]) / max(each[0].count, 1)):
+    for claim, job, mask in sorted(found, key=lambda each: len(each[2]) / max(each[0].identity.count, 1)):
         with log.surviving(claim):
             if not _book_where_it_is(registry, claim, job, mask):
                 if processes.age(job.process) < GRACE_SECONDS:
                     continue
                 adopts = registry.policy.adopt or claim.starter in second_starts
-                why = None if claim.reason else _why_not_adopted(registry, job, adopts)
+                why = None if claim.confinement.reason else _why_not_adopted(registry, job, adopts)
                 claim.leave_unpinned(why)
                 if why in (Reason.NO_CLAIM, Reason.OUT_OF_REACH) and _has_just_missed_its_claim(job):
                     registry.counters.failed_claims["never_asked"] += 1
-                if not claim.reason:
+                if not claim.confinement.reason:
                     adoptable.append((claim, job))
                     continue
-                claim.for_history = history.attributes(registry, claim, job)
+                claim.figures.for_history = history.attributes(registry, claim, job)
             registry.record(claim)
             log.info(f"found {claim}")
-            if claim.fence:
+            if claim.confinement.fence:
                 enforcement.enforce(registry, claim)
-    for claim, job in sorted(adoptable, key=lambda pair: -pair[0].count):
+    for claim, job in sorted(adoptable, key=lambda pair: -pair[0].identity.count):
         with log.surviving(claim):
-            claim.origin, claim.masks_outdated = "adopted", True
+            claim.origin, claim.confinement.masks_outdated = "adopted", True
             admission.pin(registry, claim, job, near=_near_memory(registry, job))
             enforcement.enforce(registry, claim)
             if claim.starter in second_starts:
-                claim.for_history = history.attributes(registry, claim, job)
+                claim.figures.for_history = history.attributes(registry, claim, job)
 
 
 def _has_just_missed_its_claim(job: Job) -> bool:
@@ -76,21 +76,26 @@ def _book_where_it_is(registry: ClaimRegistry, claim: Claim, job: Job, mask: Cpu
     Either its claim was lost, or HTCondor pinned it. In both cases, new jobs must keep clear of its CPUs.
     """
     cpuset = job.cgroup.cpus if job.cgroup else frozenset()
-    was_ours = bool(cpuset) or (not claim.reason and processes.has_variable(job.process.pid, "COREPIN_CPUS"))
-    if not mask or not (was_ours or _is_narrow(registry, job, mask, claim.count)):
+    was_ours = bool(cpuset) or (
+        not claim.confinement.reason and processes.has_variable(job.process.pid, "COREPIN_CPUS")
+    )
+    if not mask or not (was_ours or _is_narrow(registry, job, mask, claim.identity.count)):
         return False
-    claim.method, claim.reason = ("cpuset", "") if cpuset else ("mask", "it was found with this mask")
+    claim.confinement.method, claim.confinement.reason = (
+        ("cpuset", "") if cpuset else ("mask", "it was found with this mask")
+    )
     if not was_ours:
-        claim.shares, claim.cpus = list(registry.allocator.shares_on(mask, claim.count)), sorted(mask)
+        claim.placement = OwnCpus(sorted(mask), list(registry.allocator.shares_on(mask, claim.identity.count)))
         return True
     # Its mask tells its place inside the fence, unless it has bound its first thread to a part of that.
     room = sum(registry.allocator.size[unit] for unit in registry.allocator.layout.touching(mask))
-    claim.has_home = registry.policy.confine == "numa_node" and room > claim.count
-    registry.assign_within(claim, mask if room >= claim.count else cpuset or mask)
+    if registry.policy.confine == "numa_node" and room > claim.identity.count:
+        claim.placement = SharedHome([])
+    registry.assign_within(claim, mask if room >= claim.identity.count else cpuset or mask)
     if not claim.all_cpus >= cpuset | mask:
         claim.widen_fence(cpuset | mask)
     if job.cgroup and cpuset:
-        claim.cgroups, claim.memory_nodes = [job.cgroup.directory], job.cgroup.memory_nodes
+        claim.confinement.cgroups, claim.confinement.memory_nodes = [job.cgroup.directory], job.cgroup.memory_nodes
     else:
         claim.origin = "adopted"
     return True

@@ -23,13 +23,13 @@ def for_launch(registry: ClaimRegistry, claim: Claim, job: Job) -> Iterator[str]
         return
     yield f"mask {' '.join(map(str, claim.cpus))}"
     if job.in_docker:
-        yield f"fence {cpulist.render(claim.all_cpus)} {cpulist.render(claim.memory_nodes)}"
+        yield f"fence {cpulist.render(claim.all_cpus)} {cpulist.render(claim.confinement.memory_nodes)}"
     yield f"set COREPIN_CPUS {cpulist.render(claim.cpus)}"
     yield f"set COREPIN_NUMA_NODES {cpulist.render(registry.topology.nodes_of(claim.cpus))}"
     yield f"set COREPIN_THREADS {thread_count(registry.allocator, claim.request(), tuple(claim.shares))}"
     layout = registry.allocator.layout
     cores = {layout.core[unit] for unit in layout.touching(frozenset(claim.cpus))}
-    if len(cores) < claim.count and job.ad and "_MCA_rmaps_" not in job.environment:
+    if len(cores) < claim.identity.count and job.ad and "_MCA_rmaps_" not in job.environment:
         yield from (f"set {name} {value}" for name, value in MORE_RANKS_THAN_CORES.items())
     if not claim.has_home:
         yield from _for_threads(registry, claim, job)
@@ -40,8 +40,8 @@ def _for_threads(registry: ClaimRegistry, claim: Claim, job: Job) -> Iterator[st
         # A program on GNU OpenMP that starts during a loan believes in those CPUs, and would spin on after the loan.
         if not job.sets("GOMP_SPINCOUNT") and not job.sets("OMP_WAIT_POLICY"):
             yield f"set GOMP_SPINCOUNT {100 if len(claim.cpus) == 1 else 1000}"
-    elif len(claim.cpus) < claim.count:
+    elif len(claim.cpus) < claim.identity.count:
         for variable in registry.policy.thread_variables:
             # Under a lower OMP_THREAD_LIMIT, a runtime would report the threads that a script asks for, and run fewer.
             if not job.sets(variable) and not variable.endswith("_LIMIT"):
-                yield f"lower {variable} {claim.count} {len(claim.cpus)}"
+                yield f"lower {variable} {claim.identity.count} {len(claim.cpus)}"

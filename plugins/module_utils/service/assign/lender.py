@@ -53,7 +53,7 @@ class Lender:
             if not registry.newly_claimed.isdisjoint(claim.cpus):  # it may have moved meanwhile
                 loan &= registry.loans.get(claim.starter, frozenset())
             if registry.policy.usage_is_policed and not claim.has_home:
-                loan = frozenset(sorted(loan)[: max(claim.count - len(claim.cpus), 0)])
+                loan = frozenset(sorted(loan)[: max(claim.identity.count - len(claim.cpus), 0)])
             if registry.holds(claim) and loan != registry.loans.get(claim.starter, frozenset()):
                 log.info(f"{claim}; it borrows {f'CPUs {cpulist.render(loan)}' if loan else 'no more'}")
                 enforcement.set_loan(registry, claim, loan)

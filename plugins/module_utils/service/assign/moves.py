@@ -7,7 +7,6 @@ import re
 import time
 from collections import Counter
 from collections.abc import Hashable
-from dataclasses import replace
 
 from ... import cpulist, kernel, log
 from ...placement.free import room
@@ -15,7 +14,7 @@ from ...placement.make_room import decision
 from ...placement.make_room.movable import MoveLimits
 from ...placement.request import Request, Shares
 from ..claims import members, rights
-from ..claims.claim import Claim
+from ..claims.claim import Claim, SharedHome
 from ..claims.registry import ClaimRegistry
 from ..enforce import enforcement
 
@@ -55,17 +54,18 @@ def make_room(registry: ClaimRegistry, request: Request) -> Shares:
 
 def resume_moves(registry: ClaimRegistry) -> None:
     """Records the moves that the last service died in. The next look carries them out."""
-    running = {(claim.starter, claim.started) for claim in registry}
+    running = {claim.key for claim in registry}
     for claim in registry.files.unfinished_moves():
-        if (claim.starter, claim.started) in running:
-            registry.record(replace(claim, masks_outdated=True))
+        if claim.key in running:
+            claim.confinement.masks_outdated = True
+            registry.record(claim)
     registry.files.end_moves()
 
 
 def end_overlap(registry: ClaimRegistry, claim: Claim) -> None:
     """Moves the job's shares off overloaded CPUs, as far as others are free."""
     allocator, held = registry.allocator, Counter(registry.allocator.held(claim.starter))
-    may_move = rights.of(claim).may_move or claim.fence  # even a fixed job, once it has lost its first CPUs
+    may_move = rights.of(claim).may_move or claim.confinement.fence  # even a fixed job, once it has lost its first CPUs
     limits = allocator.overloaded(held) and allocator.room and may_move and _limits(registry, claim)
     if not limits:
         return
@@ -92,7 +92,7 @@ def replace_offline(registry: ClaimRegistry, claim: Claim) -> None:
     if lost and units and (room(allocator.free(units)) >= lost or not kept):
         claim.widen_fence()
         registry.assign(claim, _topped_up(registry, claim, kept, lost, units))
-        claim.masks_outdated = True
+        claim.confinement.masks_outdated = True
         registry.record(claim)
         enforcement.recall_loans(registry, claim)
         log.warning(f"{claim}, since a CPU of its own went offline")
@@ -101,33 +101,42 @@ def replace_offline(registry: ClaimRegistry, claim: Claim) -> None:
 def _replace_home(registry: ClaimRegistry, claim: Claim) -> None:
     if registry.topology.online.isdisjoint(claim.cpus) and registry.cpus:
         claim.widen_fence()
-        claim.cpus = sorted(registry.allocator.home_for(claim.request(rights.allowed_cpus(registry, claim))))
-        claim.masks_outdated = True
+        home = registry.allocator.home_for(claim.request(rights.allowed_cpus(registry, claim)))
+        claim.placement = SharedHome(sorted(home))
+        claim.confinement.masks_outdated = True
         registry.record(claim)
         log.warning(f"{claim}, since all the CPUs of its home went offline")
 
 
 def _limits(registry: ClaimRegistry, claim: Claim) -> MoveLimits | None:
     """Returns what a move of this job must respect, or None if the job cannot be moved just now."""
-    if (claim.in_docker and not claim.cgroups) or not claim.starter_runs:
+    if (claim.identity.in_docker and not claim.confinement.cgroups) or not claim.starter_runs:
         return None
     memory_mb = sum(members.memory_by_node(claim).values()) >> 20
-    return MoveLimits(memory_mb, claim.moves, rights.reach(registry, claim), claim.is_balanced)
+    return MoveLimits(memory_mb, claim.figures.moves, rights.reach(registry, claim), claim.preferences.is_balanced)
 
 
 def _topped_up(registry: ClaimRegistry, claim: Claim, kept: Shares, more: int, units: frozenset[int]) -> Shares:
     near = registry.node_cpus(registry.topology.nodes_of(claim.cpus))
     return tuple(
-        sorted(kept + registry.allocator.place_among(units, Request(more, near=near, balance=claim.is_balanced)))
+        sorted(
+            kept
+            + registry.allocator.place_among(units, Request(more, near=near, balance=claim.preferences.is_balanced))
+        )
     )
 
 
 def _relocated(registry: ClaimRegistry, claim: Claim, shares: Shares) -> Claim:
-    moved = replace(claim, moves=claim.moves + 1, masks_outdated=True)
-    moved.for_history = {**claim.for_history, "ChirpMoves": moved.moves} if claim.tally else claim.for_history
+    moved = claim.copy()
+    moved.confinement.masks_outdated = True
+    moved.figures.moves += 1
+    if claim.figures.tally:
+        moved.figures.for_history = {**claim.figures.for_history, "ChirpMoves": moved.figures.moves}
     moved.widen_fence()
     registry.assign(moved, shares)
-    moved.memory_must_follow |= registry.topology.nodes_of(moved.cpus) != registry.topology.nodes_of(claim.cpus)
+    moved.confinement.memory_must_follow |= registry.topology.nodes_of(moved.cpus) != registry.topology.nodes_of(
+        claim.cpus
+    )
     return moved
 
 

@@ -14,11 +14,11 @@ from .claim import Claim
 
 
 def cgroups_of(claim: Claim) -> list[Cgroup]:
-    return list(map(find_cgroup.at, claim.cgroups))
+    return list(map(find_cgroup.at, claim.confinement.cgroups))
 
 
 def processes_of(claim: Claim, limit: int = MAX_FAMILY) -> list[int]:
-    if claim.cgroups:
+    if claim.confinement.cgroups:
         return [pid for own in cgroups_of(claim) for pid in own.processes][:limit]
     return list(processes.family_below(claim.starter, limit))[:limit]
 
@@ -33,7 +33,7 @@ def threads_of(claim: Claim, limit: int = MAX_FAMILY) -> list[int]:
 
 def cpu_seconds_of(claim: Claim, orphans: Mapping[int, int]) -> float:
     """Used so far, by its ended processes too."""
-    if claim.cgroups:
+    if claim.confinement.cgroups:
         return sum(own.cpu_seconds for own in cgroups_of(claim))
     return processes.cpu_seconds_below(claim.pid, orphans)
 

@@ -16,7 +16,7 @@ def nodes_for(claim: Claim, others: Collection[Claim], topology: Topology) -> li
     The list is empty if the job would need every node, or if its memory is not known.
     """
     own = topology.nodes_of(claim.cpus)
-    if not own or not claim.memory_mb:
+    if not own or not claim.identity.memory_mb:
         return []
 
     def distance(node: int) -> int:
@@ -27,16 +27,16 @@ def nodes_for(claim: Claim, others: Collection[Claim], topology: Topology) -> li
         key=lambda node: (node not in own, distance(node), node),
     )
     for count in range(max(1, len(set(own) & set(nearest))), len(nearest)):
-        if _suffice(nearest[:count], claim.memory_mb, others, topology):
+        if _suffice(nearest[:count], claim.identity.memory_mb, others, topology):
             return sorted(nearest[:count])
     return []
 
 
 def squeezed(claims: Collection[Claim], topology: Topology) -> list[Claim]:
     """The bound jobs whose nodes no longer hold all that was promised on them."""
-    bindings = {tuple(claim.memory_nodes) for claim in claims if claim.memory_nodes}
+    bindings = {tuple(claim.confinement.memory_nodes) for claim in claims if claim.confinement.memory_nodes}
     short = {nodes for nodes in bindings if not _suffice(nodes, 0, claims, topology)}
-    return [claim for claim in claims if tuple(claim.memory_nodes) in short]
+    return [claim for claim in claims if tuple(claim.confinement.memory_nodes) in short]
 
 
 def _suffice(nodes: Collection[int], more_mb: int, claims: Iterable[Claim], topology: Topology) -> bool:
@@ -48,7 +48,7 @@ def _suffice(nodes: Collection[int], more_mb: int, claims: Iterable[Claim], topo
     rivals = (
         claim
         for claim in claims
-        if not claim.cpus or not cpus.isdisjoint(claim.cpus) or set(nodes) & set(claim.memory_nodes)
+        if not claim.cpus or not cpus.isdisjoint(claim.cpus) or set(nodes) & set(claim.confinement.memory_nodes)
     )
-    promised = more_mb + sum(claim.memory_mb for claim in rivals)
+    promised = more_mb + sum(claim.identity.memory_mb for claim in rivals)
     return promised <= USABLE * sum(topology.ordinary_memory_mb(node) for node in nodes)

@@ -12,7 +12,7 @@ from ...policy import Policy
 from ...topology.model import Cpus, Topology
 from ..support.counters import Counters
 from . import members
-from .claim import Claim
+from .claim import Claim, OwnCpus, SharedHome
 from .store import ClaimFiles
 
 
@@ -34,7 +34,7 @@ class ClaimRegistry:
 
     def get(self, starter: processes.Process) -> Claim | None:
         claim = self._claims.get(starter.pid)
-        return claim if claim and claim.started == starter.started else None
+        return claim if claim and claim.identity.started == starter.started else None
 
     def reset(self, topology: Topology, policy: Policy) -> None:
         """Books all claims anew under this topology and policy. Running jobs keep their CPUs."""
@@ -46,7 +46,7 @@ class ClaimRegistry:
             self._hold(claim)
 
     def record(self, claim: Claim) -> None:
-        self.counters.moves += claim.moves > self._claims.get(claim.starter, claim).moves
+        self.counters.moves += claim.figures.moves > self._claims.get(claim.starter, claim).figures.moves
         self._claims[claim.starter] = claim
         self._hold(claim)
         self._store(claim.starter)
@@ -79,13 +79,16 @@ class ClaimRegistry:
 
     def assign(self, claim: Claim, shares: Shares) -> None:
         """Give the claim these shares and their CPUs. It has yet to be recorded."""
-        claim.shares, claim.cpus = list(shares), sorted(self.allocator.cpus_of(shares))
+        claim.placement = OwnCpus(sorted(self.allocator.cpus_of(shares)), list(shares))
 
     def assign_within(self, claim: Claim, cpus: Cpus) -> None:
         """Gives the claim shares for a job that already runs on these CPUs, on the least loaded of them."""
-        claim.cpus = sorted(cpus & self.cpus if claim.has_home else cpus)
-        if not claim.has_home and (shares := self.allocator.without([claim.starter]).shares_on(cpus, claim.count)):
-            claim.shares, claim.cpus = list(shares), sorted(cpus & self.allocator.cpus_of(shares))
+        if claim.has_home:
+            claim.placement = SharedHome(sorted(cpus & self.cpus))
+        elif shares := self.allocator.without([claim.starter]).shares_on(cpus, claim.identity.count):
+            claim.placement = OwnCpus(sorted(cpus & self.allocator.cpus_of(shares)), list(shares))
+        else:
+            claim.placement = OwnCpus(sorted(cpus), claim.shares)
 
     def cpus_with_loan(self, claim: Claim) -> Cpus:
         return self.loans.get(claim.starter, frozenset()).union(claim.cpus)
@@ -112,10 +115,10 @@ class ClaimRegistry:
         """
         allocator = self.allocator
         if claim.has_home:
-            allocator.hold_home(claim.starter, claim.cpus, claim.count, claim.memory_mb)
+            allocator.hold_home(claim.starter, claim.cpus, claim.identity.count, claim.identity.memory_mb)
             return
         shares = tuple(claim.shares)
         if allocator.cpus_of(shares) != self.cpus.intersection(claim.cpus):
             allocator.release(claim.starter)
-            shares = allocator.shares_on(claim.cpus, claim.count)
-        allocator.hold(claim.starter, shares, claim.memory_mb)
+            shares = allocator.shares_on(claim.cpus, claim.identity.count)
+        allocator.hold(claim.starter, shares, claim.identity.memory_mb)

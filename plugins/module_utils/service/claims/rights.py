@@ -25,7 +25,7 @@ def of(claim: Claim) -> Rights:
 
     No program can die of a move or a loan, so nothing needs to be guessed from what the job does.
     """
-    chose_its_cpus = claim.origin == "found" and claim.method == "mask"
+    chose_its_cpus = claim.origin == "found" and claim.confinement.method == "mask"
     preferences, is_ours = claim.preferences, bool(claim.cpus) and not chose_its_cpus
     may_move = preferences.movable and not claim.has_home
     return Rights(is_ours and may_move, is_ours and preferences.may_borrow, is_ours and preferences.may_lend)
@@ -35,8 +35,8 @@ def allowed_cpus(registry: ClaimRegistry, claim: Claim) -> Cpus:
     """The job CPUs inside HTCondor's masks and the job's slot. A limit that would leave none is ignored."""
     cpus = registry.cpus
     # A job outside HTCondor's unit can have CPUs that its starter lacks. One in Docker inherits no mask at all.
-    starters = () if claim.in_docker else claim.starter_mask or kernel.affinity(claim.starter)
-    for limit in claim.inherited or starters, registry.policy.slot_cpus.get(claim.slot_id, ()):
+    starters = () if claim.identity.in_docker else claim.confinement.starter_mask or kernel.affinity(claim.starter)
+    for limit in claim.confinement.inherited or starters, registry.policy.slot_cpus.get(claim.identity.slot_id, ()):
         cpus = cpus.intersection(limit) or cpus
     return cpus
 
@@ -44,7 +44,11 @@ def allowed_cpus(registry: ClaimRegistry, claim: Claim) -> Cpus:
 def reach(registry: ClaimRegistry, claim: Claim) -> Cpus:
     """Where a running job may move or borrow. One that is tied to a GPU or to its memory stays in its NUMA nodes."""
     cpus = allowed_cpus(registry, claim)
-    if claim.has_gpus or claim.memory_nodes or any(map(_binds_memory, members.processes_of(claim, MAX_POLICIES_READ))):
+    if (
+        claim.preferences.has_gpus
+        or claim.confinement.memory_nodes
+        or any(map(_binds_memory, members.processes_of(claim, MAX_POLICIES_READ)))
+    ):
         return cpus & registry.node_cpus(registry.topology.nodes_of(claim.cpus))
     return cpus
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 from ... import files, kernel, log
-from .claim import Claim, Tally
+from ...placement.preferences import Preferences
+from .claim import Claim, Confinement, Figures, Identity, OwnCpus, SharedHome, Tally
 
 FORMAT = 1
 _MOVES = "moves"
@@ -69,8 +71,38 @@ class ClaimFiles:
         return True
 
 
+def to_fields(claim: Claim) -> dict[str, Any]:
+    """Returns the claim as it is stored: in one flat record, whose names are those of format 1."""
+    return {
+        **vars(claim.identity),
+        **{"pid": claim.pid, "origin": claim.origin},
+        **vars(claim.preferences),
+        **{"cpus": claim.cpus, "shares": claim.shares, "has_home": claim.has_home},
+        **vars(claim.confinement),
+        **vars(claim.figures),
+    }
+
+
+def from_fields(stored: Mapping[str, Any]) -> Claim:
+    """An earlier release stored fewer fields, and a later one may store more."""
+
+    def fields_of(part: type) -> dict[str, Any]:
+        return {each.name: stored[each.name] for each in fields(part) if each.name in stored}
+
+    cpus = stored.get("cpus", [])
+    return Claim(
+        Identity(**fields_of(Identity)),
+        stored.get("pid", 0),
+        stored.get("origin", "wrapper"),
+        Preferences(**fields_of(Preferences)),
+        SharedHome(cpus) if stored.get("has_home") else OwnCpus(cpus, stored.get("shares", [])),
+        Confinement(**fields_of(Confinement)),
+        Figures(**fields_of(Figures)),
+    )
+
+
 def _as_json(claim: Claim) -> str:
-    return json.dumps({"format": FORMAT, **vars(claim)}, default=vars)
+    return json.dumps({"format": FORMAT, **to_fields(claim)}, default=vars)
 
 
 def _read(path: Path) -> list[Claim]:
@@ -87,16 +119,17 @@ def _parse(text: str) -> Claim:
     stored = json.loads(text)
     if not isinstance(stored, dict) or stored.pop("format", None) != FORMAT:
         raise ValueError(f"not of format {FORMAT}")
-    blanks, tally = vars(Claim(0, 0, 0)), stored.pop("tally", None)
-    claim = Claim(**{name: value for name, value in stored.items() if name in blanks})  # a later release may add some
-    for name, blank in blanks.items():
-        value, member = getattr(claim, name), str if name == "cgroups" else int
-        if type(value) is not type(blank) or (
-            isinstance(value, list) and any(type(each) is not member for each in value)
-        ):
+    tally = stored.pop("tally", None)
+    for name, blank in to_fields(Claim(Identity(0), 0)).items():
+        value, member = stored.get(name, blank), str if name == "cgroups" else int
+        has_odd_member = isinstance(value, list) and any(type(each) is not member for each in value)
+        if type(value) is not type(blank) or has_odd_member:
             raise ValueError(f"{name} is {value!r}")
+    if "started" not in stored:
+        raise ValueError("it lacks its starter's start time")
+    claim = from_fields(stored)
     if isinstance(tally, dict):
-        claim.tally = Tally(**{each.name: tally[each.name] + 0 for each in fields(Tally) if each.name in tally})
+        claim.figures.tally = Tally(**{each.name: tally[each.name] + 0 for each in fields(Tally) if each.name in tally})
     if not 0 < claim.starter < 1 << 31 or not 0 < claim.pid < 1 << 31:
         raise ValueError("it names no process")
     return claim

@@ -15,7 +15,7 @@ from ...condor import processes
 from ..cgroups import find_cgroup
 from ..cgroups.cgroup_v2 import Cgroup
 from ..claims import rights
-from ..claims.claim import Claim
+from ..claims.claim import Claim, SharedHome
 from ..claims.registry import ClaimRegistry
 from . import enforcement
 
@@ -37,15 +37,21 @@ class Call(NamedTuple):
 
 
 def attach(registry: ClaimRegistry, claims: Sequence[Claim]) -> None:
-    waiting = {claim.container: claim for claim in claims if claim.container and claim.cpus and not claim.cgroups}
+    waiting = {
+        claim.confinement.container: claim
+        for claim in claims
+        if claim.confinement.container and claim.cpus and not claim.confinement.cgroups
+    }
     for id, own in find_cgroup.of_containers(waiting).items() if waiting else ():
         claim = waiting[id]
         with log.surviving(claim):
             if members := own.processes:
                 _keep_to_the_sites_cpus(registry, claim, own)
-                if own.memory_nodes != claim.memory_nodes:  # binding it now would stall us while its pages move
-                    claim.memory_nodes = []
-                claim.cgroups, claim.pid = [own.directory], members[0]
+                if (
+                    own.memory_nodes != claim.confinement.memory_nodes
+                ):  # binding it now would stall us while its pages move
+                    claim.confinement.memory_nodes = []
+                claim.confinement.cgroups, claim.pid = [own.directory], members[0]
                 registry.record(claim)
                 enforcement.recall_loans(registry, claim)
 
@@ -54,11 +60,11 @@ def _keep_to_the_sites_cpus(registry: ClaimRegistry, claim: Claim, own: Cgroup) 
     """A --cpuset-cpus of the site's beats ours. It then counts as a limit, like a mask from HTCondor."""
     if own.cpus == claim.all_cpus:
         return
-    claim.inherited, claim.masks_outdated = sorted(own.cpus), True
+    claim.confinement.inherited, claim.confinement.masks_outdated = sorted(own.cpus), True
     if own.cpus and not own.cpus.issuperset(claim.cpus):
         allocator, within = registry.allocator.without([claim.starter]), rights.allowed_cpus(registry, claim)
         if claim.has_home:
-            claim.cpus = sorted(allocator.home_for(claim.request(within)))
+            claim.placement = SharedHome(sorted(allocator.home_for(claim.request(within))))
         else:
             registry.assign(claim, allocator.place(claim.request(within)))
         log.info(f"{claim}, since the site gives its container CPUs {cpulist.render(own.cpus)}")

@@ -24,6 +24,7 @@ def enforce(registry: ClaimRegistry, claim: Claim, max_threads: int = processes.
 
     The caller must know that the claim's starter runs. Otherwise the cgroup's name may be another job's by now.
     """
+    told = claim.confinement
     chosen: dict[int, Cpus] = {}
     for own in members.cgroups_of(claim):
         cpuset = own.cpus
@@ -34,12 +35,12 @@ def enforce(registry: ClaimRegistry, claim: Claim, max_threads: int = processes.
             # Before Linux 6.2, a change of the cpuset wipes the masks.
             chosen = chosen or masks.read(members.threads_of(claim, max_threads))
             # Under cgroup v1, a CPU that was offline has gone from both.
-            claim.masks_outdated |= bool(cpuset and registry.topology.online.intersection(claim.cpus) - cpuset)
+            told.masks_outdated |= bool(cpuset and registry.topology.online.intersection(claim.cpus) - cpuset)
             _confine(registry, claim, own, is_lost=not cpuset)
-        elif claim.method != "cpuset" and cpuset:
+        elif told.method != "cpuset" and cpuset:
             _holds_again(registry, claim)
         _limit(claim, own)
-    if claim.cpus and (chosen or claim.fence or claim.masks_outdated or has_left_its_mask(registry, claim)):
+    if claim.cpus and (chosen or told.fence or told.masks_outdated or has_left_its_mask(registry, claim)):
         _steer(registry, claim, chosen, max_threads)
 
 
@@ -83,7 +84,7 @@ def set_loan(registry: ClaimRegistry, claim: Claim, cpus: Cpus, max_threads: int
 
 def has_left_its_mask(registry: ClaimRegistry, claim: Claim) -> bool:
     """Only the first process is checked, which is quick. When the kernel wipes masks, it wipes that one too."""
-    return claim.method == "mask" and not kernel.affinity(claim.pid) <= registry.cpus_with_loan(claim)
+    return claim.confinement.method == "mask" and not kernel.affinity(claim.pid) <= registry.cpus_with_loan(claim)
 
 
 def unbind_squeezed(registry: ClaimRegistry) -> None:
@@ -94,7 +95,7 @@ def unbind_squeezed(registry: ClaimRegistry) -> None:
                 if own.memory_nodes:
                     own.bind(node for node, size in registry.topology.memory_mb.items() if size)
             log.info(f"{claim}; its memory is no longer bound, since its nodes are promised to others too")
-            claim.memory_nodes = []
+            claim.confinement.memory_nodes = []
             registry.record(claim)
 
 
@@ -111,8 +112,9 @@ def _confine(registry: ClaimRegistry, claim: Claim, own: Cgroup, is_lost: bool) 
 
 
 def _holds_again(registry: ClaimRegistry, claim: Claim) -> None:
-    if claim.method != "cpuset":
-        claim.method, claim.reason = "cpuset", ""
+    told = claim.confinement
+    if told.method != "cpuset":
+        told.method, told.reason = "cpuset", ""
         registry.record(claim)
 
 
@@ -121,35 +123,38 @@ def _fall_back(registry: ClaimRegistry, claim: Claim, own: Cgroup, error: Except
 
     No mask can reach outside a cpuset. So if the old cpuset lacks the claim's CPUs, the claim moves back inside it.
     """
+    told = claim.confinement
     registry.loans.pop(claim.starter, None)
-    before, cpuset = (claim.cpus, claim.method), own.cpus
+    before, cpuset = (claim.cpus, told.method), own.cpus
     if cpuset and not cpuset.issuperset(claim.cpus) and cpuset & registry.cpus:
         registry.assign_within(claim, cpuset)
-        claim.fence = sorted(cpuset)
+        told.fence = sorted(cpuset)
     why = f"the cpuset cannot be written: {error.strerror}" if isinstance(error, OSError) else str(error)
-    claim.method, claim.reason = ("cpuset", "") if cpuset and cpuset <= claim.all_cpus else ("mask", why)
-    if before != (claim.cpus, claim.method):
+    told.method, told.reason = ("cpuset", "") if cpuset and cpuset <= claim.all_cpus else ("mask", why)
+    if before != (claim.cpus, told.method):
         log.warning(f"{claim}; it was to have a cpuset of CPUs {cpulist.render(before[0])}, but {why}")
         registry.record(claim)
 
 
 def _limit(claim: Claim, own: Cgroup) -> None:
-    if claim.method == "cpuset" and (claim.memory_nodes or claim.quota_us):
+    told = claim.confinement
+    if told.method == "cpuset" and (told.memory_nodes or told.quota_us):
         with log.surviving(f"{claim}; its quota or memory binding cannot be set"):
-            if claim.memory_nodes and own.exists and own.memory_nodes != claim.memory_nodes:
-                own.bind(claim.memory_nodes)
-            if claim.quota_us and own.exists and own.quota_us != claim.quota_us:
-                own.cap(claim.quota_us)
+            if told.memory_nodes and own.exists and own.memory_nodes != told.memory_nodes:
+                own.bind(told.memory_nodes)
+            if told.quota_us and own.exists and own.quota_us != told.quota_us:
+                own.cap(told.quota_us)
 
 
 def _steer(registry: ClaimRegistry, claim: Claim, chosen: dict[int, Cpus], max_threads: int) -> None:
     """A job that has new CPUs of its own keeps none of its bindings, which were meant for the old ones."""
+    told = claim.confinement
     given, online = registry.cpus_with_loan(claim), registry.topology.online
-    own = frozenset(() if claim.masks_outdated else claim.cpus)
+    own = frozenset(() if told.masks_outdated else claim.cpus)
     threads = []
     for _ in range(MAX_PASSES if given & online else 0):
         if not masks.steer(threads := members.threads_of(claim, max_threads), given, own, online, chosen):
             break
-    if claim.masks_outdated and (len(threads) < max_threads or max_threads == processes.MAX_FAMILY):
-        claim.masks_outdated = False
+    if told.masks_outdated and (len(threads) < max_threads or max_threads == processes.MAX_FAMILY):
+        told.masks_outdated = False
         registry.record(claim)

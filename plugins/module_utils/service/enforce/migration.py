@@ -34,16 +34,16 @@ class Migrations:
             return
         owed = []
         for claim in registry:
-            if claim.memory_must_follow and (claim.starter, claim.moves) in self._under_way:
-                claim.memory_must_follow = False
+            if claim.confinement.memory_must_follow and (claim.starter, claim.figures.moves) in self._under_way:
+                claim.confinement.memory_must_follow = False
                 registry.record(claim)
-            elif claim.memory_must_follow:
+            elif claim.confinement.memory_must_follow:
                 owed.append(claim)
         self._under_way = set()
         if owed:
             with log.surviving("moving jobs' memory"):
                 self._child.start(lambda: _migrate_all(owed, registry.topology))
-                self._under_way = {(claim.starter, claim.moves) for claim in owed}
+                self._under_way = {(claim.starter, claim.figures.moves) for claim in owed}
 
 
 def _migrate_all(claims: Iterable[Claim], topology: Topology) -> None:

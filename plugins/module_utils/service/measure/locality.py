@@ -13,7 +13,7 @@ from ..claims.registry import ClaimRegistry
 def is_split(registry: ClaimRegistry, claim: Claim) -> bool:
     """Whether it is on more NUMA nodes than it would need on an empty machine, and did not ask to be."""
     nodes = _node_count(registry, claim)
-    return nodes > 1 and claim.placement != "spread" and nodes > _need(registry, claim).nodes
+    return nodes > 1 and claim.preferences.placement != "spread" and nodes > _need(registry, claim).nodes
 
 
 def is_wide_for_memory(registry: ClaimRegistry, claim: Claim) -> bool:
@@ -29,7 +29,7 @@ def free_in_one_node(registry: ClaimRegistry) -> int:
         free.clear()
         for unit, size in allocator.size.items():
             free[allocator.layout.position[unit].node, slot_of.get(unit)] += max(size - allocator.load[unit], 0)
-    unpinned = sum(claim.count for claim in registry if not claim.cpus)
+    unpinned = sum(claim.identity.count for claim in registry if not claim.cpus)
     return max(0, min(max(free.values(), default=0), allocator.room - unpinned))
 
 
@@ -38,4 +38,6 @@ def _node_count(registry: ClaimRegistry, claim: Claim) -> int:
 
 
 def _need(registry: ClaimRegistry, claim: Claim) -> Need:
-    return registry.allocator.need(Request(len(claim.shares) or claim.count, memory_mb=claim.memory_mb))
+    return registry.allocator.need(
+        Request(len(claim.shares) or claim.identity.count, memory_mb=claim.identity.memory_mb)
+    )

@@ -34,14 +34,14 @@ class Meters:
     def of(self, claim: Claim) -> Meter | None:
         meter = self._meters.get(claim.key)
         # A job that was found before its wrapper asked has a new claim by now.
-        return meter if meter and (claim.tally is None or claim.tally is meter.tally) else None
+        return meter if meter and (claim.figures.tally is None or claim.figures.tally is meter.tally) else None
 
     def look(self, registry: ClaimRegistry) -> Iterator[Claim | None]:
         """In short steps. It yields each job whose history is now due for new figures."""
-        claims = [claim for claim in registry if claim.cgroups or not claim.in_docker]
+        claims = [claim for claim in registry if claim.confinement.cgroups or not claim.identity.in_docker]
         orphans: Mapping[int, int] = {}
         with log.surviving("listing processes"):
-            orphans = {} if all(claim.cgroups for claim in claims) else processes.orphans()
+            orphans = {} if all(claim.confinement.cgroups for claim in claims) else processes.orphans()
         self._meters = {claim.key: self.of(claim) or _meter_for(claim, orphans) for claim in claims}
         now, lends = time.monotonic(), registry.policy.lend_cpus != "none"
         for claim in claims if registry.loans else ():
@@ -89,8 +89,8 @@ class Meters:
 
 def _meter_for(claim: Claim, orphans: Mapping[int, int]) -> Meter:
     """A job whose start we did not see gets a tally that is not stored, since it would not cover the whole run."""
-    if claim.tally:
-        return Meter(claim.tally)
+    if claim.figures.tally:
+        return Meter(claim.figures.tally)
     tally = new_tally()
     with log.surviving(claim):
         tally.used_seconds = members.cpu_seconds_of(claim, orphans)
@@ -98,5 +98,5 @@ def _meter_for(claim: Claim, orphans: Mapping[int, int]) -> Meter:
 
 
 def _is_due(claim: Claim, now: float) -> bool:
-    tally = claim.tally
+    tally = claim.figures.tally
     return bool(tally and now - tally.told_at >= min(max((now - tally.began) / 10, MIN_SECONDS), MAX_SECONDS))

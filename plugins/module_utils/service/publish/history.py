@@ -44,7 +44,7 @@ def attributes(registry: ClaimRegistry, claim: Claim, job: Job) -> Attributes:
 
 def add_figures(registry: ClaimRegistry, claim: Claim) -> None:
     """Adds the figures of how the job has run so far to what will be sent to its history."""
-    tally = claim.tally
+    tally = claim.figures.tally
     if not tally or tally.at <= tally.began:
         return
     seconds, tally.told_at = tally.at - tally.began, tally.at
@@ -53,11 +53,11 @@ def add_figures(registry: ClaimRegistry, claim: Claim) -> None:
         "ChirpPeakThreads": tally.peak_threads,
     }
     if claim.cpus:
-        figures |= {"ChirpCpusBorrowed": round(tally.borrowed_seconds / seconds, 2), "ChirpMoves": claim.moves}
+        figures |= {"ChirpCpusBorrowed": round(tally.borrowed_seconds / seconds, 2), "ChirpMoves": claim.figures.moves}
         figures |= {"ChirpSplit": True} if locality.is_split(registry, claim) else {}
         with log.surviving(claim):
             figures |= _remote_memory(registry, claim, tally)
-    claim.for_history = {**claim.for_history, **figures}
+    claim.figures.for_history = {**claim.figures.for_history, **figures}
     registry.save(claim)
 
 
@@ -87,7 +87,7 @@ class Deliveries:
                 self.send(registry, claim)
 
     def send(self, registry: ClaimRegistry, claim: Claim) -> Errand | None:
-        if not claim.for_history:
+        if not claim.figures.for_history:
             return None
         with log.surviving(f"{claim}; its history"), suppress(ConnectionRefusedError):  # the starter is ending
             if claim.key not in self._addresses:
@@ -95,19 +95,19 @@ class Deliveries:
             if address := self._addresses[claim.key]:
                 self._under_way[claim.starter] = self._start(address, claim)
                 return self._under_way[claim.starter]
-            claim.for_history = {}  # the site or the job has switched Chirp off
+            claim.figures.for_history = {}  # the site or the job has switched Chirp off
         return None
 
     def _start(self, address: chirp.Address, claim: Claim) -> Errand:
-        sent, answers = claim.for_history, bytearray()
+        sent, answers = claim.figures.for_history, bytearray()
 
         def read() -> bool:
             with suppress(ConnectionError):
                 answers.extend(part := starter.recv(256))
                 if answers.count(b"\n") <= len(sent):
                     return bool(part)
-                if claim.for_history is sent:
-                    claim.for_history = {}
+                if claim.figures.for_history is sent:
+                    claim.figures.for_history = {}
             return False
 
         with ExitStack() as on_error:
@@ -121,20 +121,20 @@ class Deliveries:
 
 def _status(registry: ClaimRegistry, claim: Claim, job: Job) -> str:
     if not claim.cpus:
-        return f"unpinned: {claim.reason}"
-    remarks: list[str] = [claim.method]
+        return f"unpinned: {claim.confinement.reason}"
+    remarks: list[str] = [claim.confinement.method]
     if claim.has_home:
         remarks.append("shares its NUMA node")
     if registry.allocator.overloaded(claim.shares):
         remarks.append("overloaded")
-    if claim.max_sockets and not claim.has_home:
+    if claim.preferences.max_sockets and not claim.has_home:
         per_core = registry.policy.oversubscription * (
             1 if registry.policy.whole_cores else registry.topology.threads_per_core
         )
-        usable = registry.allocator.whole_cores(claim.shares, claim.max_sockets)
-        if usable < claim.count // per_core:
+        usable = registry.allocator.whole_cores(claim.shares, claim.preferences.max_sockets)
+        if usable < claim.identity.count // per_core:
             remarks.append(
-                f"fragmented: {usable} of {claim.count // per_core} cores are whole and within CpuMaxSockets"
+                f"fragmented: {usable} of {claim.identity.count // per_core} cores are whole and within CpuMaxSockets"
             )
     if not job.ad:
         remarks.append("its ad cannot be read")

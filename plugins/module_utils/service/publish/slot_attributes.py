@@ -36,7 +36,7 @@ class SlotAttributes:
 
 
 def counts(registry: ClaimRegistry) -> dict[str, int]:
-    pinned = [bool(claim.cpus) for claim in registry if claim.cpus or claim.reason_code not in BY_CHOICE]
+    pinned = [bool(claim.cpus) for claim in registry if claim.cpus or claim.confinement.reason_code not in BY_CHOICE]
     split, free = sum(locality.is_split(registry, claim) for claim in registry), locality.free_in_one_node(registry)
     return dict(zip(COUNTS, (pinned.count(True), pinned.count(False), split, free)))
 

@@ -42,37 +42,37 @@ def of(registry: ClaimRegistry, for_user: str | None = None, error: str = "", fa
         "counters": asdict(registry.counters),
         "error": error,
         "fault": fault,
-        "jobs": [_job(registry, claim, for_user in (None, claim.user)) for claim in claims],
+        "jobs": [_job(registry, claim, for_user in (None, claim.identity.user)) for claim in claims],
     }
 
 
 def _job(registry: ClaimRegistry, claim: Claim, is_named: bool) -> dict[str, Any]:
     strayed = enforcement.has_left_its_mask(registry, claim)
-    why_unpinned = "" if claim.cpus else code_of(claim.reason_code, claim.reason)
+    why_unpinned = "" if claim.cpus else code_of(claim.confinement.reason_code, claim.confinement.reason)
     return {
-        "slot": claim.slot,
-        "job": claim.job * is_named,
-        "user": claim.user * is_named,
+        "slot": claim.identity.slot,
+        "job": claim.identity.job * is_named,
+        "user": claim.identity.user * is_named,
         "starter": claim.starter,
-        "slot_cpus": claim.count,
-        "slot_cpus_source": claim.count_source,
+        "slot_cpus": claim.identity.count,
+        "slot_cpus_source": claim.identity.count_source,
         "pinned": bool(claim.cpus) and not strayed,
-        "method": claim.method,
-        "reason": Reason.LEFT_ITS_MASK.value if strayed else claim.reason,
+        "method": claim.confinement.method,
+        "reason": Reason.LEFT_ITS_MASK.value if strayed else claim.confinement.reason,
         "reason_code": Reason.LEFT_ITS_MASK.code if strayed else why_unpinned,
         "origin": claim.origin,
         "cpus": claim.cpus,
         "borrowed_cpus": sorted(registry.loans.get(claim.starter, ())),
         "fence_cpus": sorted(claim.all_cpus),
         "confine": "numa_node" if claim.has_home else "cpus",
-        "memory_mb": claim.memory_mb,
+        "memory_mb": claim.identity.memory_mb,
         "for_memory": locality.is_wide_for_memory(registry, claim),
         "split": locality.is_split(registry, claim),
         "shares": claim.shares,
         "numa_nodes": registry.topology.nodes_of(claim.cpus),
-        "memory_nodes": claim.memory_nodes,
-        "quota": claim.quota_us / QUOTA_PERIOD_US or None,
-        "cgroups": claim.cgroups,
-        "moves": claim.moves,
+        "memory_nodes": claim.confinement.memory_nodes,
+        "quota": claim.confinement.quota_us / QUOTA_PERIOD_US or None,
+        "cgroups": claim.confinement.cgroups,
+        "moves": claim.figures.moves,
         "overloaded": registry.allocator.overloaded(claim.shares),
     }
