@@ -63,7 +63,7 @@ def status(*jobs, machine=SMALL, **policy):
     """The result of `corepin status --json` on a node with these jobs."""
     claims = [store.from_fields({"starter": starter, **fields}) for starter, fields in enumerate(jobs)]
     book = ClaimRegistry(SimpleNamespace(load=lambda: claims), machine.topology, Policy(**policy), "/")
-    return {"rc": 0, "stdout": json.dumps(snapshot.of(book)), "stderr": ""}
+    return {"rc": 0, "stdout": snapshot.of(book).dumps(), "stderr": ""}
 
 
 def edited(answer, *jobs, **keys):

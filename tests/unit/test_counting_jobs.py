@@ -1,6 +1,5 @@
 """The slot's ad, health and the report count unpinned jobs alike."""
 
-import json
 from types import SimpleNamespace
 
 from plugins.module_utils.cli import health
@@ -8,6 +7,7 @@ from plugins.module_utils.policy import Policy
 from plugins.module_utils.service.claims import store
 from plugins.module_utils.service.claims.registry import ClaimRegistry
 from plugins.module_utils.service.publish import slot_attributes
+from plugins.module_utils.service.support.status import NodeStatus
 from tests import fleet
 
 
@@ -16,7 +16,7 @@ def test_a_job_that_is_left_alone_by_choice_is_not_unpinned():
     claims = SimpleNamespace(
         load=lambda: [store.from_fields({"starter": starter, **job}) for starter, job in enumerate(jobs)]
     )
-    snapshot = json.loads(fleet.status(*jobs)["stdout"])
+    snapshot = NodeStatus.loads(fleet.status(*jobs)["stdout"])
 
     assert slot_attributes.counts(ClaimRegistry(claims, fleet.SMALL.topology, Policy(), "/"))["CpuUnpinnedJobs"] == 1
     assert " unpinned=1 " in health.summary(snapshot)

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import argparse
-import json
-from collections.abc import Mapping
-from typing import Any
+from collections import Counter
 
 from .. import paths, service_client
 from ..service.publish import health
-from ..service.support.reasons import BY_CHOICE
+from ..service.support.status import NodeStatus, Problem
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,17 +22,15 @@ def run(args: argparse.Namespace) -> int:
     return level
 
 
-def examine(socket: str) -> tuple[dict[str, Any] | None, list[health.Problem]]:
+def examine(socket: str) -> tuple[NodeStatus | None, list[Problem]]:
     """Returns the service's snapshot, if it gives one, and the node's problems."""
     try:
-        node = json.loads(service_client.ask(socket, "status", health.PATIENCE_SECONDS))
+        node = NodeStatus.loads(service_client.ask(socket, "status", health.PATIENCE_SECONDS))
     except (service_client.Refusal, ValueError) as refusal:
         return None, health.problems(None, str(refusal))
     return node, health.problems(node)
 
 
-def summary(node: Mapping[str, Any]) -> str:
-    jobs = node["jobs"]
-    pinned, split = (sum(job[name] for job in jobs) for name in ("pinned", "split"))
-    unpinned = sum(not job["pinned"] and job["reason_code"] not in BY_CHOICE for job in jobs)
-    return f"new jobs are pinned | pinned={pinned} unpinned={unpinned} split={split}"
+def summary(node: NodeStatus) -> str:
+    states, split = Counter(job.state for job in node.jobs), sum(job.split for job in node.jobs)
+    return f"new jobs are pinned | pinned={states['pinned']} unpinned={states['unpinned']} split={split}"

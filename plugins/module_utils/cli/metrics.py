@@ -17,9 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     node, problems = examine(args.socket)
-    if node:
-        usage.add_to(node)
-    else:
+    if not node:
         print(f"corepin: {'; '.join(each.message for each in problems)}", file=sys.stderr)
-    print(metrics.text(node, problems), end="")
+    print(metrics.text(node and usage.measured(node), problems), end="")
     return 0 if node else 1

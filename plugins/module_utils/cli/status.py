@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import argparse
-import json
 import string
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 from textwrap import wrap
-from typing import Any
 
 from .. import cpulist, paths, service_client
 from ..condor import startd
+from ..condor.classad import Ad
 from ..condor.tools import CondorError
 from ..policy import Policy
 from ..service.measure import advice, usage
 from ..service.publish import health
+from ..service.support.status import JobStatus, NodeStatus, Usage
 from ..topology.model import Topology
 from . import table
 
@@ -36,71 +37,76 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     node = snapshot(args.socket, measure=bool(args.job) or not args.quick, only=args.job)
     if not args.job and not args.quick:
-        node["problems"] = [{**each._asdict(), "level": each.level.name.lower()} for each in health.problems(node)]
+        node = replace(node, problems=health.problems(node))
     if args.json:
-        print(json.dumps(node))
+        print(node.dumps())
     elif args.job:
-        sentences = (advice.sentence(job, node) for job in node["jobs"])
-        print(*sentences, "", *_table([("", job) for job in node["jobs"]]), sep="\n")
+        sentences = (advice.sentence(job, node) for job in node.jobs)
+        print(*sentences, "", *_table([("", job) for job in node.jobs]), sep="\n")
     else:
         print(*describe(node), sep="\n")
     return 0
 
 
-def snapshot(socket: str, measure: bool = True, only: str | None = None) -> dict[str, Any]:
-    node: dict[str, Any] = json.loads(service_client.ask(socket, "status", PATIENCE_SECONDS))
-    _name_others_jobs(node["jobs"])
+def snapshot(socket: str, measure: bool = True, only: str | None = None) -> NodeStatus:
+    node = NodeStatus.loads(service_client.ask(socket, "status", PATIENCE_SECONDS))
+    jobs = _with_names(node.jobs)
     if only:
         name = only.strip().partition("@")[0]
-        node["jobs"] = [job for job in node["jobs"] if name in (job["job"], job["job"].partition(".")[0], job["slot"])]
-        if not node["jobs"]:
+        jobs = [job for job in jobs if name in (job.job, job.job.partition(".")[0], job.slot)]
+        if not jobs:
             raise ValueError(f"no job {only} runs on this node; `condor_q -run` shows where it does")
-    if measure:
-        usage.add_to(node)
-    return node
+    node = replace(node, jobs=jobs)
+    return usage.measured(node) if measure else node
 
 
-def _name_others_jobs(jobs: Sequence[dict[str, Any]]) -> None:
+def _with_names(jobs: Sequence[JobStatus]) -> list[JobStatus]:
     """The service tells users only of their own. The startd tells as much as its ALLOW_READ lets this user know."""
-    if nameless := {job["slot"]: job for job in jobs if not job["user"]}:
+    slots: dict[str, Ad] = {}
+    if not all(job.user for job in jobs):
         with suppress(OSError, ValueError, CondorError):
             policy = Policy.loads(Path(paths.POLICY).read_text())
             wanted = ["Name", "JobId", "RemoteOwner"]
-            for ad in startd.slot_ads(policy.startd_address_file, wanted, policy.condor_bin, PATIENCE_SECONDS):
-                if job := nameless.get(ad.string("Name").partition("@")[0]):
-                    job.update(job=ad.string("JobId"), user=ad.string("RemoteOwner").partition("@")[0])
+            ads = startd.slot_ads(policy.startd_address_file, wanted, policy.condor_bin, PATIENCE_SECONDS)
+            slots = {ad.string("Name").partition("@")[0]: ad for ad in ads}
+
+    def named(job: JobStatus) -> JobStatus:
+        ad = slots.get(job.slot, Ad())
+        return replace(job, job=ad.string("JobId"), user=ad.string("RemoteOwner").partition("@")[0])
+
+    return [job if job.user else named(job) for job in jobs]
 
 
-def describe(node: dict[str, Any]) -> Iterator[str]:
-    jobs = list(zip(cycle(string.ascii_letters), node["jobs"]))
+def describe(node: NodeStatus) -> Iterator[str]:
+    jobs = list(zip(cycle(string.ascii_letters), node.jobs))
     yield from _problems(node)
     yield (
-        f"{node['free']} of {node['capacity']} slot CPUs free; {node['oversubscription']} to a {node['unit']}, "
-        f"on CPUs {cpulist.render(node['job_cpus'])}"
+        f"{node.free} of {node.capacity} slot CPUs free; {node.oversubscription} to a {node.unit}, "
+        f"on CPUs {cpulist.render(node.job_cpus)}"
     )
-    if node["confine"] == "numa_node":
+    if node.confine == "numa_node":
         yield "New jobs share all the CPUs of their NUMA node."
-    for size, units in node["unit_sizes"].items():
-        yield f"There are {size} to a {node['unit']} on CPUs {cpulist.render(units)}."
-    if lent := {cpu for _, job in jobs for cpu in job["borrowed_cpus"]}:
+    for size, units in node.unit_sizes.items():
+        yield f"There are {size} to a {node.unit} on CPUs {cpulist.render(units)}."
+    if lent := node.lent_cpus:
         yield f"CPUs {cpulist.render(lent)} are lent to busy jobs, until their owners need them."
-    if node["restart_owed"]:
+    if node.restart_owed:
         yield "The startd is owed a restart. Until then, these are the slot CPUs that it started with."
-    yield from ("", *_map(Topology.from_facts(node["topology"]), node["job_cpus"], jobs), LEGEND)
-    yield _memory(Topology.from_facts(node["topology"]), node["promised_mb"])
-    yield from (f"The service is corepin {node['version']}.", "")
+    yield from ("", *_map(node.topology, node.job_cpus, jobs), LEGEND)
+    yield _memory(node.topology, node.promised_mb or {})
+    yield from (f"The service is corepin {node.version}.", "")
     yield from _table(jobs) if jobs else ["No jobs."]
 
 
-def _problems(node: dict[str, Any]) -> Iterator[str]:
+def _problems(node: NodeStatus) -> Iterator[str]:
     """Without the whole check, as under --quick, the service's own fault is still known."""
-    if "problems" in node:
-        yield from (f"{each['level'].upper()}: {each['message']}" for each in node["problems"])
-    elif node["fault"]:
-        yield f"CRITICAL: jobs cannot be pinned: {node['fault']}"
+    if node.problems is not None:
+        yield from (f"{each.level.name}: {each.message}" for each in node.problems)
+    elif node.fault:
+        yield f"CRITICAL: jobs cannot be pinned: {node.fault}"
 
 
-def _table(jobs: Sequence[tuple[str, dict[str, Any]]]) -> Iterator[str]:
+def _table(jobs: Sequence[tuple[str, JobStatus]]) -> Iterator[str]:
     header = ("", "SLOT", "JOB", "USER", "ASKED", "CPUS", "NUMA", "HELD BY", "USED", "WAITING", "THREADS", "REMOTE", "")
     return table.lines([header, *(_row(letter, job) for letter, job in jobs)])
 
@@ -110,10 +116,10 @@ def _memory(topology: Topology, promised_mb: dict[str, int]) -> str:
     return f"MiB of memory promised: {', '.join(parts) or 'unknown'}."
 
 
-def _map(topology: Topology, job_cpus: Sequence[int], jobs: Sequence[tuple[str, dict[str, Any]]]) -> Iterator[str]:
+def _map(topology: Topology, job_cpus: Sequence[int], jobs: Sequence[tuple[str, JobStatus]]) -> Iterator[str]:
     marks = dict.fromkeys(job_cpus, ".")
     for letter, job in jobs:
-        for cpu in job["cpus"]:
+        for cpu in job.cpus:
             marks[cpu] = letter if marks.get(cpu, ".") == "." else "+"
     for number, socket in enumerate(topology.sockets):
         for domain in filter(None, (socket & domain for domain in topology.numa_domains)):
@@ -124,33 +130,35 @@ def _map(topology: Topology, job_cpus: Sequence[int], jobs: Sequence[tuple[str, 
                 label = ""
 
 
-def _row(letter: str, job: dict[str, Any]) -> tuple[str, ...]:
+def _row(letter: str, job: JobStatus) -> tuple[str, ...]:
     remarks = {
-        job["reason"]: True,
-        job["origin"]: job["origin"] == "adopted",
-        f"moved {job['moves']}x": job["moves"],
-        f"borrows {cpulist.render(job['borrowed_cpus'])}": job["borrowed_cpus"],
-        "shares its NUMA node": job["confine"] == "numa_node",
-        "split": job["split"],
-        "needs these NUMA nodes for its memory": job["for_memory"],
-        "overloaded": job["overloaded"],
-        "size taken on the job's word": job["slot_cpus_source"] == "unverified ad",
-        f"memory bound to node {cpulist.render(job['memory_nodes'])}": job["memory_nodes"],
+        job.reason: True,
+        job.origin: job.origin == "adopted",
+        f"moved {job.moves}x": job.moves,
+        f"borrows {cpulist.render(job.borrowed_cpus)}": job.borrowed_cpus,
+        "shares its NUMA node": job.confine == "numa_node",
+        "split": job.split,
+        "needs these NUMA nodes for its memory": job.for_memory,
+        "overloaded": job.overloaded,
+        "size taken on the job's word": job.slot_cpus_source == "unverified ad",
+        f"memory bound to node {cpulist.render(job.memory_nodes)}": job.memory_nodes,
     }
     return (
-        letter if job["cpus"] else "",
-        job["slot"],
-        job["job"],
-        job["user"],
-        str(job["slot_cpus"]),
-        cpulist.render(job["cpus"]) or "-",
-        cpulist.render(job["numa_nodes"]) or "-",
-        job["method"] if job["pinned"] else "unpinned",
-        *_usage(job.get("usage") or {}),
+        letter if job.cpus else "",
+        job.slot,
+        job.job,
+        job.user,
+        str(job.slot_cpus),
+        cpulist.render(job.cpus) or "-",
+        cpulist.render(job.numa_nodes) or "-",
+        job.method if job.pinned else "unpinned",
+        *_usage(job.usage),
         "; ".join(remark for remark, applies in remarks.items() if remark and applies),
     )
 
 
-def _usage(measured: dict[str, Any]) -> Iterator[str]:
-    for name, form in {"used": ".1f", "waiting": ".1f", "runnable": "d", "remote_memory": ".0%"}.items():
-        yield "-" if measured.get(name) is None else format(measured[name], form)
+def _usage(measured: Usage | None) -> tuple[str, ...]:
+    if not measured:
+        return ("-",) * 4
+    remote = "-" if measured.remote_memory is None else f"{measured.remote_memory:.0%}"
+    return f"{measured.used:.1f}", f"{measured.waiting:.1f}", str(measured.runnable), remote

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import socket
 import sys
@@ -34,6 +33,7 @@ from .server import Answer, Caller
 from .support.counters import Counters
 from .support.errands import Errands, NotYet
 from .support.reasons import Reason
+from .support.status import NodeStatus
 
 UNREADY_SECONDS = 60  # after a claim that failed
 
@@ -110,7 +110,7 @@ class PinningService:
 
     def _answer(self, registry: ClaimRegistry, request: str, caller: Caller) -> Answer:
         if request == "status":
-            return Answer([json.dumps(self._status(registry, caller))])
+            return Answer([self._status(registry, caller).dumps()])
         if request == "check":
             fault = self._declare()
             return Answer([f"fail {fault}" if fault else f"ready {self._program}"])
@@ -125,7 +125,7 @@ class PinningService:
             return self._expect_second_start(job)
         return self._claim(registry, job, joining=request == "join")
 
-    def _status(self, registry: ClaimRegistry, caller: Caller) -> dict[str, object]:
+    def _status(self, registry: ClaimRegistry, caller: Caller) -> NodeStatus:
         """A user gets what the last look found, and the names of their own jobs only."""
         is_admin = caller.uid in processes.daemon_uids()
         if is_admin:
@@ -133,7 +133,7 @@ class PinningService:
                 list(self._look(registry))
         return self._snapshot(registry, None if is_admin else account(caller.uid))
 
-    def _snapshot(self, registry: ClaimRegistry, for_user: str | None = None) -> dict[str, object]:
+    def _snapshot(self, registry: ClaimRegistry, for_user: str | None = None) -> NodeStatus:
         return snapshot.of(registry, for_user, self._look_error, fault=self._declare())
 
     def _claim(self, registry: ClaimRegistry, job: Job, joining: bool) -> Answer:

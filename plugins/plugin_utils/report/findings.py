@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ...module_utils import cpulist, paths
 from ...module_utils.restart.states import RestartStage
 from ...module_utils.rollout.node_plan import NodePlan
 from ...module_utils.service.publish.health import OF_THE_STARTD
-from ...module_utils.service.support.reasons import BY_CHOICE, code_of
+from ...module_utils.service.support.status import JobStatus, NodeStatus
 from ..output import summary
 
 Finding = dict[str, Any]
@@ -67,69 +67,59 @@ def of_plan(plan: NodePlan) -> Iterator[Finding]:
         yield finding("stopped", "No startd runs")
 
 
-def of_service(plan: NodePlan | None, complaint: str, snapshot: Mapping[str, Any] | None) -> Iterator[Finding]:
+def of_service(plan: NodePlan | None, complaint: str, snapshot: NodeStatus | None) -> Iterator[Finding]:
     """`complaint` is why `corepin status` gave no answer. A service that is not installed yet is drift."""
     if plan and not (plan.service.wanted and paths.COMMAND in plan.installed):
         return
-    problems = [each for each in (snapshot or {}).get("problems", ()) if each["code"] not in OF_THE_STARTD]
+    problems = [each for each in (snapshot and snapshot.problems) or () if each.code not in OF_THE_STARTD]
     if complaint:
         yield finding("service", complaint)
     elif problems:
-        yield from (finding("service", each["message"]) for each in problems)
+        yield from (finding("service", each.message) for each in problems)
     elif plan and not plan.service.ready:
         yield finding("service", "It is out of date, or does not start at boot")
 
 
-def of_jobs(snapshot: Mapping[str, Any]) -> Iterator[Finding]:
+def of_jobs(snapshot: NodeStatus) -> Iterator[Finding]:
     by_reason = defaultdict(list)
-    for job in snapshot["jobs"]:
-        if state(job) == "unpinned":
-            by_reason[_reason(job)].append(job)
+    for job in snapshot.jobs:
+        if job.state == "unpinned":
+            by_reason[job.reason_code].append(job)
     for code, jobs in by_reason.items():
-        yield finding("unpinned", jobs[0]["reason"] or "no reason is recorded", (job["job"] for job in jobs), code)
-    if split := [job["job"] for job in snapshot["jobs"] if is_split(job)]:
+        yield finding("unpinned", jobs[0].reason or "no reason is recorded", (job.job for job in jobs), code)
+    if split := [job.job for job in snapshot.jobs if is_split(job)]:
         yield finding("split", "On more NUMA nodes than they need", split)
     if cpus := crowded_cpus(snapshot):
-        ids = [job["job"] for job in snapshot["jobs"] if overlaps(job, cpus)]
+        ids = [job.job for job in snapshot.jobs if overlaps(job, cpus)]
         yield finding("overlap", f"On CPU{'s' * (len(cpus) > 1)} {cpulist.render(cpus)}", ids)
 
 
-def has_own_cpus(job: Mapping[str, Any]) -> bool:
-    """The others are unpinned, or are meant to share their NUMA node. Before 0.3.0 a job had no `confine`."""
-    return bool(job["pinned"] and job.get("confine", "cpus") == "cpus")
+def has_own_cpus(job: JobStatus) -> bool:
+    """The others are unpinned, or are meant to share their NUMA node."""
+    return job.pinned and not job.has_home
 
 
-def is_split(job: Mapping[str, Any]) -> bool:
-    return bool(job["pinned"] and job["split"])
+def is_split(job: JobStatus) -> bool:
+    return job.pinned and job.split
 
 
-def overlaps(job: Mapping[str, Any], crowded: set[int]) -> bool:
-    return has_own_cpus(job) and not crowded.isdisjoint(job["cpus"])
+def overlaps(job: JobStatus, crowded: set[int]) -> bool:
+    return has_own_cpus(job) and not crowded.isdisjoint(job.cpus)
 
 
-def crowded_cpus(snapshot: Mapping[str, Any]) -> set[int]:
+def crowded_cpus(snapshot: NodeStatus) -> set[int]:
     """Those that several jobs hold, beyond the oversubscription. A job that was found may hold more than its shares."""
-    pinned = list(filter(has_own_cpus, snapshot["jobs"]))
-    holders = Counter(cpu for job in pinned for cpu in job["cpus"])
-    shares = Counter(cpu for job in pinned for cpu in job["shares"])
-    sizes = {unit: int(size) for size, units in snapshot["unit_sizes"].items() for unit in units}
+    pinned = list(filter(has_own_cpus, snapshot.jobs))
+    holders = Counter(cpu for job in pinned for cpu in job.cpus)
+    shares = Counter(cpu for job in pinned for cpu in job.shares)
+    sizes = {unit: int(size) for size, units in snapshot.unit_sizes.items() for unit in units}
     limits = {
-        cpu: max(sizes.get(each, 0) for each in (core if snapshot["unit"] == "core" else [cpu]))
-        for core in snapshot["topology"]["core_cpus"]
+        cpu: max(sizes.get(each, 0) for each in (core if snapshot.unit == "core" else [cpu]))
+        for core in snapshot.topology.cores
         for cpu in core
     }
     return {
         cpu
         for cpu, count in holders.items()
-        if count > 1 and max(count, shares[cpu]) > (limits.get(cpu) or snapshot["oversubscription"])
+        if count > 1 and max(count, shares[cpu]) > (limits.get(cpu) or snapshot.oversubscription)
     }
-
-
-def state(job: Mapping[str, Any]) -> str:
-    if job["pinned"]:
-        return "pinned"
-    return "exempt" if _reason(job) in BY_CHOICE else "unpinned"
-
-
-def _reason(job: Mapping[str, Any]) -> str:
-    return code_of(job["reason_code"], job["reason"])

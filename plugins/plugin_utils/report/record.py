@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 from ...module_utils import cpulist
 from ...module_utils.rollout.node_plan import NodePlan
-from ...module_utils.service.measure.usage import is_waiting
-from ...module_utils.service.publish.snapshot import FORMAT as SNAPSHOT_FORMAT
+from ...module_utils.service.support.status import JobStatus, NodeStatus
 from ...module_utils.topology.model import Topology
 from ..output.export import COUNTS, shape
 from ..progress import Progress, Verdict
@@ -35,12 +33,12 @@ def record(progress: Progress, status: Mapping[str, Any], topology: Mapping[str,
         return {**_UNKNOWN, "findings": [finding("unreachable", status.get("msg", progress.message))]}
     node = progress.plan
     snapshot, complaint = _answer(status)
-    topology = snapshot["topology"] if snapshot else topology
+    topology = snapshot.topology.to_facts() if snapshot else topology
     return {
         **_UNKNOWN,
         **(_planned(node) if node else {}),
         "hardware": topology and {"shape": shape(topology), **{name: topology[name] for name in COUNTS}},
-        "version": snapshot and snapshot["version"],
+        "version": snapshot and snapshot.version,
         "jobs": _job_counts(node, snapshot),
         **(_served(snapshot) if snapshot else {}),
         "map": topology and _map(topology, node, snapshot),
@@ -56,17 +54,14 @@ def drift(node: Mapping[str, Any]) -> list[str]:
     return [f"{KINDS[found['kind']].title}: {found['message']}" for found in node["findings"] if found["drift"]]
 
 
-def _answer(status: Mapping[str, Any]) -> tuple[dict[str, Any] | None, str]:
+def _answer(status: Mapping[str, Any]) -> tuple[NodeStatus | None, str]:
     """The service's snapshot, or why there is none. A node without the command has neither."""
     if status.get("rc") != 0:
         return None, status.get("stderr", "")
     try:
-        snapshot = json.loads(status["stdout"])
-    except ValueError:
-        snapshot = None
-    if not isinstance(snapshot, dict) or snapshot.get("format") != SNAPSHOT_FORMAT:
-        return None, f"Its status is not of format {SNAPSHOT_FORMAT}"
-    return (snapshot, "") if "version" in snapshot else (None, "It is older than 0.2.0; run corepin.htcondor.site")
+        return NodeStatus.loads(status["stdout"]), ""
+    except ValueError as error:
+        return None, str(error)
 
 
 def _planned(node: NodePlan) -> dict[str, Any]:
@@ -78,77 +73,76 @@ def _planned(node: NodePlan) -> dict[str, Any]:
     }
 
 
-def _job_counts(node: NodePlan | None, snapshot: Mapping[str, Any] | None) -> dict[str, int]:
+def _job_counts(node: NodePlan | None, snapshot: NodeStatus | None) -> dict[str, int]:
     if snapshot:
-        counts = Counter(map(findings.state, snapshot["jobs"]))
+        counts = Counter(job.state for job in snapshot.jobs)
     else:
         counts = Counter(unknown=node.running.jobs if node and node.running else 0)
     return {state: counts[state] for state in JOB_STATES}
 
 
-def _served(snapshot: Mapping[str, Any]) -> dict[str, Any]:
-    """A service of 0.2.0 knew one way to pin, and nothing of memory."""
-    jobs, crowded = snapshot["jobs"], findings.crowded_cpus(snapshot)
+def _served(snapshot: NodeStatus) -> dict[str, Any]:
+    jobs, crowded = snapshot.jobs, findings.crowded_cpus(snapshot)
     counts = Counter(mark for job in jobs for mark in _marks(job, crowded))
-    counts["lent_cpus"] = len({cpu for job in jobs for cpu in job["borrowed_cpus"]})
+    counts["lent_cpus"] = len(snapshot.lent_cpus)
     return {
-        "confine": snapshot.get("confine", "cpus"),
-        "fill": snapshot.get("fill", "pack"),
-        "promised_mb": snapshot.get("promised_mb"),
+        "confine": snapshot.confine,
+        "fill": snapshot.fill,
+        "promised_mb": snapshot.promised_mb,
         "placement": {name: counts[name] for name in PLACEMENT},
     }
 
 
-def _marks(job: Mapping[str, Any], crowded: set[int]) -> list[str]:
+def _marks(job: JobStatus, crowded: set[int]) -> list[str]:
     """The figures that this job counts in."""
     is_split, overlaps = findings.is_split(job), findings.overlaps(job, crowded)
     marks = {
-        findings.state(job): not job["pinned"],
-        "well_placed": job["pinned"] and not is_split and not overlaps,
+        job.state: not job.pinned,
+        "well_placed": job.pinned and not is_split and not overlaps,
         "split": is_split,
         "overlap": overlaps,
-        "measured": job.get("usage"),
-        "waiting": is_waiting(job),
-        "borrowing": job["borrowed_cpus"],
+        "measured": job.usage,
+        "waiting": job.is_waiting,
+        "borrowing": job.borrowed_cpus,
     }
     return [mark for mark, applies in marks.items() if applies]
 
 
-def _map(topology: Mapping[str, Any], node: NodePlan | None, snapshot: Mapping[str, Any] | None) -> dict[str, Any]:
+def _map(topology: Mapping[str, Any], node: NodePlan | None, snapshot: NodeStatus | None) -> dict[str, Any]:
     """What only the page needs."""
     machine = Topology.from_facts(topology)
-    job_cpus = snapshot["job_cpus"] if snapshot else node.job_cpus if node else machine.online
+    job_cpus = snapshot.job_cpus if snapshot else node.job_cpus if node else machine.online
     crowded = findings.crowded_cpus(snapshot) if snapshot else set()
     return {
         "drawing": drawing.boxes(machine),
         "reserved": sorted(machine.online.difference(job_cpus)),
         "crowded": sorted(crowded),
         "memory_mb": topology["numa_memory_mb"],
-        "load": snapshot and [snapshot["capacity"] - snapshot["free"], snapshot["capacity"]],
-        "jobs": snapshot and [_job(job, crowded) for job in snapshot["jobs"]],
+        "load": snapshot and [snapshot.capacity - snapshot.free, snapshot.capacity],
+        "jobs": snapshot and [_job(job, crowded) for job in snapshot.jobs],
     }
 
 
-def _job(job: Mapping[str, Any], crowded: set[int]) -> dict[str, Any]:
+def _job(job: JobStatus, crowded: set[int]) -> dict[str, Any]:
     """What is empty is left out, to keep the page small."""
     remarks = {
-        job["reason"]: True,
+        job.reason: True,
         "split": findings.is_split(job),
-        "shares its NUMA node": job["pinned"] and not findings.has_own_cpus(job),
-        "its memory needs several NUMA nodes": job.get("for_memory"),
+        "shares its NUMA node": job.pinned and not findings.has_own_cpus(job),
+        "its memory needs several NUMA nodes": job.for_memory,
     }
     named = {
-        "id": job["job"],
-        "user": job["user"],
-        "slot": job["slot"],
-        "asked": job["slot_cpus"],
-        "cpus": job["pinned"] and cpulist.render(job["cpus"]),
-        "numa": job["pinned"] and cpulist.render(job["numa_nodes"]),
-        "memory": job.get("memory_mb"),
-        "heldBy": job["method"] if job["pinned"] else findings.state(job),
+        "id": job.job,
+        "user": job.user,
+        "slot": job.slot,
+        "asked": job.slot_cpus,
+        "cpus": job.pinned and cpulist.render(job.cpus),
+        "numa": job.pinned and cpulist.render(job.numa_nodes),
+        "memory": job.memory_mb,
+        "heldBy": job.method if job.pinned else job.state,
         "remark": "; ".join(remark for remark, applies in remarks.items() if remark and applies),
-        "waiting": is_waiting(job) and job["usage"]["waiting"],
-        "borrowed": cpulist.render(job["borrowed_cpus"]),
+        "waiting": job.is_waiting and job.usage and job.usage.waiting,
+        "borrowed": cpulist.render(job.borrowed_cpus),
         "marks": _marks(job, crowded),
     }
     return {name: value for name, value in named.items() if value}

@@ -1,11 +1,12 @@
 """The sentence of `corepin status JOB`, and the counts that a node tells."""
 
-import json
+from dataclasses import replace
 
 import pytest
 
 from plugins.module_utils.service.measure import advice
 from plugins.module_utils.service.publish import slot_attributes
+from plugins.module_utils.service.support.status import NodeStatus, Usage
 from tests.fleet import job, status
 
 
@@ -35,10 +36,10 @@ from tests.fleet import job, status
     ],
 )
 def test_what_limits_a_job(claim, policy, usage, expected):
-    node = json.loads(status(claim, **policy)["stdout"])
-    measured = usage and dict(zip(("used", "waiting", "runnable", "remote_memory", "strays"), usage))
+    node = NodeStatus.loads(status(claim, **policy)["stdout"])
+    measured = usage and Usage(*usage)
 
-    assert expected in advice.sentence({**node["jobs"][0], "usage": measured}, node)
+    assert expected in advice.sentence(replace(node.jobs[0], usage=measured), node)
 
 
 def test_the_counts_of_the_slots_ads_and_of_moves(simulate):

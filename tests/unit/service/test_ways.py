@@ -46,11 +46,10 @@ def test_jobs_go_where_their_memory_fits_and_a_larger_one_is_not_split(simulate,
     for job in jobs:
         node.kernel.end(job)
     node.start(4, mb=NODE_MB * 3 // 2)
-    shown = {**snapshot.of(node.registry), "error": ""}
-    (job,) = shown["jobs"]
-    assert (job["numa_nodes"], job["split"], job["for_memory"]) == ([0, 1], False, True)
+    shown = snapshot.of(node.registry)
+    (job,) = shown.jobs
+    assert (job.numa_nodes, job.split, job.for_memory) == ([0, 1], False, True)
     assert f"{NODE_MB * 3 // 4} of {NODE_MB} in node 1" in "".join(status.describe(shown))
-    job["usage"] = None
     assert f'corepin_promised_memory_bytes{{numa_node="1"}} {NODE_MB * 3 // 4 << 20}' in metrics.text(shown, [])
 
 

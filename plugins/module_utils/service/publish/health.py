@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from enum import IntEnum
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from ... import files, paths
 from ...condor import environment, processes, spellings, startd, tools
@@ -16,6 +14,7 @@ from ...plan import config_file
 from ...policy import Policy
 from ...restart import record, unit
 from ...restart.states import RestartStage
+from ..support.status import Level, NodeStatus, Problem
 
 PATIENCE_SECONDS = 5
 MEND = "run corepin.htcondor.site"
@@ -23,26 +22,11 @@ MEND = "run corepin.htcondor.site"
 OF_THE_STARTD = ("restart_interrupted", "restarting", "no_startd", "closed")
 
 
-class Level(IntEnum):
-    """The exit status of a Nagios plugin."""
-
-    OK = 0
-    WARNING = 1
-    CRITICAL = 2
-    UNKNOWN = 3
-
-
-class Problem(NamedTuple):
-    level: Level
-    code: str
-    message: str
-
-
 def level_of(found: Iterable[Problem]) -> Level:
     return max((problem.level for problem in found), default=Level.OK)
 
 
-def problems(node: Mapping[str, Any] | None, refusal: str = "") -> list[Problem]:
+def problems(node: NodeStatus | None, refusal: str = "") -> list[Problem]:
     """`node` is the service's snapshot. Where the service gave none, `refusal` says why."""
     found: list[Problem] = []
     try:
@@ -50,7 +34,7 @@ def problems(node: Mapping[str, Any] | None, refusal: str = "") -> list[Problem]
         found.extend(_of_restart(stage, has_startd))
         found.extend(_of_service(node, refusal))
         found.extend(_of_run_directory())
-        if node and not node["fault"]:
+        if node and not node.fault:
             found.extend(_of_htcondor(node, is_open=has_startd and stage is RestartStage.NONE))
     except Exception as error:
         found.append(Problem(Level.UNKNOWN, "check_failed", str(error)))
@@ -70,11 +54,11 @@ def _of_restart(stage: RestartStage, has_startd: bool) -> Iterator[Problem]:
         yield Problem(Level.CRITICAL, "no_startd", f"no startd runs{detail}")
 
 
-def _of_service(node: Mapping[str, Any] | None, refusal: str) -> Iterator[Problem]:
-    if fault := node["fault"] if node else refusal:
+def _of_service(node: NodeStatus | None, refusal: str) -> Iterator[Problem]:
+    if fault := node.fault if node else refusal:
         yield Problem(Level.CRITICAL, "fault", f"jobs cannot be pinned: {fault}")
-    if node and node["error"]:
-        message = f"the service's last look failed with {node['error']}; see journalctl --unit corepin"
+    if node and node.error:
+        message = f"the service's last look failed with {node.error}; see journalctl --unit corepin"
         yield Problem(Level.WARNING, "service_error", message)
 
 
@@ -86,7 +70,7 @@ def _of_run_directory() -> Iterator[Problem]:
         yield Problem(Level.WARNING, "run_full", message)
 
 
-def _of_htcondor(node: Mapping[str, Any], is_open: bool) -> Iterator[Problem]:
+def _of_htcondor(node: NodeStatus, is_open: bool) -> Iterator[Problem]:
     try:
         policy = Policy.loads(Path(paths.POLICY).read_text())
     except (OSError, ValueError) as error:
@@ -95,11 +79,11 @@ def _of_htcondor(node: Mapping[str, Any], is_open: bool) -> Iterator[Problem]:
     yield from _of_configuration(policy)
     if is_open and (cause := _why_closed(policy)):
         yield Problem(Level.WARNING, "closed", f"the node takes no jobs, since {cause}")
-    if is_open and (cause := _why_resized(policy, node["capacity"])):
+    if is_open and (cause := _why_resized(policy, node.capacity)):
         yield Problem(Level.WARNING, "resized", f"jobs may get too many CPUs or too few, since {cause}; {MEND}")
-    asked = [job for job in node["jobs"] if job["origin"] == "wrapper" and job["cpus"]]
-    if policy.expects_cpusets and asked and all(job["method"] == "mask" for job in asked):
-        message = f"all jobs have masks, which they can widen, and no cpusets: {asked[0]['reason']}"
+    asked = [job for job in node.jobs if job.origin == "wrapper" and job.cpus]
+    if policy.expects_cpusets and asked and all(job.method == "mask" for job in asked):
+        message = f"all jobs have masks, which they can widen, and no cpusets: {asked[0].reason}"
         yield Problem(Level.WARNING, "masks", message)
 
 

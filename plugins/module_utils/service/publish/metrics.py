@@ -6,18 +6,16 @@ import os
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from ... import paths
 from ...placement.request import CONFINES
-from ..measure import usage
-from ..support.reasons import BY_CHOICE
-from .health import Level, Problem, level_of
+from ..support.status import Level, NodeStatus, Problem
+from .health import level_of
 
 HELD_BY = ("cpuset", "mask", "unpinned", "exempt")
 
 
-def text(node: Mapping[str, Any] | None, problems: Sequence[Problem]) -> str:
+def text(node: NodeStatus | None, problems: Sequence[Problem]) -> str:
     """`node` has its jobs' usage. It is None where the service does not answer."""
     level = level_of(problems)
     codes = {f'code="{each.code}",level="{each.level.name.lower()}"': 1 for each in problems}
@@ -29,49 +27,47 @@ def text(node: Mapping[str, Any] | None, problems: Sequence[Problem]) -> str:
     return "".join(f"{line}\n" for line in [*lines, *(_state(node) if node else ()), *(_counts(node) if node else ())])
 
 
-def _state(node: Mapping[str, Any]) -> Iterator[str]:
-    jobs = node["jobs"]
-    held = Counter(
-        job["method"] if job["pinned"] else "exempt" if job["reason_code"] in BY_CHOICE else "unpinned" for job in jobs
-    )
-    measured = [job["usage"] for job in jobs if job["usage"]]
-    is_configured = not node["config_file"] or os.path.exists(node["config_file"])
-    yield from _family("info", "The service's version", {f'version="{node["version"]}"': 1})
+def _state(node: NodeStatus) -> Iterator[str]:
+    jobs = node.jobs
+    held = Counter(job.method if job.pinned else job.state for job in jobs)
+    measured = [job.usage for job in jobs if job.usage]
+    is_configured = not node.config_file or os.path.exists(node.config_file)
+    yield from _family("info", "The service's version", {f'version="{node.version}"': 1})
     yield from _family("updated_timestamp_seconds", "When these values were taken", round(time.time()))
     yield from _family("configured", "Whether our file is in HTCondor's config directory", is_configured)
     yield from _family("closed_for_restart", "Whether a restart keeps the node closed", os.path.exists(paths.CLOSING))
-    yield from _family("restart_owed", "Whether the startd needs a restart to follow the plan", node["restart_owed"])
+    yield from _family("restart_owed", "Whether the startd needs a restart to follow the plan", node.restart_owed)
     yield from _family("jobs", "Running jobs, by how they are held", {f'held_by="{how}"': held[how] for how in HELD_BY})
-    yield from _family("split_jobs", "Jobs on more NUMA nodes than they need", sum(job["split"] for job in jobs))
-    yield from _family("waiting_jobs", "Jobs that are held back by waiting for a CPU", sum(map(usage.is_waiting, jobs)))
-    yield from _family("slot_cpus", "Slot CPUs in all", node["capacity"])
-    yield from _family("free_cpus", "Slot CPUs that no job holds", node["free"])
+    yield from _family("split_jobs", "Jobs on more NUMA nodes than they need", sum(job.split for job in jobs))
     yield from _family(
-        "free_cpus_in_one_node", "The most that a job could get in one NUMA node", node["free_in_one_node"]
+        "waiting_jobs", "Jobs that are held back by waiting for a CPU", sum(job.is_waiting for job in jobs)
     )
-    ways = {f'confine="{way}"': sum(job["pinned"] and job["confine"] == way for job in jobs) for way in CONFINES}
+    yield from _family("slot_cpus", "Slot CPUs in all", node.capacity)
+    yield from _family("free_cpus", "Slot CPUs that no job holds", node.free)
+    yield from _family("free_cpus_in_one_node", "The most that a job could get in one NUMA node", node.free_in_one_node)
+    ways = {f'confine="{way}"': sum(job.pinned and job.confine == way for job in jobs) for way in CONFINES}
     yield from _family("pinned_jobs", "Pinned jobs, by whether they have CPUs of their own or share a NUMA node", ways)
-    promised = {f'numa_node="{number}"': size << 20 for number, size in node["promised_mb"].items()}
+    promised = {f'numa_node="{number}"': size << 20 for number, size in (node.promised_mb or {}).items()}
     yield from _family("promised_memory_bytes", "The memory of the pinned jobs' slots", promised)
-    yield from _family("lent_cpus", "CPUs that are lent", len({cpu for job in jobs for cpu in job["borrowed_cpus"]}))
+    yield from _family("lent_cpus", "CPUs that are lent", len(node.lent_cpus))
     yield from _family(
-        "used_cpus", "CPU seconds that jobs use in a second", round(sum(each["used"] for each in measured), 2)
+        "used_cpus", "CPU seconds that jobs use in a second", round(sum(each.used for each in measured), 2)
     )
-    waiting = round(sum(each["waiting"] for each in measured), 2)
+    waiting = round(sum(each.waiting for each in measured), 2)
     yield from _family("waiting_cpus", "Seconds that jobs' threads wait for a CPU in a second", waiting)
 
 
-def _counts(node: Mapping[str, Any]) -> Iterator[str]:
-    counters = node["counters"]
-    failures = {f'reason="{reason}"': count for reason, count in counters["failed_claims"].items()}
-    yield from _family("moves_total", "Moves of running jobs to other CPUs", counters["moves"], "counter")
+def _counts(node: NodeStatus) -> Iterator[str]:
+    counters = node.counters
+    failures = {f'reason="{reason}"': count for reason, count in counters.failed_claims.items()}
+    yield from _family("moves_total", "Moves of running jobs to other CPUs", counters.moves, "counter")
     yield from _family("failed_claims_total", "Jobs that should have been pinned and were not", failures, "counter")
     name = "claim_duration_seconds"
     yield from _family(name, "The time that the service takes to give a job its CPUs", {}, "histogram")
-    for limit, count in {**counters["claims_within"], "+Inf": counters["claims"]}.items():
+    for limit, count in {**counters.claims_within, "+Inf": counters.claims}.items():
         yield f'corepin_{name}_bucket{{le="{limit}"}} {count}'
-    yield f"corepin_{name}_sum {counters['claim_seconds']:.6f}"
-    yield f"corepin_{name}_count {counters['claims']}"
+    yield f"corepin_{name}_sum {counters.claim_seconds:.6f}"
+    yield f"corepin_{name}_count {counters.claims}"
 
 
 def _family(name: str, meaning: str, values: float | Mapping[str, float], kind: str = "gauge") -> Iterator[str]:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable
-from typing import Any
 
 from ... import files, log, paths
 from ...policy import Policy
 from ..measure import usage
 from ..support import background
+from ..support.status import NodeStatus
 from . import health, metrics
 from .readiness import Readiness
 from .second_starts import SecondStarts
@@ -29,7 +29,7 @@ class Publisher:
         self.second_starts.forget_old()
         self.readiness.declare(fault, self.second_starts.are_awaited())
 
-    def write_metrics(self, policy: Policy, take_snapshot: Callable[[], dict[str, Any]]) -> None:
+    def write_metrics(self, policy: Policy, take_snapshot: Callable[[], NodeStatus]) -> None:
         if policy.metrics_dir and time.monotonic() >= self._metrics_due and not self._writer.is_running():
             self._metrics_due = time.monotonic() + METRICS_SECONDS
             with log.surviving("writing the metrics"):
@@ -37,9 +37,8 @@ class Publisher:
                 self._writer.start(lambda: _write_metrics(node, policy.metrics_dir))
 
 
-def _write_metrics(node: dict[str, Any], directory: str) -> None:
+def _write_metrics(node: NodeStatus, directory: str) -> None:
     """In a process of its own, since measuring takes time and the directory may lie on a slow disk."""
-    usage.add_to(node)
-    text = metrics.text(node, health.problems(node))
+    text = metrics.text(usage.measured(node), health.problems(node))
     with log.surviving("writing the metrics"):
         files.write(os.path.join(directory, paths.METRICS_NAME), text.encode(), public=True)
