@@ -143,7 +143,7 @@ class NodeStatus:
             raise ValueError(f"Its status is not of format {FORMAT}")
         if "version" not in data:
             raise ValueError("It is older than 0.2.0; run corepin.htcondor.site")
-        parts = {
+        parts: dict[str, Any] = {
             "topology": Topology.from_facts(data["topology"]),
             "counters": Counters(**_fields_of(Counters, data["counters"])),
             "jobs": list(map(_job, data["jobs"])),
