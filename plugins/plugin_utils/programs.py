@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 
 from ..module_utils import paths
-from ..module_utils.condor.site_wrapper import PINNING_TOOLS
+from ..module_utils.condor.site_wrapper import PINS_BY_ITSELF
 from ..module_utils.rollout.node_plan import ServicePlan
 
 SOURCES = Path(__file__).parent.parent / "module_utils"
@@ -75,7 +75,7 @@ def second_start(directory: str = paths.SECOND_STARTS) -> str:
 
 
 def site_wrapper_test() -> str:
-    return _script("site-wrapper.sh", PINNING_TOOLS=PINNING_TOOLS)
+    return (FILES / "site-wrapper.sh").read_text().replace("@PINS_BY_ITSELF@", PINS_BY_ITSELF)
 
 
 def _script(name: str, **values: str) -> str:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import re
+import subprocess
 
-from .. import kernel
+from .tools import SYSTEM_PATH
 
-# Outside a comment. Both Python and `grep -E` read this pattern.
-PINNING_TOOLS = r"^[^#]*\b(taskset|numactl|hwloc-bind|sched_setaffinity)\b"
+# A shell command that succeeds if the file $wrapper calls a pinning tool outside a comment. A wrapper that reads our
+# variables is taken to keep to the CPUs that they name. The plan and node_files/site-wrapper.sh both run this.
+PINS_BY_ITSELF = (
+    r"""grep -Eqs '^[^#]*\b(taskset|numactl|hwloc-bind|sched_setaffinity)\b' "$wrapper" """
+    '&& ! grep -q COREPIN_ "$wrapper"'
+)
 
 
 def pins_by_itself(path: str) -> bool:
-    """One that reads our variables is taken to keep to the CPUs that they name."""
-    text = kernel.read(path)
-    return "COREPIN_" not in text and any(re.search(PINNING_TOOLS, line) for line in text.splitlines())
+    return not subprocess.run(["/bin/sh", "-c", PINS_BY_ITSELF], env={"wrapper": path, "PATH": SYSTEM_PATH}).returncode

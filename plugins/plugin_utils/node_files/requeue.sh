@@ -10,7 +10,7 @@ if [ "$1" = -IS ]; then
     [ -n "${_CONDOR_WRAPPER_ERROR_FILE-}" ] || { echo "${0##*/} is missing" >&2; exit 127; } # no starter has called
 fi
 case $1 in
-    */sshd) [ -z "${_CONDOR_JOB_PIDS-}" ] || exec "$@" ;; # refusing a login would end the job beside it
+    */sshd) [ -z "${_CONDOR_JOB_PIDS-unknown}" ] || exec "$@" ;; # refusing a login would end the job beside it
 esac
 
 sleep 15 # by then the startd takes no more jobs, so this one does not come straight back

@@ -5,18 +5,18 @@
 # A starter runs this as it reads its configuration, if the site has a wrapper of its own. It prints lines of that
 # configuration. Unless they say that ours may run before the site's, the starter starts its job as stock HTCondor does.
 PATH=/usr/bin:/bin
-pinning_tools=@PINNING_TOOLS@
+wrapper=$*
 
-case $* in
+case $wrapper in
     "${0%/*}-wrapper" | "${0%/*}/requeue") # HTCondor reads its config directory twice
         echo 'COREPIN_MAY_WRAP = true'
         exit
         ;;
 esac
-if [ ! -f "$*" ] || [ ! -x "$*" ]; then
+if [ ! -f "$wrapper" ] || [ ! -x "$wrapper" ]; then
     echo "COREPIN_WHY_NOT = the site's USER_JOB_WRAPPER is missing or not executable"
-elif grep -Eqs "$pinning_tools" "$*" && ! grep -q COREPIN_ "$*"; then
+elif @PINS_BY_ITSELF@; then
     echo "COREPIN_WHY_NOT = the site's USER_JOB_WRAPPER pins jobs by itself"
 else
-    printf 'COREPIN_SITE_WRAPPER = %s\nCOREPIN_MAY_WRAP = true\n' "$*"
+    printf 'COREPIN_SITE_WRAPPER = %s\nCOREPIN_MAY_WRAP = true\n' "$wrapper"
 fi
