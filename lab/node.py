@@ -5,12 +5,15 @@ import shlex
 from contextlib import contextmanager
 
 from plugins.module_utils import paths
+from plugins.module_utils.policy import Policy
 from plugins.plugin_utils import programs
 
 CONFIG_DIR = "/etc/condor/config.d"
 CONFIG = f"{CONFIG_DIR}/{paths.CONFIG_NAME}"
 LOCAL = "/etc/condor/condor_config.local"
 IS_LASTING = r"! -regex '/run/corepin/\.?\(claims\|attributes\|ready\).*'"  # for `find`: not the service's own
+USUAL_PATIENCE = Policy().wrapper_patience_ms
+EMULATED_PATIENCE = 30 * USUAL_PATIENCE  # An emulated node is that much slower.
 WAIT_FOR_GO = "#!/bin/sh\ntouch /srv/probes/waiting\nuntil [ -e /srv/probes/go ]; do sleep 0.2; done\n"
 
 
@@ -70,24 +73,15 @@ def service_stopped(host):
         host.run("systemctl start corepin.socket corepin.service")
 
 
-@contextmanager
-def patient_wrapper(host):
-    """Stretches the wrapper's time limit, since an emulated node is some 30 times slower."""
-    stretch_wrapper(host)
-    try:
-        yield
-    finally:
-        stretch_wrapper(host, by="")
-
-
-def stretch_wrapper(host, by="30 * "):
-    edit = f"s/^PATIENCE = (30 \\* )?/PATIENCE = {by}/"
-    host.run(f"grep -q '^PATIENCE = ' {paths.WRAPPER} && sed -i -E '{edit}' {paths.WRAPPER}")
+def set_patience(host, milliseconds):
+    """Sets how long jobs wait for the service. A run puts the default back, and a check takes any other for drift."""
+    edit = f's/("wrapper_patience_ms": )[0-9]+/\\1{milliseconds}/'
+    host.run(f"grep -q wrapper_patience_ms {paths.POLICY} && sed -i -E '{edit}' {paths.POLICY}")
 
 
 @contextmanager
 def patient_service(host, constant):
-    """The same for one of the service's limits."""
+    """Stretches one of the service's limits."""
 
     def install(sources):
         host.write(paths.COMMAND, programs.as_zipapp(sources, "/usr/bin/python3"), mode="755")

@@ -29,6 +29,7 @@ class Policy:
     exempt_users: list[str] = field(default_factory=list)
     allow_opt_out: bool = False
     push_counts: bool = False
+    wrapper_patience_ms: int = 2500  # How long a job waits for the service. Only an emulated machine needs more.
     metrics_dir: str = ""
     # From HTCondor's configuration.
     config_file: str = ""  # ours

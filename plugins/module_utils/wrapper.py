@@ -13,7 +13,9 @@ import posix
 import sys
 import time
 
+# Seconds for which a job waits for the service, unless this file says otherwise.
 PATIENCE = 2.5
+POLICY = "/etc/corepin/policy.json"
 # How long to wait for a slow starter to take the job's placement. It no longer does so once the job has ended.
 HISTORY_SECONDS = 5
 # Within this time, a node that refuses unpinned jobs has stopped taking jobs.
@@ -106,7 +108,7 @@ def prefixes(environment: Environment) -> list[bytes]:
 
 def ask(service: str, request: bytes, patience: float = 0) -> list[bytes]:
     """The reply's lines. A service that dies in mid-claim is started again, and gives the same answer."""
-    deadline = time.monotonic() + (patience or PATIENCE)
+    deadline = time.monotonic() + (patience or policys_patience())
     while True:
         connection, reply = _socket.socket(_socket.AF_UNIX), b""
         try:
@@ -133,6 +135,14 @@ def ask(service: str, request: bytes, patience: float = 0) -> list[bytes]:
         if reply.startswith(b"fail "):
             raise OSError(reply[5:].decode().strip())
         return reply.splitlines()
+
+
+def policys_patience() -> float:
+    """Returns the seconds to wait for the service. Importing `json` would cost every job several milliseconds."""
+    try:
+        return int(read(POLICY).partition(b'"wrapper_patience_ms":')[2].partition(b",")[0]) / 1000
+    except (OSError, ValueError):
+        return PATIENCE
 
 
 def obey(reply: list[bytes], environment: Environment) -> Environment:

@@ -9,7 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 from lab.mock_node import NOBODY, install
-from plugins.module_utils import wrapper
+from plugins.module_utils import paths, wrapper
+from plugins.module_utils.policy import Policy
 from plugins.module_utils.rollout.machine import system_python
 from plugins.plugin_utils import programs
 
@@ -119,3 +120,30 @@ def test_the_service_is_given_up_within_three_seconds(monkeypatch, stuck_in, qui
         wrapper.ask("/socket", b"claim 1")
 
     assert 1 < clock.now < 2.9
+
+
+def test_the_policy_file_says_how_long_to_wait(monkeypatch, tmp_path):
+    assert (paths.POLICY, Policy().wrapper_patience_ms) == (wrapper.POLICY, wrapper.PATIENCE * 1000)
+    monkeypatch.setattr(wrapper, "POLICY", str(tmp_path / "policy.json"))
+    assert wrapper.policys_patience() == wrapper.PATIENCE
+
+    (tmp_path / "policy.json").write_text(Policy(wrapper_patience_ms=75000).dumps())
+    assert wrapper.policys_patience() == 75
+
+
+@pytest.mark.parametrize(
+    ("name", "pids", "is_login"),
+    [("sshd", "12", True), ("sshd", "", False), ("sshd", None, True), ("job", "12", False)],
+)
+def test_the_wrapper_and_its_stand_in_agree_on_what_a_login_is(public_dir, scratch, name, pids, is_login):
+    """The stand-in has to work without Python, so it cannot share the wrapper's line."""
+    program = install(public_dir / name, "#!/bin/sh\necho ran")
+    variables = {"_CONDOR_WRAPPER_ERROR_FILE": f"{scratch}/failure"} | (
+        {} if pids is None else {"_CONDOR_JOB_PIDS": pids}
+    )
+    refusing = programs.wrapper(system_python(), "/no/socket", refuse=True).replace("\nmain(", IMPATIENT)
+    stand_in = (programs.FILES / "requeue.sh").read_text().replace("sleep 15", "true")
+
+    for text in refusing, stand_in:
+        command = [install(public_dir / "wrapper", text), program]
+        assert subprocess.run(command, env=variables, capture_output=True).stdout == (b"ran\n" if is_login else b"")

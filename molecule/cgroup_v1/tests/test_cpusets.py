@@ -9,7 +9,7 @@ CPUSETS = "/sys/fs/cgroup/cpuset"
 def test_a_job_gets_a_cpuset_that_it_cannot_leave_and_borrows_through_it(pool):
     guest = pool["guest"]
     assert guest.run("stat --file-system --format %T /sys/fs/cgroup/memory").stdout == "cgroupfs\n"
-    node.stretch_wrapper(guest)
+    node.set_patience(guest, node.EMULATED_PATIENCE)
     with node.policy(guest, cpu_quota=True, memory_binding="bind"):
         limited = pool.probe(cpus=2, user="bob")
     job = pool.probe(cpus=1)

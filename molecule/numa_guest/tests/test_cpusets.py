@@ -53,6 +53,7 @@ def test_claims_come_back_from_the_cpusets_when_run_is_full(pool, guest):
     guest.run(f"for claim in {paths.CLAIMS}/*; do echo junk > $claim; done")
     assert "No space" in guest.run("mount -o remount,size=64M /run; cat /dev/zero > /run/filler", check=False).stderr
     try:
+        assert "/run is full" in guest.run("corepin health", check=False).stdout
         guest.run(KILL_THE_SERVICE)
         second = pool.probe(cpus=4, user="bob")
         guest.run(KILL_THE_SERVICE)
@@ -93,7 +94,8 @@ def test_jobs_from_before_the_wrapper_are_listed_and_then_adopted(pool, guest):
     with node.site_file(guest, "50-site", "NAMED_CHROOT = unused=/\n"):  # under which starters do without us
         plain, self_pinned = pool.probes(2, cpus=2, request_memory=512)
     plain.run("numactl --membind 1 sh -c 'head -c 30M /dev/zero | tail -c 30M | sleep 600' > /dev/null 2>&1 &")
-    self_pinned.run("taskset -c 3 sleep 600 > /dev/null 2>&1 & sleep 1", check=False)
+    self_pinned.run("taskset -c 3 sh -c 'touch bound; exec sleep 600' > /dev/null 2>&1 &")
+    pool.wait(lambda: not self_pinned.run("rm bound", check=False).rc, "the job to bind a process")
     for job in (plain, self_pinned):
         assert not pool.wait(lambda job=job: node.listed(job), "the job to be found")["pinned"]
         assert job.cpus_now() == set(range(16))

@@ -12,9 +12,9 @@ def test_jobs_get_cpusets_on_all_cpus_while_the_daemons_keep_to_theirs(pool, gue
     with pool.fresh_ads():
         guest.run("systemctl daemon-reload && systemctl restart condor")
         pool.wait(lambda: not guest.run("condor_status && condor_q", check=False).rc, "the collector and the schedd")
-    node.stretch_wrapper(guest, by="")  # or the run would install it anew
+    node.set_patience(guest, node.USUAL_PATIENCE)
     assert pool.play(check=True).changed["guest"] == 0
-    node.stretch_wrapper(guest)
+    node.set_patience(guest, node.EMULATED_PATIENCE)
     job = pool.probe(cpus=8)
 
     assert "condor.service" not in job.cgroup

@@ -17,7 +17,7 @@ def test_a_split_job_is_counted_and_shown_and_remote_memory_is_named(pool, guest
     pool.wait(lambda: pool.slots()[0].get("CpuSplitJobs") == 1, "the slot's count")
     assert "of its memory on other NUMA nodes" in guest.run(f"corepin status {first.id}").stdout
 
-    node.stretch_wrapper(guest, by="")  # or the report would show drift
+    node.set_patience(guest, node.USUAL_PATIENCE)
     pool.play("report", corepin_output_dir=str(tmp_path))
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()

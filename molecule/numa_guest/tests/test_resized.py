@@ -22,10 +22,9 @@ def htcondor_stopped(pool, guest):
 
 
 def resize(pool, guest, **variables):
-    node.stretch_wrapper(guest, by="")  # or the run would install it anew
     with htcondor_stopped(pool, guest):
         pool.play(ROLE_ALONE, **variables)
-    node.stretch_wrapper(guest)
+    node.set_patience(guest, node.EMULATED_PATIENCE)
 
 
 def override_unit(guest, line):
