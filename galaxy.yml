@@ -19,6 +19,7 @@ build_ignore:
   - Makefile
   - benchmarks
   - build
+  - conftest.py
   - dist
   - lab
   - molecule

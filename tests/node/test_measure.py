@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from lab import wait
 from lab.mock_node import NOBODY
 from plugins.module_utils import cpulist
 from plugins.module_utils.rollout.machine import system_python
@@ -184,7 +185,9 @@ def test_a_round_that_another_program_disturbs_is_discarded(idle):
     process = idle.start("./corepin", "measure", "--json", "--seconds", "10", "--", "sh", "-c", job)
     idle.wait_for("started")
     with hog(idle):
-        time.sleep(2)
+        runs = idle.directory / "runs"
+        enough = len(runs.read_text()) + 20  # each of which takes a tenth of a second, two at a time
+        wait.until(lambda: len(runs.read_text()) > enough, "runs beside the other program", 60)
         idle.run("pkill", "yes")
     result = json.loads(process.communicate()[0])
 

@@ -71,7 +71,10 @@ def test_fifty_such_jobs_among_fifty_good_ones_harm_none_of_those(pool):
         host.run("condor_reconfig")
     ids = pool.submit(CLUSTER)
     waiting = f"condor_q -allusers -constraint 'JobStatus != {HELD} && JobStatus != {COMPLETED}' -af ProcId"
-    pool.wait(lambda: not pool.access_point.run(waiting).stdout, "each job to end or be held")
+    for most in range(80, -1, -20):
+        pool.wait(
+            lambda most=most: len(pool.access_point.run(waiting).stdout.split()) <= most, f"{most} jobs to be left"
+        )
     good, broken = pool.finished(ids[::2]), pool.queue(*ids[1::2]).values()
 
     assert {(ad["ExitCode"], ad["NumJobStarts"], ad["ChirpPinStatus"]) for ad in good} == {(0, 1, "mask")}

@@ -177,7 +177,7 @@ def test_a_job_goes_on_sending_checkpoints_after_a_fault(pool):
     (ad,) = pool.finished([id])
 
     assert (ad["ExitCode"], ad["NumShadowStarts"]) == (0, 1)
-    assert len(host.run(f"find {saved} -name '*MANIFEST*'").stdout.split()) == 2
+    assert host.read(f"{saved}/0001/state") == "saved\n" * 2
 
 
 def test_a_command_that_runs_before_the_job_is_no_failed_claim(pool):
@@ -245,7 +245,10 @@ def test_a_short_job_keeps_its_placement_although_its_starter_is_slow(pool):
 def test_an_idle_node_reads_no_configuration_and_logs_nothing(pool):
     host = pool["node1"]
     host.write("/opt/count", "#!/bin/sh\necho >> /srv/probes/reads\n", mode="755")
-    host.run("install -m 666 /dev/null /srv/probes/reads; sleep 3")
+    host.run("install -m 666 /dev/null /srv/probes/reads")
+    # The startd answers only once it has finished the fixture's reconfig. A push of ours would read the files too.
+    is_quiet = "condor_config_val -startd CLAIM_WORKLIFE && ! pgrep -f 'condor_update_machine_[a]d|condor_[s]tarter'"
+    pool.wait(lambda: host.run(f"{is_quiet} && echo quiet", check=False).stdout == "0\nquiet\n", "the node to settle")
     host.write(node.LOCAL, "include command : /opt/count\n")
     lines = host.run("wc -l < /var/log/condor/StartLog; sleep 12; wc -l < /var/log/condor/StartLog").stdout.split()
 

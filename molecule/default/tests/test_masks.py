@@ -24,7 +24,7 @@ def test_a_job_borrows_gives_back_and_is_moved(pool):
         fixed = pool.probe(on=host, **{"+CpuPlacement": '"fixed"'})
         assert fixed.cpus == job.cpus
     pool.wait(lambda: job.cpus_now().isdisjoint(fixed.cpus), "a move")
-    host.run("sleep 6")
+    node.status(host)  # This makes the service send the move to the starter.
     (ad,) = pool.finish(job)
 
     assert (ad["ChirpMoves"], ad["ChirpCpusBorrowed"] > 0, ad["ChirpSplit"]) == (1, True, False)

@@ -40,17 +40,24 @@ def test_the_counts_reach_the_collector_by_themselves_and_remove_takes_them_and_
 
 
 def test_by_default_the_counts_reach_only_the_startd(pool):
-    def pushes():
-        return host.read("/var/log/condor/StartLog").count("OfflineUniverses")
+    def wait_for_count(count):
+        ask = 'condor_status -direct "$(head -n 1 /var/log/condor/.startd_address)" -af CpuPinnedJobs'
+        pool.wait(lambda: host.run(ask).stdout.startswith(f"{count}\n"), f"a count of {count} in the startd")
 
-    host = pool["node1"]
-    ask = 'condor_status -direct "$(head -n 1 /var/log/condor/.startd_address)" -af CpuPinnedJobs; sleep 3'
-    pool.wait(lambda: host.run(ask).stdout.startswith("0"), "the service's attributes")
-    before = pushes()
-    pool.probe(on=host)
-    pool.wait(lambda: host.run(ask).stdout.startswith("1"), "the count in the startd")
+    host, pushes = pool["node1"], "/srv/probes/pushes"
+    pool.wait(lambda: pool.slots(host)[0].get("CpuPinningReady"), "the last fault to have been pushed")
+    host.run(f"install -m 666 /dev/null {pushes}")
+    with node.broken(
+        host, "/usr/bin/condor_update_machine_ad", f"""printf '#!/bin/sh\\necho >> {pushes}\\n' > "$0" """
+    ):
+        job = pool.probe(on=host)
+        wait_for_count(1)
+        pool.finish(job)
+        wait_for_count(0)  # The cron job hands this ad on only after any push of the one before.
+        assert host.read(pushes) == ""
 
-    assert pushes() == before
+        with node.policy(host, push_counts=True):
+            pool.wait(lambda: host.read(pushes), "a push, where the site wants them")
 
 
 def test_health_fails_whenever_jobs_would_start_unpinned_or_we_have_closed_the_node(pool):

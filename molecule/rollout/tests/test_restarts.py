@@ -9,7 +9,12 @@ from lab import node, release
 from plugins.module_utils import paths
 
 # So that the restart is called off while its own condor_drain still runs.
-SLOW_DRAIN = '#!/bin/sh\nPATH=/usr/bin:/usr/sbin\ncondor_drain "$@" || exit\n[ "$1" = -cancel ] || exec sleep 15\n'
+# It does not return before the test has asked systemd to stop the restart.
+SLOW_DRAIN = """#!/bin/sh
+PATH=/usr/bin:/usr/sbin
+condor_drain "$@" || exit
+[ "$1" = -cancel ] || until [ -e /run/drain-may-end ]; do sleep 0.2; done
+"""
 FAILING_CANCEL = '#!/bin/sh\n[ "$1" != -cancel ] && PATH=/usr/bin:/usr/sbin exec condor_drain "$@"\n'
 SLOW_TO_NOTICE = "POLLING_INTERVAL = 3000\nUPDATE_INTERVAL = 3000\nMAXJOBRETIREMENTTIME = 3000\n"
 ADDRESS = "$(head -n 1 /var/log/condor/.startd_address)"
@@ -68,7 +73,11 @@ def test_nodes_restart_in_turn_once_each_and_evict_no_job(pool, tmp_path):
     with node.site_file(second, "/usr/local/sbin/condor_drain", SLOW_DRAIN, mode="755"):
         assert "restarts when the running ones have ended" in pool.play(**variables).output
         pool.wait(lambda: pool.slots(second)[0].get("Draining"), "the drain")
-        second.run("systemctl stop corepin-restart")
+        second.run("systemctl stop --no-block corepin-restart")
+        pool.wait(
+            lambda: "deactivating" in second.run("systemctl is-active corepin-restart", check=False).stdout, "the stop"
+        )
+        second.run("touch /run/drain-may-end; systemctl stop corepin-restart; rm /run/drain-may-end")
     pool.wait(lambda: not pool.slots(second)[0].get("Draining"), "the drain to be called off")
     pool.play(limit=second, **variables)
     ended += pool.finish(plain, other)

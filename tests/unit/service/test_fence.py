@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from plugins.module_utils.service.claims import store
 from plugins.module_utils.service.measure import demand
 from tests.simulated_node import MACHINE
 
@@ -224,7 +225,7 @@ def test_a_claim_that_0_2_0_saved_with_a_loan_out_is_read_whole(node):
     node.restart()
     node.look()
 
-    assert saved.items() <= vars(node.claims[job.starter]).items()
+    assert saved.items() <= store.to_fields(node.claims[job.starter]).items()
     assert (node.cpus(job), node.kernel.bind(job.pids[0], [4])) == ({0}, True)
 
 
