@@ -4,9 +4,6 @@ SHELL := bash
 .SHELLFLAGS := -o pipefail -c
 MAKEFLAGS += --no-print-directory
 
-SCENARIOS := $(patsubst molecule/%/molecule.yml,%,$(wildcard molecule/*/molecule.yml))
-GUESTS := numa_guest cgroup_v1
-LONGEST := default rollout
 SCENARIO ?= default
 LAB ?= dev
 unexport SCENARIO PYTHONDONTWRITEBYTECODE
@@ -14,34 +11,27 @@ unexport SCENARIO PYTHONDONTWRITEBYTECODE
 PACKAGES := ca-certificates chromium e2fsprogs gcc git hwloc-nox iptables libc6-dev mmdebstrap netavark netcat-openbsd \
 	openssh-client podman procps python3-venv qemu-system-x86 runc
 RUN := lab/run
-AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
+AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=TESTS,TEST_RESULTS,PYTEST_ADDOPTS)
 WITH_DOC_TOOLS = venv=$$(lab/venv.sh 3.13 requirements-docs.txt) && PATH=$$venv/bin:$$PATH
 NODE_PYTHON = venv=$$(lab/venv.sh 3.9 requirements-node.txt)
-TWO_AT_A_TIME := --jobs=2 --keep-going --output-sync=target --assume-old=system --assume-old=micromamba
 IN_LAB = SCENARIO=$(SCENARIO) LAB=$(LAB) lab/run
 
 ifeq ($(shell command -v micromamba),)
 export PYTEST_ADDOPTS += -m "not micromamba" --ignore tests/htcondor --ignore tests/windows
-LEFT_OUT := the tests of Windows, of other HTCondor releases, of Apptainer and of Python 3.6
+export NO_MICROMAMBA := the tests of Windows, of other HTCondor releases, of Apptainer and of Python 3.6
 endif
 
-.PHONY: help test guests quick ruff mypy ansible-lint unit unit-node node-programs integration monitoring oldest-ansible docs-lint \
+.PHONY: help test test-all quick ruff mypy ansible-lint unit unit-node node-programs integration monitoring oldest-ansible docs-lint \
 	release docs changelog system micromamba lab converge verify ssh lab-down shell demo dist bench
 
 help:
 	@awk -F ':.*## ' '/^[^\t]*:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
 
-# Two targets run at a time, the longest first. The guest never runs beside a lab of containers: a virtual machine with
-# two CPUs has gone down under both.
-test: system micromamba ## Everything: linters, unit tests and all scenarios
-	@$(MAKE) $(TWO_AT_A_TIME) guests ruff mypy unit unit-node node-programs integration monitoring oldest-ansible \
-		ansible-lint docs-lint
-	@$(MAKE) $(TWO_AT_A_TIME) $(addprefix test-,$(LONGEST) $(filter-out $(LONGEST) $(GUESTS),$(SCENARIOS)))
-	@echo "$(if $(LEFT_OUT),All that ran,All) passed in $$(ps -o etime= -p $$PPID | tr -d ' ')."
-	@$(if $(LEFT_OUT),echo "Left out for lack of micromamba: $(LEFT_OUT).")
+test: system micromamba ## What CI runs: linters, unit tests, labs of containers and the NUMA guest
+	@python3 -m tools.run_tests
 
-guests: ## The scenarios in an emulated machine, one after the other
-	@$(MAKE) --jobs=1 --keep-going --assume-old=system $(addprefix test-,$(GUESTS))
+test-all: system micromamba ## That, and then the slower tests and those of rarer systems
+	@python3 -m tools.run_tests --all
 
 quick: ruff mypy unit ## The inner loop: ruff, mypy and unit tests
 
@@ -77,7 +67,7 @@ oldest-ansible: system ## The plugins' tests on ansible-core 2.16
 docs-lint: ## A trial release, under a stand-in address
 	$(WITH_DOC_TOOLS) tools/release.sh https://example.org/corepin build
 
-release: ## The tarball for Galaxy, checked, in dist/; REPOSITORY=the project's public address
+release: test-all ## The tarball for Galaxy, tested, in dist/; REPOSITORY=the project's public address
 	$(WITH_DOC_TOOLS) tools/release.sh "$$REPOSITORY" dist
 
 docs: ## Write each role's README from its argument spec
@@ -93,7 +83,7 @@ system:
 	@lab/install.sh $(PACKAGES)
 
 micromamba:
-	@[[ -z "$(LEFT_OUT)" || $$CI != true ]] || { echo "CI needs micromamba, for $(LEFT_OUT)."; exit 1; }
+	@[[ -z "$(NO_MICROMAMBA)" || $$CI != true ]] || { echo "CI needs micromamba, for $(NO_MICROMAMBA)."; exit 1; }
 
 lab: system ## Start SCENARIO's hosts and leave them up; LAB=name gives a separate copy
 	$(IN_LAB) molecule create --scenario-name $(SCENARIO)

@@ -18,5 +18,5 @@ def pytest_collection_modifyitems(config, items):
     config.hook.pytest_deselected(items=left_out)
     if part == "core" and (results := os.environ.get("TEST_RESULTS")):
         reasons = Counter(marks[item].args[0] for item in left_out)
-        with open(f"{results}.left-out", "a") as file:
+        with open(results, "a") as file:
             file.writelines(f"{count}\t{reason}\n" for reason, count in reasons.items())

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs every test. It installs what it needs, beginning with make.
+# Runs the tests of `make test`. It installs what it needs, beginning with make.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

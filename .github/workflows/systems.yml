@@ -1,5 +1,5 @@
 ---
-# What `make test` cannot run without the internet: other distributions, HTCondor's own packages and ansible-test.
+# All tests, and what they cannot run without the internet: other distributions, HTCondor's own packages and ansible-test.
 name: Systems
 
 "on":
@@ -11,6 +11,18 @@ permissions:
   contents: read
 
 jobs:
+  all:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: mamba-org/setup-micromamba@v2
+      - name: Keep the runner's AppArmor profile for PAM away from the containers' PAM
+        run: "[ ! -e /etc/apparmor.d/unix-chkpwd ] || sudo apparmor_parser --remove /etc/apparmor.d/unix-chkpwd"
+      - run: make test-all
+
   molecule:
     runs-on: ubuntu-24.04
     timeout-minutes: 40
