@@ -10,11 +10,11 @@ from plugins.module_utils import files, paths
 from plugins.module_utils.placement.request import Request
 from plugins.module_utils.policy import Policy
 from plugins.module_utils.restart.record import Order
-from plugins.module_utils.rollout.node_plan import NodePlan, Restart, Running, ServicePlan
+from plugins.module_utils.rollout.node_plan import NodePlan, RestartPlan, Running, ServicePlan
 from plugins.module_utils.service.claims import store
 from plugins.module_utils.service.claims.registry import ClaimRegistry
 from plugins.module_utils.service.publish import snapshot
-from plugins.plugin_utils.progress import Progress, Verdict
+from plugins.plugin_utils.progress import NodeVerdict, Progress
 from plugins.plugin_utils.report import fleet, record
 from tests.machines import Machine
 
@@ -27,7 +27,7 @@ UNREACHABLE = {"unreachable": True, "msg": "Failed to connect to the host via ss
 CALM = {"usage": {"waiting": 0}}
 
 
-def survey(machine=SMALL, affinity="wrapper", verdict=Verdict.UNCHANGED, **differences):
+def survey(machine=SMALL, affinity="wrapper", verdict=NodeVerdict.UNCHANGED, **differences):
     """The progress of a node that matches its plan. A dict among `differences` is merged into that part."""
     cpus, pins = sorted(machine.topology.online), affinity == "wrapper"
     texts = {CONFIG: "config", **({paths.POLICY: "policy"} if pins else {})}
@@ -38,7 +38,7 @@ def survey(machine=SMALL, affinity="wrapper", verdict=Verdict.UNCHANGED, **diffe
         programs=programs,
         installed={**programs, **{path: files.fingerprint(text.encode()) for path, text in texts.items()}},
         service=ServicePlan(wanted=pins, ready=pins),
-        restart=Restart(order=Order()),
+        restart=RestartPlan(order=Order()),
     )
     for name, value in differences.items():
         if isinstance(value, dict):
@@ -48,7 +48,7 @@ def survey(machine=SMALL, affinity="wrapper", verdict=Verdict.UNCHANGED, **diffe
     return Progress(verdict, plan)
 
 
-def refused(message, verdict=Verdict.REFUSED):
+def refused(message, verdict=NodeVerdict.REFUSED):
     return Progress(verdict, message=message)
 
 

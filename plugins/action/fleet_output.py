@@ -12,15 +12,15 @@ from ansible.utils.display import Display
 
 from ..module_utils import files
 from ..plugin_utils.output import export, measurements, preview, render, summary
-from ..plugin_utils.progress import VARIABLE, Verdict
+from ..plugin_utils.progress import VARIABLE, NodeVerdict
 from ..plugin_utils.report import fleet
 from ..plugin_utils.steps.base import Failure, Step
 
 FAILURES = {
-    Verdict.REFUSED: "Its plan is refused.",
-    Verdict.REJECTED: "Its startd has rejected these settings.",
-    Verdict.FAILED: "Its change has failed.",
-    Verdict.UNREACHABLE: "It could not be reached.",
+    NodeVerdict.REFUSED: "Its plan is refused.",
+    NodeVerdict.REJECTED: "Its startd has rejected these settings.",
+    NodeVerdict.FAILED: "Its change has failed.",
+    NodeVerdict.UNREACHABLE: "It could not be reached.",
 }
 
 
@@ -43,7 +43,7 @@ class ActionModule(Step):
             self._fail_if_unmeasured()
         progress = self.progress
         if self.arguments["kind"] != "report" and progress and progress.verdict in FAILURES:
-            raise Failure(FAILURES[progress.verdict], {"unreachable": progress.verdict is Verdict.UNREACHABLE})
+            raise Failure(FAILURES[progress.verdict], {"unreachable": progress.verdict is NodeVerdict.UNREACHABLE})
         return {}
 
     def _lines(self) -> list[str]:

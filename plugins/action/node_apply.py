@@ -10,7 +10,7 @@ from typing import Any
 from ..module_utils.restart.states import RestartStage
 from ..module_utils.rollout.node_plan import NodePlan
 from ..plugin_utils import programs
-from ..plugin_utils.progress import Progress, Verdict
+from ..plugin_utils.progress import NodeVerdict, Progress
 from ..plugin_utils.steps import planning, topology
 from ..plugin_utils.steps.base import Failure, Step
 
@@ -24,9 +24,9 @@ class ActionModule(Step):
         progress = self.progress
         for _ in range(ATTEMPTS):
             progress = progress or planning.plan(self)
-            if progress.verdict in (Verdict.REFUSED, Verdict.REJECTED):
+            if progress.verdict in (NodeVerdict.REFUSED, NodeVerdict.REJECTED):
                 return {"failed": True, "msg": progress.message, **progress.result(), "needs": ["stopped"]}
-            if not progress.plan or progress.verdict is not Verdict.PENDING:
+            if not progress.plan or progress.verdict is not NodeVerdict.PENDING:
                 return progress.result()
             if result := self._carry_out(progress, progress.plan):
                 return result
@@ -35,7 +35,7 @@ class ActionModule(Step):
 
     def failed(self, failure: Failure) -> dict[str, Any]:
         """A node that stops answering while it is being changed stops the roll-out too."""
-        return {"failed": True, "msg": str(failure), **Progress(Verdict.FAILED, message=str(failure)).result()}
+        return {"failed": True, "msg": str(failure), **Progress(NodeVerdict.FAILED, message=str(failure)).result()}
 
     def _carry_out(self, progress: Progress, plan: NodePlan) -> dict[str, Any] | None:
         """None where another run has changed the node since the plan was made."""
@@ -54,7 +54,7 @@ class ActionModule(Step):
                 plan.restart, stage=RestartStage(done.get("stage", plan.restart.stage)), must_call_off=False
             ),
         )
-        progress = replace(progress, plan=plan, verdict=Verdict.CHANGED if changed else Verdict.UNCHANGED)
+        progress = replace(progress, plan=plan, verdict=NodeVerdict.CHANGED if changed else NodeVerdict.UNCHANGED)
         return {"changed": changed, **({"diff": done["diff"]} if done.get("diff") else {}), **progress.result()}
 
     def _on_linux(self, plan: NodePlan) -> dict[str, Any]:

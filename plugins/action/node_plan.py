@@ -7,7 +7,7 @@ import json
 from typing import Any
 
 from ..module_utils import paths
-from ..plugin_utils.progress import Progress, Verdict
+from ..plugin_utils.progress import NodeVerdict, Progress
 from ..plugin_utils.report import record
 from ..plugin_utils.steps import planning
 from ..plugin_utils.steps.base import Failure, Step
@@ -32,7 +32,7 @@ class ActionModule(Step):
         return {**progress.result(), "record": json.dumps(entry), "drift": record.drift(entry)}
 
     def _status(self, progress: Progress) -> dict[str, Any]:
-        if self.is_windows or progress.verdict is Verdict.UNREACHABLE:
+        if self.is_windows or progress.verdict is NodeVerdict.UNREACHABLE:
             return {}
         try:
             return self.read(paths.COMMAND, "status", "--json")

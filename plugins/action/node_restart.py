@@ -10,7 +10,7 @@ from typing import Any
 
 from ..module_utils.restart.states import RestartStage
 from ..plugin_utils import programs
-from ..plugin_utils.progress import Progress, Verdict
+from ..plugin_utils.progress import NodeVerdict, Progress
 from ..plugin_utils.steps.base import Failure, Step
 
 
@@ -18,7 +18,7 @@ class ActionModule(Step):
     ARGUMENTS = {"wave": {"type": "list", "elements": "str", "required": True}}
 
     def act(self) -> dict[str, Any]:
-        progress = self.progress or Progress(Verdict.UNCHANGED)
+        progress = self.progress or Progress(NodeVerdict.UNCHANGED)
         plan = progress.plan
         if not plan or self.host not in self.arguments["wave"]:
             return progress.result()
@@ -27,7 +27,7 @@ class ActionModule(Step):
         done = self.module("corepin.htcondor.node_restart", plan=plan.dumps(), program=program)
         stage, owed = RestartStage(done["stage"]), plan.restart.owed if done["is_owed"] else []
         progress = Progress(
-            Verdict.CHANGED if done["changed"] else progress.verdict,
+            NodeVerdict.CHANGED if done["changed"] else progress.verdict,
             replace(plan, restart=replace(plan.restart, stage=stage, owed=owed, held_back=done.get("held_back", ""))),
             found_full_at=began if done.get("is_full") else 0,
             came_back_at=time.time() if stage is RestartStage.NONE else 0,
@@ -35,4 +35,4 @@ class ActionModule(Step):
         return {"changed": done["changed"], **progress.result()}
 
     def failed(self, failure: Failure) -> dict[str, Any]:
-        return {"failed": True, "msg": str(failure), **Progress(Verdict.FAILED, message=str(failure)).result()}
+        return {"failed": True, "msg": str(failure), **Progress(NodeVerdict.FAILED, message=str(failure)).result()}

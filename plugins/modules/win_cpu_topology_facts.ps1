@@ -22,14 +22,14 @@ using System.Runtime.InteropServices;
 namespace Corepin
 {
     // One SYSTEM_LOGICAL_PROCESSOR_INFORMATION_EX. Offsets count from its start.
-    class Record
+    class ProcessorRecord
     {
         public const int Core = 0, NumaNode = 1, Cache = 2, Package = 3;
 
         readonly byte[] buffer;
         readonly int start;
 
-        public Record(byte[] buffer, int start)
+        public ProcessorRecord(byte[] buffer, int start)
         {
             this.buffer = buffer;
             this.start = start;
@@ -68,11 +68,11 @@ namespace Corepin
         public static Hashtable Facts()
         {
             var records = Records().ToLookup(record => record.Relationship);
-            var cores = Sets(records[Record.Core]);
-            var sockets = Sets(records[Record.Package]);
-            var online = Union(records[Record.Core]);
-            var kinds = records[Record.Core].GroupBy(core => core.EfficiencyClass).OrderByDescending(kind => kind.Key);
-            var nodes = records[Record.NumaNode]
+            var cores = Sets(records[ProcessorRecord.Core]);
+            var sockets = Sets(records[ProcessorRecord.Package]);
+            var online = Union(records[ProcessorRecord.Core]);
+            var kinds = records[ProcessorRecord.Core].GroupBy(core => core.EfficiencyClass).OrderByDescending(kind => kind.Key);
+            var nodes = records[ProcessorRecord.NumaNode]
                 .Where(node => node.Cpus().Any())
                 .GroupBy(node => node.NodeNumber.ToString())
                 .ToDictionary(node => node.Key, node => Union(node));
@@ -91,7 +91,7 @@ namespace Corepin
                 { "allowed_cpus", online },
                 { "isolated_cpus", new ArrayList() },
                 { "socket_cpus", sockets },
-                { "l3_cpus", Sets(records[Record.Cache].Where(cache => cache.CacheLevel == 3)) },
+                { "l3_cpus", Sets(records[ProcessorRecord.Cache].Where(cache => cache.CacheLevel == 3)) },
                 { "core_cpus", cores },
                 { "core_kind_cpus", kinds.Where(kind => kinds.Count() > 1).Select(kind => Union(kind)).ToList() },
                 { "numa_cpus", nodes },
@@ -101,7 +101,7 @@ namespace Corepin
             };
         }
 
-        static IEnumerable<Record> Records()
+        static IEnumerable<ProcessorRecord> Records()
         {
             byte[] buffer = null;
             int length = 0;
@@ -112,16 +112,16 @@ namespace Corepin
                     throw new Win32Exception(error);
                 buffer = new byte[length];
             }
-            for (int start = 0; start < length; start += new Record(buffer, start).Size)
-                yield return new Record(buffer, start);
+            for (int start = 0; start < length; start += new ProcessorRecord(buffer, start).Size)
+                yield return new ProcessorRecord(buffer, start);
         }
 
-        static List<int> Union(IEnumerable<Record> records)
+        static List<int> Union(IEnumerable<ProcessorRecord> records)
         {
             return records.SelectMany(record => record.Cpus()).OrderBy(cpu => cpu).ToList();
         }
 
-        static List<List<int>> Sets(IEnumerable<Record> records)
+        static List<List<int>> Sets(IEnumerable<ProcessorRecord> records)
         {
             return records.Select(record => Union(new[] { record })).Where(cpus => cpus.Any()).OrderBy(cpus => cpus[0]).ToList();
         }

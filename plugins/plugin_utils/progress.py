@@ -13,7 +13,7 @@ from ..module_utils.rollout.node_plan import NodePlan
 VARIABLE = "__corepin_node"
 
 
-class Verdict(str, Enum):
+class NodeVerdict(str, Enum):
     UNCHANGED = "unchanged"
     PENDING = "pending"
     CHANGED = "changed"
@@ -24,12 +24,12 @@ class Verdict(str, Enum):
 
     @property
     def stops_the_roll_out(self) -> bool:
-        return self in (Verdict.REJECTED, Verdict.FAILED)
+        return self in (NodeVerdict.REJECTED, NodeVerdict.FAILED)
 
 
 @dataclass(frozen=True)
 class Progress:
-    verdict: Verdict
+    verdict: NodeVerdict
     plan: NodePlan | None = None
     message: str = ""  # why it has failed
     # By the controller's clock: when it asked for a place in vain, and when its restart had ended.
@@ -44,11 +44,11 @@ class Progress:
         """The fact execute_node_result."""
         plan, verdict = self.plan, self.verdict
         return {
-            "changed": verdict is Verdict.CHANGED,
-            "pending": verdict is Verdict.PENDING,
+            "changed": verdict is NodeVerdict.CHANGED,
+            "pending": verdict is NodeVerdict.PENDING,
             "restart_owed": bool(plan and plan.restart.owed),
-            "refused": self.message if verdict in (Verdict.REFUSED, Verdict.REJECTED) else None,
-            "failed": self.message if verdict in (Verdict.FAILED, Verdict.UNREACHABLE) else None,
+            "refused": self.message if verdict in (NodeVerdict.REFUSED, NodeVerdict.REJECTED) else None,
+            "failed": self.message if verdict in (NodeVerdict.FAILED, NodeVerdict.UNREACHABLE) else None,
             "notes": plan.notes if plan else [],
             "job_cpus": plan and plan.job_cpus,
             "slot_cpus": plan and plan.num_cpus,
@@ -66,4 +66,4 @@ class Progress:
         if not result or "progress" not in result:
             return None
         verdict, plan, message, *times = json.loads(result["progress"])
-        return cls(Verdict(verdict), plan and NodePlan.loads(plan), message, *times)
+        return cls(NodeVerdict(verdict), plan and NodePlan.loads(plan), message, *times)

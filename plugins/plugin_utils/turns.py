@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 
 from ..module_utils.restart.place import places
 from ..module_utils.restart.states import RestartStage
-from .progress import Progress, Verdict
+from .progress import NodeVerdict, Progress
 
 MAX_UNANSWERED = 3  # nodes that could not ask the collector, after which it is taken to be down
 
@@ -16,7 +16,7 @@ def next_wave(nodes: Mapping[str, Progress], ready: Collection[str], fleet: int)
     due = {
         host: node.plan
         for host, node in nodes.items()
-        if host in ready and node.plan and node.stage is RestartStage.DUE and node.verdict is not Verdict.PENDING
+        if host in ready and node.plan and node.stage is RestartStage.DUE and node.verdict is not NodeVerdict.PENDING
     }
     unanswered = {host for host, plan in due.items() if plan.restart.held_back and not nodes[host].found_full_at}
     if not due or len(unanswered) >= MAX_UNANSWERED or any(node.verdict.stops_the_roll_out for node in nodes.values()):

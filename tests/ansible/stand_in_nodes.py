@@ -15,7 +15,7 @@ from ...module_utils.plan.errors import PlanError
 from ...module_utils.plan.options import Options
 from ...module_utils.restart.record import Order
 from ...module_utils.restart.states import RestartStage
-from ...module_utils.rollout.node_plan import STOCK, NodePlan, Restart, Running
+from ...module_utils.rollout.node_plan import STOCK, NodePlan, RestartPlan, Running
 
 
 def run_module(step, name, arguments):
@@ -43,7 +43,7 @@ def node_plan(node, arguments):
     mode, cpus = STOCK if options.state == "absent" else options.affinity, int(4 * (options.oversubscription or 1))
     owed = ["slot CPUs"] * (cpus != node["cpus"])
     stage = RestartStage.DUE if owed and options.restart != "never" else RestartStage.NONE
-    restart = Restart(owed, stage, limit=options.max_unavailable, order=Order())
+    restart = RestartPlan(owed, stage, limit=options.max_unavailable, order=Order())
     running = Running(node["cpus"], node["mode"], node["mode"], 0)
     plan = NodePlan("a machine", mode, [0, 1, 2, 3], cpus, "", mode, running, restart=restart)
     return {"plan": plan.dumps(), "ansible_facts": {"cpu_topology": {"source": "hwloc"}}}

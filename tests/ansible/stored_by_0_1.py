@@ -4,10 +4,10 @@ import json
 import tempfile
 from pathlib import Path
 
+from plugins.module_utils.node import restart
 from plugins.module_utils.node.claims import Claim, ClaimFiles
 
 from plugins.module_utils import paths
-from plugins.module_utils.node import restart
 from plugins.module_utils.plan import config_file, planner
 from plugins.module_utils.plan.options import Options
 from plugins.module_utils.rollout import holdover

@@ -7,7 +7,7 @@ import signal
 
 from ..restart import record, unit
 from ..restart.daemons import Daemons
-from ..restart.program import Restart
+from ..restart.program import Restarter
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,5 +19,5 @@ def run(args: argparse.Namespace) -> int:
     stored = record.load()
     if not stored or not stored.order.config_file:
         raise ValueError("no restart is ordered; set execute_node_restart and run corepin.htcondor.site")
-    Restart(stored, Daemons(stored)).run()
+    Restarter(stored, Daemons(stored)).run()
     return 0

@@ -34,7 +34,7 @@ MESSAGES = {
 }
 
 
-class Restart:
+class Restarter:
     def __init__(self, record: Record, daemons: Daemons) -> None:
         self.record, self._daemons = record, daemons
         self._done: set[State] = set()

@@ -40,7 +40,7 @@ class ServicePlan:
 
 
 @dataclass(frozen=True)
-class Restart:
+class RestartPlan:
     owed: list[str] = field(default_factory=list)  # what only a restart would change
     stage: RestartStage = RestartStage.NONE
     must_call_off: bool = False
@@ -71,7 +71,7 @@ class NodePlan:
     surplus: list[str] = field(default_factory=list)  # files that must go
     lapsed: list[str] = field(default_factory=list)  # files that a past restart has left, and that have no effect
     service: ServicePlan = ServicePlan()
-    restart: Restart = Restart()
+    restart: RestartPlan = RestartPlan()
 
     @property
     def configs(self) -> tuple[str, ...]:
@@ -114,5 +114,10 @@ class NodePlan:
         restart.update(stage=RestartStage(restart["stage"]), order=restart["order"] and Order(**restart["order"]))
         running = stored["running"] and Running(**stored["running"])
         return cls(
-            **{**stored, "running": running, "service": ServicePlan(**stored["service"]), "restart": Restart(**restart)}
+            **{
+                **stored,
+                "running": running,
+                "service": ServicePlan(**stored["service"]),
+                "restart": RestartPlan(**restart),
+            }
         )

@@ -23,7 +23,7 @@ from ..restart.record import Order
 from ..restart.states import RestartStage
 from ..topology.model import Topology
 from . import cpusets, gpus, holdover, installation, live, machine, overuse, site_config, validation
-from .node_plan import STOCK, NodePlan, Restart, Running, ServicePlan
+from .node_plan import STOCK, NodePlan, RestartPlan, Running, ServicePlan
 
 HOLDOVERS = (paths.HOLDOVER_CONFIG, paths.HOLDOVER_POLICY, paths.FALLBACK)
 CLOSED_BY_HAND = (
@@ -86,7 +86,7 @@ def outline(
         else None,
         address_file=theirs.get("STARTD_ADDRESS_FILE"),
         notes=plan.warnings,
-        restart=Restart(
+        restart=RestartPlan(
             owed=startd.differences(plan.capacity.num_cpus, plan.slots, is_sized_by_us) if startd else [],
             stage=RestartStage.DRAINING if startd and startd.draining else RestartStage.NONE,
             limit=options.max_unavailable,
@@ -165,7 +165,9 @@ class _Linux:
             startd_pid=startd_pid,
         ).dumps()
 
-    def _unwanted(self, texts: dict[str, str], restart: Restart, service: ServicePlan) -> tuple[list[str], list[str]]:
+    def _unwanted(
+        self, texts: dict[str, str], restart: RestartPlan, service: ServicePlan
+    ) -> tuple[list[str], list[str]]:
         """The files that must go, and those that may."""
         is_removal = self.node.mode == STOCK
         surplus = [] if self.node.config_file in texts else [self.node.config_file]
@@ -204,7 +206,7 @@ class _Linux:
             metrics_dir=self.options.metrics_dir if self.pins else "",
         )
 
-    def _restart(self) -> Restart:
+    def _restart(self) -> RestartPlan:
         options, outlined, last = self.options, self.node.restart, record.load()
         failure = last.message if last and last.state.is_failure else ""
         if unit.stage() is not RestartStage.NONE:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ...module_utils.restart.states import RestartStage
 from ...module_utils.rollout.node_plan import STOCK, NodePlan
 from ...module_utils.rollout.overuse import Overuse
-from ..progress import Progress, Verdict
+from ..progress import NodeVerdict, Progress
 from . import summary
 from .hosts import named
 
@@ -51,7 +51,7 @@ def _who_is_hurt(jobs: Sequence[Overuse]) -> Iterator[str]:
 def _row(node: Progress) -> tuple[str, str, str, str, list[str]]:
     plan = node.plan
     if not plan:
-        is_unreachable = node.verdict is Verdict.UNREACHABLE
+        is_unreachable = node.verdict is NodeVerdict.UNREACHABLE
         return "?", "?", "?", "unreachable" if is_unreachable else "refused", [] if is_unreachable else [node.message]
     restart = plan.restart
     is_unusual = restart.stage.is_out_of_service and not (restart.owed and restart.stage is RestartStage.RESTARTING)

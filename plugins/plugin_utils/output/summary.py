@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from ...module_utils.restart.states import RestartStage
-from ...module_utils.rollout.node_plan import Restart
-from ..progress import Progress, Verdict
+from ...module_utils.rollout.node_plan import RestartPlan
+from ..progress import NodeVerdict, Progress
 from .hosts import by_message, named
 
 _OWED = {
@@ -26,7 +26,7 @@ STOPPED = "The roll-out has stopped. Mend the cause or change the settings, and 
 
 
 def lines(nodes: Mapping[str, Progress], check_mode: bool = False) -> Iterator[str]:
-    def said(*verdicts: Verdict) -> list[tuple[str, str]]:
+    def said(*verdicts: NodeVerdict) -> list[tuple[str, str]]:
         return [(host, node.message) for host, node in nodes.items() if node.verdict in verdicts]
 
     if not nodes:
@@ -34,11 +34,15 @@ def lines(nodes: Mapping[str, Progress], check_mode: bool = False) -> Iterator[s
     plans = {host: node.plan for host, node in nodes.items() if node.plan}
     has_stopped = any(node.verdict.stops_the_roll_out for node in nodes.values())
     waiting = [(host, text) for host, plan in plans.items() if (text := of_restart(plan.restart, has_stopped))]
-    refused, failed = said(Verdict.REFUSED, Verdict.REJECTED), said(Verdict.FAILED)
-    rare = {"failed": failed, "left for a later run": said(Verdict.PENDING), "unreachable": said(Verdict.UNREACHABLE)}
+    refused, failed = said(NodeVerdict.REFUSED, NodeVerdict.REJECTED), said(NodeVerdict.FAILED)
+    rare = {
+        "failed": failed,
+        "left for a later run": said(NodeVerdict.PENDING),
+        "unreachable": said(NodeVerdict.UNREACHABLE),
+    }
     counts = {
-        "would change" if check_mode else "changed": said(Verdict.CHANGED),
-        "unchanged": said(Verdict.UNCHANGED),
+        "would change" if check_mode else "changed": said(NodeVerdict.CHANGED),
+        "unchanged": said(NodeVerdict.UNCHANGED),
         "waiting for a restart": waiting,
         "refused": refused,
         **{name: hosts for name, hosts in rare.items() if hosts},
@@ -61,14 +65,14 @@ def hosts_by_outcome(nodes: Mapping[str, Progress]) -> dict[str, list[str]]:
     """The summary as data."""
     results = {host: node.public() for host, node in nodes.items()}
     flags = ("changed", "pending", "restart_owed", "refused")
-    by_verdict = (Verdict.UNCHANGED, Verdict.FAILED, Verdict.UNREACHABLE)
+    by_verdict = (NodeVerdict.UNCHANGED, NodeVerdict.FAILED, NodeVerdict.UNREACHABLE)
     return {
         **{flag: [host for host, result in results.items() if result[flag]] for flag in flags},
         **{each.value: [host for host, node in nodes.items() if node.verdict is each] for each in by_verdict},
     }
 
 
-def of_restart(restart: Restart, has_stopped: bool = False) -> str:
+def of_restart(restart: RestartPlan, has_stopped: bool = False) -> str:
     """What an admin should know of a node's restart, if anything."""
     if restart.stage is RestartStage.FAILED:
         return f"No startd runs since its last restart: {restart.failure}"

@@ -11,7 +11,7 @@ from ...module_utils.rollout.node_plan import NodePlan
 from ...module_utils.service.support.status import JobStatus, NodeStatus
 from ...module_utils.topology.model import Topology
 from ..output.export import COUNTS, shape
-from ..progress import Progress, Verdict
+from ..progress import NodeVerdict, Progress
 from . import drawing, findings
 from .findings import KINDS, finding
 
@@ -29,7 +29,7 @@ _UNKNOWN: dict[str, Any] = {
 
 def record(progress: Progress, status: Mapping[str, Any], topology: Mapping[str, Any] | None) -> dict[str, Any]:
     """`status` is the result of running `corepin status --json`, or its failure."""
-    if progress.verdict is Verdict.UNREACHABLE or status.get("unreachable"):
+    if progress.verdict is NodeVerdict.UNREACHABLE or status.get("unreachable"):
         return {**_UNKNOWN, "findings": [finding("unreachable", status.get("msg", progress.message))]}
     node = progress.plan
     snapshot, complaint = _answer(status)

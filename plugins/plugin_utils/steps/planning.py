@@ -8,7 +8,7 @@ from typing import Any
 from ...module_utils import files
 from ...module_utils.rollout.node_plan import STOCK, NodePlan
 from .. import programs
-from ..progress import Progress, Verdict
+from ..progress import NodeVerdict, Progress
 from ..windows import remote_plan as windows
 from . import topology
 from .base import Failure, Step
@@ -20,7 +20,7 @@ def plan(step: Step) -> Progress:
     node = _of_windows(step) if step.is_windows else _of_linux(step)
     # Since sysfs gives the same facts, hwloc alone is no reason for a change, unless the admin insists on it.
     owes_hwloc = step.variable("topology_source") == "hwloc" and wants_hwloc(step, node)
-    return Progress(Verdict.PENDING if node.is_pending or owes_hwloc else Verdict.UNCHANGED, node)
+    return Progress(NodeVerdict.PENDING if node.is_pending or owes_hwloc else NodeVerdict.UNCHANGED, node)
 
 
 def wants_hwloc(step: Step, node: NodePlan) -> bool:
@@ -30,8 +30,10 @@ def wants_hwloc(step: Step, node: NodePlan) -> bool:
 
 def refusal(failure: Failure) -> Progress:
     if failure.result.get("unreachable"):
-        return Progress(Verdict.UNREACHABLE, message=str(failure))
-    return Progress(Verdict.REJECTED if failure.result.get("rejected") else Verdict.REFUSED, message=str(failure))
+        return Progress(NodeVerdict.UNREACHABLE, message=str(failure))
+    return Progress(
+        NodeVerdict.REJECTED if failure.result.get("rejected") else NodeVerdict.REFUSED, message=str(failure)
+    )
 
 
 def _options(step: Step) -> dict[str, Any]:

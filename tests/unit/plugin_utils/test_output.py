@@ -5,14 +5,14 @@ import pytest
 from plugins.module_utils import paths
 from plugins.module_utils.restart.states import RestartStage
 from plugins.plugin_utils.output import preview, render, summary
-from plugins.plugin_utils.progress import Progress, Verdict
+from plugins.plugin_utils.progress import NodeVerdict, Progress
 from tests.fleet import CONFIG, node, refused, survey
 
 OWED = {"owed": ["slot CPUs 16 -> 32"]}
 
 
 def test_the_table_folds_like_nodes():
-    lines = preview.table({**dict.fromkeys("abc", refused("no HTCondor")), "d": refused("", Verdict.UNREACHABLE)})
+    lines = preview.table({**dict.fromkeys("abc", refused("no HTCondor")), "d": refused("", NodeVerdict.UNREACHABLE)})
 
     assert [" ".join(line.split()) for line in lines[1:]] == [
         "a, b and 1 more ? ? ? refused 1",
@@ -33,7 +33,7 @@ def test_the_table_says_whose_jobs_pinning_would_slow_down():
 
 
 def test_the_summary_counts_the_nodes_and_says_each_thing_once():
-    nodes = {f"n{number}": survey(verdict=Verdict.CHANGED, restart=OWED) for number in range(1, 12)}
+    nodes = {f"n{number}": survey(verdict=NodeVerdict.CHANGED, restart=OWED) for number in range(1, 12)}
     nodes |= {"same": survey(), "x": refused("a bad value"), "y": refused("a bad value")}
 
     assert list(summary.lines(nodes)) == [
@@ -48,7 +48,7 @@ def test_the_summary_counts_the_nodes_and_says_each_thing_once():
 
 
 def test_the_summary_names_the_nodes_that_were_unreachable():
-    nodes = {name: refused(f"no route to {name}", Verdict.UNREACHABLE) for name in "ab"} | {"c": survey()}
+    nodes = {name: refused(f"no route to {name}", NodeVerdict.UNREACHABLE) for name in "ab"} | {"c": survey()}
 
     assert list(summary.lines(nodes))[1:] == ["Unreachable: a, b", "Next: deal with the nodes above, and run again."]
 
@@ -71,7 +71,7 @@ def test_a_node_that_we_closed_is_reported_by_plan_site_and_report(stage, owed):
 
 
 def test_progress_survives_its_way_through_ansible():
-    progress = survey(restart={"stage": RestartStage.DUE}, verdict=Verdict.PENDING)
+    progress = survey(restart={"stage": RestartStage.DUE}, verdict=NodeVerdict.PENDING)
 
     assert Progress.read(progress.result()) == progress
     assert progress.result()["needs"] == ["pending", "due"]

@@ -8,7 +8,7 @@ import pytest
 from plugins.module_utils import paths
 from plugins.module_utils.restart.states import RestartStage
 from plugins.module_utils.version import VERSION
-from plugins.plugin_utils.progress import Verdict
+from plugins.plugin_utils.progress import NodeVerdict
 from plugins.plugin_utils.report import drawing, record
 from tests.fleet import CONFIG, NO_COMMAND, SILENT, SMALL, UNREACHABLE, job, node, refused, report, status, survey
 from tests.machines import BUILT, CAPTURES
@@ -86,7 +86,7 @@ def test_a_node_that_refuses_its_plan_still_shows_its_jobs():
 
 
 def test_a_node_that_is_lost_midway_is_unreachable():
-    lost = refused(UNREACHABLE["msg"], Verdict.UNREACHABLE)
+    lost = refused(UNREACHABLE["msg"], NodeVerdict.UNREACHABLE)
     assert found(lost, status()) == found(None, UNREACHABLE) == [("unreachable", UNREACHABLE["msg"])]
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from plugins.module_utils.restart.states import RestartStage
 from plugins.plugin_utils import turns
-from plugins.plugin_utils.progress import Verdict
+from plugins.plugin_utils.progress import NodeVerdict
 from tests.fleet import refused, survey
 
 
@@ -28,14 +28,14 @@ def test_the_emptiest_go_first_as_far_as_the_limit_allows(limit, out, chosen):
 
 
 def test_a_node_that_lacks_its_new_files_or_is_in_another_batch_is_not_restarted():
-    nodes = {"a": due("9", verdict=Verdict.PENDING), "b": due("9"), "c": due("9"), "d": survey()}
+    nodes = {"a": due("9", verdict=NodeVerdict.PENDING), "b": due("9"), "c": due("9"), "d": survey()}
 
     assert turns.next_wave(nodes, "abd", fleet=4) == ["b"]
 
 
 @pytest.mark.parametrize(("verdict", "chosen"), [("refused", ["a"]), ("rejected", []), ("failed", [])])
 def test_a_rejection_or_a_failure_anywhere_stops_all_restarts(verdict, chosen):
-    nodes = {"a": due("9"), "b": refused("why", Verdict(verdict))}
+    nodes = {"a": due("9"), "b": refused("why", NodeVerdict(verdict))}
 
     assert turns.next_wave(nodes, nodes, fleet=2) == chosen
 

@@ -179,10 +179,10 @@ def play(directory, story, kill_at=None):
         patch.setattr(program, "now", lambda: world.time)
         patch.setattr(program.time, "sleep", mortal(world.sleep))
         try:
-            program.Restart(record.load(), world).run()
+            program.Restarter(record.load(), world).run()
         except Killed:
             assert unit.stage() is RestartStage.STRANDED or not world.closed, "closed, and not reported"
-            program.Restart(record.load(), world).run()
+            program.Restarter(record.load(), world).run()
     return world, next(steps)
 
 

@@ -24,7 +24,7 @@ OUTPUT_SHOWN = 2000  # bytes
 
 
 @dataclass
-class Slot:
+class Lane:
     """Runs one copy after another."""
 
     mask: Cpus
@@ -57,16 +57,16 @@ class Runner:
                 self._kill_all()  # an interrupt may have come just as a turn was cleaning up
 
     def runs_per_second(
-        self, command: Sequence[str], slots: Sequence[Slot], seconds: float, look: Callable[[], None]
+        self, command: Sequence[str], lanes: Sequence[Lane], seconds: float, look: Callable[[], None]
     ) -> float:
-        """Keeps all slots filled for that long, and until each has finished a copy. `look` may raise to stop that."""
+        """Keeps all lanes filled for that long, and until each has finished a copy. `look` may raise to stop that."""
         with ExitStack() as cleanup:
-            for slot in slots:
-                slot.scratch = cleanup.enter_context(TemporaryDirectory(prefix="corepin-measure-"))
+            for lane in lanes:
+                lane.scratch = cleanup.enter_context(TemporaryDirectory(prefix="corepin-measure-"))
             cleanup.callback(self._kill_all)
             start = looked = time.monotonic()
-            running = {_spawn(command, slot): slot for slot in slots}
-            while time.monotonic() < start + seconds or not all(slot.runs for slot in slots):
+            running = {_spawn(command, lane): lane for lane in lanes}
+            while time.monotonic() < start + seconds or not all(lane.runs for lane in lanes):
                 if time.monotonic() > looked + LOOK_SECONDS:
                     look()
                     looked = time.monotonic()
@@ -80,7 +80,7 @@ class Runner:
                     with suppress(ProcessLookupError, PermissionError):
                         os.killpg(pid, signal.SIGKILL)  # as HTCondor does with what a job leaves running
                     running[_spawn(command, ended)] = ended
-        return sum(slot.runs / slot.seconds for slot in slots)
+        return sum(lane.runs / lane.seconds for lane in lanes)
 
     def _kill_all(self) -> None:
         """The children of each process that dies become ours, so this goes on until there are none."""
@@ -98,18 +98,18 @@ def _interrupt(number: int, _: object) -> NoReturn:
     raise SystemExit(128 + number)
 
 
-def _spawn(command: Sequence[str], slot: Slot) -> int:
+def _spawn(command: Sequence[str], lane: Lane) -> int:
     """The copy inherits its mask, so it has it from its first instruction on."""
     own_mask = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, slot.mask)
+    os.sched_setaffinity(0, lane.mask)
     try:
         return os.posix_spawnp(
             command[0],
             list(command),
-            {**os.environ, **slot.variables, "TMPDIR": slot.scratch, "_CONDOR_SCRATCH_DIR": slot.scratch},
+            {**os.environ, **lane.variables, "TMPDIR": lane.scratch, "_CONDOR_SCRATCH_DIR": lane.scratch},
             file_actions=[
                 (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
-                (os.POSIX_SPAWN_OPEN, 1, slot.output, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600),
+                (os.POSIX_SPAWN_OPEN, 1, lane.output, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600),
                 (os.POSIX_SPAWN_DUP2, 1, 2),
             ],
             setpgroup=0,
@@ -122,15 +122,15 @@ def _spawn(command: Sequence[str], slot: Slot) -> int:
         os.sched_setaffinity(0, own_mask)
 
 
-def _failure(command: Sequence[str], slot: Slot, status: int) -> str:
+def _failure(command: Sequence[str], lane: Lane, status: int) -> str:
     code = os.waitstatus_to_exitcode(status)
     how = f"failed with status {code}" if code > 0 else f"was killed by signal {-code} ({signal.strsignal(-code)})"
     output = ""
-    with suppress(FileNotFoundError), open(slot.output, "rb") as file:  # a job may empty its scratch directory
-        file.seek(max(os.path.getsize(slot.output) - OUTPUT_SHOWN, 0))
+    with suppress(FileNotFoundError), open(lane.output, "rb") as file:  # a job may empty its scratch directory
+        file.seek(max(os.path.getsize(lane.output) - OUTPUT_SHOWN, 0))
         output = file.read().decode(errors="replace").strip()
     said = f"Its output ends with:\n{output}" if output else "It printed nothing."
-    return f"{shlex.quote(command[0])} {how}, on CPUs {cpulist.render(slot.mask)}. {said}"
+    return f"{shlex.quote(command[0])} {how}, on CPUs {cpulist.render(lane.mask)}. {said}"
 
 
 @contextmanager

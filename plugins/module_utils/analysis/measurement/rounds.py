@@ -18,7 +18,7 @@ from ...placement.request import Request
 from ...placement.threads import thread_count
 from ...topology.model import Cpus, Topology
 from . import ways, workloads
-from .copies import Runner, Slot
+from .copies import Lane, Runner
 from .others import Busy, Others
 from .settings import Settings
 from .ways import Masks
@@ -113,8 +113,8 @@ class Measurement:
             self._check_time()
 
         look()
-        slots = [Slot(mask, self._variables(mask)) for mask in masks]
-        return self._runner.runs_per_second(command, slots, seconds, look)
+        lanes = [Lane(mask, self._variables(mask)) for mask in masks]
+        return self._runner.runs_per_second(command, lanes, seconds, look)
 
     def _variables(self, mask: Cpus) -> dict[str, str]:
         """A command that uses the wrapper's variables gets them in every way."""

@@ -53,7 +53,7 @@ class Estimate(NamedTuple):
         return middle, low, high
 
 
-class Tally:
+class GroupTerms:
     """The terms of some groups, and what they would lose without each unit."""
 
     def __init__(self) -> None:
@@ -61,7 +61,7 @@ class Tally:
         self.losses: dict[Unit, list[float]] = defaultdict(lambda: [0.0] * 4)
         self.scatter = 0.0  # the sum of squares that the losses would have if all units were alike
 
-    def add(self, other: Tally, scale: float) -> None:
+    def add(self, other: GroupTerms, scale: float) -> None:
         _add(self.total, other.total, scale)
         for unit, loss in other.losses.items():
             _add(self.losses[unit], loss, scale)
@@ -104,25 +104,25 @@ class Effect:
         self.jobs = [len(side) for side in sides]
         self.machines = [len({run.machine for run in side}) for side in sides]
         self.by_group: dict[Group, float] = {}  # in logarithms, as an estimate is
-        whole = Tally()
+        whole = GroupTerms()
         # Two sides of equal weight tell as much as a quarter of their sum.
         usual_weight = sum(map(attrgetter("weight"), self.runs())) / (4 * sum(self.jobs) or 1)
         for group, strata in self.compared.items():
-            tally, jobs = self.tally(group), sum(map(len, strata))
-            weight_of_a_job = (tally.total[0] + PRIOR_JOBS * usual_weight) / (jobs + PRIOR_JOBS)
-            whole.add(tally, core_hours(group) / (jobs * weight_of_a_job))
-            self.by_group[group] = _from_sums(tally.total)
+            group_terms, jobs = self.terms_of(group), sum(map(len, strata))
+            weight_of_a_job = (group_terms.total[0] + PRIOR_JOBS * usual_weight) / (jobs + PRIOR_JOBS)
+            whole.add(group_terms, core_hours(group) / (jobs * weight_of_a_job))
+            self.by_group[group] = _from_sums(group_terms.total)
         self.estimate = whole.estimate() if min(self.jobs) >= MIN_JOBS else None
         self.units_differ = whole.units_differ
 
     def runs(self) -> Iterable[Run]:
         return runs_in(self.compared)
 
-    def tally(self, group: Group) -> Tally:
+    def terms_of(self, group: Group) -> GroupTerms:
         strata, (_, unit_of, levels, *_) = self.compared[group], self._matching
         value_of = group.value
         mean = sum(map(value_of, chain(*strata))) / sum(map(len, strata)) or 1
-        tally = Tally()
+        group_terms = GroupTerms()
         for jobs in strata:
             units: dict[Unit, list[float]] = {}
             for run in jobs:
@@ -131,11 +131,11 @@ class Effect:
                 sums[0] += run.weight
                 sums[1] += run.weight * log(value or ZERO)
                 sums[2] += run.weight * value
-            _add_stratum(tally, units, group.lower_is_better)
-        return tally
+            _add_stratum(group_terms, units, group.lower_is_better)
+        return group_terms
 
 
-def _add_stratum(tally: Tally, units: dict[Unit, list[float]], lower_is_better: bool) -> None:
+def _add_stratum(group_terms: GroupTerms, units: dict[Unit, list[float]], lower_is_better: bool) -> None:
     """Each unit has its sums of weights, of weighted logarithms and of weighted values.
 
     Where a higher figure is better, the sides change places: twice the figure is half the time for the same work.
@@ -148,17 +148,17 @@ def _add_stratum(tally: Tally, units: dict[Unit, list[float]], lower_is_better: 
         side[1] += logs
         side[2] += values
     whole = _terms(above, below)
-    _add(tally.total, whole)
+    _add(group_terms.total, whole)
     for unit, (weight, logs, values) in units.items():
         side = above if unit[0] == lower_is_better else below
         others = side[0] - weight, side[1] - logs, side[2] - values
         rest = _terms(others, below) if side is above else _terms(above, others)
-        loss = tally.losses[unit]
+        loss = group_terms.losses[unit]
         loss[0] += whole[0] - rest[0]
         loss[1] += whole[1] - rest[1]
         loss[2] += whole[2] - rest[2]
         loss[3] += whole[3] - rest[3]
-        tally.scatter += (whole[1] - rest[1]) ** 2
+        group_terms.scatter += (whole[1] - rest[1]) ** 2
 
 
 def _terms(above: Sequence[float], below: Sequence[float]) -> Terms:

@@ -93,7 +93,7 @@ class Comparison:
             return unpinned_hours(group) * expm1(effect.by_group[group])
 
         def share(group: Group) -> Share:
-            return Share(group, unpinned_hours(group), expm1(effect.by_group[group]), effect.tally(group).estimate())
+            return Share(group, unpinned_hours(group), expm1(effect.by_group[group]), effect.terms_of(group).estimate())
 
         self.core_hours = sum(map(unpinned_hours, effect.compared))
         ranked = sorted(effect.compared, key=extra_hours)
