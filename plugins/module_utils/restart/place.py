@@ -17,7 +17,7 @@ from dataclasses import dataclass
 
 from ..condor import classad, tools
 from ..condor.classad import Ad
-from .gate import HELD, MARK, SETTINGS
+from .gate import HELD, MARK
 
 PATIENCE_SECONDS = 60
 BID_SECONDS = 300  # after which the bid of a run that was killed no longer counts
@@ -25,8 +25,6 @@ POLL_SECONDS = 0.5
 
 # By differences within one clock, since the node's and the collector's may disagree.
 _COUNTS = f"{MARK} == {HELD} || MyCurrentTime - {MARK} + time() - LastHeardFrom < {BID_SECONDS}"
-# A restart that 0.2.0 began shows only by its gate.
-_IS_CLOSED = f"Draining =?= true || (Start =?= false && MaxJobRetirementTime =?= {SETTINGS['MAXJOBRETIREMENTTIME']})"
 
 
 class NoPlace(Exception):
@@ -42,9 +40,9 @@ class Pool:
     bids: dict[str, int]
 
     @classmethod
-    def of(cls, slots: Iterable[Ad], closed: Iterable[Ad], masters: Iterable[Ad]) -> Pool:
+    def of(cls, slots: Iterable[Ad], draining: Iterable[Ad], masters: Iterable[Ad]) -> Pool:
         marks = {ad.string("Machine"): ad.integer(MARK) or HELD for ad in masters}
-        out = {ad.string("Machine") for ad in closed} | {node for node, mark in marks.items() if mark == HELD}
+        out = {ad.string("Machine") for ad in draining} | {node for node, mark in marks.items() if mark == HELD}
         bids = {node: mark for node, mark in marks.items() if node not in out}
         return cls(frozenset({*(ad.string("Machine") for ad in slots), *marks}), frozenset(out), bids)
 
@@ -72,7 +70,7 @@ def ask_collector() -> Pool:
         query = [*kind, "-constraint", constraint, "-long", "-attributes", f"Machine,{MARK}"]
         return list(classad.split(tools.run("condor_status", *query)))
 
-    return Pool.of(ads("SlotID == 1 && DynamicSlot =!= true"), ads(_IS_CLOSED), ads(_COUNTS, "-master"))
+    return Pool.of(ads("SlotID == 1 && DynamicSlot =!= true"), ads("Draining =?= true"), ads(_COUNTS, "-master"))
 
 
 def win(node: str, limit: str, bid: Callable[[int], None], ask: Callable[[], Pool] = ask_collector) -> None:

@@ -34,7 +34,7 @@ def stage() -> RestartStage:
 
 
 def can_be_called_off() -> bool:
-    """A restart that version 0.1 began cannot be called off. It has no record, and may have told the startd already."""
+    """Returns whether the restart is still at a point where the startd has not been told to stop."""
     stored = record.load()
     return bool(stored and Event.CALL_OFF in TRANSITIONS.get(stored.state, {}))
 

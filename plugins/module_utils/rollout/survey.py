@@ -178,7 +178,6 @@ class _Linux:
         else:
             helpers = (path for path in self.node.installed if path.startswith(f"{paths.HELPERS}/"))
             surplus += [path for path in helpers if path not in (*paths.HELPER_FILES, service.stand_in)]
-        surplus.append(f"{paths.RUN}/counts")  # which 0.2.0 kept for the startd
         if (earlier := installation.metrics_dir()) and earlier != service.metrics_dir:
             surplus.append(f"{earlier}/{paths.METRICS_NAME}")
         holdovers = [path for path in HOLDOVERS if path not in texts]

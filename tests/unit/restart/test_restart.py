@@ -232,7 +232,7 @@ def test_an_outcome_of_version_0_1_opens_whole(outcome, rejected, state):
     assert record.load() == Record(state, "why", rejected)
 
 
-def test_a_gate_that_version_0_1_left_behind_is_noticed():
+def test_a_gate_without_a_restart_under_way_is_noticed():
     files.write(paths.CLOSING, b"STARTD.START = False\n")
     assert unit.stage() is RestartStage.STRANDED
 
