@@ -38,7 +38,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils.condor.tools import CondorError
 from ..module_utils.plan.errors import PlanError
 from ..module_utils.plan.options import Options
-from ..module_utils.rollout.survey import survey
+from ..module_utils.rollout.planning import plan_this_node
 from ..module_utils.rollout.validation import Rejected
 from ..module_utils.topology import sources
 from ..module_utils.topology.model import TopologyError
@@ -52,7 +52,7 @@ def main() -> None:
     try:
         topology = sources.discover(**{name: module.params[name] for name in sources.ARGUMENTS})
         facts["cpu_topology"] = topology.to_facts()
-        plan = survey(topology, Options.read(module.params["options"]))
+        plan = plan_this_node(topology, Options.read(module.params["options"]))
     except PlanError as error:
         module.fail_json(msg=f"execute_node_{error}", ansible_facts=facts)
     except (CondorError, TopologyError) as error:

@@ -1,15 +1,18 @@
-"""Has HTCondor's own parser check our file among the site's, before anything is installed."""
+"""Refuses what would not work on a node. HTCondor's own parser checks our file among the site's files."""
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 
 from .. import paths
 from ..condor import spellings
 from ..condor.config import Config
+from ..condor.site_wrapper import pins_by_itself
 from ..condor.tools import CondorError
 from ..plan import config_file, job_start
+from ..plan.errors import PlanError
 from ..plan.planner import Plan, Settings
 from ..restart import record
 from . import expressions, holdover
@@ -35,6 +38,13 @@ def require_untried(plan: Plan) -> None:
             "The startd rejected these settings; its StartLog tells why. "
             f"Change them or, once the cause is mended, delete {paths.RESTART_OUTCOME} on the node."
         )
+
+
+def require_no_pinning_by(theirs: Config) -> None:
+    for name, knob in theirs.knobs.items():
+        if name.endswith("USER_JOB_WRAPPER") and os.path.isfile(knob.value) and pins_by_itself(knob.value):
+            cause = f"the site's {name}, {knob.value}, pins jobs by itself, which would fail inside a job's cpuset"
+            raise PlanError("affinity", "wrapper", f"{cause}; take that out, have it use $COREPIN_CPUS, or choose none")
 
 
 def checked_config(plan: Plan, installed: Config, holdover_file: str = paths.HOLDOVER_CONFIG) -> tuple[str, list[str]]:

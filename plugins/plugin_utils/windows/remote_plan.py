@@ -16,7 +16,7 @@ from ...module_utils.plan.options import Options
 from ...module_utils.plan.planner import Plan
 from ...module_utils.rollout import holdover, live, site_config, validation
 from ...module_utils.rollout.node_plan import NodePlan
-from ...module_utils.rollout.survey import outline
+from ...module_utils.rollout.planning import outline
 from ...module_utils.topology.model import Topology
 from . import options as windows_options
 from .config import EXPRESSIONS, Reported

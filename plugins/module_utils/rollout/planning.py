@@ -1,0 +1,217 @@
+"""Makes a node's plan from what survey.py has found and validation.py has accepted. It changes nothing."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .. import files, paths
+from ..condor import environment, spellings
+from ..condor.config import Config
+from ..plan import changes, config_file, planner
+from ..plan.options import Options
+from ..plan.planner import Plan
+from ..policy import Policy
+from ..restart import fallback, gate
+from ..restart.record import Order
+from ..restart.states import RestartStage
+from ..topology.model import Topology
+from . import holdover, live, machine, site_config, validation
+from .node_plan import STOCK, NodePlan, RestartPlan, Running, ServicePlan
+from .overuse import Overuse
+from .survey import Survey, survey
+
+HOLDOVERS = (paths.HOLDOVER_CONFIG, paths.HOLDOVER_POLICY, paths.FALLBACK)
+CLOSED_BY_HAND = (
+    "It is skipped, since a restart would forget the START that was set with condor_config_val -rset. "
+    "Take that back with -runset, or put it in a file."
+)
+
+
+def plan_this_node(topology: Topology, options: Options) -> NodePlan:
+    """Returns the plan of the Linux node on which this runs."""
+    installed = Config(variables=environment.of_daemons())
+    validation.require_version(installed)
+    with survey(topology, options, installed) as found:
+        plan = site_config.plan(
+            found.topology, options, found.theirs, installed, found.why_no_cpusets, found.gpus, found.runs_numad
+        )
+    node = outline(found.topology, options, plan, found.theirs, found.startd, found.jobs)
+    node = replace(node, config_file=installed.own_file, installed=found.fingerprints)
+    if options.state == "present":
+        validation.require_untried(plan)
+        if options.affinity == "wrapper":
+            validation.require_no_pinning_by(found.theirs)
+        text, warnings = validation.checked_config(plan, installed)
+        texts = {node.config_file: text + changes.comment(options)}
+        changed = changes.since(found.texts[node.config_file] or "", options)
+        node = replace(node, texts=texts, notes=node.notes + warnings, changes=changed)
+    return _LinuxPlanner(found, options, plan, node).completed()
+
+
+def outline(
+    topology: Topology, options: Options, plan: Plan, theirs: Config, startd: live.Startd | None, jobs: int
+) -> NodePlan:
+    """Returns the part of a plan that is the same on Linux and Windows."""
+    present = options.state == "present"
+    is_sized_by_us = options.slots != "keep" or bool(plan.capacity.shared)
+    return NodePlan(
+        hardware=machine.in_words(topology),
+        mode=options.affinity if present else STOCK,
+        job_cpus=sorted(plan.capacity.cpus),
+        num_cpus=plan.capacity.num_cpus,
+        config_file="",
+        digest=plan.digest if present else "",
+        running=Running(startd.num_cpus, startd.affinity or STOCK, startd.config_digest, jobs, startd.process.pid)
+        if startd
+        else None,
+        address_file=theirs.get("STARTD_ADDRESS_FILE"),
+        notes=plan.warnings,
+        restart=RestartPlan(
+            owed=startd.differences(plan.capacity.num_cpus, plan.slots, is_sized_by_us) if startd else [],
+            stage=RestartStage.DRAINING if startd and startd.draining else RestartStage.NONE,
+            limit=options.max_unavailable,
+            wait=options.restart_wait,
+        ),
+    )
+
+
+@dataclass(frozen=True)
+class _LinuxPlanner:
+    """Adds the service, the holdovers and the restart to a node's outline."""
+
+    found: Survey
+    options: Options
+    plan: Plan
+    node: NodePlan
+
+    @property
+    def pins(self) -> bool:
+        return self.node.mode == "wrapper"
+
+    def completed(self) -> NodePlan:
+        restart, service = self._restart(), self._service()
+        texts = {**self._holdovers(), **self._policy(), **self.node.texts}
+        surplus, lapsed = self._unwanted(texts, restart, service)
+        return replace(
+            self.node,
+            overuse=self._overuse(),
+            texts=texts,
+            surplus=surplus,
+            lapsed=lapsed,
+            service=service,
+            restart=restart,
+        )
+
+    def _overuse(self) -> list[Overuse]:
+        """Returns the jobs that use more than they asked for, but only where this run would begin to pin."""
+        startd = self.found.startd
+        begins_to_pin = startd and startd.affinity in ("", "none") and self.node.mode not in (STOCK, "none")
+        return self.found.overusing_jobs() if begins_to_pin else []
+
+    def _holdovers(self) -> dict[str, str]:
+        if not self.found.startd or not self.node.restart.owed:
+            return {}
+        topology, options, pid = self.found.topology, self.options, self.found.startd.process.pid
+        previous = {path: self.found.texts[path] for path in (self.node.config_file, paths.POLICY)}
+        earlier = [self.found.texts[paths.HOLDOVER_CONFIG] or "", previous[self.node.config_file] or ""]
+        held = holdover.in_force(topology, self.found.startd, earlier)
+        if self.node.mode == STOCK:
+            return holdover.after_removal(self.plan, held, pid, self.node.config_file) if any(earlier) else {}
+        texts = {
+            paths.FALLBACK: fallback.text(self.found.texts[paths.FALLBACK] or "", previous, pid),
+            paths.HOLDOVER_CONFIG: holdover.config(topology, options, self.plan, held, pid),
+        }
+        if self.pins:
+            texts[paths.HOLDOVER_POLICY] = self._stored(planner.policy(topology, options, *held), pid)
+        return texts
+
+    def _policy(self) -> dict[str, str]:
+        policy = planner.policy(self.found.topology, self.options, self.plan.capacity, self.plan.slots)
+        return {paths.POLICY: self._stored(policy)} if self.pins else {}
+
+    def _stored(self, policy: Policy, startd_pid: int | None = None) -> str:
+        return replace(
+            policy,
+            config_file=self.node.config_file,
+            execute_dirs=site_config.execute_dirs(self.found.theirs),
+            thread_variables=self.found.theirs.words("STARTER_NUM_THREADS_ENV_VARS"),
+            startd_address_file=self.node.address_file,
+            condor_bin=self.found.theirs.get("BIN"),
+            usage_is_policed=site_config.polices_usage(self.found.theirs),
+            gpu_addresses=dict(self.found.gpus.addresses),
+            expects_cpusets=not self.found.why_no_cpusets and self.options.cgroup_base != "",
+            startd_pid=startd_pid,
+        ).dumps()
+
+    def _unwanted(
+        self, texts: dict[str, str], restart: RestartPlan, service: ServicePlan
+    ) -> tuple[list[str], list[str]]:
+        """Returns the files that must go, and those that may."""
+        is_removal = self.node.mode == STOCK
+        surplus = [] if self.node.config_file in texts else [self.node.config_file]
+        if not self.pins:
+            surplus += [paths.SERVICE_UNIT, paths.SOCKET_UNIT, paths.SETTINGS, paths.CLAIMS, paths.SECOND_STARTS]
+            if not Path(self.node.config_file).with_name(paths.SUBMIT_CONFIG_NAME).exists():  # its users need it
+                surplus.append(paths.COMMAND)
+        else:
+            helpers = (path for path in self.node.installed if path.startswith(f"{paths.HELPERS}/"))
+            surplus += [path for path in helpers if path not in (*paths.HELPER_FILES, service.stand_in)]
+        if (earlier := self.found.metrics_dir) and earlier != service.metrics_dir:
+            surplus.append(f"{earlier}/{paths.METRICS_NAME}")
+        holdovers = [path for path in HOLDOVERS if path not in texts]
+        holder = (config_file.record_in(self.found.texts[paths.HOLDOVER_CONFIG] or "") or {}).get("startd_pid")
+        lapsed = []
+        if is_removal or (self.found.startd and holder == self.found.startd.process.pid):
+            surplus += holdovers
+        elif restart.stage is not RestartStage.RESTARTING:  # which may yet need its fallback
+            lapsed += holdovers
+        if self.found.restart_stage is RestartStage.NONE:
+            lapsed += [gate.hook(self.node.config_file), paths.PLACE, *([paths.RESTART_OUTCOME] if is_removal else [])]
+        return files.existing(*surplus), files.existing(*lapsed)
+
+    def _service(self) -> ServicePlan:
+        has_wrapper, python = files.existing(paths.WRAPPER, paths.HELPERS), self.found.python
+        return ServicePlan(
+            wanted=self.pins,
+            ready=self.pins and self.found.service_is_ready(),
+            must_retire=bool(not self.pins and has_wrapper and not files.existing(paths.RETIRING)),
+            python=python,
+            stand_in=f"{paths.HELPERS}/{Path(python).name}" if self.found.reads_long_first_lines else "",
+            refuse=self.pins and self.options.on_pin_failure == "refuse",
+            docker=self.found.theirs.get("DOCKER"),
+            condor_bin=self.found.theirs.get("BIN"),
+            metrics_dir=self.options.metrics_dir if self.pins else "",
+        )
+
+    def _restart(self) -> RestartPlan:
+        options, outlined, last = self.options, self.node.restart, self.found.last_restart
+        failure = last.message if last and last.state.is_failure else ""
+        if self.found.restart_stage is not RestartStage.NONE:
+            stage = self.found.restart_stage
+        elif failure and not self.found.startd:
+            stage = RestartStage.FAILED
+        elif outlined.stage is RestartStage.NONE and outlined.owed and options.restart != "never":
+            stage = RestartStage.DUE
+        else:
+            stage = outlined.stage
+        held_back = ""
+        if stage is RestartStage.DUE and self.found.is_closed_by_hand():
+            stage, held_back = RestartStage.NONE, CLOSED_BY_HAND
+        can_call_off = stage is RestartStage.STRANDED or (
+            stage is RestartStage.RESTARTING and self.found.restart_can_be_called_off
+        )
+        own_policy = (knob for knob in self.found.theirs.knobs if spellings.plain(knob) in gate.SETTINGS)
+        order = Order(
+            drain=options.restart == "drain",
+            deadline=options.restart_deadline,
+            config_file=self.node.config_file,
+            address_file=self.node.address_file,
+            execute_dirs=site_config.execute_dirs(self.found.theirs),
+            slot_types=sorted({int(number) for knob in own_policy for number in re.findall(r"SLOT_TYPE_(\d+)", knob)}),
+        )
+        must_call_off = bool(can_call_off and self.found.startd and not outlined.owed)
+        return replace(
+            outlined, stage=stage, must_call_off=must_call_off, failure=failure, held_back=held_back, order=order
+        )
