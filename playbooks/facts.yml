@@ -20,5 +20,4 @@
       when: __corepin_node.topology is defined
 
     - name: Write the exports
-      corepin.htcondor.fleet_output:
-        kind: facts
+      corepin.htcondor.write_facts:

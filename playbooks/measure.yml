@@ -22,5 +22,4 @@
       register: __corepin_node
 
     - name: Show the results
-      corepin.htcondor.fleet_output:
-        kind: measure
+      corepin.htcondor.write_measurements:

@@ -16,6 +16,4 @@
     - name: Show the plan
       ansible.builtin.import_role:
         name: corepin.htcondor.execute_node
-        tasks_from: results.yml
-      vars:
-        __execute_node_output: plan
+        tasks_from: preview.yml

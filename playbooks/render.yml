@@ -14,5 +14,4 @@
       ignore_unreachable: true
 
     - name: Write the files
-      corepin.htcondor.fleet_output:
-        kind: render
+      corepin.htcondor.write_rendered:

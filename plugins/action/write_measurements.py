@@ -1,0 +1,28 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Prints what was measured, and writes it on the controller."""
+
+from __future__ import annotations
+
+from ..plugin_utils.output import measurements
+from ..plugin_utils.progress import VARIABLE
+from ..plugin_utils.steps.base import Failure
+from ..plugin_utils.steps.output import OutputStep, timestamp
+
+
+class ActionModule(OutputStep):
+    def output(self) -> list[str]:
+        nodes = self._nodes()
+        self.write({measurements.FILE: measurements.as_json(nodes, timestamp())})
+        return [*measurements.lines(nodes), self.wrote(measurements.FILE)]
+
+    def require_success(self) -> None:
+        """A busy node is no failure, unless all are."""
+        if measurements.Node.read(self.variables[VARIABLE]).error:
+            raise Failure("It could not be measured.")
+        if self.is_check or not self.is_last_host:
+            return
+        if not any(node.measured or node.error for node in self._nodes().values()):
+            raise Failure("No node could be measured.")
+
+    def _nodes(self) -> dict[str, measurements.Node]:
+        return {host: measurements.Node.read(result) for host, result in self.results_of(self.all_hosts).items()}

@@ -1,0 +1,20 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: show_summary
+short_description: Print what became of the nodes
+version_added: 0.3.0
+author: The corepin contributors (!UNKNOWN)
+description:
+  - Prints one summary for all hosts, and then fails those that are refused, failed or unreachable.
+  - It serves the collection's roles and playbooks, and may change between releases.
+extends_documentation_fragment: corepin.htcondor.attributes
+"""
+
+EXAMPLES = r"""
+- name: Print what became of the nodes
+  corepin.htcondor.show_summary:
+"""

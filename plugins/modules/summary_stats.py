@@ -1,0 +1,20 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: summary_stats
+short_description: Give the outcome of a run to AWX
+version_added: 0.3.0
+author: The corepin contributors (!UNKNOWN)
+description:
+  - Sets C(corepin_summary), as M(ansible.builtin.set_stats) does.
+  - It serves the collection's roles and playbooks, and may change between releases.
+extends_documentation_fragment: corepin.htcondor.attributes
+"""
+
+EXAMPLES = r"""
+- name: Give the outcome of a run to AWX
+  corepin.htcondor.summary_stats:
+"""

@@ -1,0 +1,20 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: write_report
+short_description: Write the report on the fleet
+version_added: 0.3.0
+author: The corepin contributors (!UNKNOWN)
+description:
+  - Prints the findings, and writes the page and the JSON in C(corepin_output_dir) on the controller.
+  - It serves the collection's roles and playbooks, and may change between releases.
+extends_documentation_fragment: corepin.htcondor.attributes
+"""
+
+EXAMPLES = r"""
+- name: Write the report on the fleet
+  corepin.htcondor.write_report:
+"""
