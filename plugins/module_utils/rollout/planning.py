@@ -188,15 +188,7 @@ class _LinuxPlanner:
     def _restart(self) -> RestartPlan:
         options, outlined, last = self.options, self.node.restart, self.found.last_restart
         failure = last.message if last and last.state.is_failure else ""
-        if self.found.restart_stage is not RestartStage.NONE:
-            stage = self.found.restart_stage
-        elif failure and not self.found.startd:
-            stage = RestartStage.FAILED
-        elif outlined.stage is RestartStage.NONE and outlined.owed and options.restart != "never":
-            stage = RestartStage.DUE
-        else:
-            stage = outlined.stage
-        held_back = ""
+        stage, held_back = self._restart_stage(has_failed=bool(failure)), ""
         if stage is RestartStage.DUE and self.found.is_closed_by_hand():
             stage, held_back = RestartStage.NONE, CLOSED_BY_HAND
         can_call_off = stage is RestartStage.STRANDED or (
@@ -215,3 +207,13 @@ class _LinuxPlanner:
         return replace(
             outlined, stage=stage, must_call_off=must_call_off, failure=failure, held_back=held_back, order=order
         )
+
+    def _restart_stage(self, has_failed: bool) -> RestartStage:
+        outlined = self.node.restart
+        if self.found.restart_stage is not RestartStage.NONE:
+            return self.found.restart_stage
+        if has_failed and not self.found.startd:
+            return RestartStage.FAILED
+        if outlined.stage is RestartStage.NONE and outlined.owed and self.options.restart != "never":
+            return RestartStage.DUE
+        return outlined.stage
