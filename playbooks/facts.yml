@@ -9,7 +9,7 @@
   tags: [facts]
   tasks:
     - name: Read the CPU topology
-      corepin.htcondor.node_topology:
+      corepin.htcondor._node_topology:
       register: __corepin_node
       ignore_errors: true
 
@@ -20,4 +20,4 @@
       when: __corepin_node.topology is defined
 
     - name: Write the exports
-      corepin.htcondor.write_facts:
+      corepin.htcondor._write_facts:

@@ -8,7 +8,7 @@
   tags: [measure]
   tasks:
     - name: Look for idle nodes
-      corepin.htcondor.node_measure: &options
+      corepin.htcondor._node_measure: &options
         command: "{{ corepin_measure_command | default(omit) }}"
         cpus: "{{ corepin_measure_cpus | default(omit) }}"
         load: "{{ corepin_measure_load | default(omit) }}"
@@ -18,8 +18,8 @@
       register: __corepin_node
 
     - name: Measure, for {{ corepin_measure_seconds | default(120) ~ ' s' }}
-      corepin.htcondor.node_measure: *options
+      corepin.htcondor._node_measure: *options
       register: __corepin_node
 
     - name: Show the results
-      corepin.htcondor.write_measurements:
+      corepin.htcondor._write_measurements:

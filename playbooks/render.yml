@@ -14,4 +14,4 @@
       ignore_unreachable: true
 
     - name: Write the files
-      corepin.htcondor.write_rendered:
+      corepin.htcondor._write_rendered:

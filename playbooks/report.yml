@@ -16,7 +16,7 @@
         __execute_node_reports: true
 
     - name: Write the report
-      corepin.htcondor.write_report:
+      corepin.htcondor._write_report:
 
     - name: Fail where there is drift
       ansible.builtin.fail:

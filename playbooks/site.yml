@@ -28,7 +28,7 @@
         tasks_from: plan.yml
 
 - name: Change those that need it, in batches
-  hosts: "{{ query('corepin.htcondor.next_hosts', nodes=__corepin_pattern_hosts, need='pending') }}"
+  hosts: "{{ query('corepin.htcondor._next_hosts', nodes=__corepin_pattern_hosts, need='pending') }}"
   gather_facts: false
   ignore_unreachable: true
   serial: "{{ corepin_batch | default([1, 5, '25%']) }}"
@@ -51,7 +51,7 @@
           tags: [always]
 
 - name: Restart the startds that are due
-  hosts: "{{ query('corepin.htcondor.next_hosts', nodes=__corepin_pattern_hosts, need='due') }}"
+  hosts: "{{ query('corepin.htcondor._next_hosts', nodes=__corepin_pattern_hosts, need='due') }}"
   gather_facts: false
   vars_files: [vars/nodes.yml]
   tasks:
@@ -67,7 +67,7 @@
           tags: [always]
 
 - name: Install the submit templates
-  hosts: "{{ query('corepin.htcondor.next_hosts', __corepin_access_points, nodes=__corepin_pattern_hosts) }}"
+  hosts: "{{ query('corepin.htcondor._next_hosts', __corepin_access_points, nodes=__corepin_pattern_hosts) }}"
   gather_facts: false
   vars_files: [vars/nodes.yml]
   tasks:
@@ -77,7 +77,7 @@
         rolespec_validate: false  # its module checks the one variable
 
 - name: Set up draining for whole-machine jobs
-  hosts: "{{ query('corepin.htcondor.next_hosts', __corepin_defrag_hosts, nodes=__corepin_pattern_hosts) }}"
+  hosts: "{{ query('corepin.htcondor._next_hosts', __corepin_defrag_hosts, nodes=__corepin_pattern_hosts) }}"
   gather_facts: false
   vars_files: [vars/nodes.yml]
   tasks:

@@ -19,7 +19,7 @@ from ...module_utils.rollout.node_plan import STOCK, NodePlan, RestartPlan, Runn
 
 
 def run_module(step, name, arguments):
-    directory, name = Path(step.variables["inventory_dir"]), name.rpartition(".")[2]
+    directory, name = Path(step.variables["inventory_dir"]), name.removeprefix("corepin.htcondor._")
     file = directory / f"{step.host}.json"
     node = {"mode": STOCK, "cpus": 4, "answers": 99, **json.loads(file.read_text())}
     with (directory / "calls").open("a") as calls:

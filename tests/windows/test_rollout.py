@@ -8,7 +8,7 @@ from tests.windows.node import MACHINE
 
 def plan(node, **options):
     def ask(**question):
-        reply = node.run("win_condor_info", **question, timeout=0)
+        reply = node.run("_win_condor_info", **question, timeout=0)
         if reply.get("failed"):
             raise WindowsRefusal(reply["msg"])
         return reply
@@ -22,7 +22,7 @@ def plan(node, **options):
 def apply(node, planned, **arguments):
     path, digest = planned.config_file, planned.digest
     text = planned.texts.get(path, "")
-    return node.run("win_condor_config", path=path, text=text, config_digest=digest, timeout=0, **arguments)
+    return node.run("_win_condor_config", path=path, text=text, config_digest=digest, timeout=0, **arguments)
 
 
 def test_check_apply_repeat_and_remove(node):
@@ -99,6 +99,6 @@ def test_a_failed_reconfig_is_rolled_back(node, script, previous, message):
     node.write("on_reconfig", script)
     if previous:
         node.write(node.config, previous)
-    result = node.run("win_condor_config", path=str(node.config), text="A = 1\n", config_digest="abc", timeout=0)
+    result = node.run("_win_condor_config", path=str(node.config), text="A = 1\n", config_digest="abc", timeout=0)
     assert result["msg"].startswith(message)
     assert (node.config.read_text() if node.config.exists() else None) == previous

@@ -23,7 +23,7 @@ def shape(topology: Mapping[str, Any]) -> str:
 
 
 def export(results: Mapping[str, Mapping[str, Any]], generated: str) -> dict[str, Any]:
-    """`results` holds each host's result of `node_topology`, failures included."""
+    """`results` holds each host's result of `_node_topology`, failures included."""
     nodes = {host: _node(results[host]) for host in sorted(results)}
     groups = Counter(f"cpu_{node['shape']}" for node in nodes.values() if node["shape"])
     return {

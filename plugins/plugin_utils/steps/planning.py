@@ -49,7 +49,7 @@ def _options(step: Step) -> dict[str, Any]:
 
 def _of_linux(step: Step) -> NodePlan:
     arguments = topology.arguments(step, before_install=True)
-    node = NodePlan.loads(step.module("corepin.htcondor.node_plan", options=_options(step), **arguments)["plan"])
+    node = NodePlan.loads(step.module("corepin.htcondor._node_plan", options=_options(step), **arguments)["plan"])
     wanted = programs.installed(node.service)
     return replace(node, programs={path: files.fingerprint(content) for path, content in wanted.items()})
 
@@ -58,7 +58,7 @@ def _of_windows(step: Step) -> NodePlan:
     facts, options = topology.read(step)["ansible_facts"]["cpu_topology"], _options(step)
     try:
         return windows.plan_remotely(
-            facts, options, lambda **question: step.module("corepin.htcondor.win_condor_info", **question)
+            facts, options, lambda **question: step.module("corepin.htcondor._win_condor_info", **question)
         )
     except windows.WindowsRefusal as error:
         raise Failure(error) from None

@@ -1,4 +1,4 @@
-"""A Windows node's configuration, from the trials that `win_condor_info` has run there."""
+"""A Windows node's configuration, from the trials that `_win_condor_info` has run there."""
 
 from __future__ import annotations
 

@@ -32,7 +32,7 @@ class WindowsRefusal(Exception):
 def plan_remotely(
     facts: Mapping[str, Any], given: Mapping[str, object], ask: Callable[..., Mapping[str, Any]]
 ) -> NodePlan:
-    """`ask` runs `win_condor_info`, until the node has tried all that the planner needs. That is usually twice."""
+    """`ask` runs `_win_condor_info`, until the node has tried all that the planner needs. That is usually twice."""
     topology = Topology.from_facts(facts)
     try:
         options, notes = windows_options.read(given, topology)

@@ -10,7 +10,7 @@
   when: defrag_state == 'absent' or not defrag_drainable | bool
 
 - name: Write the configuration
-  corepin.htcondor.config_file:
+  corepin.htcondor._config_file:
     name: zz-corepin-defrag.conf
     text: "{{ lookup('ansible.builtin.template', 'defrag.conf.j2') }}"
     state: "{{ defrag_state }}"

@@ -5,7 +5,7 @@
 #   3. It has the startd read that file, and checks the startd's ad. If the startd dies, the previous files come back.
 # Run with --check --diff to see each file.
 - name: Carry out the plan
-  corepin.htcondor.node_apply:
+  corepin.htcondor._node_apply:
     options: "{{ __execute_node_options }}"
     programs_only: "{{ __execute_node_programs_only | default(false) }}"
   become: "{{ __execute_node_is_linux }}"

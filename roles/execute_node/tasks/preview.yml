@@ -3,5 +3,5 @@
   ansible.builtin.import_tasks: publish.yml
 
 - name: Show the plan, and fail the nodes that were refused
-  corepin.htcondor.show_plan:
+  corepin.htcondor._show_plan:
   tags: [always]

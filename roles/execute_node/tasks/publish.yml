@@ -7,6 +7,6 @@
   tags: [always]
 
 - name: Give corepin_summary to AWX  # noqa: run-once[task]
-  corepin.htcondor.summary_stats:
+  corepin.htcondor._summary_stats:
   run_once: true
   tags: [always]

@@ -3,5 +3,5 @@
   ansible.builtin.import_tasks: publish.yml
 
 - name: Sum up, and fail the nodes that were refused
-  corepin.htcondor.show_summary:
+  corepin.htcondor._show_summary:
   tags: [always]

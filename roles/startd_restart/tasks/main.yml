@@ -1,6 +1,6 @@
 ---
 - name: Pick the nodes whose turn it is  # noqa: run-once[task]
-  corepin.htcondor.restart_wave:
+  corepin.htcondor._restart_wave:
     hosts: "{{ __startd_restart_hosts }}"
     fleet: "{{ groups.htcondor_execute | default([]) | union(__startd_restart_hosts) }}"
   register: __startd_restart_wave
@@ -8,7 +8,7 @@
   tags: [restart]
 
 - name: Restart their startds, if the pool has a place for them
-  corepin.htcondor.node_restart:
+  corepin.htcondor._node_restart:
     wave: "{{ __startd_restart_wave.hosts }}"
   become: true
   register: __corepin_node  # noqa: var-naming[no-role-prefix]

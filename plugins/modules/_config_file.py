@@ -4,13 +4,13 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: config_file
-short_description: Install one file in HTCondor's config directory
+module: _config_file
+short_description: "[INTERNAL] Install one file in HTCondor's config directory"
 version_added: 0.2.0
 author: The corepin contributors (!UNKNOWN)
 description:
+  - B(Only this collection's roles and playbooks may use this.) It may change between releases, or go.
   - C(condor_config_val) checks the text first.
-  - It serves the collection's roles and playbooks, and may change between releases.
 options:
   name:
     description: The file's name.
@@ -41,7 +41,7 @@ attributes:
 
 EXAMPLES = r"""
 - name: Install the submit templates
-  corepin.htcondor.config_file:
+  corepin.htcondor._config_file:
     name: zz-corepin-submit.conf
     text: "{{ lookup('ansible.builtin.file', 'submit.conf') }}"
   become: true

@@ -1,21 +1,21 @@
 ---
 DOCUMENTATION:
-  module: win_condor_config
-  short_description: Install a config file on a Windows node, and have the startd read it
+  module: _win_condor_config
+  short_description: "[INTERNAL] Install a config file on a Windows node, and have the startd read it"
   version_added: 0.1.0
   author: The corepin contributors (!UNKNOWN)
   description:
+    - B(Only this collection's roles and playbooks may use this.) It may change between releases, or go.
     - Writes or removes the file, runs C(condor_reconfig), and waits until the startd's ad shows the new configuration.
       If it does not, the previous file is put back.
     - A stopped startd is left stopped.
-    - This module serves the collection's roles, and may change between releases.
   options:
     path:
       description: The file. A missing directory is made.
       type: str
       required: true
     text:
-      description: What it holds, as checked by M(corepin.htcondor.win_condor_info). Empty removes the file.
+      description: What it holds, as checked by M(corepin.htcondor._win_condor_info). Empty removes the file.
       type: str
       required: true
     config_digest:
@@ -33,7 +33,7 @@ DOCUMENTATION:
 
 EXAMPLES: |
   - name: Take our file back
-    corepin.htcondor.win_condor_config:
+    corepin.htcondor._win_condor_config:
       path: C:\Condor\config\zz-corepin.conf
       text: ""
       config_digest: ""

@@ -4,13 +4,13 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: user_command
-short_description: Install the corepin command on an access point
+module: _user_command
+short_description: "[INTERNAL] Install the corepin command on an access point"
 version_added: 0.3.0
 author: The corepin contributors (!UNKNOWN)
 description:
+  - B(Only this collection's roles and playbooks may use this.) It may change between releases, or go.
   - It does nothing on a host that pins jobs, where the command is also the service.
-  - It serves the collection's roles and playbooks, and may change between releases.
 options:
   state:
     description: V(absent) removes the command.
@@ -22,6 +22,6 @@ extends_documentation_fragment: corepin.htcondor.attributes
 
 EXAMPLES = r"""
 - name: Install the corepin command
-  corepin.htcondor.user_command:
+  corepin.htcondor._user_command:
   become: true
 """

@@ -64,10 +64,10 @@ class ActionModule(Step):
             for path, content in (needed | programs.passing(plan.service)).items()
         }
         only = self.arguments["programs_only"]
-        return self.module("corepin.htcondor.node_apply", plan=plan.dumps(), programs=encoded, programs_only=only)
+        return self.module("corepin.htcondor._node_apply", plan=plan.dumps(), programs=encoded, programs_only=only)
 
     def _on_windows(self, plan: NodePlan) -> dict[str, Any]:
         text = plan.texts.get(plan.config_file, "")
         return self.module(
-            "corepin.htcondor.win_condor_config", path=plan.config_file, text=text, config_digest=plan.digest
+            "corepin.htcondor._win_condor_config", path=plan.config_file, text=text, config_digest=plan.digest
         )

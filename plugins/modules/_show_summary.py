@@ -4,17 +4,17 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: show_summary
-short_description: Print what became of the nodes
+module: _show_summary
+short_description: "[INTERNAL] Print what became of the nodes"
 version_added: 0.3.0
 author: The corepin contributors (!UNKNOWN)
 description:
+  - B(Only this collection's roles and playbooks may use this.) It may change between releases, or go.
   - Prints one summary for all hosts, and then fails those that are refused, failed or unreachable.
-  - It serves the collection's roles and playbooks, and may change between releases.
 extends_documentation_fragment: corepin.htcondor.attributes
 """
 
 EXAMPLES = r"""
 - name: Print what became of the nodes
-  corepin.htcondor.show_summary:
+  corepin.htcondor._show_summary:
 """

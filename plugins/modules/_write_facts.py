@@ -4,17 +4,17 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: write_facts
-short_description: Export the hardware of the nodes
+module: _write_facts
+short_description: "[INTERNAL] Export the hardware of the nodes"
 version_added: 0.3.0
 author: The corepin contributors (!UNKNOWN)
 description:
+  - B(Only this collection's roles and playbooks may use this.) It may change between releases, or go.
   - Prints the hardware shapes, and writes the JSON and the CSV in C(corepin_output_dir) on the controller.
-  - It serves the collection's roles and playbooks, and may change between releases.
 extends_documentation_fragment: corepin.htcondor.attributes
 """
 
 EXAMPLES = r"""
 - name: Export the hardware of the nodes
-  corepin.htcondor.write_facts:
+  corepin.htcondor._write_facts:
 """

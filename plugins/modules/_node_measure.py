@@ -4,14 +4,14 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: node_measure
-short_description: Measure which way to pin gets the most work out of an idle node
+module: _node_measure
+short_description: "[INTERNAL] Measure which way to pin gets the most work out of an idle node"
 version_added: 0.3.0
 author: The corepin contributors (!UNKNOWN)
 description:
+  - B(Only this collection's roles and playbooks may use this.) It may change between releases, or go.
   - Does what C(corepin measure) does, without installing it. In check mode, it only tells whether the node is idle.
   - It measures only on the first node of each hardware shape that an earlier call, in check mode, found idle.
-  - It serves the collection's roles and playbooks, and may change between releases.
 options:
   command:
     description: The job, as a list of words or as a line that a shell would split.
@@ -37,12 +37,12 @@ extends_documentation_fragment: corepin.htcondor.attributes
 
 EXAMPLES = r"""
 - name: Look for idle nodes
-  corepin.htcondor.node_measure:
+  corepin.htcondor._node_measure:
   check_mode: true
   register: __corepin_node
 
 - name: Measure on one of each shape
-  corepin.htcondor.node_measure:
+  corepin.htcondor._node_measure:
   register: __corepin_node
 """
 

@@ -4,14 +4,14 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: node_apply
-short_description: Carry out the plan of an execute node
+module: _node_apply
+short_description: "[INTERNAL] Carry out the plan of an execute node"
 version_added: 0.2.0
 author: The corepin contributors (!UNKNOWN)
 description:
+  - B(Only this collection's roles and playbooks may use this.) It may change between releases, or go.
   - Installs or removes the wrapper and its service, writes HTCondor's configuration, and has the startd read it.
-  - Where another run has changed the node since M(corepin.htcondor.node_plan), it plans again.
-  - It serves the collection's roles and playbooks, and may change between releases.
+  - Where another run has changed the node since M(corepin.htcondor._node_plan), it plans again.
 options:
   options:
     description: The variables of the role C(execute_node), without their prefix.
@@ -29,7 +29,7 @@ attributes:
 
 EXAMPLES = r"""
 - name: Carry out the plan
-  corepin.htcondor.node_apply:
+  corepin.htcondor._node_apply:
   become: true
   register: __corepin_node
 """

@@ -4,17 +4,17 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: node_restart
-short_description: Restart a node's startd once its jobs have ended
+module: _node_restart
+short_description: "[INTERNAL] Restart a node's startd once its jobs have ended"
 version_added: 0.2.0
 author: The corepin contributors (!UNKNOWN)
 description:
+  - B(Only this collection's roles and playbooks may use this.) It may change between releases, or go.
   - Asks the collector whether C(execute_node_max_unavailable) leaves a place for this node.
   - Starts the transient unit C(corepin-restart), and follows it for a bounded time.
-  - It serves the collection's roles and playbooks, and may change between releases.
 options:
   wave:
-    description: The hosts whose turn it is, from M(corepin.htcondor.restart_wave). Others are left alone.
+    description: The hosts whose turn it is, from M(corepin.htcondor._restart_wave). Others are left alone.
     type: list
     elements: str
     required: true
@@ -23,7 +23,7 @@ extends_documentation_fragment: corepin.htcondor.attributes
 
 EXAMPLES = r"""
 - name: Restart the startd
-  corepin.htcondor.node_restart:
+  corepin.htcondor._node_restart:
     wave: "{{ picked.hosts }}"
   become: true
   register: __corepin_node

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-name: next_hosts
-short_description: The hosts of the next play of a roll-out
+name: _next_hosts
+short_description: "[INTERNAL] The hosts of the next play of a roll-out"
 version_added: 0.3.0
 author: The corepin contributors (!UNKNOWN)
 description:
+  - B(Only this collection's roles and playbooks may use this.) It may change between releases, or go.
   - Keeps those of the given hosts that the run goes on with. It leaves out nodes that are refused or unreachable, and
     keeps none once the roll-out has stopped, or where no execute node has a plan.
-  - It serves the collection's roles and playbooks, and may change between releases.
 options:
   _terms:
     description: The hosts to choose from. By default they are O(nodes).
@@ -29,7 +29,7 @@ options:
 
 EXAMPLES = r"""
 - name: Change the nodes that need it
-  hosts: "{{ query('corepin.htcondor.next_hosts', nodes=groups.htcondor_execute, need='pending') }}"
+  hosts: "{{ query('corepin.htcondor._next_hosts', nodes=groups.htcondor_execute, need='pending') }}"
 """
 
 RETURN = r"""

@@ -4,13 +4,13 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: node_topology
-short_description: Read the topology of a Linux or Windows node
+module: _node_topology
+short_description: "[INTERNAL] Read the topology of a Linux or Windows node"
 version_added: 0.2.0
 author: The corepin contributors (!UNKNOWN)
 description:
+  - B(Only this collection's roles and playbooks may use this.) It may change between releases, or go.
   - Runs the facts module that fits the node, with the C(topology_*) variables.
-  - It serves the collection's roles and playbooks, and may change between releases.
 options:
   hwloc:
     description: V(look_for) tells in C(lacks_hwloc) whether an install is called for, and V(install) makes it.
@@ -22,5 +22,5 @@ extends_documentation_fragment: corepin.htcondor.attributes
 
 EXAMPLES = r"""
 - name: Read the CPU topology
-  corepin.htcondor.node_topology:
+  corepin.htcondor._node_topology:
 """

@@ -4,17 +4,17 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: summary_stats
-short_description: Give the outcome of a run to AWX
+module: _summary_stats
+short_description: "[INTERNAL] Give the outcome of a run to AWX"
 version_added: 0.3.0
 author: The corepin contributors (!UNKNOWN)
 description:
+  - B(Only this collection's roles and playbooks may use this.) It may change between releases, or go.
   - Sets C(corepin_summary), as M(ansible.builtin.set_stats) does.
-  - It serves the collection's roles and playbooks, and may change between releases.
 extends_documentation_fragment: corepin.htcondor.attributes
 """
 
 EXAMPLES = r"""
 - name: Give the outcome of a run to AWX
-  corepin.htcondor.summary_stats:
+  corepin.htcondor._summary_stats:
 """

@@ -24,7 +24,7 @@ class ActionModule(Step):
             return progress.result()
         program = base64.b64encode(programs.command(plan.service.python)).decode()
         began = time.time()
-        done = self.module("corepin.htcondor.node_restart", plan=plan.dumps(), program=program)
+        done = self.module("corepin.htcondor._node_restart", plan=plan.dumps(), program=program)
         stage, owed = RestartStage(done["stage"]), plan.restart.owed if done["is_owed"] else []
         progress = Progress(
             NodeVerdict.CHANGED if done["changed"] else progress.verdict,

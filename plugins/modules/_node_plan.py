@@ -4,15 +4,15 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: node_plan
-short_description: Work out what a run would do to an execute node
+module: _node_plan
+short_description: "[INTERNAL] Work out what a run would do to an execute node"
 version_added: 0.2.0
 author: The corepin contributors (!UNKNOWN)
 description:
+  - B(Only this collection's roles and playbooks may use this.) It may change between releases, or go.
   - Reads the topology, the site's HTCondor configuration and the running startd, and makes the plan from
     O(options). C(condor_config_val) checks the result.
   - Use the P(corepin.htcondor.plan#filter) filter in your own playbooks.
-  - It serves the collection's roles and playbooks, and may change between releases.
 options:
   options:
     description: The variables of the role C(execute_node), without their prefix.
@@ -27,7 +27,7 @@ extends_documentation_fragment: corepin.htcondor.attributes.read_only
 
 EXAMPLES = r"""
 - name: Plan
-  corepin.htcondor.node_plan:
+  corepin.htcondor._node_plan:
     options: {oversubscription: 2}
   become: true
   register: __corepin_node

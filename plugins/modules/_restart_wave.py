@@ -4,13 +4,13 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: restart_wave
-short_description: Pick the nodes whose turn it is to restart
+module: _restart_wave
+short_description: "[INTERNAL] Pick the nodes whose turn it is to restart"
 version_added: 0.2.0
 author: The corepin contributors (!UNKNOWN)
 description:
+  - B(Only this collection's roles and playbooks may use this.) It may change between releases, or go.
   - Takes the emptiest of the nodes that are due, as far as C(execute_node_max_unavailable) allows.
-  - It serves the collection's roles and playbooks, and may change between releases.
 options:
   hosts:
     description: The execute nodes of this run.
@@ -27,7 +27,7 @@ extends_documentation_fragment: corepin.htcondor.attributes
 
 EXAMPLES = r"""
 - name: Pick the nodes
-  corepin.htcondor.restart_wave:
+  corepin.htcondor._restart_wave:
     hosts: "{{ ansible_play_hosts_all }}"
     fleet: "{{ groups.htcondor_execute }}"
   run_once: true

@@ -4,17 +4,17 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: write_rendered
-short_description: Write each node's planned files on the controller
+module: _write_rendered
+short_description: "[INTERNAL] Write each node's planned files on the controller"
 version_added: 0.3.0
 author: The corepin contributors (!UNKNOWN)
 description:
+  - B(Only this collection's roles and playbooks may use this.) It may change between releases, or go.
   - Writes them in C(corepin_output_dir), and then fails the hosts that are refused or unreachable.
-  - It serves the collection's roles and playbooks, and may change between releases.
 extends_documentation_fragment: corepin.htcondor.attributes
 """
 
 EXAMPLES = r"""
 - name: Write each node's planned files on the controller
-  corepin.htcondor.write_rendered:
+  corepin.htcondor._write_rendered:
 """

@@ -1,13 +1,13 @@
 ---
 DOCUMENTATION:
-  module: win_condor_info
-  short_description: Read HTCondor's configuration and startd on a Windows node
+  module: _win_condor_info
+  short_description: "[INTERNAL] Read HTCondor's configuration and startd on a Windows node"
   version_added: 0.1.0
   author: The corepin contributors (!UNKNOWN)
   description:
+    - B(Only this collection's roles and playbooks may use this.) It may change between releases, or go.
     - Has C(condor_config_val) read the site's configuration as it would be with each of some texts in our file,
       and asks the running startd for its slots. Changes nothing.
-    - This module serves the collection's roles, and may change between releases.
   options:
     name:
       description: The name of our file in HTCondor's last config directory.
@@ -35,7 +35,7 @@ DOCUMENTATION:
 
 EXAMPLES: |
   - name: Ask what the survey needs to know
-    corepin.htcondor.win_condor_info:
+    corepin.htcondor._win_condor_info:
       name: zz-corepin.conf
       trials: ["NUM_CPUS = 2 * $(DETECTED_CPUS)"]
       expressions: "(?m)^(NUM_CPUS) ="

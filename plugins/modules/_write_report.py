@@ -4,17 +4,17 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: write_report
-short_description: Write the report on the fleet
+module: _write_report
+short_description: "[INTERNAL] Write the report on the fleet"
 version_added: 0.3.0
 author: The corepin contributors (!UNKNOWN)
 description:
+  - B(Only this collection's roles and playbooks may use this.) It may change between releases, or go.
   - Prints the findings, and writes the page and the JSON in C(corepin_output_dir) on the controller.
-  - It serves the collection's roles and playbooks, and may change between releases.
 extends_documentation_fragment: corepin.htcondor.attributes
 """
 
 EXAMPLES = r"""
 - name: Write the report on the fleet
-  corepin.htcondor.write_report:
+  corepin.htcondor._write_report:
 """

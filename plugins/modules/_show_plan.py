@@ -4,17 +4,17 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: show_plan
-short_description: Print what a run would do
+module: _show_plan
+short_description: "[INTERNAL] Print what a run would do"
 version_added: 0.3.0
 author: The corepin contributors (!UNKNOWN)
 description:
+  - B(Only this collection's roles and playbooks may use this.) It may change between releases, or go.
   - Prints one table for all hosts, and then fails those that are refused or unreachable.
-  - It serves the collection's roles and playbooks, and may change between releases.
 extends_documentation_fragment: corepin.htcondor.attributes
 """
 
 EXAMPLES = r"""
 - name: Print what a run would do
-  corepin.htcondor.show_plan:
+  corepin.htcondor._show_plan:
 """

@@ -4,17 +4,17 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-module: write_measurements
-short_description: Print and write what was measured
+module: _write_measurements
+short_description: "[INTERNAL] Print and write what was measured"
 version_added: 0.3.0
 author: The corepin contributors (!UNKNOWN)
 description:
+  - B(Only this collection's roles and playbooks may use this.) It may change between releases, or go.
   - Writes the JSON in C(corepin_output_dir) on the controller, and fails the hosts that could not be measured.
-  - It serves the collection's roles and playbooks, and may change between releases.
 extends_documentation_fragment: corepin.htcondor.attributes
 """
 
 EXAMPLES = r"""
 - name: Print and write what was measured
-  corepin.htcondor.write_measurements:
+  corepin.htcondor._write_measurements:
 """

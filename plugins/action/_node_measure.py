@@ -45,7 +45,7 @@ class ActionModule(Step):
 
     def _call(self) -> dict[str, Any]:
         given = {name: value for name, value in self.arguments.items() if value is not None}
-        return self.module("corepin.htcondor.node_measure", **given)
+        return self.module("corepin.htcondor._node_measure", **given)
 
     def _found(self, host: str) -> Node:
         return Node.read(self.variables["hostvars"][host].get(VARIABLE))
