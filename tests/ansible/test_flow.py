@@ -148,6 +148,35 @@ def test_the_role_in_a_block_in_check_mode_with_an_empty_value(fleet):
     assert "1 would change" in fleet.output and "=True=" in fleet.output
 
 
+def test_the_roles_types_let_through_every_spelling_that_the_manual_allows(fleet):
+    """An empty value counts as unset, words may be in any case, and numbers and booleans may be quoted."""
+    names = [option.name for option in fields(Options)]
+    as_text = {
+        **{"affinity": "Wrapper", "confine": "NUMA_Node", "fill": "PACK", "lend_cpus": "Local", "slots": "Keep"},
+        **{"cpu_count": "Measured", "whole_machine": "Wait", "cgroup_memory_policy": "Custom", "state": "Present"},
+        **{"memory_binding": "Bind", "on_pin_failure": "Run", "restart": "Never", "cgroup_base": "None"},
+        **{"oversubscription": "1.0", "shared_cores": "0", "reserved_cores": "1", "reserved_cpus": "0-3,8"},
+        **{"count_hyperthreads": "True", "cgroup_swap": "no", "cpu_quota": "false", "make_room": "Yes"},
+        **{"adopt": "true", "allow_opt_out": "on", "push_counts": "FALSE", "exempt_users": "carol, dave"},
+        **{"cgroup_memory_hard_limit": "Memory * 1.25", "cgroup_memory_low_limit": "100", "metrics_dir": "/tmp/m"},
+        **{"restart_deadline": "12h", "restart_wait": "60", "max_unavailable": "10%"},
+    }
+    as_yaml_reads_them = {
+        **{"whole_machine": False, "lend_cpus": False, "metrics_dir": False, "exempt_users": ["carol", 1000]},
+        **{"reserved_cpus": [0, "2-3"], "cgroup_memory_hard_limit": 4096, "cgroup_memory_low_limit": 1.5},
+        **{"restart_deadline": 3600, "restart_wait": 0, "max_unavailable": 2, "oversubscription": 1.0},
+    }
+    empty = (dict.fromkeys(names, value) for value in (None, "", " "))
+    spellings = [as_text, as_yaml_reads_them, {"reserved_cpus": 3, "exempt_users": 1000}, *empty]
+    variables = ({f"execute_node_{name}": value for name, value in given.items()} for given in spellings)
+    fleet.has(**{host: {"vars": each} for host, each in zip("abcdef", variables)})
+    fleet.play([{"hosts": "all", "gather_facts": False, "tasks": [ROLE]}])
+
+    assert as_text.keys() == set(names)
+    assert "Validating arguments against arg spec" in fleet.output and "WARNING" not in fleet.output
+    assert (fleet.rc, fleet.summary()) == (0, {"changed": "abcdef"})
+
+
 def test_a_playbook_can_rescue_a_refusal_and_read_its_reason(fleet):
     fleet.has(a={})
     tasks = [{"block": [ROLE], "rescue": [{"debug": {"msg": "={{ execute_node_result.refused }}"}}]}]

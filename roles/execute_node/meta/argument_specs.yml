@@ -1,5 +1,9 @@
 ---
-# The plan checks every value, for this role and the playbooks alike. Ansible's types would refuse "Wrapper" and "".
+# The plan checks every value, for this role and the playbooks alike. Ansible checks this file first, where a play
+# applies the whole role. So an option is `raw` wherever Ansible would refuse something that the manual allows:
+#   - `choices` refuses "Wrapper", "" and null;
+#   - `bool`, `int` and `float` refuse "";
+#   - on ansible-core 2.16, `str` refuses null if the option has a default.
 argument_specs:
   main:
     short_description: Size an HTCondor execute node's slots and pin its jobs
@@ -62,7 +66,7 @@ argument_specs:
           - Whether the unit is a thread, or else a whole physical core.
             Unset, it follows the site's C(COUNT_HYPERTHREAD_CPUS), or else is true.
       execute_node_reserved_cpus:
-        type: raw
+        type: str
         description:
           - CPUs kept for the system, such as V(0-3,8). Isolated CPUs are always left out.
       execute_node_reserved_cores:
@@ -83,27 +87,27 @@ argument_specs:
           - V(keep) leaves the site's layout. V(partitionable) is one such slot. V(per_numa) and V(per_socket) are one
             for each NUMA node or socket. V(static) is one slot for each slot CPU.
       execute_node_whole_machine:
-        type: raw
+        type: str
         description:
           - On static slots, what becomes of running jobs when a whole-machine job arrives. With V(wait) they finish
             first. V(suspend) pauses them, and V(preempt) evicts them. V(off) leaves out the slot for such jobs.
           - Unset, it is V(wait) with the layout V(static), and V(off) with the site's own.
       execute_node_cgroup_base:
-        type: raw
+        type: str
         description:
           - C(BASE_CGROUP). V(none) switches cgroups off, and with them cpusets.
       execute_node_cgroup_memory_policy:
-        type: raw
+        type: str
         description:
           - C(CGROUP_MEMORY_LIMIT_POLICY), one of V(hard), V(custom) and V(none).
             V(soft) is refused, because HTCondor would set no limit.
       execute_node_cgroup_memory_hard_limit:
-        type: raw
+        type: str
         description:
           - C(CGROUP_HARD_MEMORY_LIMIT_EXPR) in MiB, as a number or as arithmetic such as V(Memory * 1.25).
             It implies the policy V(custom).
       execute_node_cgroup_memory_low_limit:
-        type: raw
+        type: str
         description:
           - C(CGROUP_LOW_MEMORY_LIMIT), written the same way. HTCondor reads it since 23.8.
       execute_node_cgroup_swap:
@@ -132,7 +136,8 @@ argument_specs:
         description:
           - Also pin jobs that started without the wrapper. Otherwise they are listed as unpinned.
       execute_node_exempt_users:
-        type: raw
+        type: list
+        elements: str
         description:
           - The accounts whose jobs are left alone, by name or uid. That is the account that a job runs as on the node.
       execute_node_allow_opt_out:
@@ -147,7 +152,7 @@ argument_specs:
           - V(run) starts the job unpinned and logs why. V(refuse) sends it back to the queue, and the node takes no
             jobs until it can pin again.
       execute_node_metrics_dir:
-        type: raw
+        type: path
         description:
           - node_exporter's textfile directory. The service keeps C(corepin.prom) up to date there. It is made if missing.
       execute_node_push_counts:
@@ -163,7 +168,7 @@ argument_specs:
           - What to do when a change needs a startd restart. V(never) reports it.
             V(peaceful) and V(drain) take no new jobs, and restart once the running ones have ended.
       execute_node_restart_deadline:
-        type: raw
+        type: str
         description:
           - How long a restart waits before it evicts the jobs that still run, in seconds or such as V(12h).
             From 1 second to 365 days. Unset, it waits for ever. Do not write V(1:30), which YAML turns into 90 seconds.
