@@ -4,11 +4,13 @@ import json
 import tempfile
 from pathlib import Path
 
+import stored_values
 from plugins.module_utils.node.service.claims import Claim, ClaimFiles
 
 from plugins.module_utils import paths
 from plugins.module_utils.plan import config_file, planner
 from plugins.module_utils.plan.options import Options
+from plugins.module_utils.policy import Policy
 from plugins.module_utils.restart import fallback, record
 from plugins.module_utils.rollout import holdover
 from plugins.plugin_utils.output import export
@@ -20,23 +22,24 @@ given = {"oversubscription": 1.5, "reserved_cores": 1, "slots": "per_numa", "len
 options = Options.read(given)
 plan, stock = planner.plan(topology, options), planner.plan(topology, Options())
 config = config_file.render(plan.settings, holdover.record(plan.capacity, plan.slots))
-in_docker = {"in_docker": True, "container": "abc", "placement": "fixed", "inherited": [1, 2], "quota_us": 50000}
-ClaimFiles(str(directory)).save(
-    Claim(7, 8, 9, "slot1_1", "1.0", "alice", method="cpuset", count=2, shares=[1, 1], cpus=[1], **in_docker)
-)
 paths.RESTART_OUTCOME = str(directory / "outcome")
 order = record.Order(True, 60, fleet.CONFIG, "/run/address", ["/scratch"], [1])
-record.Record(record.State.REJECTED, "why", "digest", 5, order, (77, 1), (76, 1)).save()
+restarts = {}
+for state in record.State:
+    rejected = "digest" if state.value in ("rolling back", "rejected") else ""
+    record.Record(state, "why", rejected, 5, order, (77, 1), (76, 2)).save()
+    restarts[state.value] = (directory / "outcome").read_text()
 status = fleet.status(fleet.job("1.0", [1]), fleet.job("2.0", reason="its user is exempt"))
 report = fleet.report({"a": fleet.node(answer=fleet.status(fleet.job("1.0", [1]), fleet.job("2.0", reason="late")))})
 facts = {"a": {"topology": json.dumps({**topology.to_facts(), "source": "sysfs"})}}
 stored = {
     "policy": planner.policy(topology, options, plan.capacity, plan.slots).dumps(),
+    "full_policy": stored_values.filled(Policy, {**stored_values.POLICY, "push_counts": False}).dumps(),
     "config": config,
     "holdover": holdover.config(topology, options, plan, (stock.capacity, stock.slots), 77),
     "fallback": fallback.text("", {fleet.CONFIG: config}, 77),
-    "claim": (directory / "7.json").read_text(),
-    "outcome": (directory / "outcome").read_text(),
+    "claims": stored_values.claim_files(ClaimFiles, stored_values.claims(Claim)),
+    "restarts": restarts,
     "status": status["stdout"],
     **report["files"],
     **export.export(facts, "2026-03-02T08:15:00Z")["files"],

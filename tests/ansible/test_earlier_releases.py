@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -55,12 +54,47 @@ def is_kept(before, now):
     return len(before) == len(now) and all(map(is_kept, before, now)) if isinstance(before, list) else before == now
 
 
-def test_its_policy_and_claims_open_whole(stored, tmp_path):
-    (tmp_path / "7.json").write_text(stored["claim"])
-    (claim,) = ClaimFiles(str(tmp_path)).load()
+@pytest.fixture
+def claim_files(stored, tmp_path):
+    (tmp_path / "old").mkdir()
+    for name, text in stored["claims"].items():
+        (tmp_path / "old" / name).write_text(text)
+    return ClaimFiles(str(tmp_path / "old"))
 
-    assert is_kept(json.loads(stored["claim"]), {"format": 1, **asdict(claim)})
-    assert is_kept(json.loads(stored["policy"]), json.loads(Policy.loads(stored["policy"]).dumps()))
+
+def saved_again(claims, directory):
+    """Returns what today's release stores for these claims, by starter."""
+    for claim in claims:
+        ClaimFiles(str(directory)).save(claim)
+    return by_starter(path.read_text() for path in directory.glob("*.json"))
+
+
+def by_starter(texts):
+    return {claim["starter"]: claim for claim in map(json.loads, texts)}
+
+
+def test_its_claims_open_whole(stored, claim_files, tmp_path):
+    before = by_starter(text for name, text in stored["claims"].items() if name != "moves")
+    now = saved_again(claim_files.load(), tmp_path / "new")
+
+    assert before.keys() == now.keys() == {7, 17, 27}
+    for starter, claim in before.items():
+        assert claim.items() <= now[starter].items()
+
+
+def test_its_unfinished_moves_open_whole(stored, claim_files, tmp_path):
+    before = by_starter(stored["claims"]["moves"].splitlines())
+    now = saved_again(claim_files.unfinished_moves(), tmp_path / "new")
+
+    assert before.keys() == now.keys() == {7, 17, 27}
+    for starter, claim in before.items():
+        assert claim.items() <= now[starter].items()
+
+
+@pytest.mark.parametrize("name", ["policy", "full_policy"])
+def test_its_policy_opens_whole(stored, name):
+    """The holdover's policy has the same form, with a `startd_pid`, as the full one has."""
+    assert json.loads(stored[name]).items() <= json.loads(Policy.loads(stored[name]).dumps()).items()
 
 
 def test_its_configuration_and_holdover_tell_how_the_startd_is_sized(version, stored):
@@ -77,18 +111,25 @@ def test_its_configuration_and_holdover_tell_how_the_startd_is_sized(version, st
         assert sizing == {key: value for key, value in written.items() if key not in ("format", "startd_pid")}
 
 
-def test_its_restart_files_open_whole(stored, tmp_path, monkeypatch):
-    for name, path in {"fallback": "FALLBACK", "outcome": "RESTART_OUTCOME"}.items():
-        (tmp_path / name).write_text(stored[name])
-        monkeypatch.setattr(paths, path, str(tmp_path / name))
+def test_its_fallback_opens_whole(stored, tmp_path, monkeypatch):
+    monkeypatch.setattr(paths, "FALLBACK", str(tmp_path / "fallback"))
+    (tmp_path / "fallback").write_text(stored["fallback"])
 
     assert fallback.stored() == {fleet.CONFIG: stored["config"]}
-    last = record.load()
-    assert (last.state, last.message, last.rejected) == (record.State.REJECTED, "why", "digest")
-    last.save()
-    assert is_kept(
-        json.loads(stored["outcome"]) | {"outcome": "rejected"}, json.loads((tmp_path / "outcome").read_text())
-    )
+    assert fallback.text(stored["fallback"], {}, 77) == stored["fallback"], "it is kept while its startd runs"
+
+
+def test_its_restarts_open_whole_in_every_state(version, stored, tmp_path, monkeypatch):
+    file = tmp_path / "outcome"
+    monkeypatch.setattr(paths, "RESTART_OUTCOME", str(file))
+
+    assert len(stored["restarts"]) == (4 if version == "0.1.1" else 12)
+    for state, text in stored["restarts"].items():
+        file.write_text(text)
+        last, before = record.load(), json.loads(text)
+        assert (last.state, last.message, last.rejected) == (record.State(state), "why", before["rejected"])
+        last.save()
+        assert is_kept(before | {"outcome": state}, json.loads(file.read_text()))
 
 
 def test_todays_outputs_have_all_that_its_had(version, stored):
