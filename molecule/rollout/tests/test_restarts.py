@@ -1,4 +1,4 @@
-"""Changes that need a restart, under running jobs. tests/unit/test_restart.py has a kill at every step."""
+"""Changes that need a restart, under running jobs. The unit tests have a kill at every step."""
 
 import json
 import os

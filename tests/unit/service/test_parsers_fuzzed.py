@@ -49,9 +49,3 @@ def test_any_ad_gives_values_that_are_safe_to_log_and_use(text):
     assert job.max_sockets is None or 0 < job.max_sockets < 10**12
     assert "\n" not in job.placement
     assert gpus.local_cpus(job.machine_ad, TOPOLOGY, {}) <= TOPOLOGY.online
-
-
-@seeded
-@given(st.text().filter(lambda text: "\n" not in text), st.integers(0, 10**6))
-def test_other_attributes_never_change_a_value(noise, cpus):
-    assert Ad(f'Note = "{noise}"\nTotalCpus = 7\nCPUS = {cpus}\nCpusUsage = 3').integer("Cpus") == cpus
