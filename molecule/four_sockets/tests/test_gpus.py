@@ -46,6 +46,28 @@ def test_each_gpu_is_offered_once_by_the_slot_of_its_node(pool):
     assert "".join(gpus(pool)) == "a"
 
 
+def test_gpus_that_htcondor_finds_by_itself_go_to_their_nodes_too(pool):
+    host = pool["small"]
+    host.write(node.LOCAL, "GPU_DISCOVERY_EXTRA = -simulate:4,3\n")
+    with pool.fresh_ads(host):
+        pool.play(limit=host, **PER_NUMA)
+
+    assert gpus(pool) == ["c", "ab"]
+
+
+def test_a_restart_that_did_not_help_is_not_repeated(pool):
+    """A line of the site's hides the GPUs from the slots, as an unforeseen release of HTCondor might."""
+    host = pool["small"]
+    blind = SITE.format("4,3") + "".join(f"STARTD.COREPIN_GPUS_{number} = disk=auto\n" for number in (1, 2))
+    host.write(node.LOCAL, blind)
+    with pool.fresh_ads(host):
+        pool.play(limit=host, **PER_NUMA)
+    started = pool.slots(host)[0]["DaemonStartTime"]
+
+    assert "did not help" in pool.play(limit=host, **PER_NUMA).output
+    assert (gpus(pool) != ["c", "ab"], pool.slots(host)[0]["DaemonStartTime"]) == (True, started)
+
+
 def test_the_startd_starts_when_a_card_was_replaced_under_the_same_name(pool):
     host = pool["small"]
     discovery = "#!/bin/sh\n$(condor_config_val LIBEXEC)/condor_gpu_discovery -properties -by-index -simulate:4,2{}\n"

@@ -45,8 +45,13 @@ def read(pid: int) -> Process | None:
     return Process(pid, int(stat[19]), name, int(stat[1]), int(stat[36]), int(stat[3]))
 
 
+def start_time(process: Process) -> float:
+    """Returns when the process started, in seconds since boot."""
+    return process.started / os.sysconf("SC_CLK_TCK")
+
+
 def age(process: Process) -> float:
-    return time.clock_gettime(time.CLOCK_BOOTTIME) - process.started / os.sysconf("SC_CLK_TCK")
+    return time.clock_gettime(time.CLOCK_BOOTTIME) - start_time(process)
 
 
 def cpu_seconds(pid: int) -> float:

@@ -17,9 +17,11 @@ from .site import Gpus
 # HTCondor takes no | inside a command, and "" is its way to write a quote.
 _GUARD = """\
 # The slots ask for their own GPUs only if the startd is about to find the GPUs that were planned for.
+COREPIN_DEFAULT_DISCOVERY = $(LIBEXEC)/condor_gpu_discovery $(STARTD_DETECT_GPUS)
 if $(IsStartd)
   include ifexist command : "/bin/sh -c 'exec 2> /dev/null; ask=$(BIN)/condor_config_val; \\
-    if printenv CONDOR_INHERIT > /dev/null; then discover=`$ask MACHINE_RESOURCE_INVENTORY_GPUs`; \\
+    if printenv CONDOR_INHERIT > /dev/null; then \\
+      if ! discover=`$ask MACHINE_RESOURCE_INVENTORY_GPUs`; then discover=`$ask COREPIN_DEFAULT_DISCOVERY`; fi; \\
       case `$ask OFFLINE_MACHINE_RESOURCE_GPUs`:`timeout 120 $discover` in \\
         {offline}:*DetectedGPUs=?{detected}\\""*{uuids}*) echo COREPIN_GPUS_AS_PLANNED = true;; \\
       esac; \\
@@ -47,8 +49,8 @@ def deal(gpus: Gpus, domains: Sequence[Cpus], topology: Topology) -> list[tuple[
 
 
 def reference(slot_type: int) -> str:
-    """Ends the slot type's resources."""
-    return f" $(COREPIN_GPUS_{slot_type})"
+    """Ends the slot type's resources. Since HTCondor 25.4, a list that has a comma is split only at commas."""
+    return f", $(COREPIN_GPUS_{slot_type})"
 
 
 def guard(gpus: Gpus, by_slot_type: dict[int, tuple[str, ...]]) -> str:

@@ -21,6 +21,7 @@ class Order:
     address_file: str = ""
     execute_dirs: list[str] = field(default_factory=list)
     slot_types: list[int] = field(default_factory=list)  # those with a policy of their own
+    goal: str = ""  # a digest of the settings and the slots that the new startd is to have
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from ..topology import pci
 
 
 def detect(config: Config) -> Gpus:
-    command, offline = config.get("MACHINE_RESOURCE_INVENTORY_GPUs").split(), "OFFLINE_MACHINE_RESOURCE_GPUs"
+    command, offline = _discovery(config), "OFFLINE_MACHINE_RESOURCE_GPUs"
     names = [name.lower() for name in config.words("MACHINE_RESOURCE_NAMES")]
     if not command or (names and "gpus" not in names):
         return Gpus()
@@ -36,6 +36,15 @@ def detect(config: Config) -> Gpus:
         return Gpus(ids, known)
     in_order = dict(sorted(uuids.items(), key=lambda pair: output.index(f'DeviceUuid="{pair[1]}"')))
     return Gpus(ids, known, in_order, values.get("DetectedGPUs", "").strip('"'), config.get(offline))
+
+
+def _discovery(config: Config) -> list[str]:
+    """Returns the command that the startd will run. Since 23.5.2 it has one of its own, unless the site names GPUs."""
+    if config.get("MACHINE_RESOURCE_INVENTORY_GPUs") or config.get("MACHINE_RESOURCE_GPUs"):
+        return config.get("MACHINE_RESOURCE_INVENTORY_GPUs").split()
+    if (options := config.get("STARTD_DETECT_GPUS")).lower() in ("", "false", "0", "true", "1"):
+        return []
+    return [f"{config.get('LIBEXEC')}/condor_gpu_discovery", *options.split()]
 
 
 def _properties(id: str, values: dict[str, str]) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .. import files, paths
-from ..condor import environment, spellings
+from ..condor import environment, processes, spellings
 from ..condor.config import Config
 from ..plan import changes, config_file, planner
 from ..plan.options import Options
@@ -15,7 +15,7 @@ from ..plan.planner import Plan
 from ..policy import Policy
 from ..restart import fallback, gate
 from ..restart.record import Order
-from ..restart.states import RestartStage
+from ..restart.states import RestartStage, State
 from ..topology.model import Topology
 from . import holdover, live, machine, site_config, validation
 from .node_plan import STOCK, NodePlan, RestartPlan, Running, ServicePlan
@@ -26,6 +26,10 @@ HOLDOVERS = (paths.HOLDOVER_CONFIG, paths.HOLDOVER_POLICY, paths.FALLBACK)
 CLOSED_BY_HAND = (
     "It is skipped, since a restart would forget the START that was set with condor_config_val -rset. "
     "Take that back with -runset, or put it in a file."
+)
+DID_NOT_HELP = (
+    "It is skipped, since the last restart was for the same settings and did not help. Compare condor_status with "
+    f"the plan, and see the StartLog. Once the cause is mended, delete {paths.RESTART_OUTCOME} on the node."
 )
 
 
@@ -191,11 +195,14 @@ class _LinuxPlanner:
         stage, held_back = self._restart_stage(has_failed=bool(failure)), ""
         if stage is RestartStage.DUE and self.found.is_closed_by_hand():
             stage, held_back = RestartStage.NONE, CLOSED_BY_HAND
+        elif stage is RestartStage.DUE and self._has_restarted_in_vain():
+            stage, held_back = RestartStage.NONE, DID_NOT_HELP
         can_call_off = stage is RestartStage.STRANDED or (
             stage is RestartStage.RESTARTING and self.found.restart_can_be_called_off
         )
         own_policy = (knob for knob in self.found.theirs.knobs if spellings.plain(knob) in gate.SETTINGS)
         order = Order(
+            goal=self._goal(),
             drain=options.restart == "drain",
             deadline=options.restart_deadline,
             config_file=self.node.config_file,
@@ -207,6 +214,18 @@ class _LinuxPlanner:
         return replace(
             outlined, stage=stage, must_call_off=must_call_off, failure=failure, held_back=held_back, order=order
         )
+
+    def _goal(self) -> str:
+        """Returns a digest of what a restart is to bring about. The site's own slots count too."""
+        slots = [(slot.cpus, slot.partitionable, slot.gpus) for slot in self.plan.slots]
+        return config_file.digest({}, f"{self.node.digest} {slots}")
+
+    def _has_restarted_in_vain(self) -> bool:
+        """Returns whether the running startd came of a restart that had the same goal as the one that is now owed."""
+        last, startd = self.found.last_restart, self.found.startd
+        if not (last and startd and last.state is State.RESTARTED and last.order.goal == self._goal()):
+            return False
+        return processes.start_time(startd.process) <= last.since
 
     def _restart_stage(self, has_failed: bool) -> RestartStage:
         outlined = self.node.restart

@@ -45,3 +45,9 @@ def test_a_mig_instance_is_placed_by_the_address_that_the_run_found():
 
     assert gpus.local_cpus(ad, TOPOLOGY, {"MIG-1": ADDRESSES["a"]}) == TOPOLOGY.nodes[3]
     assert gpus.local_cpus(ad, TOPOLOGY, {}) == set()
+
+
+def test_a_slots_gpus_come_after_a_comma_where_newer_releases_look_for_them():
+    resources = plan("abc", slots="per_numa").settings["SLOT_TYPE_1"]
+
+    assert [len(part.split()) for part in resources.split(",")] == [1, 1, 1]
