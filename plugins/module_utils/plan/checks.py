@@ -49,7 +49,7 @@ def refuse_what_htcondor_gets_wrong(topology: Topology, options: Options, site: 
             raise PlanError(
                 "cpu_count", "detected", f"slots {options.slots} are sized for one machine; choose measured"
             )
-    if options.lend_cpus != "none" and options.cpu_quota:
+    if options.lending != "none" and options.cpu_quota:
         mend = "cpu_quota keeps a job to its share, and lending lets it have more; choose one of the two"
         raise PlanError("lend_cpus", options.lend_cpus, mend)
     if options.cgroup_memory_hard_limit and options.cgroup_memory_policy not in (None, "custom"):
@@ -62,30 +62,30 @@ def refuse_what_htcondor_gets_wrong(topology: Topology, options: Options, site: 
 
 def warnings(topology: Topology, options: Options, site: Site, capacity: Capacity, slots: Sequence[Slot]) -> list[str]:
     mode = options.affinity
-    idle = [name for name in WRAPPER_ONLY if getattr(options, name) != getattr(Options, name)]
-    powerless = _variables(name for name in idle if name in NEED_CPUSETS)
+    asked = [name for name in WRAPPER_ONLY if getattr(options, name) not in (getattr(Options, name), False, "none")]
+    powerless = _variables(name for name in asked if name in NEED_CPUSETS)
     why_masks = "cgroup_base is none" if options.cgroup_base == "" else site.why_no_cpusets
     is_oversubscribed = capacity.factor > 1 or capacity.shared
     memory = sum(topology.memory_mb.values())
     first_cpus = set(range(len(topology.cores)))  # all that native affinity hands out when it counts cores
-    shares_nodes = mode == "wrapper" and options.confine == "numa_node"
-    for_own_cpus = [name for name in ("fill", "make_room") if name in idle] + ["lend_cpus"] * (
-        options.lend_cpus == "local"
-    )
+    shares_homes = mode == "wrapper" and options.confine != "cpus"
+    for_own_cpus: list[str] = [name for name in ("fill", "make_room") if name in asked]
+    if options.confine == "numa_node" and options.lend_cpus in ("local", "gpu_jobs"):
+        for_own_cpus.append("lend_cpus")
     largest_mb = (site.memory_mb or memory) * max(slot.cpus for slot in slots) // capacity.num_cpus
     found = {
-        f"{_variables(for_own_cpus)}: no effect with confine numa_node, where no job has CPUs of its own": (
-            shares_nodes and for_own_cpus
+        f"{_variables(for_own_cpus)}: no effect with confine {options.confine}, where no job has CPUs of its own": (
+            shares_homes and for_own_cpus
         ),
         "the site's policy acts on CpusUsage, so no job borrows more CPUs than its slot has": (
-            mode == "wrapper" and not shares_nodes and options.lend_cpus != "none" and site.polices_usage
+            mode == "wrapper" and not shares_homes and "lend_cpus" in asked and site.polices_usage
         ),
         f"with slots {options.slots}, no job of more than {max(slot.cpus for slot in slots)} CPUs or {largest_mb} MB "
         "will start on this node": options.slots in ("per_numa", "per_socket") and len(slots) > 1 and largest_mb,
         f"CPUs {cpulist.render(topology.isolated)} are isolated by the kernel's isolcpus, so no job gets them": (
             topology.isolated
         ),
-        f"{_variables(idle)}: no effect with affinity {mode}": idle and mode != "wrapper",
+        f"{_variables(asked)}: no effect with affinity {mode}": asked and mode != "wrapper",
         "with affinity none, nothing keeps jobs off the reserved CPUs": (
             mode == "none" and (options.reserved_cpus or options.reserved_cores)
         ),
@@ -105,8 +105,8 @@ def warnings(topology: Topology, options: Options, site: Site, capacity: Capacit
         "two busy jobs may share a CPU here while another CPU idles; set execute_node_lend_cpus to local": (
             mode == "wrapper"
             and is_oversubscribed
-            and options.lend_cpus == "none"
-            and not (options.cpu_quota or shares_nodes)
+            and options.lending in ("none", "gpu_jobs")
+            and not (options.cpu_quota or shares_homes)
         ),
         f"the site's SLOT<N>_CPU_AFFINITY lists have no effect with affinity {mode} and slots {options.slots}": (
             site.cpu_lists and (mode in ("native", "none") or options.slots != "keep" or capacity.shared)

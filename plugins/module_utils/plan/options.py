@@ -145,7 +145,7 @@ def _whole_machine(value: object) -> str:
 
 
 def _lending(value: object) -> str:
-    return "none" if _word(value) in ("false", "no", "off") else _choice("none", "local", "anywhere")(value)
+    return "none" if _word(value) in ("false", "no", "off") else _choice("none", "gpu_jobs", "local", "anywhere")(value)
 
 
 def _option(read: Callable[[object], object], default: object = None) -> Any:
@@ -154,14 +154,14 @@ def _option(read: Callable[[object], object], default: object = None) -> Any:
 
 @dataclass(frozen=True)
 class Options:
-    """None stands for an option that follows the site, or else HTCondor."""
+    """None stands for an option that is unset. It then follows the site, HTCondor, or the other options."""
 
     affinity: str = _option(_choice("wrapper", "native", "static", "none"), "wrapper")
     confine: str = _option(_choice(*CONFINES), CONFINES[0])
     fill: str = _option(_choice(*FILLS), FILLS[0])
     oversubscription: Fraction | None = _option(_factor)
     shared_cores: int = _option(_count, 0)
-    lend_cpus: str = _option(_lending, "none")
+    lend_cpus: str | None = _option(_lending)
     count_hyperthreads: bool | None = _option(_boolean)
     reserved_cpus: frozenset[int] = _option(_cpus, frozenset())
     reserved_cores: int = _option(_count, 0)
@@ -175,7 +175,7 @@ class Options:
     cgroup_swap: bool | None = _option(_boolean)
     cpu_quota: bool = _option(_boolean, False)
     memory_binding: str = _option(_choice("local", "bind"), "local")
-    make_room: bool = _option(_boolean, False)
+    make_room: bool | None = _option(_boolean)
     adopt: bool = _option(_boolean, False)
     exempt_users: tuple[str, ...] = _option(_accounts, ())
     allow_opt_out: bool = _option(_boolean, False)
@@ -187,6 +187,15 @@ class Options:
     restart_wait: int = _option(_seconds, 60)
     max_unavailable: str = _option(_share, "10%")
     state: str = _option(_choice("present", "absent"), "present")
+
+    @property
+    def lending(self) -> str:
+        """Returns the lending that applies. A quota keeps each job to its share, so it leaves nothing to lend."""
+        return self.lend_cpus or ("none" if self.cpu_quota else "gpu_jobs")
+
+    @property
+    def makes_room(self) -> bool:
+        return self.make_room is not False
 
     @classmethod
     def read(cls, given: Mapping[str, object]) -> Options:

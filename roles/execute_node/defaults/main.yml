@@ -4,10 +4,10 @@
 
 # Pinning
 execute_node_affinity:  # wrapper, native, static or none; unset, it is wrapper on Linux and native on Windows
-execute_node_confine: cpus  # or numa_node
+execute_node_confine: cpus  # or l3_cache, or numa_node
 execute_node_fill: balance  # or pack
-execute_node_lend_cpus: none  # or local, or anywhere
-execute_node_make_room: false  # move smaller jobs aside, so that a new one fits one NUMA node
+execute_node_lend_cpus:  # gpu_jobs, local, anywhere or none; unset, it is gpu_jobs, or none under a quota
+execute_node_make_room:  # move smaller jobs aside, so that a new one lies close together; unset, it is true
 execute_node_adopt: false  # also pin jobs that started without the wrapper
 execute_node_exempt_users:  # accounts whose jobs are left alone
 execute_node_allow_opt_out: false  # a job may ask to be left alone

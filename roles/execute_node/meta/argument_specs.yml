@@ -38,6 +38,7 @@ argument_specs:
         description:
           - What a job gets. With V(cpus), it has as many CPUs as it asked for to itself. With V(numa_node), it shares
             all the CPUs of its NUMA node with its neighbours, which gets the most work from a full machine.
+            With V(l3_cache), it shares the fewest L3 caches that have a core for each of its CPUs.
       execute_node_fill:
         type: raw
         default: balance
@@ -56,10 +57,10 @@ argument_specs:
             for jobs with C(+CpuPlacement = "shared"). From 0 up to all but one of the cores that jobs may use.
       execute_node_lend_cpus:
         type: raw
-        default: none
         description:
           - Let a job whose own CPUs are full use idle ones too. V(local) lends those in its own NUMA nodes, and
-            V(anywhere) others after those. V(none) lends nothing. Not together with O(execute_node_cpu_quota).
+            V(anywhere) others after those. V(gpu_jobs) is V(local) for jobs that have a GPU. V(none) lends nothing.
+          - Unset, it is V(gpu_jobs). Under O(execute_node_cpu_quota) it is V(none), and no other value is allowed.
       execute_node_count_hyperthreads:
         type: raw
         description:
@@ -127,9 +128,9 @@ argument_specs:
             where those hold what the slot was promised.
       execute_node_make_room:
         type: raw
-        default: false
         description:
-          - Move smaller running jobs aside, so that a new job fits one NUMA node.
+          - Move smaller running jobs aside, so that a new job gets the fewest NUMA nodes and caches, its sockets, or the
+            CPUs beside its GPUs. Unset, it is true wherever jobs have CPUs of their own.
       execute_node_adopt:
         type: raw
         default: false

@@ -77,7 +77,7 @@ def test_the_shared_slot_takes_over_the_policy_of_the_sites_slot_type():
         (None, {**SHARED, "cpu_count": "detected"}, "choose measured"),
         (Site(slot_types=(SlotType(1, 2, "50%", True),)), SHARED, "slot types of its own"),
         (None, {"lend_cpus": "local", "cpu_quota": True}, "choose one of the two"),
-        (None, {"lend_cpus": True}, "choose one of none, local, anywhere"),
+        (None, {"lend_cpus": True}, "choose one of none, gpu_jobs, local, anywhere"),
         (None, {"oversubscription": 0.25}, "a quarter of a CPU for each job is 4"),
         (None, {"oversubscription": "25%"}, "a quarter of a CPU for each job is 4"),
     ],
@@ -123,3 +123,23 @@ def test_the_plan_says_what_has_no_effect_where_jobs_share_numa_nodes(option):
 
 def test_the_plan_says_that_a_policy_on_usage_limits_loans():
     assert "acts on CpusUsage" in plan(Site(polices_usage=True), lend_cpus="local").warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("given", "lending", "makes_room"),
+    [
+        ({}, "gpu_jobs", True),
+        ({"cpu_quota": True}, "none", True),
+        ({"lend_cpus": "none", "make_room": False}, "none", False),
+        ({"confine": "numa_node"}, "gpu_jobs", True),
+        ({"confine": "l3_cache", "lend_cpus": "local"}, "local", True),
+        ({"affinity": "none", "lend_cpus": "none", "make_room": False}, "none", False),
+        ({"affinity": "native"}, "gpu_jobs", True),
+    ],
+)
+def test_moves_and_loans_for_gpu_jobs_are_on_and_give_way_without_a_word(given, lending, makes_room):
+    options, topology = Options.read(given), TOPOLOGY
+    plan = planner.plan(topology, options, Site(polices_usage="lend_cpus" not in given))
+    policy = planner.policy(topology, options, plan.capacity, plan.slots)
+
+    assert (policy.lend_cpus, policy.make_room, plan.warnings) == (lending, makes_room, [])
