@@ -23,7 +23,6 @@ class Survey:
     """What was found on a node. The methods answer questions that take time, and that only some plans ask."""
 
     topology: Topology  # as HTCondor has it
-    installed: Config
     theirs: Config  # the site's configuration, without our file
     fingerprints: dict[str, str]  # of our files, by path
     texts: dict[str, str | None]  # of our settings, by path; None for a file that does not exist
@@ -63,7 +62,6 @@ def survey(topology: Topology, options: Options, installed: Config) -> Iterator[
         outside_unit = cpusets.cpus_outside_unit(theirs, options, process)
         yield Survey(
             topology=machine.as_htcondor_has_it(topology, process, outside_unit),
-            installed=installed,
             theirs=theirs,
             fingerprints=fingerprints,
             texts={path: files.text_of(path) for path in settings},
