@@ -1,8 +1,6 @@
 import json
 import subprocess
 
-import pytest
-
 
 def evaluate(tmp_path, expression):
     """Has Ansible write the value to a file, as JSON."""
@@ -31,9 +29,9 @@ def test_a_bad_list_is_refused(tmp_path):
     assert "runs backwards" in done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("name", ["corepin.htcondor.parse_cpulist", "corepin.htcondor.format_cpulist"])
-def test_documented(name):
-    docs = json.loads(
-        subprocess.check_output(["ansible-doc", "--json", "-t", "filter", name], stdin=subprocess.DEVNULL)
-    )
-    assert name in docs[name]["examples"]
+def test_documented():
+    names = ["corepin.htcondor.parse_cpulist", "corepin.htcondor.format_cpulist"]
+    command = ["ansible-doc", "--json", "-t", "filter", *names]
+    docs = json.loads(subprocess.check_output(command, stdin=subprocess.DEVNULL))
+    for name in names:
+        assert name in docs[name]["examples"]
