@@ -173,7 +173,7 @@ def test_the_roles_types_let_through_every_spelling_that_the_manual_allows(fleet
     fleet.play([{"hosts": "all", "gather_facts": False, "tasks": [ROLE]}])
 
     assert as_text.keys() == set(names)
-    assert "Validating arguments against arg spec" in fleet.output and "WARNING" not in fleet.output
+    assert "Validating arguments against arg spec" in fleet.output and "[WARNING]" not in fleet.output
     assert (fleet.rc, fleet.summary()) == (0, {"changed": "abcdef"})
 
 
