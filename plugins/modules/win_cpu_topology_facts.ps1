@@ -55,7 +55,7 @@ namespace Corepin
         }
     }
 
-    public static class Topology
+    public static class TopologyReader
     {
         // Unlike RelationNumaNode, this gives all the groups of a node that spans several.
         const int RelationAll = 0xffff;
@@ -130,7 +130,7 @@ namespace Corepin
 '@
 
 try {
-    $module.Result.ansible_facts = @{ cpu_topology = [Corepin.Topology]::Facts() }
+    $module.Result.ansible_facts = @{ cpu_topology = [Corepin.TopologyReader]::Facts() }
 }
 catch {
     $module.FailJson("Windows does not describe its processors: $($_.Exception.GetBaseException().Message)", $_)

@@ -1,4 +1,4 @@
-"""A search for a class's name must find one class."""
+"""A search for a class's name must find one class, and a plugin's name must tell whether users may call it."""
 
 import re
 from collections import defaultdict
@@ -19,4 +19,13 @@ def test_no_class_name_means_two_things():
 
     assert repeated.keys() == PRESCRIBED_BY_ANSIBLE, {
         name: repeated[name] for name in repeated.keys() - PRESCRIBED_BY_ANSIBLE
+    }
+
+
+def test_only_the_modules_that_the_manual_names_are_public():
+    plugins = (path for kind in ("action", "lookup", "modules") for path in (PLUGINS / kind).glob("*.*"))
+
+    assert {path.stem for path in plugins if not path.name.startswith("_")} == {
+        "cpu_topology_facts",
+        "win_cpu_topology_facts",
     }

@@ -11,7 +11,7 @@ from typing import Any
 from .. import spreadsheet
 from ..analysis.history import ads, cpu_use, options, source
 from ..analysis.history.ads import Ad
-from ..analysis.history.totals import Figures, Totals
+from ..analysis.history.totals import GroupFigures, Totals
 from . import table
 
 FORMAT = 1
@@ -90,7 +90,7 @@ def _ranked(totals: Totals, by: list[str], key: str, is_split: bool) -> list[Row
 
 
 def _cells(rows: list[Row], by: list[str]) -> Iterator[list[object]]:
-    names = ["period", *Figures._fields]
+    names = ["period", *GroupFigures._fields]
     yield ["format", *by, *names]
     for row in rows:
         yield [FORMAT, *(table.printable(value or "") for value in row["group"].values()), *map(row.get, names)]

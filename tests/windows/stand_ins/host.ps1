@@ -14,7 +14,7 @@ Add-CSharpType -References (Get-Content -Raw "$Ansible/module_utils/csharp/Ansib
 while ($line = [Console]::ReadLine()) {
     $call = ConvertFrom-Json -AsHashtable $line
     # A type can be compiled only once.
-    if ('Corepin.Topology' -as [type]) {
+    if ('Corepin.TopologyReader' -as [type]) {
         function Add-CSharpType {}
     }
     & "$Plugins/modules/$($call.module).ps1" $call.arguments

@@ -15,7 +15,7 @@ REPEATED = "listed twice"
 HOUR = 3600
 
 
-class Figures(NamedTuple):
+class GroupFigures(NamedTuple):
     """A mean is weighted by run time, over the jobs that tell it. It is None if none does."""
 
     jobs: int
@@ -65,9 +65,9 @@ class Total:
             self.needed += needed * seconds
             self.needed_asked += asked * seconds
 
-    def figures(self) -> Figures:
+    def figures(self) -> GroupFigures:
         known = self.needed_seconds
-        return Figures(
+        return GroupFigures(
             jobs=self.jobs,
             core_hours=self.held / HOUR,
             asked=self.asked / self.seconds,
