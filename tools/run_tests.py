@@ -1,4 +1,4 @@
-"""Runs the targets behind `make test` and `make test-all`, two at a time, and ends with a summary."""
+"""Runs the targets behind `make test` and `make test-all`, several at a time, and ends with a summary."""
 
 from __future__ import annotations
 
@@ -27,12 +27,12 @@ CORE = [
         "docs-lint",
         "monitoring",
     ],
-    ["test-default", "test-rollout"],
+    ["test-default", "test-rollout", "test-job_start"],
 ]
 # These run the tests that have the mark `test_all`.
 MARKED = [
     ["test-numa_guest", "unit", "integration", "node-programs"],
-    ["test-default", "test-rollout"],
+    ["test-default", "test-rollout", "test-job_start"],
 ]
 # These run whole, in the stages of MARKED or after them. Each has the reason why `make test` leaves it out.
 ONLY_IN_ALL = [
@@ -63,6 +63,11 @@ def stages(runs_all: bool) -> list[list[Target]]:
         for marked, whole in zip([*MARKED, []], ONLY_IN_ALL)
     ]
     return core + rest if runs_all else core
+
+
+def width(stage: Sequence[Target]) -> int:
+    """Returns how many targets run at once. Labs of containers mostly wait, so two CPUs can serve three of them."""
+    return 3 if all(target.name.startswith("test-") for target in stage) else 2
 
 
 def run(target: Target, results: str) -> Outcome:
@@ -108,9 +113,10 @@ def _clock(seconds: float) -> str:
 
 def main() -> int:
     runs_all, began, outcomes = sys.argv[1:] == ["--all"], time.monotonic(), []
-    with tempfile.NamedTemporaryFile() as results, ThreadPoolExecutor(2) as two_at_a_time:
+    with tempfile.NamedTemporaryFile() as results:
         for stage in stages(runs_all):
-            outcomes += two_at_a_time.map(lambda target: run(target, results.name), stage)
+            with ThreadPoolExecutor(width(stage)) as threads:
+                outcomes += threads.map(lambda target: run(target, results.name), stage)
         print_summary(outcomes, [] if runs_all else left_out(results.name), time.monotonic() - began)
     return 0 if all(outcome.has_passed for outcome in outcomes) else 1
 
