@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Container, Hashable, Iterable, Mapping
 from copy import copy
-from functools import cached_property
+from dataclasses import replace
+from functools import lru_cache
 
 from ..topology.model import Cpus, Topology
-from . import homes, rules
+from . import gpus, homes, rules
 from .free import Block, Core, Region, only, room, with_room
 from .homes import Home
-from .layout import Layout, Position
+from .layout import Cache, Layout, Position
 from .promises import Need, Promises
 from .request import Request, Shares
 
@@ -22,7 +23,7 @@ class CpuAllocator:
     """`cpus` are those that jobs may use. Each unit holds `oversubscription` shares, unless `sizes` says otherwise.
 
     `jobs`, `load` and `size` are for reading only: the shares of each job, those on each unit, and those that it holds.
-    So are `homes`, of the jobs that share whole NUMA nodes and hold no unit, and `promises`, which counts both kinds.
+    So are `homes`, of the jobs that share NUMA nodes or caches and hold no unit, and `promises`, which counts both.
     """
 
     def __init__(
@@ -52,16 +53,15 @@ class CpuAllocator:
         self._blocks: dict[Position, Block] = {}
         self._refresh(self.layout.units)
 
+        # The same machine without jobs is for reading only. Its recent answers are kept, since jobs are much alike.
+        self.empty = self.without(())
+        self.place_on_empty = lru_cache(256)(self.empty.place)
+
     @property
     def room(self) -> int:
         """Free shares in all."""
         promised = sum(home.shares for home in self.homes.values())
         return max(sum(block.room for block in self._blocks.values()) - promised, 0)
-
-    @cached_property
-    def empty(self) -> CpuAllocator:
-        """The same machine without jobs, for reading only."""
-        return self.without([*self.jobs, *self.homes])
 
     @property
     def promised_mb(self) -> dict[int, int]:
@@ -72,11 +72,20 @@ class CpuAllocator:
         """The NUMA nodes that the job would take inside its mask, were the machine empty."""
         return self.promises.need(self._capacity_of(self.usable(request.within)), request.shares, request.memory_mb)
 
-    def home_for(self, request: Request) -> Cpus:
-        """The CPUs of the best whole NUMA nodes for a new job, inside its mask. Nothing is booked."""
-        units = self.usable(request.within)
-        nodes = homes.choose(self.layout, self.promises, self._capacity_of(units), request)
-        return self.cpus_of(units & self.layout.units_of(nodes))
+    def home_for(self, request: Request, confine: str = "numa_node") -> Cpus:
+        """The CPUs of the best whole NUMA nodes or caches for a new job, inside its mask. Nothing is booked."""
+        layout, units = self.layout, self.usable(request.within)
+        parts = [part._replace(shares=max(part.shares, 1)) for part in gpus.parts(layout, units, request)]
+        gpu_nodes: set[int] = set()
+        for part in parts:
+            gpu_nodes.update(
+                homes.choose(layout, self.promises, self._capacity_of(part.units), request.part(part.shares))
+            )
+        units &= layout.units_of(homes.choose(layout, self.promises, self._capacity_of(units), request, gpu_nodes))
+        if confine == "l3_cache" and not request.spread:
+            parts = [part._replace(units=part.units & units) for part in parts]
+            units = homes.in_caches(layout, self.size, self._promised_by_cache(), units, request.shares, parts)
+        return self.cpus_of(units)
 
     def place(self, request: Request) -> Shares:
         """The best shares for a new job, or the least loaded where room is short. Nothing is booked."""
@@ -87,6 +96,12 @@ class CpuAllocator:
         free = self.free(units)
         if room(free) < request.shares:
             return self._least_loaded(units, request.shares)
+        if request.gpus and (parts := gpus.parts(self.layout, units, request)):
+            return self._beside_gpus(units, request, parts)
+        return self.place_in(free, request)
+
+    def place_in(self, free: Region, request: Request) -> Shares:
+        """Like `place`, in a part of the free room that holds the job."""
         return tuple(sorted(self._choose(free, request)))
 
     def usable(self, mask: Cpus | None) -> frozenset[int]:
@@ -158,9 +173,33 @@ class CpuAllocator:
         )
         return sum(count for _, count in by_socket.most_common(max_sockets))
 
+    def _beside_gpus(self, units: frozenset[int], request: Request, parts: list[gpus.GpuPart]) -> Shares:
+        """Give each part what is free beside its GPUs, and place the rest of the job as near to them as it can be."""
+        trial, shares = self.without(()), list[int]()
+        for part in parts:
+            if count := min(part.shares, room(trial.free(part.units))):
+                taken = trial.place_among(part.units, request.part(count))
+                trial._book(taken, +1)
+                shares += taken
+        if rest := request.shares - len(shares):
+            shares += trial.place_among(units, replace(request.part(rest), near=request.near.union(*request.gpus)))
+        return tuple(sorted(shares))
+
+    def _promised_by_cache(self) -> dict[Cache, float]:
+        """Return the shares that jobs hold in each cache. Those of a home count evenly on all its units."""
+        layout = self.layout
+        promised = {cache: float(sum(map(self.load.__getitem__, units))) for cache, units in layout.cache_units.items()}
+        by_home: Counter[frozenset[int]] = Counter()
+        for home in self.homes.values():
+            by_home[home.units] += home.shares
+        for units, shares in by_home.items():
+            for cache in layout.caches_of(units):
+                promised[cache] += shares * len(units & layout.cache_units[cache]) / len(units)
+        return promised
+
     def _choose(self, free: Region, request: Request) -> list[int]:
         quiet = 2 * len(self._idle_cores) > self._core_count
-        near = self.layout.touching(request.near)
+        near = self.layout.touching(request.near.union(*request.gpus))
         sockets = frozenset(self.layout.position[unit].socket for unit in near)
         wish = rules.Wish(request.shares, near, sockets, quiet, self.promises, request.memory_mb, request.one_per_core)
         if request.max_sockets:

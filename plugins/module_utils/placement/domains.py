@@ -6,17 +6,18 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, combinations, islice
 from operator import attrgetter
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .free import Part, room
 
 P = TypeVar("P", bound=Part)
-Level = Callable[[Part], int]
+Level = Callable[[Part], Any]
 
 NODE: Level = attrgetter("position.node")
 SOCKET: Level = attrgetter("position.socket")
 KIND: Level = attrgetter("position.kind")
 L3: Level = attrgetter("position.l3")
+CACHE: Level = attrgetter("position.cache")
 
 # How many ways to join several domains are tried at one level. The roomiest come first, so the limit
 # never costs a domain at that level; it only leaves fewer choices to the rules of lower weight.

@@ -1,13 +1,15 @@
-"""Choose the home of a job that shares whole NUMA nodes with its neighbours."""
+"""Choose the home of a job that shares whole NUMA nodes or caches with its neighbours."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import combinations, islice
 from typing import NamedTuple
 
+from . import caches
 from .domains import MAX_COMBINATIONS
-from .layout import Layout
+from .gpus import GpuPart
+from .layout import Cache, Layout
 from .promises import Promises
 from .request import Request
 
@@ -19,11 +21,16 @@ class Home(NamedTuple):
     shares: int
 
 
-def choose(layout: Layout, promises: Promises, capacity: Mapping[int, int], request: Request) -> Collection[int]:
-    """The fewest nodes that are large enough. `capacity` has the shares that the job may use in each node."""
+def choose(
+    layout: Layout, promises: Promises, capacity: Mapping[int, int], request: Request, required: Collection[int] = ()
+) -> Collection[int]:
+    """Return the fewest NUMA nodes that are large enough, and that include the required ones.
+
+    `capacity` has the shares that the job may use in each node.
+    """
     if not capacity or (request.spread and not request.max_sockets):
         return capacity.keys()
-    near = layout.touching(request.near)
+    near = layout.touching(request.near.union(*request.gpus))
     near_nodes, near_sockets = layout.nodes_of(near), {layout.position[unit].socket for unit in near}
 
     def rank(nodes: Collection[int]) -> tuple[float, ...]:
@@ -37,13 +44,50 @@ def choose(layout: Layout, promises: Promises, capacity: Mapping[int, int], requ
             len(sockets),
         )
 
-    in_turn = sorted(capacity, key=lambda node: (rank([node]), node))
+    in_turn = sorted(capacity.keys() - required, key=lambda node: (rank([node]), node))
     first = promises.need(capacity, request.shares, request.memory_mb).nodes
-    wants = (capacity, request.shares), (promises.size_mb, request.memory_mb)
-    for count in range(first, len(capacity)):
-        if homes := list(_large_enough(in_turn, count, *wants)):
+    wants = [
+        (sizes, amount - sum(sizes[node] for node in required))
+        for sizes, amount in ((capacity, request.shares), (promises.size_mb, request.memory_mb))
+    ]
+    for count in range(max(first - len(required), 0), len(in_turn)):
+        if homes := [(*required, *more) for more in _large_enough(in_turn, count, *wants)]:
             return min(homes, key=rank)
-    return in_turn
+    return capacity.keys()
+
+
+def in_caches(
+    layout: Layout,
+    sizes: Mapping[int, int],
+    promised: Mapping[Cache, float],
+    units: frozenset[int],
+    shares: int,
+    parts: Sequence[GpuPart],
+) -> frozenset[int]:
+    """Narrow a home of NUMA nodes to the fewest caches that have a core for each of the job's CPUs.
+
+    The job takes the least promised caches, and keeps one in each NUMA node, since it needs them all.
+    """
+    usable = {cache: units & layout.cache_units[cache] for cache in sorted(layout.caches_of(units))}
+    rooms = {cache: sum({layout.core[unit]: sizes[unit] for unit in each}.values()) for cache, each in usable.items()}
+    chosen: set[Cache] = set()
+
+    def rank(cache: Cache, rest: int) -> float:
+        return (promised[cache] + min(rest, rooms[cache])) / rooms[cache]
+
+    def cover(among: frozenset[int], wanted: int) -> None:
+        offered = {cache: rooms[cache] for cache in usable if not among.isdisjoint(usable[cache])}
+        missing = wanted - sum(offered.pop(cache, 0) for cache in chosen)
+        if missing > 0:
+            chosen.update(caches.fewest(offered, missing, rank))
+
+    for part in parts:
+        cover(part.units, part.shares)
+    if len(nodes := layout.nodes_of(units)) > 1:
+        for node in sorted(nodes):
+            cover(layout.node_units[node], 1)
+    cover(units, shares)
+    return frozenset().union(*(usable[cache] for cache in chosen))
 
 
 def _large_enough(nodes: list[int], count: int, *wants: tuple[Mapping[int, int], int]) -> Iterator[Collection[int]]:

@@ -10,6 +10,9 @@ from typing import NamedTuple
 
 from ..topology.model import Cpus, Topology
 
+Cache = tuple[int, int]
+"""The indexes of a NUMA node and an L3 cache. A cache that spans several NUMA nodes counts as one in each."""
+
 
 class Position(NamedTuple):
     """An index into the topology's groups at each level. CPUs in no group of a level count as one more."""
@@ -18,6 +21,10 @@ class Position(NamedTuple):
     socket: int
     kind: int
     l3: int
+
+    @property
+    def cache(self) -> Cache:
+        return self.node, self.l3
 
 
 class Layout:
@@ -74,8 +81,19 @@ class Layout:
         return {node: sum(len(self.threads[unit]) for unit in units) for node, units in self.node_units.items()}
 
     @cached_property
-    def node_cores(self) -> dict[int, int]:
-        return {node: len({self.core[unit] for unit in units}) for node, units in self.node_units.items()}
+    def cache_units(self) -> dict[Cache, frozenset[int]]:
+        units: dict[Cache, list[int]] = {}
+        for unit in self.units:
+            units.setdefault(self.position[unit].cache, []).append(unit)
+        return {cache: frozenset(each) for cache, each in units.items()}
+
+    @cached_property
+    def cache_threads(self) -> dict[Cache, int]:
+        return {cache: sum(len(self.threads[unit]) for unit in units) for cache, units in self.cache_units.items()}
+
+    @cached_property
+    def cache_cores(self) -> dict[Cache, int]:
+        return {cache: len({self.core[unit] for unit in units}) for cache, units in self.cache_units.items()}
 
     def sizes_for(self, oversubscription: Fraction) -> dict[int, int]:
         """The shares that each unit holds. At 1.5, neighbours hold one and two in turn."""
@@ -84,6 +102,9 @@ class Layout:
 
     def nodes_of(self, units: Iterable[int]) -> frozenset[int]:
         return frozenset(self.position[unit].node for unit in units)
+
+    def caches_of(self, units: Iterable[int]) -> frozenset[Cache]:
+        return frozenset(position.cache for position in set(map(self.position.__getitem__, units)))
 
     def units_of(self, nodes: Iterable[int]) -> frozenset[int]:
         return frozenset().union(*(self.node_units[node] for node in nodes))

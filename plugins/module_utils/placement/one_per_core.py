@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
+from . import caches
 from .cores import Take, first
-from .domains import NODE, SOCKET, roomiest_first
-from .free import Region, room
-from .layout import Position
+from .domains import KIND, NODE, SOCKET, roomiest_first
+from .free import Block, Region, room
+from .layout import Cache, Position
 from .promises import Promises, fewest_holding
 
 NEARLY_FULL = 0.8  # of the machine's CPUs, before the new job has its own
@@ -16,29 +18,74 @@ NEARLY_FULL = 0.8  # of the machine's CPUs, before the new job has its own
 Offers = dict[Position, list[Take]]
 
 
-def choose(regions: Sequence[Region], shares: int, promises: Promises) -> list[Take]:
+class NodeChoice(NamedTuple):
+    """The free room of some NUMA nodes, and of the caches in them that the job would take."""
+
+    nodes: Region
+    caches: Region
+
+    @property
+    def cache_count(self) -> int:
+        return len({block.position.cache for block in self.caches})
+
+
+def choose(regions: Sequence[Region], shares: int, promises: Promises, quiet: bool) -> list[Take]:
     """Each region holds the job, and all have the same number of NUMA nodes."""
-    if promises.fullness(promises.capacity, 0) <= NEARLY_FULL:
-        return _cores(_fastest(regions, shares, promises), shares)
-    if len(set(map(NODE, regions[0]))) > fewest_holding(promises.capacity.values(), shares):
+    is_nearly_full = promises.fullness(promises.capacity, 0) > NEARLY_FULL
+    if is_nearly_full and len(set(map(NODE, regions[0]))) > fewest_holding(promises.capacity.values(), shares):
         return _split(regions, shares)
-    # Hardly a core is idle, so the job goes where it leaves the largest blocks free.
-    return _cores(min(regions, key=lambda region: (_sockets(region), room(region))), shares)
+    choices = [NodeChoice(region, _fewest_caches(region, shares, quiet)) for region in regions]
+    if is_nearly_full:
+        # Hardly a core is idle, so the job goes where it leaves the largest blocks free.
+        best = min(choices, key=lambda choice: (_sockets(choice.nodes), choice.cache_count, room(choice.nodes)))
+    else:
+        best = _fastest(choices, shares, promises)
+    return _cores(best.caches, shares)
 
 
-def _fastest(regions: Sequence[Region], shares: int, promises: Promises) -> Region:
-    """The one with most cores for the job, then with most idle ones, and then the emptiest."""
+def _fastest(choices: Sequence[NodeChoice], shares: int, promises: Promises) -> NodeChoice:
+    """Return the choice with most cores for the job, then the fewest caches, most idle cores, and the emptiest."""
     usual = promises.usual_size
 
-    def rank(region: Region) -> tuple[float, ...]:
-        idle = sum([block.idle_cores.first_room for block in region])
-        doubled = max(shares - sum([block.first_room for block in region]), 0)  # shares beside the job's own on a core
+    def rank(choice: NodeChoice) -> tuple[float, ...]:
+        doubled = max(shares - _core_room(choice.nodes), 0)  # shares beside the job's own on a core
+        idle = min(_idle_room(choice.caches), shares)
         # A narrow job takes the idle cores that a job of the usual size would leave over.
-        left_over = (idle - shares) % usual if shares < usual else 0
-        fullness = promises.fullness(set(map(NODE, region)), shares)
-        return doubled, -min(idle, shares), _sockets(region), left_over, fullness
+        left_over = (_idle_room(choice.nodes) - shares) % usual if shares < usual else 0
+        fullness = promises.fullness(set(map(NODE, choice.nodes)), shares)
+        return doubled, choice.cache_count, -idle, _sockets(choice.nodes), left_over, fullness
 
-    return min(regions, key=rank)
+    return min(choices, key=rank)
+
+
+def _fewest_caches(region: Region, shares: int, quiet: bool) -> Region:
+    """Narrow the region to the fewest caches that give each of the job's CPUs a core, with most idle cores.
+
+    On a quiet machine the job takes the emptiest caches, since each has its own path to memory. Otherwise it takes the
+    fullest, which leaves whole caches for larger jobs.
+    """
+    blocks: dict[Cache, list[Block]] = defaultdict(list)
+    for block in region:
+        blocks[block.position.cache].append(block)
+    if len(blocks) == 1:
+        return region
+    rooms = {cache: _core_room(each) for cache, each in blocks.items()}
+    idle = {cache: _idle_room(each) for cache, each in blocks.items()}
+    kind = {cache: min(map(KIND, each)) for cache, each in blocks.items()}
+
+    def rank(cache: Cache, rest: int) -> tuple[int, ...]:
+        fit = (-idle[cache], -rooms[cache]) if quiet else (idle[cache], rooms[cache])
+        return -min(idle[cache], rest), kind[cache], *fit
+
+    return [block for cache in caches.fewest(rooms, shares, rank) for block in blocks[cache]]
+
+
+def _core_room(region: Region) -> int:
+    return sum([block.first_room for block in region])
+
+
+def _idle_room(region: Region) -> int:
+    return sum([block.idle_cores.first_room for block in region])
 
 
 def _split(regions: Sequence[Region], shares: int) -> list[Take]:

@@ -8,6 +8,7 @@ from ..topology.model import Cpus
 from .request import Request
 
 PARALLEL_UNIVERSE = 11
+PLACEMENTS = ("compact", "spread", "fixed", "shared", "loose")  # the values of a pinned job's CpuPlacement
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,25 @@ class Preferences:
         is_balanced = fill == "balance" and placement not in ("compact", "fixed")
         return cls(placement[:16] or "compact", max_sockets, has_gpus, not stays, is_balanced)
 
-    def request(self, shares: int, memory_mb: int, within: Cpus | None = None, near: Cpus = frozenset()) -> Request:
-        is_spread = self.placement == "spread"
-        return Request(shares, within, near, is_spread, self.max_sockets or None, memory_mb, self.is_balanced)
+    def request(
+        self,
+        shares: int,
+        memory_mb: int,
+        within: Cpus | None = None,
+        near: Cpus = frozenset(),
+        gpus: tuple[Cpus, ...] = (),
+    ) -> Request:
+        """`gpus` has the local CPUs of each of the job's GPUs."""
+        return Request(
+            shares,
+            within,
+            near,
+            spread=self.placement == "spread",
+            max_sockets=self.max_sockets or None,
+            memory_mb=memory_mb,
+            balance=self.is_balanced,
+            gpus=gpus,
+        )
 
     @property
     def may_lend(self) -> bool:
@@ -40,3 +57,7 @@ class Preferences:
     def may_borrow(self) -> bool:
         """A job that asked for sockets has sized itself by its cores."""
         return self.may_lend and not self.max_sockets
+
+    def borrows_under(self, lend_cpus: str) -> bool:
+        """Return whether the job may borrow under this value of the option. `gpu_jobs` is `local` for GPU jobs only."""
+        return self.may_borrow and (self.has_gpus if lend_cpus == "gpu_jobs" else lend_cpus != "none")

@@ -9,7 +9,7 @@ from math import ceil
 
 from . import one_per_core
 from .cores import Cost, Take, cost, fill
-from .domains import KIND, L3, NODE, SOCKET, fewest, joined, roomiest_first, split
+from .domains import KIND, L3, NODE, SOCKET, Level, fewest, joined, roomiest_first, split
 from .free import Region, every_share, only, room, with_room
 from .promises import Lack, Promises
 
@@ -46,7 +46,7 @@ def compact(free: Region, wish: Wish) -> list[int]:
 def balanced(free: Region, wish: Wish) -> list[int]:
     """One unit on each core, in the fewest NUMA nodes."""
     regions = _best_nodes(_regions(free, _idle_units(free), wish), wish)
-    return _units(one_per_core.choose(regions, wish.shares, wish.promises))
+    return _units(one_per_core.choose(regions, wish.shares, wish.promises, wish.quiet))
 
 
 def for_memory(free: Region, wish: Wish, count: int) -> list[int]:
@@ -58,18 +58,24 @@ def for_memory(free: Region, wish: Wish, count: int) -> list[int]:
     if not regions:
         return together(free, wish)
     regions = _least_lacking(_nearest(regions, wish) if wish.near else regions, wish)
-    return spread(min(regions, key=lambda region: len(set(map(SOCKET, region)))), wish)
+    return _evenly(min(regions, key=lambda region: len(set(map(SOCKET, region)))), wish, [NODE])
 
 
 def spread(free: Region, wish: Wish) -> list[int]:
-    """An equal part in each NUMA node, as far as its room goes."""
-    nodes = roomiest_first(free, NODE)
+    """An equal part in each NUMA node, and there in each cache, as far as their room goes."""
+    return _evenly(free, wish, [NODE, L3])
+
+
+def _evenly(free: Region, wish: Wish, levels: Sequence[Level]) -> list[int]:
+    if not levels:
+        return together(free, wish)
+    domains = roomiest_first(free, levels[0])
     units: list[int] = []
-    while nodes:
-        part = min((wish.shares - len(units)) // len(nodes), room(nodes[-1]))
-        node = nodes.pop()
+    while domains:
+        part = min((wish.shares - len(units)) // len(domains), room(domains[-1]))
+        domain = domains.pop()
         if part:
-            units += together(node, replace(wish, shares=part))
+            units += _evenly(domain, replace(wish, shares=part), levels[1:])
     return units
 
 

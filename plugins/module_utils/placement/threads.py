@@ -15,5 +15,5 @@ def thread_count(allocator: CpuAllocator, request: Request, shares: Shares = ())
     the way that its node pins. A job with a home has no `shares`.
     """
     if request.one_per_core or not shares:
-        shares = allocator.empty.place(replace(request, balance=False, memory_mb=0))
+        shares = allocator.place_on_empty(replace(request, balance=False, memory_mb=0))
     return max(1, allocator.whole_cores(shares, request.max_sockets))

@@ -9,6 +9,7 @@ from plugins.module_utils.cpulist import parse, render
 from plugins.module_utils.placement.allocator import CpuAllocator
 from plugins.module_utils.placement.lending.balance import Demand
 from plugins.module_utils.placement.lending.loans import lend
+from plugins.module_utils.placement.preferences import Preferences
 from plugins.module_utils.placement.request import Request
 from tests.machines import BUILT, Machine
 
@@ -121,7 +122,7 @@ def test_which_jobs_spill(jobs, expected):
     assert spills(jobs) == expected
 
 
-def test_jobs_spill_only_under_anywhere_and_never_onto_the_own_cpus_of_another():
+def test_jobs_leave_their_numa_node_only_under_anywhere_and_spill_never_onto_the_own_cpus_of_another():
     assert spills({"0-7": 6}, anywhere=False) == {}
     assert spills({"0-7": 6}, own="8-9") == {"0-7": "10-15"}
 
@@ -131,3 +132,29 @@ def test_the_cpus_of_a_home_are_not_lent_to_a_job_with_its_own():
     allocator.hold("own", [0])
     allocator.hold_home("home", parse("0-7"), 4)
     assert lend(allocator, {"own": Demand(2), "home": Demand(1)}, anywhere=True) == {"own": {8}}
+
+
+CHIPLETS = Machine(sockets=2, l3s=2, cores=4, siblings="adjacent").topology  # caches 0-3, 4-7, 8-11 and 12-15
+
+
+@pytest.mark.parametrize(
+    ("jobs", "local", "anywhere"),
+    [
+        ({"0-3": 2}, {}, {}),
+        ({"0-3/a": 2, "0-3/b": 1}, {"0-3/a": "4-7"}, {"0-3/a": "4-15"}),
+        ({"0-3/a": 2, "0-3/b": 1, "4-7": 2}, {}, {"0-3/a": "4-15"}),  # No core of its NUMA node is idle.
+        ({"0-3/a": 2, "0-3/b": 1, "0-7": 2}, {}, {"0-3/a": "4-15"}),  # A job with a wider home fills them.
+    ],
+)
+def test_a_job_spills_from_its_cache_over_its_numa_node_or_over_the_machine(jobs, local, anywhere):
+    assert (spills(jobs, False, CHIPLETS), spills(jobs, True, CHIPLETS)) == (local, anywhere)
+
+
+@pytest.mark.parametrize(
+    ("lend_cpus", "with_a_gpu", "without"),
+    [("none", False, False), ("gpu_jobs", True, False), ("local", True, True), ("anywhere", True, True)],
+)
+def test_who_borrows(lend_cpus, with_a_gpu, without):
+    assert Preferences.of("balance", has_gpus=True).borrows_under(lend_cpus) == with_a_gpu
+    assert Preferences.of("balance").borrows_under(lend_cpus) == without
+    assert not Preferences.of("balance", "fixed", has_gpus=True).borrows_under(lend_cpus)

@@ -66,6 +66,6 @@ def lend_in_steps(
         serve(job, everywhere)
         yield None
     loans = {job: allocator.cpus_of(units) for job, units in lent.items() if units}
-    if anywhere and allocator.homes:
-        yield from spill(allocator, demands, loans)
+    if allocator.homes:
+        yield from spill(allocator, demands, anywhere, loans)
     yield loans

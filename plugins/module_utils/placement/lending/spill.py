@@ -1,68 +1,82 @@
-"""Which jobs spill from their crowded homes over the rest of the machine."""
+"""Which jobs spill from their crowded homes, over their NUMA nodes or over the whole machine."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
+from itertools import accumulate
 
 from ...topology.model import Cpus
 from ..allocator import CpuAllocator
+from ..layout import Cache
 from .balance import JOBS_PER_STEP, Demand
 
 WORTH_IT = 0.1  # of a CPU; nothing spills for a smaller gain
 HEAD_START = 1.5  # a job that spills already counts as this much busier, so that equals do not take turns
 
+Caches = frozenset[Cache]
 
-def spill(allocator: CpuAllocator, demands: Mapping[Hashable, Demand], loans: dict[Hashable, Cpus]) -> Iterator[None]:
-    """Adds their loans to `loans`, in short steps. Each gets all the CPUs that no job holds for itself.
 
-    The busiest jobs of a node spill while it has more busy threads than cores and another has fewer. Once no core is
-    idle, the same goes for its hardware threads.
+def spill(
+    allocator: CpuAllocator, demands: Mapping[Hashable, Demand], anywhere: bool, loans: dict[Hashable, Cpus]
+) -> Iterator[None]:
+    """Adds their loans to `loans`, in short steps. Each gets all the CPUs in its reach that no job holds for itself.
+
+    The busiest jobs of a home spill while it has more busy threads than cores and a cache in their reach has fewer.
+    Once no core is idle, the same goes for its hardware threads.
     """
     layout = allocator.layout
-    nodes_of = {units: layout.nodes_of(units) for units in {home.units for home in allocator.homes.values()}}
-    homes = {job: nodes_of[home.units] for job, home in allocator.homes.items()}
+    caches_of = {units: layout.caches_of(units) for units in {home.units for home in allocator.homes.values()}}
+    reach = {caches: _reach(allocator, caches, anywhere) for caches in caches_of.values()}
+    homes = {job: caches_of[home.units] for job, home in allocator.homes.items()}
+    willing = [job for job in homes if job in demands and demands[job].may_borrow and reach[homes[job]] != homes[job]]
+    if not willing:
+        return
     sizes = {job: home.shares for job, home in allocator.homes.items()}
     for count, (job, shares) in enumerate(allocator.jobs.items()):
-        homes[job], sizes[job] = layout.nodes_of(shares), len(shares)
+        homes[job], sizes[job] = layout.caches_of(shares), len(shares)
         if not count % JOBS_PER_STEP:
             yield None
     # A job that is too new to tell is taken to use what it was promised.
     wanted = {job: demands[job].wanted if job in demands else sizes[job] / allocator.largest_unit for job in homes}
-    busy: dict[frozenset[int], float] = dict.fromkeys(sorted(filter(None, set(homes.values())), key=_narrow_first), 0)
-    for job, nodes in homes.items():
-        if nodes:
-            busy[nodes] += wanted[job]
-    willing = [job for job in allocator.homes if job in demands and demands[job].may_borrow and wanted[job] > WORTH_IT]
+    busy: dict[Caches, float] = defaultdict(float)
+    for job, caches in homes.items():
+        if caches:
+            busy[caches] += wanted[job]
+    willing = [job for job in willing if wanted[job] > WORTH_IT]
     willing.sort(key=lambda job: -wanted[job] * (HEAD_START if demands[job].borrowed else 1))
 
-    unheld = allocator.cpus_of(unit for unit, load in allocator.load.items() if not load)
-    spilled = 0.0
-    for room in layout.node_cores, layout.node_threads:
+    unheld = {
+        cache: [unit for unit in units if not allocator.load[unit]] for cache, units in layout.cache_units.items()
+    }
+    for room in layout.cache_cores, layout.cache_threads:
         while True:
             yield None
             excess = _excess(busy, room)
-            spare = sum([-each for each in excess.values() if each < 0]) - spilled
-            crowded = {nodes for nodes in busy if min(excess[node] for node in nodes) > WORTH_IT / len(nodes)}
-            job = next((job for job in willing if homes[job] in crowded), None)
-            if job is None or spare <= WORTH_IT:
+            spare = {caches: -sum([min(excess[cache], 0) for cache in caches]) for caches in set(reach.values())}
+            crowded = {home for home in reach if min(excess[cache] for cache in home) > WORTH_IT / len(home)}
+            job = next((job for job in willing if homes[job] in crowded and spare[reach[homes[job]]] > WORTH_IT), None)
+            if job is None:
                 break
             willing.remove(job)
+            offered = allocator.cpus_of(unit for cache in reach[homes[job]] for unit in unheld[cache])
             within = demands[job].within
-            if loan := (unheld & within() if within else unheld) - allocator.cpus_of(allocator.homes[job].units):
+            if loan := (offered & within() if within else offered) - allocator.cpus_of(allocator.homes[job].units):
                 loans[job] = loan
-                spilled += wanted[job]
                 busy[homes[job]] -= wanted[job]
+                busy[homes[job] | layout.caches_of(layout.touching(loan))] += wanted[job]
 
 
-def _narrow_first(nodes: frozenset[int]) -> tuple[int, list[int]]:
-    return len(nodes), sorted(nodes)
+def _reach(allocator: CpuAllocator, home: Caches, anywhere: bool) -> Caches:
+    nodes = {node for node, _ in home}
+    return frozenset((node, l3) for node, l3 in allocator.layout.cache_units if anywhere or node in nodes)
 
 
-def _excess(busy: Mapping[frozenset[int], float], room: Mapping[int, int]) -> dict[int, float]:
-    """The busy threads of each node beyond its room. The kernel levels the nodes of a home that has several."""
-    excess = {node: -float(size) for node, size in room.items()}
-    for nodes, threads in busy.items():
-        lowest = sorted(excess[node] for node in nodes)
-        level = min((threads + sum(lowest[:count])) / count for count in range(1, len(lowest) + 1))
-        excess.update({node: max(excess[node], level) for node in nodes})
+def _excess(busy: Mapping[Caches, float], room: Mapping[Cache, int]) -> dict[Cache, float]:
+    """Return the busy threads of each cache beyond its room. The kernel levels the caches of one home."""
+    excess = {cache: -float(size) for cache, size in room.items()}
+    for caches in sorted(busy, key=lambda caches: (len(caches), sorted(caches))):
+        lowest = accumulate(sorted(excess[cache] for cache in caches))
+        level = min((busy[caches] + total) / count for count, total in enumerate(lowest, 1))
+        excess.update({cache: max(excess[cache], level) for cache in caches})
     return excess

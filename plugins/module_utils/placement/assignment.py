@@ -1,0 +1,38 @@
+"""What a new job gets: the whole machine, a home, or CPUs of its own. The service and replay both ask here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..topology.model import Cpus
+from .allocator import CpuAllocator
+from .request import Request, Shares
+
+
+class Assignment(NamedTuple):
+    cpus: Cpus
+    shares: Shares = ()  # A job with a home has none.
+    has_home: bool = False
+    is_whole_machine: bool = False
+
+
+def assign(
+    allocator: CpuAllocator,
+    request: Request,
+    confine: str,
+    place: Callable[[Request], Shares],
+    in_whole_machine_slot: bool = False,
+) -> Assignment:
+    """Choose the CPUs of a new job, and book nothing.
+
+    `place` is called only for a job that gets CPUs of its own. It is `allocator.place`, or a function that first moves
+    other jobs to make room.
+    """
+    if in_whole_machine_slot or request.shares >= allocator.capacity:
+        shares = allocator.shares_on(request.within or allocator.layout.cpus, allocator.capacity)
+        return Assignment(allocator.cpus_of(shares), shares, is_whole_machine=True)
+    if confine != "cpus":
+        return Assignment(allocator.home_for(request, confine), has_home=True)
+    shares = place(request)
+    return Assignment(allocator.cpus_of(shares), shares)
