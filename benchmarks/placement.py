@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import random
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from itertools import count, islice, product
 from statistics import median, quantiles
 from time import process_time
@@ -12,8 +13,7 @@ from time import process_time
 from plugins.module_utils.placement.allocator import CpuAllocator
 from plugins.module_utils.placement.make_room import decision
 from plugins.module_utils.placement.make_room.movable import MoveLimits
-from plugins.module_utils.placement.request import Request
-from plugins.module_utils.service.assign.moves import SEARCH_SECONDS
+from plugins.module_utils.placement.request import FILLS, Request
 from plugins.module_utils.topology.model import Cpus, Topology
 
 CPUS = 768
@@ -22,7 +22,7 @@ DECISIONS = 1000
 LARGE_DECISIONS = 200  # enough for a median
 JOB_SIZES = {1: 50, 2: 10, 4: 12, 8: 24, 16: 4}  # CPUs, and their weight in the mix
 MB_PER_SHARE = 400
-WAYS = ("balance", "pack", "numa_node")
+WAYS = ("balance", "pack", "numa_node", "l3_cache")
 # The way, the oversubscription, the load, and whether to make room.
 CASES = (
     *product(WAYS, (1, 4), [1.0], [False]),
@@ -46,23 +46,20 @@ def machine(cpus: int) -> Topology:
     return Topology(online, online, groups(192), groups(1), nodes, groups(16), memory_mb=dict.fromkeys(nodes, 192_000))
 
 
-def time_limit(seconds: float) -> Callable[[], bool]:
-    """By CPU time, so that other work on this machine does not count."""
-    deadline = process_time() + seconds
-    return lambda: process_time() < deadline
-
-
-def hardest_decision(seconds: float) -> float:
-    """Milliseconds for the slowest of some large jobs, on a machine that small ones have left in pieces."""
+def hardest_decision() -> float:
+    """Return the milliseconds for the slowest of some jobs, on a machine that small ones have left in pieces."""
     rng, topology, times = random.Random(1), machine(CPUS), []
-    for size, oversubscription, balance in product((48, 90, 128, 200), (1, 4), (False, True)):
+    gpus = (topology.nodes[0], topology.nodes[4])
+    kinds = (Request(1), Request(1, balance=True), Request(1, max_sockets=1), Request(1, balance=True, gpus=gpus))
+    for size, oversubscription, kind in product((8, 48, 90, 128, 200, 384), (1, 4), kinds):
         allocator = CpuAllocator(topology, topology.online, oversubscription)
         shares = [unit for unit in allocator.layout.units for _ in range(oversubscription)]
         for job, share in enumerate(rng.sample(shares, len(shares) - size * oversubscription)):
             allocator.hold(job, [share])
-        request = Request(size * oversubscription, memory_mb=size * MB_PER_SHARE, balance=balance)
+        request = replace(kind, shares=size * oversubscription, memory_mb=size * MB_PER_SHARE)
+        limits = MoveLimits(MB_PER_SHARE, within=topology.online, balance=kind.balance)
         started = process_time()
-        decision.make_room(allocator, request, lambda _: MoveLimits(), None, time_limit(seconds))
+        decision.make_room(allocator, request, dict.fromkeys(allocator.jobs, limits).get, topology.memory_mb)
         times.append(1000 * (process_time() - started))
     return max(times)
 
@@ -84,8 +81,8 @@ def decision_times(cpus: int, way: str, oversubscription: int, load: float, make
     shares = (unit for unit in allocator.layout.units for _ in range(oversubscription))
     while allocator.room - max(JOB_SIZES) >= kept_free:
         job, size = next(jobs)
-        if way == "numa_node":
-            allocator.hold_home(job, allocator.home_for(Request(size)), size, size * MB_PER_SHARE)
+        if way not in FILLS:
+            allocator.hold_home(job, allocator.home_for(Request(size), way), size, size * MB_PER_SHARE)
         else:
             allocator.hold(job, islice(shares, size), size * MB_PER_SHARE)
 
@@ -94,13 +91,13 @@ def decision_times(cpus: int, way: str, oversubscription: int, load: float, make
             allocator.release(rng.choice([*allocator.jobs, *allocator.homes]))
         request = Request(size, memory_mb=size * MB_PER_SHARE, balance=way == "balance")
         started = process_time()
-        if way == "numa_node":
-            home = allocator.home_for(request)
+        if way not in FILLS:
+            home = allocator.home_for(request, way)
             yield 1000 * (process_time() - started)
             allocator.hold_home(job, home, size, request.memory_mb)
             continue
         if make_room:
-            placed, moved = decision.make_room(allocator, request, limits, None, time_limit(SEARCH_SECONDS))
+            placed, moved = decision.make_room(allocator, request, limits)
         else:
             placed, moved = allocator.place(request), {}
         elapsed = process_time() - started
@@ -119,5 +116,4 @@ def main() -> None:
         large = list(islice(decision_times(CPUS * SCALE, *case), LARGE_DECISIONS))
         times = (f"{ms:.2f} ms" for ms in (median(small), quantiles(small, n=100)[-1], median(large)))
         print(f"| `{case[0]}` | {case[1]} | {case[2]:.0%} | {'yes' if case[3] else 'no'} | {' | '.join(times)} |")
-    bounded, unbounded = hardest_decision(SEARCH_SECONDS), hardest_decision(60)
-    print(f"The hardest decision takes {bounded:.0f} ms with the service's time limit, and {unbounded:.0f} ms without.")
+    print(f"The hardest decision takes {hardest_decision():.0f} ms.")

@@ -1,13 +1,12 @@
 """Making room on named machines. A job is named by the CPU list that it holds."""
 
 from dataclasses import replace
-from itertools import chain
 
 import pytest
 
 from plugins.module_utils.cpulist import parse, render
 from plugins.module_utils.placement.allocator import CpuAllocator
-from plugins.module_utils.placement.make_room.decision import make_room
+from plugins.module_utils.placement.make_room.decision import MAX_TRIED, make_room
 from plugins.module_utils.placement.make_room.movable import MAX_MOVES, MoveLimits
 from plugins.module_utils.placement.request import Request
 from tests.machines import Machine
@@ -95,9 +94,9 @@ def test_a_job_may_move_to_cpus_that_overlap_its_own():
     assert outcome(allocator, 4, {"6": None}) == ("0-3", {"3-4": "4-5"})
 
 
-def test_a_job_that_gives_way_displaces_a_smaller_one():
-    allocator = allocator_of(THREE_NODES, "0-1 4 5-6 8-10")
-    assert outcome(allocator, 4, dict.fromkeys(["5-6", "8-10"])) == ("0-3", {"0-1": "4,7", "4": "11"})
+def test_a_job_that_finds_no_place_stays_and_smaller_ones_go_instead():
+    allocator = allocator_of(Machine(sockets=3, cores=6, threads=1).topology, "0-1 2 3 6-10 12-16")
+    assert outcome(allocator, 4) == ("2-5", {"2": "11", "3": "17"})
 
 
 def test_a_job_goes_to_a_slower_core_only_to_keep_the_new_one_in_a_node():
@@ -134,7 +133,61 @@ def test_nobody_moves_for_a_job_that_would_still_overload_its_mask():
 
 
 def test_room_is_made_near_the_gpu():
-    assert outcome(allocator_of(FLAT, "0 1 2"), 2, near=parse("0-3")) == ("0,3", {"0": "4"})
+    assert outcome(allocator_of(FLAT, "0 1 2"), 2, gpus=(parse("0-3"),)) == ("0,3", {"0": "4"})
+
+
+@pytest.mark.parametrize("balance", [False, True])
+@pytest.mark.parametrize("jobs, size", [("0 1 2 3", 1), ("0 1 2 3", 3), ("0-1 2-3", 1), ("0-3", 2)])
+def test_jobs_of_any_size_that_filled_the_socket_of_a_gpu_give_way_to_its_job(jobs, size, balance):
+    cpus, _ = outcome(allocator_of(FLAT, jobs), size, gpus=(parse("0-3"),), balance=balance)
+    assert len(parse(cpus) & parse("0-3")) == size
+
+
+def test_room_is_made_beside_each_gpu():
+    cpus, moves = outcome(allocator_of(THREE_NODES, "0 1 2 3 4 5 6 7"), 4, gpus=THREE_NODES.numa_domains[:2])
+    assert (cpus, sorted(moves.values())) == ("0-1,4-5", ["10", "11", "8", "9"])
+
+
+@pytest.mark.parametrize("gaps", ["0,1,4,5", "0,8,4,12"])
+def test_on_a_full_node_a_job_gets_one_cache_and_a_core_for_each_cpu(gaps):
+    topology = Machine(l3s=2, cores=8).topology
+    allocator = allocator_of(topology, " ".join(map(str, topology.online - parse(gaps))))
+    cpus = parse(outcome(allocator, 4, balance=True)[0])
+    assert [sum(bool(group & cpus) for group in groups) for groups in (topology.l3s, topology.cores)] == [1, 4]
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_two_small_jobs_do_not_keep_a_job_from_a_whole_socket(threads):
+    topology = Machine(sockets=2, cores=8, threads=threads).topology
+    cpus, moves = outcome(allocator_of(topology, "0 8"), 8 * threads, max_sockets=1, balance=True)
+    assert (parse(cpus) in topology.sockets, len(moves)) == (True, 1)
+
+
+def test_moves_inside_a_node_come_before_fewer_moves_to_another():
+    topology = Machine(sockets=2, l3s=2, cores=8, threads=1).topology
+    allocator = allocator_of(topology, "0 1 4 5 8 12-15")
+    assert outcome(allocator, 4, balance=True) == ("0-3", {"0": "6", "1": "7"})
+
+
+@pytest.mark.parametrize(
+    "asked_mb, held_mb, moves",
+    [(1000, 1000, True), (1000, 1001, False), (0, 16384, True), (0, 16385, False)],
+    ids=["as much", "more", "unknown, and as much as its part of the machine", "unknown, and more"],
+)
+def test_no_job_leaves_its_node_if_it_holds_more_memory_than_the_new_one_asked_for(asked_mb, held_mb, moves):
+    limits = dict.fromkeys("04", MoveLimits(held_mb))
+    assert bool(outcome(allocator_of(FLAT, "0 4"), 4, limits, memory_mb=asked_mb)[1]) == moves
+
+
+def test_a_job_with_more_memory_than_the_new_one_still_moves_inside_its_node():
+    limits = dict.fromkeys("02", MoveLimits(9000))
+    assert outcome(allocator_of(CHIPLETS, "0 2 4-7"), 2, limits, memory_mb=10) == ("0-1", {"0": "3"})
+
+
+def test_only_jobs_that_are_in_the_way_are_asked_about():
+    asked = []
+    make_room(allocator_of(FLAT, "0 1 2 4"), Request(4), lambda job: asked.append(job) or MoveLimits())
+    assert asked == ["4"]
 
 
 def test_units_of_several_shares_and_of_whole_cores():
@@ -161,22 +214,11 @@ def test_no_job_is_asked_about_where_moves_cannot_help(jobs, request_):
     assert make_room(allocator, request_, pytest.fail) == (allocator.place(request_), {})
 
 
-def test_a_search_that_runs_out_of_time_stops_and_leaves_a_valid_answer():
-    topology = Machine(sockets=2, cores=8).topology
-    allocator = CpuAllocator(topology, topology.online)
-    for cpu in sorted(topology.online)[::2]:
-        allocator.hold(cpu, [cpu])
-
-    def decide(checks):
-        answers = chain([True] * checks, [False] * 4)  # a search that asks more often than this has not stopped
-        return make_room(allocator, Request(12), lambda _: MoveLimits(), has_time=lambda: next(answers))
-
-    assert decide(0) == (allocator.place(Request(12)), {})
-    outcomes = [decide(checks) for checks in range(60)]
-    assert len(topology.nodes_of(outcomes[-1][0])) == 1
-    for shares, moves in outcomes:
-        held = [*shares, *chain(*(allocator.jobs | moves).values())]
-        assert len(held) == len(set(held)) == 28
+@pytest.mark.parametrize("in_the_way, moved", [(MAX_TRIED, MAX_TRIED), (MAX_TRIED + 1, 0)])
+def test_one_start_moves_a_bounded_number_of_jobs(in_the_way, moved):
+    topology = Machine(sockets=2, cores=2 * in_the_way, threads=1).topology
+    allocator = allocator_of(topology, " ".join(map(str, sorted(topology.online)[::2])))
+    assert len(outcome(allocator, 2 * in_the_way)[1]) == moved
 
 
 def test_a_balanced_job_moves_others_for_one_node_and_not_for_whole_cores():

@@ -87,6 +87,7 @@ def test_every_request_gets_its_shares_and_overloads_only_when_room_is_short(nod
         max_sockets=data.draw(st.none() | st.integers(1, 3)),
         memory_mb=data.draw(st.sampled_from([0, 9000, 20_000, 999_999])),
         balance=data.draw(st.booleans()),
+        gpus=tuple(data.draw(st.lists(some_cpus, max_size=3))),
     )
     usable = node.load.keys() & (request.within or ()) or node.load.keys()
     allocator = node.allocator()
@@ -223,6 +224,7 @@ def crowds(draw):
         sometimes(rng.randint(1, 2)),
         sometimes(rng.choice([3000, 20_000]), 0),
         rng.random() < 0.5,
+        sometimes((some_cpus(), some_cpus())[: rng.randint(1, 2)], ()),
     )
     return Crowd(topology, allocator, move_limits, free_mb, Request(size, *wishes))
 
@@ -244,24 +246,26 @@ def test_making_room_harms_nobody(crowd):
     for job, new in moves.items():
         old, limits = before[job], crowd.move_limits[job]
         assert new != old
-        assert len(new) == len(old) < request.shares
+        assert len(new) == len(old)
+        assert len(old) < request.shares or request.gpus
         assert limits.moves < MAX_MOVES
         assert limits.within is None or allocator.cpus_of(new) <= limits.within
-        levels = 2 if limits.balance else None  # a balanced job may take more caches and cores
+        levels = 3 if limits.balance else None  # A balanced job may take more cores.
         assert all(now <= then for now, then in zip(crowd.span(new)[:levels], crowd.span(old)))
         assert crowd.slowest_kind(new) <= crowd.slowest_kind(old) or crowd.span(plain)[0] > 1
         for node in set(crowd.topology.nodes_of(new)).difference(crowd.topology.nodes_of(old)):
             arriving[node] += limits.memory_mb
+            assert limits.memory_mb <= request.memory_mb or not request.memory_mb
     assert all(size <= crowd.free_mb[node] for node, size in arriving.items())
 
     fitted = allocator.free(allocator.usable(request.within))
-    if sum(block.room for block in fitted) >= request.shares and not request.max_sockets:
+    if sum(block.room for block in fitted) >= request.shares and not request.max_sockets and not request.gpus:
         assert crowd.span(shares)[0] <= crowd.span(plain)[0]
     for job, held in {"new": shares, **moves}.items():
         allocator.hold(job, held)
     if shares != plain or moves:
         assert not any(map(allocator.overloaded, (shares, *moves.values())))
-    if crowd.span(plain)[0] == 1 and not any(load[unit] for unit in plain):
+    if crowd.span(plain)[0] == 1 and not any(load[unit] for unit in plain) and not request.gpus:
         assert all(allocator.load[unit] == own for unit, own in Counter(shares).items())
 
 
@@ -279,13 +283,16 @@ def test_among_one_cpu_jobs_a_job_is_placed_as_well_as_on_an_empty_machine(node,
 
 @seeded
 @given(nodes(factors=[1]), st.data())
-def test_a_balanced_job_gets_the_most_cores_and_the_most_idle_ones_that_its_node_has(node, data):
+def test_a_balanced_job_gets_the_most_cores_in_the_fewest_caches_and_there_the_most_idle_ones(node, data):
     cpus = set(node.allocator().place(Request(fitting(data, node), balance=True)))
     [home, *others] = [domain for domain in node.topology.numa_domains if domain & cpus]
     assume(not others)
-    free = {cpu for cpu in home if node.room([cpu])}
-    for cores in node.topology.cores, node.idle_cores():
-        assert spanned(cores, cpus) == min(len(cpus), spanned(cores, free))
+    free, cores = {cpu for cpu in home if node.room([cpu])}, node.topology.cores
+    assert spanned(cores, cpus) == min(len(cpus), spanned(cores, free))
+    caches = [cache & free for cache in node.topology.l3s or [home]]
+    assert spanned(caches, cpus) == fewest_holding([spanned(cores, cache) for cache in caches], spanned(cores, cpus))
+    in_its_caches = set().union(*(cache for cache in caches if cache & cpus))
+    assert spanned(node.idle_cores(), cpus) == min(len(cpus), spanned(node.idle_cores(), in_its_caches))
 
 
 @seeded

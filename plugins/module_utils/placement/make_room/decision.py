@@ -1,31 +1,47 @@
-"""Make room: decide whether moving smaller jobs aside would give a new job a better place, and which."""
+"""Make room: move smaller jobs out of each possible target, and take the target that needs the fewest moves."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
-from itertools import islice, takewhile
-from math import ceil, inf
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from .. import gpus
 from ..allocator import CpuAllocator
+from ..domains import CACHE, NODE, SOCKET
+from ..free import room
 from ..request import Request, Shares
 from ..span import Span
-from .movable import MovableJobs, MoveLimits
-from .search import MAX_TARGETS, NEW_JOB, MovePlan, Search
-from .target_cores import TargetCores
-from .targets import SOCKET_AIM, Aim, Target, TargetFinder, aims
+from .movable import Move, MoveLimits, Movers
+from .targets import Counts, Grain, Lot, first_lots, jobs_on, lots, targets
+
+MAX_TARGETS = 6  # that are tried for each aim
+MAX_TRIED = 256  # One decision tries no more moves than this, which bounds its time and the new job's wait.
+
+
+class Clearing(NamedTuple):
+    """The machine after some moves, and the shares that the new job would get there, which are not booked."""
+
+    allocator: CpuAllocator
+    moves: dict[Hashable, Move]
+    shares: Shares
 
 
 class Rank(NamedTuple):
-    """How good a place is. Compared in this order; lower is better."""
+    """How good a place is. The fields are compared in this order, and lower is better."""
 
     overloaded: bool
-    astray: int  # shares of a socket-aware job that are not on cores of its own, on its sockets
+    astray: int  # For a job that asked for sockets, these shares are not on cores of its own there.
     nodes: int
-    distance: int  # from the CPUs that it wants to be near
-    lacking_mb: int  # never below that of the plain place: no job moves for memory that may never be used
-    span: Span
+    drawbacks: tuple[int, ...]  # It shares a unit, is far from the CPUs that it prefers, or lacks memory.
+    span: tuple[int, ...]
+
+    def beats(self, plain: Rank) -> bool:
+        """Return whether this place is worth moves. A lesser drawback alone is not, but a greater one rules it out."""
+        if self.overloaded or (plain.nodes == 1 and self.drawbacks[0] > plain.drawbacks[0]):
+            return False  # No job is put on a busy unit while one NUMA node has idle ones for it.
+        return self._replace(drawbacks=max(self.drawbacks, plain.drawbacks)) < plain
 
 
 def make_room(
@@ -33,148 +49,120 @@ def make_room(
     request: Request,
     limits: Callable[[Hashable], MoveLimits | None],
     free_mb: Mapping[int, int] | None = None,
-    has_time: Callable[[], bool] = lambda: True,
 ) -> tuple[Shares, dict[Hashable, Shares]]:
-    """The shares for a new job, and the new shares of the smaller jobs that give way to it. Nothing is booked.
+    """Return the shares for a new job, and the new shares of the jobs that give way to it. Nothing is booked.
 
-    `limits(job)` is None for a job that must stay. It is called only where moves could help, once for a job.
-    `free_mb` is by the kernel's node id, and None sets no limit.
-    Once `has_time()` is false, the best plan so far stands.
+    `limits(job)` is None for a job that must stay. `free_mb` is by the kernel's node id, and None sets no limit.
     """
-    shares = allocator.place(request)
-    wants_no_locality = request.spread and not request.max_sockets
-    if request.shares == 1 or wants_no_locality or allocator.room < request.shares:
-        return shares, {}
-    if request.memory_mb and allocator.need(request).memory_widens:  # it needs its nodes, and is not split
-        return shares, {}
-    start = MovePlan(allocator, _by_layout_node(allocator, free_mb), waiting={}, moved={})
-    # On a hybrid chip, only a job that would span NUMA nodes outranks the others' claim to their kind of core.
-    mind_kinds = len(allocator.layout.as_fast_as) == 1 or len(allocator.layout.nodes_of(shares)) == 1
-    plan = NewJob(start, request, shares, MovableJobs(allocator, limits, mind_kinds), has_time).better_plan()
-    if not plan:
-        return shares, {}
-    moves = {mover.job: held for mover in plan.moved if (held := plan.allocator.held(mover.job)) != mover.shares}
-    return plan.allocator.held(NEW_JOB), moves
+    best = Clearing(allocator, {}, allocator.place(request))
+    parts = [part for part in gpus.parts(allocator.layout, allocator.usable(request.within), request) if part.shares]
+    wants_no_locality = request.shares == 1 or (request.spread and not request.max_sockets)
+    if (wants_no_locality and not parts) or allocator.room < request.shares:
+        return best.shares, {}
+    # A job whose memory is unknown is taken to ask for the same part of the machine's memory as of its CPUs.
+    asked_mb = request.memory_mb or sum(allocator.promises.size_mb.values()) * request.shares // allocator.capacity
+    keep_kinds = len(allocator.layout.nodes_of(best.shares)) == 1
+    search = GreedySearch(Movers(allocator, limits, free_mb, asked_mb, keep_kinds))
+    best = search.beside_gpus(best, request, parts) if parts else search.improve(best, request)
+    return best.shares, {job: move.shares for job, move in best.moves.items() if move.shares != allocator.held(job)}
 
 
-class NewJob:
-    """A new job, which gets the `plain` shares unless moves give it better ones."""
+class GreedySearch:
+    def __init__(self, movers: Movers) -> None:
+        self._movers, self._tried = movers, 0
 
-    def __init__(
-        self, start: MovePlan, request: Request, plain: Shares, movable: MovableJobs, has_time: Callable[[], bool]
-    ) -> None:
-        self._start, self._request, self._movable, self._has_time = start, request, movable, has_time
-        self._allocator = allocator = start.allocator
-        self._size = request.shares
-        self._units = allocator.usable(request.within)
-        self._circles = [*_circles_around(allocator, request.near, self._units), self._units]
-        self._lacking_mb = self._lack(allocator, plain)
-        self._to_beat = self._rank(allocator, plain)
-        # Packing must not put a job on a busy unit while one node has idle ones for it.
-        self._stays_alone = self._to_beat.nodes == 1 and not any(allocator.load[unit] for unit in plain)
+    def beside_gpus(self, plain: Clearing, request: Request, parts: Sequence[gpus.GpuPart]) -> Clearing:
+        """Make room for each part of the job in turn, as for a job whose mask is the CPUs beside those GPUs."""
+        after, moves, keys = plain.allocator.without(()), plain.moves, [object() for _ in parts]
+        for key, part in zip(keys, parts):
+            size = min(part.shares, sum(after.size[unit] for unit in part.units))
+            piece = Request(size, after.cpus_of(part.units), balance=request.balance)
+            after, moves, shares = self.improve(Clearing(after, moves, after.place(piece)), piece, has_gpus=True)
+            after.hold(key, shares)
+        after = after.without(keys)
+        return plain if _rank(found := Clearing(after, moves, after.place(request)), request).overloaded else found
 
-    def better_plan(self) -> MovePlan | None:
-        fewest_cores = ceil(self._size / (self._allocator.layout.widest_core * self._allocator.largest_unit))
-        if self._to_beat == Rank(False, 0, 1, 0, self._lacking_mb, self._weighed(Span(1, 1, 1, 1, fewest_cores))):
-            return None
-        return next(filter(None, takewhile(lambda plan: plan or self._has_time(), self._attempts())), None)
+    def improve(self, plain: Clearing, request: Request, has_gpus: bool = False) -> Clearing:
+        """Return the cheapest way to the first aim that can be reached, or else the plain place."""
+        allocator, ideal = plain.allocator, plain.allocator.place_on_empty(replace(request, memory_mb=0))
+        to_beat, goal = _rank(plain, request), _rank(Clearing(allocator.empty, {}, ideal), request)
+        if not goal.beats(to_beat) or allocator.need(request).memory_widens:
+            return plain
+        # A GPU's job often has only one CPU, so larger jobs too give way if it would be far from its GPU.
+        below = allocator.capacity if has_gpus and to_beat.overloaded else request.shares
+        jobs = {job for job in self._movers.before.jobs if len(allocator.held(job)) < below}
+        units = allocator.usable(request.within)
+        for grain, counts, least in _aims(plain, request, ideal, to_beat.overloaded):
+            region = lots(allocator, units, jobs - self._movers.staying, grain, request.shares)
+            options = [(self._least_cost(allocator, each, request), each) for each in targets(region, counts, least)]
+            best: tuple[tuple[int, ...], Clearing] | None = None
+            for least_cost, target in sorted(options, key=lambda option: option[0])[:MAX_TARGETS]:
+                if best and best[0][:3] < least_cost:
+                    break
+                found = self._clear(plain, request, target, least)
+                if found and (rank := _rank(found, request)).beats(to_beat):
+                    cost = rank.astray, *self._cost(found.moves)
+                    best = best if best and best[0] <= cost else (cost, found)
+            if best:
+                return best[1]
+        return plain
 
-    def _attempts(self) -> Iterator[MovePlan | None]:
-        """Yields the best plan for each aim, or None where there is none. The most ambitious aim comes first."""
-        max_sockets = self._request.max_sockets
-        for units in self._circles:
-            for aim in (SOCKET_AIM,) if max_sockets else aims(self._movable.mind_kinds, self._request.one_per_core):
-                yield self._aim_at(aim, units)
-        if max_sockets and self._to_beat.astray:
-            yield from self._all_that_sockets_give(max_sockets)
+    def _clear(self, plain: Clearing, request: Request, target: Sequence[Lot], least: int) -> Clearing | None:
+        """Move jobs out of the target, largest first. If one finds no place, start again and let it stay."""
+        movers, stuck = self._movers, set[Hashable]()
+        while room(chosen := first_lots(target, request.shares, stuck | movers.staying)) >= least:
+            if self._tried + len(leavers := jobs_on(chosen)) > MAX_TRIED:
+                break
+            if sum(map(movers.may_move, leavers)) == len(leavers):
+                self._tried += len(leavers)
+                after, moves, key = plain.allocator.without(leavers), dict(plain.moves), object()
+                freed = frozenset(unit for lot in chosen for unit in lot.units)
+                shares = after.place_among(freed, request) if room(chosen) >= request.shares else after.place(request)
+                after.hold(key, shares, request.memory_mb)
+                leavers.sort(key=lambda job: (-len(plain.allocator.held(job)), -movers.limits[job].memory_mb))
+                if (homeless := next((job for job in leavers if not movers.rehouse(job, after, moves)), None)) is None:
+                    after.release(key)
+                    return Clearing(after, moves, shares)
+                stuck.add(homeless)
+        return None
 
-    def _aim_at(self, aim: Aim, units: frozenset[int]) -> MovePlan | None:
-        search, finder = Search(self._movable, self._size, self._has_time), self._finder(units)
-        max_sockets = self._request.max_sockets
-        options = (
-            self._target_cores(finder, target)
-            for target in finder.targets(aim)
-            if target.span.sockets <= (max_sockets or inf) and self._best_in(target) < self._to_beat
-        )
-        return search.cheapest(self._admitted(search, options, self._size), self._acceptable)
+    def _cost(self, moves: Mapping[Hashable, Move]) -> tuple[int, ...]:
+        """A move inside a NUMA node copies no memory, so a target that needs no other kind comes first."""
+        limits = self._movers.limits
+        copied = [limits[job].memory_mb for job, move in moves.items() if move.receivers]
+        return bool(copied), len(moves), sum(copied), sum(limits[job].moves for job in moves)
 
-    def _all_that_sockets_give(self, max_sockets: int) -> Iterator[MovePlan | None]:
-        """Jobs that stay may spoil some cores of every socket; the others are still worth having."""
-        finder = self._finder(self._units)
-        if not finder.gains:
-            return
-        targets = islice(finder.sockets(max_sockets), MAX_TARGETS)
-        options = [self._target_cores(finder, target) for target in targets]
-        for cores in sorted(options, key=lambda cores: -cores.room(cores.movers)):
-            search, size = Search(self._movable, self._size, self._has_time), min(cores.room(cores.movers), self._size)
-            if self._size - size < self._to_beat.astray:
-                yield search.cheapest(self._admitted(search, [cores], size), self._acceptable)
-
-    def _admitted(self, search: Search, options: Iterable[TargetCores], size: int) -> Iterator[MovePlan]:
-        """Yields plans in which the new job has its better place, while the jobs that left it have no place yet."""
-        for plan, freed in search.cleared(self._start, options, size):
-            shares = plan.allocator.place_among(freed if size == self._size else self._units, self._request)
-            rank = self._rank(plan.allocator, shares)
-            if rank < self._to_beat and not rank.overloaded:
-                plan.allocator.hold(NEW_JOB, shares, self._request.memory_mb)
-                yield plan
-
-    def _acceptable(self, plan: MovePlan) -> bool:
-        own = Counter(plan.allocator.held(NEW_JOB))
-        return not self._stays_alone or all(plan.allocator.load[unit] == count for unit, count in own.items())
-
-    def _target_cores(self, finder: TargetFinder, target: Target) -> TargetCores:
-        movers = self._movable.movers(finder.occupants(target))
-        return TargetCores(self._allocator, target, movers, whole=bool(self._request.max_sockets))
-
-    def _finder(self, units: frozenset[int]) -> TargetFinder:
-        return TargetFinder(self._allocator, units, self._size, self._movable.candidates(self._allocator, self._size))
-
-    def _rank(self, allocator: CpuAllocator, shares: Shares) -> Rank:
-        """Ranks the place that these shares would give the new job. They must not be booked yet."""
-        overloaded = any(allocator.load[unit] + own > allocator.size[unit] for unit, own in Counter(shares).items())
-        astray, span = _astray(allocator, shares, self._request.max_sockets), Span.of(allocator.layout, shares)
-        lacking_mb = max(self._lack(allocator, shares), self._lacking_mb)
-        return Rank(overloaded, astray, span.nodes, self._distance(shares), lacking_mb, self._weighed(span))
-
-    def _best_in(self, target: Target) -> Rank:
-        distance = self._distance(target.units)
-        return Rank(False, 0, target.span.nodes, distance, self._lacking_mb, self._weighed(target.span))
-
-    def _weighed(self, span: Span) -> Span:
-        """A job on separate cores gains nothing from lying closer together inside its NUMA nodes."""
-        return Span(span.nodes, 0, 0, 0, 0) if self._request.one_per_core else span
-
-    def _lack(self, allocator: CpuAllocator, shares: Shares) -> int:
-        return allocator.promises.lack(allocator.layout.nodes_of(shares), self._size, self._request.memory_mb).memory_mb
-
-    def _distance(self, units: Collection[int]) -> int:
-        return next(index for index, circle in enumerate(self._circles) if circle.issuperset(units))
+    def _least_cost(self, allocator: CpuAllocator, target: Sequence[Lot], request: Request) -> tuple[int, ...]:
+        """Return the shares that the target lacks, whether a job must leave its NUMA nodes, and how many must move."""
+        chosen = first_lots(target, request.shares, self._movers.staying)
+        lack = allocator.promises.lack({lot.position.node for lot in target}, request.shares, 0)
+        return max(request.shares - room(chosen), 0), lack.shares > 0, len(jobs_on(chosen))
 
 
-def _by_layout_node(allocator: CpuAllocator, free_mb: Mapping[int, int] | None) -> dict[int, float]:
-    """A node that is not listed has no free memory, and neither have CPUs in no node."""
-    layout = allocator.layout
-    if free_mb is None:
-        return dict.fromkeys(layout.node_units, inf)
-    return {node: free_mb.get(layout.node_ids.get(node, -1), 0) for node in layout.node_units}
+def _aims(plain: Clearing, request: Request, ideal: Shares, overloaded: bool) -> Iterator[tuple[Grain, Counts, int]]:
+    """Yield what to free, in how many domains, and the fewest shares worth having. The most ambitious comes first."""
+    layout, size = plain.allocator.layout, request.shares
+    span = Span.of(layout, ideal)
+    close = [(NODE, span.nodes), (CACHE, len(layout.caches_of(ideal)))]
+    if request.one_per_core:
+        yield "one thread of each core", close, size
+    else:
+        yield "whole cores", [(SOCKET, span.sockets), *close], size
+    if request.max_sockets:
+        yield "whole cores", [(SOCKET, request.max_sockets)], 1
+    elif overloaded or len(layout.nodes_of(plain.shares)) > span.nodes:
+        yield "any shares", [(NODE, span.nodes)], size
 
 
-def _circles_around(allocator: CpuAllocator, cpus: frozenset[int], usable: frozenset[int]) -> list[frozenset[int]]:
-    """The units on these CPUs, and then those on their sockets, where that narrows the usable ones."""
-    if not cpus:
-        return []
-    position = allocator.layout.position
-    near = allocator.layout.touching(cpus)
-    sockets = {position[unit].socket for unit in near}
-    circles = near & usable, frozenset(unit for unit in usable if position[unit].socket in sockets)
-    return [circle for circle in dict.fromkeys(circles) if circle and circle != usable]
-
-
-def _astray(allocator: CpuAllocator, shares: Shares, max_sockets: int | None) -> int:
-    if not max_sockets:
-        return 0
-    layout = allocator.layout
-    on_idle_cores = (unit for unit in shares if not any(allocator.load[sibling] for sibling in layout.core[unit]))
-    by_socket = Counter(layout.position[unit].socket for unit in on_idle_cores)
-    return len(shares) - sum(count for _, count in by_socket.most_common(max_sockets))
+def _rank(clearing: Clearing, request: Request) -> Rank:
+    (allocator, _, shares), layout, astray = clearing, clearing.allocator.layout, 0
+    overloaded = any(allocator.load[unit] + own > allocator.size[unit] for unit, own in Counter(shares).items())
+    if request.max_sockets:
+        alone = (unit for unit in shares if not any(allocator.load[sibling] for sibling in layout.core[unit]))
+        by_socket = Counter(layout.position[unit].socket for unit in alone)
+        astray = len(shares) - sum(count for _, count in by_socket.most_common(request.max_sockets))
+    span, lack = Span.of(layout, shares), allocator.promises.lack(layout.nodes_of(shares), 0, request.memory_mb)
+    is_far = not gpus.is_beside(shares, (request.near, *request.gpus))
+    drawbacks = any(map(allocator.load.get, shares)), is_far, lack.memory_mb
+    weighed = (len(layout.caches_of(shares)),) if request.one_per_core else span
+    return Rank(overloaded, astray, span.nodes, drawbacks, weighed)

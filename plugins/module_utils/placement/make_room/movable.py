@@ -1,21 +1,18 @@
-"""Which running jobs may move, where to, and at what price."""
+"""Which running jobs may move, and where each one goes."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from math import inf
+from typing import NamedTuple
 
 from ..allocator import CpuAllocator
+from ..free import room
 from ..request import Request, Shares
 from ..span import Span
 
 MAX_MOVES = 3  # of one job, in its whole run
-
-# Prices, in moves inside a NUMA node.
-ACROSS_NODES = 2
-PER_MB_ACROSS = 1 / 2048
-PER_EARLIER_MOVE = 0.1
 
 
 @dataclass(frozen=True)
@@ -28,79 +25,60 @@ class MoveLimits:
     balance: bool = False  # it has one unit on each core, and is to keep that as far as there is room
 
 
-@dataclass(frozen=True, eq=False)
-class MovableJob:
-    """A job that may move. Nodes are indexes of the layout."""
-
-    job: Hashable
+class Move(NamedTuple):
     shares: Shares
-    limits: MoveLimits
-    home: frozenset[int]  # its nodes
-    units: frozenset[int]  # where it may go
-    request: Request  # for its new place
-
-    @property
-    def size(self) -> int:
-        return len(self.shares)
-
-    def bulk(self) -> tuple[int, int]:
-        """The bulkiest job is housed first, and so has the best chance to stay on its node."""
-        return self.size, self.limits.memory_mb
-
-    def price(self, across: bool) -> float:
-        move = ACROSS_NODES + PER_MB_ACROSS * self.limits.memory_mb if across else 1
-        return move + PER_EARLIER_MOVE * self.limits.moves
-
-    def receivers(self, nodes: frozenset[int]) -> frozenset[int]:
-        """Which of these new nodes its memory would go to. Any of them may get all of it."""
-        return frozenset() if nodes == self.home else (nodes - self.home or nodes)
-
-    def fits(self, nodes: Iterable[int], free_mb: Mapping[int, float]) -> bool:
-        return all(free_mb[node] >= self.limits.memory_mb for node in nodes)
+    receivers: frozenset[int]  # Each of these NUMA nodes may get all of the job's memory.
 
 
-class MovableJobs:
-    """Asks about a job only when its answer is needed, and only once.
+@dataclass
+class Movers:
+    """The jobs that give way to a new one. It asks for a job's limits only when that job is in the way, and once."""
 
-    With `mind_kinds`, no job goes to slower cores of a hybrid chip, or to more kinds of core.
-    """
+    before: CpuAllocator
+    ask: Callable[[Hashable], MoveLimits | None]
+    free_mb: Mapping[int, int] | None
+    most_mb: int  # A job that holds more memory than this stays in its NUMA nodes.
+    keep_kinds: bool  # No job goes to slower cores of a hybrid chip.
+    limits: dict[Hashable, MoveLimits] = field(default_factory=dict)
+    staying: set[Hashable] = field(default_factory=set)
 
-    def __init__(self, allocator: CpuAllocator, ask: Callable[[Hashable], MoveLimits | None], mind_kinds: bool) -> None:
-        self._allocator, self._ask, self.mind_kinds = allocator, ask, mind_kinds
-        self._movers: dict[Hashable, MovableJob | None] = {}
-        self._allowed = cache(self._allowed_units)  # many jobs have the same limits
+    def may_move(self, job: Hashable) -> bool:
+        if job not in self.limits and job not in self.staying:
+            # A job on an overloaded unit would leave no room behind, and one that is wide for its memory must stay so.
+            stays = self.before.overloaded(self.before.held(job)) or self.before.need(self._request(job)).memory_widens
+            if not stays and (limits := self.ask(job)) and limits.moves < MAX_MOVES:
+                self.limits[job] = limits
+            else:
+                self.staying.add(job)
+        return job in self.limits
 
-    def candidates(self, allocator: CpuAllocator, size: int) -> dict[Hashable, Shares]:
-        """The jobs below this size that are not yet known to stay."""
-        return {
-            job: held for job, held in allocator.jobs.items() if 0 < len(held) < size and self._movers.get(job, True)
-        }
+    def rehouse(self, job: Hashable, after: CpuAllocator, moves: dict[Hashable, Move]) -> bool:
+        """Book the job where it is no wider than before, in its own NUMA nodes if it can, and add that to the moves."""
+        layout, old, limits = after.layout, self.before.held(job), self.limits[job]
+        home, widest, request = layout.nodes_of(old), Span.of(layout, old), self._request(job, limits.balance)
+        units = layout.all_units if limits.within is None else layout.wholly_inside(limits.within)
+        if self.keep_kinds and len(layout.as_fast_as) > 1:
+            units &= layout.as_fast_as[max(layout.position[unit].kind for unit in old)]
+        widest = widest._replace(kinds=len(old), cores=len(old) if limits.balance else widest.cores)
+        free = after.free(units)
+        open_nodes = {node for node in layout.node_units if limits.memory_mb <= self._spare_mb(node, moves)}
+        for nodes in dict.fromkeys([home, home | open_nodes]):
+            if room(region := [block for block in free if block.position.node in nodes]) >= len(old):
+                if len(old) == 1:  # Hundreds of such jobs may move, so they skip the search among caches.
+                    region = [min(region, key=lambda each: (not each.idle_cores.room, each.position.kind, each.room))]
+                new_home = layout.nodes_of(shares := after.place_in(region, request))
+                receivers = frozenset() if new_home == home else (new_home - home or new_home)
+                if receivers <= open_nodes and Span.of(layout, shares).nowhere_wider_than(widest):
+                    after.hold(job, shares, request.memory_mb)
+                    moves[job] = Move(shares, receivers)
+                    return True
+        return False
 
-    def movers(self, jobs: Collection[Hashable]) -> list[MovableJob]:
-        """Those of these jobs that may move, in the order of their CPUs."""
-        self._movers.update({job: self._mover(job) for job in jobs if job not in self._movers})
-        return sorted(filter(None, map(self._movers.get, jobs)), key=lambda mover: mover.shares)
+    def _request(self, job: Hashable, balance: bool = False) -> Request:
+        return Request(len(self.before.held(job)), memory_mb=self.before.promises.memory_of(job), balance=balance)
 
-    def widest(self, mover: MovableJob) -> Span:
-        """The span that it must not exceed."""
-        span = Span.of(self._allocator.layout, mover.shares)
-        if mover.request.balance:
-            return span._replace(kinds=mover.size, l3s=mover.size, cores=mover.size)
-        return span if self.mind_kinds else span._replace(kinds=mover.size)
-
-    def _mover(self, job: Hashable) -> MovableJob | None:
-        layout, shares = self._allocator.layout, self._allocator.held(job)
-        # A job on an overloaded unit would leave no room behind.
-        limits = None if self._allocator.overloaded(shares) else self._ask(job)
-        if limits is None or limits.moves >= MAX_MOVES:
-            return None
-        request = Request(len(shares), memory_mb=self._allocator.promises.memory_of(job), balance=limits.balance)
-        if request.memory_mb and self._allocator.need(request).memory_widens:  # it must not end up on fewer nodes
-            return None
-        allowed = self._allowed(limits.within, max([layout.position[unit].kind for unit in shares]))
-        return MovableJob(job, shares, limits, layout.nodes_of(shares), allowed, request) if allowed else None
-
-    def _allowed_units(self, within: frozenset[int] | None, slowest_kind: int) -> frozenset[int]:
-        layout = self._allocator.layout
-        units = layout.as_fast_as[slowest_kind] if self.mind_kinds else layout.all_units
-        return units if within is None else units & layout.wholly_inside(within)
+    def _spare_mb(self, node: int, moves: Mapping[Hashable, Move]) -> float:
+        """Return the most memory that one more job may bring. What leaves is not counted on, since it leaves slowly."""
+        free_mb = inf if self.free_mb is None else self.free_mb.get(self.before.layout.node_ids.get(node, -1), 0)
+        arriving = sum([self.limits[job].memory_mb for job, move in moves.items() if node in move.receivers])
+        return min(free_mb - arriving, self.most_mb)

@@ -1,99 +1,77 @@
-"""Where a job could go if the smaller jobs there left."""
+"""The sets of caches, NUMA nodes or sockets that would hold a job if other jobs left them."""
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from itertools import accumulate, chain
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Literal, NamedTuple
 
 from ..allocator import CpuAllocator
-from ..domains import KIND, L3, NODE, SOCKET, Level, fewest, joined, roomiest_first
-from ..free import room
+from ..domains import Level, joined, roomiest_first
 from ..layout import Position
-from ..request import Shares
-from ..span import Span
+
+MAX_JOINED = 8  # ways to join several domains at one level
+
+Grain = Literal["whole cores", "one thread of each core", "any shares"]
+Counts = Sequence[tuple[Level, int]]
 
 
-class Aim(NamedTuple):
-    """The fewest domains at these levels and, if `tight`, the fewest cores."""
+class Lot(NamedTuple):
+    """Shares on one core that are free once these jobs have left."""
 
-    levels: tuple[Level, ...]
-    tight: bool
-
-
-def aims(mind_kinds: bool, one_per_core: bool) -> tuple[Aim, ...]:
-    """Each is tried where those before it are out of reach. A job on separate cores asks only for few NUMA nodes."""
-    levels = (NODE, SOCKET, KIND, L3) if mind_kinds else (NODE, SOCKET, L3)
-    packed = () if one_per_core else (Aim(levels, tight=True), Aim(levels, tight=False))
-    return *packed, Aim((NODE,), tight=False)
-
-
-SOCKET_AIM = Aim((SOCKET, NODE, KIND, L3), tight=True)
-
-
-class SiteRoom(NamedTuple):
     position: Position
-    free: int
-    room: int  # if the smaller jobs left
+    units: tuple[int, ...]
+    room: int
+    jobs: tuple[Hashable, ...]
+    moves: float  # for each share; a job's one move is divided among the shares that it frees
 
 
-class Target(NamedTuple):
-    """The job is to get `span.cores` of these cores, and is then no wider than `span`."""
+def lots(allocator: CpuAllocator, units: frozenset[int], jobs: set[Hashable], grain: Grain, size: int) -> list[Lot]:
+    """Return the room among these units if the jobs left: what is free first, and then the largest jobs' shares."""
+    sitting: dict[int, list[Hashable]] = defaultdict(list)
+    for job in sorted(jobs, key=allocator.held):
+        for unit in allocator.held(job):
+            sitting[unit].append(job)
 
-    cores: list[tuple[int, ...]]
-    span: Span
+    def lot(part: tuple[int, ...], free: int, leaving: Sequence[Hashable]) -> Lot:
+        moves, room = sum([1 / min(len(allocator.jobs[job]), size) for job in leaving]), free + len(leaving)
+        return Lot(allocator.layout.position[part[0]], part, room, tuple(leaving), moves / max(room, 1))
 
-    @property
-    def units(self) -> frozenset[int]:
-        return frozenset(unit for core in self.cores for unit in core)
+    def price(lot: Lot) -> tuple[float, int]:
+        return lot.moves, sum([len(allocator.jobs[job]) for job in lot.jobs])
+
+    found: list[Lot] = []
+    for core in dict.fromkeys(allocator.layout.core[unit] for unit in sorted(units)):
+        free = {unit: max(allocator.size[unit] - allocator.load[unit], 0) for unit in core if unit in units}
+        if grain == "any shares":
+            found += [lot((unit,), free[unit], ()) for unit in free if free[unit]]
+            found += [lot((unit,), 0, [job]) for unit in free for job in sitting[unit]]
+        elif grain == "one thread of each core":
+            threads = [lot((unit,), free[unit], sitting[unit]) for unit in free if free[unit] or sitting[unit]]
+            found += sorted(threads, key=price)[:1]
+        elif all(len(sitting[unit]) == allocator.load[unit] for unit in core):
+            found.append(lot(tuple(free), sum(free.values()), [job for unit in core for job in sitting[unit]]))
+    return sorted(found, key=price)
 
 
-class TargetFinder:
-    """The room among these units for a job of this size, if all the candidates left."""
+def targets(region: Sequence[Lot], counts: Counts, size: int) -> Iterator[Sequence[Lot]]:
+    """Yield the parts of the region that hold `size` shares in at most that many domains at each level."""
+    (level, count), *others = counts
+    domains = roomiest_first(region, level)
+    for part in joined(domains, min(count, len(domains)), size, MAX_JOINED):
+        part.sort(key=lambda lot: lot.moves)
+        yield from targets(part, others, size) if others else [part]
 
-    def __init__(
-        self, allocator: CpuAllocator, units: frozenset[int], size: int, candidates: Mapping[Hashable, Shares]
-    ) -> None:
-        self._allocator, self._units, self._size, self._candidates = allocator, units, size, candidates
-        free = Counter({block.position: block.room for block in allocator.free(units)})
-        leaving = filter(units.__contains__, chain.from_iterable(candidates.values()))
-        rooms = free + Counter(map(allocator.layout.position.__getitem__, leaving))
-        self._parts = [
-            SiteRoom(position, free[position], rooms[position])
-            for position in sorted(rooms, key=lambda position: (-free[position], position))
-        ]
-        self.gains = sum(rooms.values()) > sum(free.values())
 
-    def targets(self, aim: Aim) -> Iterator[Target]:
-        """Those with most free room first."""
-        # The usual case needs no search: a job inside one position is in one domain at every level.
-        regions: Sequence[Sequence[SiteRoom]] = [
-            [part] for part in self._parts if KIND in aim.levels and part.room >= self._size
-        ]
-        if not regions and room(self._parts) >= self._size:
-            # The roomiest nodes may sit on different sockets, so the fewest sockets are searched as well.
-            regions = [*fewest([self._parts], SOCKET, self._size), self._parts]
-            for level in aim.levels:
-                regions = fewest(regions, level, self._size)
-            distinct = dict.fromkeys(tuple(sorted(region)) for region in regions)
-            regions = sorted(distinct, key=lambda region: -sum(part.free for part in region))
-        return (self._target(region, aim.tight) for region in regions)
+def first_lots(target: Sequence[Lot], size: int, staying: set[Hashable]) -> list[Lot]:
+    """Return the first lots that hold `size` shares, or as many as there are, where no job must stay."""
+    chosen = []
+    for lot in target:
+        if size > 0 and staying.isdisjoint(lot.jobs):
+            chosen.append(lot)
+            size -= lot.room
+    return chosen
 
-    def occupants(self, target: Target) -> list[Hashable]:
-        units = target.units
-        return [job for job, shares in self._candidates.items() if not units.isdisjoint(shares)]
 
-    def sockets(self, count: int) -> Iterator[Target]:
-        """Ways to take that many sockets, roomiest first, whether or not they hold the job."""
-        sockets = roomiest_first(self._parts, SOCKET)
-        return (self._target(region, False) for region in joined(sockets, min(count, len(sockets)), 1))
-
-    def _target(self, region: Sequence[SiteRoom], tight: bool) -> Target:
-        cores = [core for part in region for core in self._allocator.layout.cores_at[part.position]]
-        if not all(map(self._units.issuperset, cores)):
-            cores = [usable for core in cores if (usable := tuple(unit for unit in core if unit in self._units))]
-        sizes = sorted((sum(map(self._allocator.size.__getitem__, core)) for core in cores), reverse=True)
-        count = bisect_left(list(accumulate(sizes)), self._size) + 1 if tight else min(len(cores), self._size)
-        return Target(cores, Span.over((part.position for part in region), count))
+def jobs_on(chosen: Sequence[Lot]) -> list[Hashable]:
+    return list(dict.fromkeys(job for lot in chosen for job in lot.jobs))
