@@ -15,7 +15,7 @@ from ..analysis.replay import comparison, history, trace
 from ..analysis.replay.simulation import Ours, Rules
 from ..placement.allocator import MAX_OVERSUBSCRIPTION, CpuAllocator
 from ..placement.layout import Layout
-from ..placement.request import CONFINES, FILLS
+from ..placement.request import CONFINES, FILLS, LENDS
 from ..topology import sysfs
 from . import table
 
@@ -38,14 +38,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--confine",
         choices=CONFINES,
         default=CONFINES[0],
-        help="give a job CPUs of its own (the default), or NUMA nodes",
+        help="give a job CPUs of its own (the default), whole NUMA nodes, or whole L3 caches",
     )
     parser.add_argument(
         "--fill", choices=FILLS, default=FILLS[0], help="give a job one CPU on each core (the default), or whole cores"
     )
     parser.add_argument("--make-room", action="store_true", help="move smaller jobs aside; a history shows both ways")
     parser.add_argument(
-        "--lend", choices=["local", "anywhere"], help="lend idle CPUs to the jobs that are short of time"
+        "--lend",
+        choices=[lend for lend in LENDS if lend != "none"],
+        help="lend idle CPUs to the jobs that are short of time",
     )
     parser.add_argument("--host", metavar="NAME", help="the node whose jobs to take from a history of several")
 
@@ -75,5 +77,5 @@ def _replay(args: argparse.Namespace, stream: TextIO) -> None:
         heading, rows = comparison.report(runs, topology, allocator, rules)
         print(*heading, "", *table.lines(rows, numbers_from=1), sep="\n")
         return
-    for answer in trace.replay(Ours(allocator, rules), chain(head, stream)):
+    for answer in trace.replay(Ours(allocator, rules), chain(head, stream), topology.gpus):
         print(json.dumps(answer), flush=True)

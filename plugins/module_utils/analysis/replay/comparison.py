@@ -76,8 +76,10 @@ def _rows(scores: Mapping[str, Score], starts: int, rules: Rules) -> list[list[s
         "Memory that fits": row(".1%", lambda score: (score.fitting_mb, score.memory_mb)),
         f"In the fewest {NODES}": tight(NODES),
     }
-    if rules.confine == "cpus":  # a job on whole NUMA nodes has all their caches and cores, and never moves
-        rows |= {f"In the fewest {level}": tight(level) for level in (L3S, CORES)}
+    if rules.confine != "numa_node":  # A job on whole NUMA nodes has all their caches.
+        rows[f"In the fewest {L3S}"] = tight(L3S)
+    if rules.confine == "cpus":  # A job with a home has all its cores, and never moves.
+        rows[f"In the fewest {CORES}"] = tight(CORES)
         rows["Moves per start"] = row(".2f", lambda score: (score.moves, starts))
         rows["  to another NUMA node"] = row(".2f", lambda score: (score.moves_across, starts))
     return [[label, *cells] for label, cells in rows.items()]

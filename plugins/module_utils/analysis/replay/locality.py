@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
+from ...placement import splits
 from ...placement.allocator import CpuAllocator
 from ...placement.promises import fewest_holding
 from ...placement.request import Request
@@ -19,16 +20,18 @@ class Yardstick:
 
     def __init__(self, topology: Topology, empty: CpuAllocator) -> None:
         self._empty = empty
-        self._domain: dict[str, dict[int, int]] = {}
-        self._sizes: dict[str, list[int]] = {}
-        for level, groups in zip(LEVELS, (topology.numa_domains, topology.l3s, topology.cores)):
-            domain = self._domain[level] = _index(groups, topology.online)
-            shares = Counter(domain[unit] for unit, size in empty.size.items() for _ in range(size))
-            self._sizes[level] = list(shares.values())
+        levels = zip(LEVELS, (topology.numa_domains, topology.l3s, topology.cores))
+        self._domain = {level: _index(groups, topology.online) for level, groups in levels}
+        shares = Counter(self._domain[CORES][unit] for unit, size in empty.size.items() for _ in range(size))
+        self._core_sizes = list(shares.values())
 
     def tight_levels(self, cpus: Sequence[int], job: ReplayedJob) -> list[str]:
-        fewest = {level: fewest_holding(self._sizes[level], job.cpus) for level in (L3S, CORES)}
-        fewest[NODES] = self._empty.need(Request(job.cpus, memory_mb=job.memory_mb)).nodes
+        request = Request(job.cpus, memory_mb=job.memory_mb)
+        fewest = {
+            NODES: splits.fewest_nodes(self._empty, request),
+            L3S: splits.fewest_caches(self._empty, request),
+            CORES: fewest_holding(self._core_sizes, job.cpus),
+        }
         return [level for level, domain in self._domain.items() if len({domain[cpu] for cpu in cpus}) <= fewest[level]]
 
     def nodes(self, cpus: Sequence[int]) -> Counter[int]:

@@ -7,12 +7,13 @@ from collections.abc import Hashable, Iterable, Mapping
 from typing import NamedTuple
 
 from ...placement.allocator import CpuAllocator
+from ...placement.assignment import assign
 from ...placement.lending.balance import Demand
 from ...placement.lending.loans import lend
 from ...placement.make_room.decision import make_room
 from ...placement.make_room.movable import MoveLimits
 from ...placement.preferences import Preferences
-from ...placement.request import CONFINES, FILLS, Shares
+from ...placement.request import CONFINES, FILLS, Request, Shares
 from ...topology.model import Cpus
 
 Answer = dict[Hashable, Shares]
@@ -27,6 +28,7 @@ class ReplayedJob(NamedTuple):
     max_sockets: int = 0
     universe: float | None = None
     has_gpus: bool = False
+    gpus: tuple[Cpus, ...] = ()  # the local CPUs of each; a history does not tell them
 
     def preferences(self, fill: str) -> Preferences:
         return Preferences.of(fill, self.placement, self.max_sockets, self.universe, self.has_gpus)
@@ -51,18 +53,23 @@ class Ours:
         return name in self._jobs
 
     def start(self, name: Hashable, job: ReplayedJob) -> Answer:
-        request = job.preferences(self.rules.fill).request(job.cpus, job.memory_mb)
+        request = job.preferences(self.rules.fill).request(job.cpus, job.memory_mb, gpus=job.gpus)
         self._jobs[name] = job
-        if self.rules.confine == "numa_node":
-            home = self.allocator.home_for(request)
-            self.allocator.hold_home(name, home, job.cpus, job.memory_mb)
-            return {name: tuple(sorted(home))}
-        if self.rules.make_room:
-            shares, moves = make_room(self.allocator, request, self._limits)
-        else:
-            shares, moves = self.allocator.place(request), {}
+        moves: Answer = {}
+
+        def place(request: Request) -> Shares:
+            if not self.rules.make_room:
+                return self.allocator.place(request)
+            shares, moved = make_room(self.allocator, request, self._limits)
+            moves.update(moved)
+            return shares
+
+        assigned = assign(self.allocator, request, self.rules.confine, place)
+        if assigned.has_home:
+            self.allocator.hold_home(name, assigned.cpus, job.cpus, job.memory_mb)
+            return {name: tuple(sorted(assigned.cpus))}
         self._moves.update(list(moves))
-        answer = {name: shares, **moves}
+        answer = {name: assigned.shares, **moves}
         for holder, held in answer.items():
             self.allocator.hold(holder, held, self._jobs[holder].memory_mb)
         return answer
@@ -75,7 +82,10 @@ class Ours:
         if not self.rules.lend:
             return {}
         rights = {name: self._jobs[name].preferences(self.rules.fill) for name in wanted}
-        demands = {name: Demand(cpus, rights[name].may_borrow, rights[name].may_lend) for name, cpus in wanted.items()}
+        demands = {
+            name: Demand(cpus, rights[name].borrows_under(self.rules.lend), rights[name].may_lend)
+            for name, cpus in wanted.items()
+        }
         loans = lend(self.allocator, demands, self.rules.lend == "anywhere")
         return {name: tuple(sorted(cpus)) for name, cpus in loans.items()}
 

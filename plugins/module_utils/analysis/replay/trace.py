@@ -3,33 +3,36 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from ...placement.preferences import PLACEMENTS
+from ...topology.model import Cpus, Gpu
 from .simulation import Answer, Ours, ReplayedJob
 
 MAX_WANTED = 1_000_000
+_OPTIONAL_KEYS = {"memory_mb", "gpus", "placement", "max_sockets"}
 _FORMAT = 'write {"start": "NAME", "cpus": N} or {"end": "NAME"}'
 
 
-def replay(node: Ours, lines: Iterable[str]) -> Iterator[Answer]:
-    """One answer for each line that is not blank."""
+def replay(node: Ours, lines: Iterable[str], gpus: Sequence[Gpu] = ()) -> Iterator[Answer]:
+    """Yield one answer for each line that is not blank. `gpus` are those of the machine."""
     for number, line in enumerate(lines, 1):
         try:
             if "\N{REPLACEMENT CHARACTER}" in line:  # so two names could be taken for one
                 raise ValueError("not UTF-8; save the trace in that encoding")
             if text := line.removeprefix("\ufeff").strip():
-                yield _apply(node, json.loads(text))
+                yield _apply(node, json.loads(text), gpus)
         except json.JSONDecodeError as error:
             raise ValueError(f"line {number}: not JSON ({error.msg} at column {error.colno}); {_FORMAT}") from None
         except (ValueError, RecursionError) as error:
             raise ValueError(f"line {number}: {error}") from None
 
 
-def _apply(node: Ours, event: object) -> Answer:
+def _apply(node: Ours, event: object, gpus: Sequence[Gpu]) -> Answer:
     if not isinstance(event, dict):
         raise ValueError(f"not a JSON object; {_FORMAT}")
-    if event.keys() - {"memory_mb"} == {"start", "cpus"}:
-        return _start(node, _name(event["start"]), _whole(event, "cpus", 1), _whole(event, "memory_mb", 0))
+    if event.keys() - _OPTIONAL_KEYS == {"start", "cpus"}:
+        return _start(node, _name(event["start"]), _job(event, gpus))
     if event.keys() == {"end"}:
         return _end(node, _name(event["end"]))
     if event.keys() == {"wanted"}:
@@ -52,12 +55,44 @@ def _whole(event: Mapping[str, object], key: str, least: int) -> int:
     return value
 
 
-def _start(node: Ours, job: str, cpus: int, memory_mb: int) -> Answer:
-    if node.runs(job):
-        raise ValueError(f"job {json.dumps(job)} is already running; end it first, or use another name")
-    if cpus > node.allocator.capacity:
-        raise ValueError(f'"cpus" is {cpus}, but the machine holds {node.allocator.capacity}; check --oversubscription')
-    return node.start(job, ReplayedJob(cpus, memory_mb))
+def _job(event: Mapping[str, object], machine_gpus: Sequence[Gpu]) -> ReplayedJob:
+    """A job in a trace holds all the memory that it asked for."""
+    cpus, memory_mb = _whole(event, "cpus", 1), _whole(event, "memory_mb", 0)
+    max_sockets = _whole(event, "max_sockets", 1) if "max_sockets" in event else 0
+    gpus = _gpus(event.get("gpus", []), machine_gpus)
+    return ReplayedJob(cpus, memory_mb, memory_mb, _placement(event), max_sockets, has_gpus=bool(gpus), gpus=gpus)
+
+
+def _placement(event: Mapping[str, object]) -> str:
+    if "placement" not in event:
+        return ""
+    placement = event["placement"]
+    if not isinstance(placement, str) or placement.lower() not in PLACEMENTS:
+        choices = ", ".join(map(json.dumps, PLACEMENTS))
+        raise ValueError(f'"placement" is {json.dumps(placement)}; write one of {choices}, or leave it out')
+    return placement.lower()
+
+
+def _gpus(places: object, machine_gpus: Sequence[Gpu]) -> tuple[Cpus, ...]:
+    """Return the local CPUs of the GPUs at these places in the machine's list."""
+    given = f'"gpus" is {json.dumps(places)}'
+    if not isinstance(places, list) or any(type(place) is not int for place in places):
+        raise ValueError(f"{given}; write a list of places in the machine's list of GPUs, such as [0, 2]")
+    if places and not machine_gpus:
+        raise ValueError(f"{given}, but the machine has no GPU; check --sysroot")
+    if not all(0 <= place < len(machine_gpus) for place in places):
+        raise ValueError(f"{given}, but the machine's GPUs are numbered from 0 to {len(machine_gpus) - 1}")
+    if len(set(places)) < len(places):
+        raise ValueError(f"{given}; name each GPU once")
+    return tuple(machine_gpus[place].local_cpus for place in places)
+
+
+def _start(node: Ours, name: str, job: ReplayedJob) -> Answer:
+    if node.runs(name):
+        raise ValueError(f"job {json.dumps(name)} is already running; end it first, or use another name")
+    if job.cpus > (capacity := node.allocator.capacity):
+        raise ValueError(f'"cpus" is {job.cpus}, but the machine holds {capacity}; check --oversubscription')
+    return node.start(name, job)
 
 
 def _end(node: Ours, job: str) -> Answer:
@@ -69,7 +104,7 @@ def _end(node: Ours, job: str) -> Answer:
 
 def _loans(node: Ours, wanted: object) -> Answer:
     if not node.rules.lend:
-        raise ValueError('a "wanted" line asks for loans; add --lend local or --lend anywhere')
+        raise ValueError('a "wanted" line asks for loans; add --lend local, --lend anywhere or --lend gpu_jobs')
     if not isinstance(wanted, dict):
         raise ValueError('"wanted" is not a JSON object; write {"wanted": {"NAME": 1.5}}')
     for job, cpus in wanted.items():

@@ -72,6 +72,11 @@ def test_a_trace_that_overbooks_the_machine_gets_the_least_loaded_cpus():
         (b'{"start": "c", "cpus": 1, "memory_mb": -1}', '"memory_mb" is -1; write a whole number from 0'),
         (b'{"start": "c", "cpus": 1, "memory_mb": "2G"}', '"memory_mb" is "2G"; write a whole number'),
         (b'{"start": "c", "cpus": 9}', '"cpus" is 9, but the machine holds 8'),
+        (b'{"start": "c", "cpus": 1, "gpus": [0]}', r'"gpus" is \[0\], but the machine has no GPU'),
+        (b'{"start": "c", "cpus": 1, "placement": "wide"}', '"placement" is "wide"; write one of "compact", "spread"'),
+        (b'{"start": "c", "cpus": 1, "placement": null}', '"placement" is null; write one of'),
+        (b'{"start": "c", "cpus": 1, "max_sockets": 0}', '"max_sockets" is 0; write a whole number from 1'),
+        (b'{"end": "b", "gpus": []}', "the keys .* are neither"),
     ],
 )
 def test_a_bad_line_is_named(line, message):
@@ -172,8 +177,11 @@ def test_the_judge_accepts_the_loans(scope, mix, work):
     assert figures["borrowers_per_lent_cpu"] <= 1.5
 
 
-def run(tmp_path, events, *options):
-    words = command(tmp_path, Machine(sockets=2, cores=2, memory_mb=100), *options)  # node 0 is CPUs 0-1,4-5
+TWO_GPUS = Machine(sockets=2, cores=2, memory_mb=100, gpus=(0, 1))  # node 0 is CPUs 0-1,4-5
+
+
+def run(tmp_path, events, *options, machine=TWO_GPUS):
+    words = command(tmp_path, machine, *options)
     output = subprocess.check_output(words, cwd=CHECKOUT, input="\n".join(map(json.dumps, events)), text=True)
     return list(map(json.loads, output.splitlines()))
 
@@ -189,6 +197,59 @@ def test_each_way_minds_memory(tmp_path, options, a, b):
 def test_a_job_spills_from_its_home(tmp_path):
     events = [{"start": "a", "cpus": 4}, {"wanted": {"a": 4}}, {"wanted": {"a": 2}}, {"end": "a"}]
     assert run(tmp_path, events, "--confine=numa_node", "--lend=anywhere")[1:] == [{"a": [2, 3, 6, 7]}, {}, {}]
+
+
+@pytest.mark.parametrize(
+    "wishes, cpus",
+    [
+        ({"gpus": []}, [0, 1]),
+        ({"gpus": [1]}, [2, 3]),
+        ({"gpus": [0, 1]}, [0, 2]),
+        ({"placement": "spread"}, [0, 2]),
+        ({"placement": "Compact"}, [0, 4]),
+        ({"max_sockets": 1}, [0, 4]),
+    ],
+)
+def test_a_start_may_say_what_a_submit_file_says(tmp_path, wishes, cpus):
+    assert run(tmp_path, [{"start": "a", "cpus": 2, **wishes}]) == [{"a": cpus}]
+
+
+@pytest.mark.parametrize(
+    "gpus, message",
+    [
+        *((bad, "write a list of places") for bad in (1, "0", None, [True], [0.5], [[0]])),
+        *((bad, "numbered from 0 to 1") for bad in ([2], [-1])),
+        ([0, 0], "name each GPU once"),
+    ],
+)
+def test_bad_gpus_are_named(gpus, message):
+    topology = TWO_GPUS.topology
+    node, line = Ours(CpuAllocator(topology, topology.allowed), Rules()), {"start": "a", "cpus": 1, "gpus": gpus}
+    with pytest.raises(ValueError, match=f'^line 1: "gpus" is .*{message}'):
+        list(traces.replay(node, [json.dumps(line)], topology.gpus))
+
+
+@pytest.mark.parametrize("gpus, loans", [([0], {"a": [1, 2, 3]}), ([], {})])
+def test_under_gpu_jobs_only_a_job_with_a_gpu_borrows_and_beside_it(tmp_path, gpus, loans):
+    events = [{"start": "a", "cpus": 1, "gpus": gpus}, {"wanted": {"a": 5}}]
+    machine = Machine(sockets=2, cores=4, threads=1, gpus=(0,))
+    assert run(tmp_path, events, "--lend=gpu_jobs", machine=machine) == [{"a": [0]}, loans]
+
+
+@pytest.mark.parametrize("options, memory_mb, moved", [([], 10, 0), (["--make-room"], 10, 1), (["--make-room"], 9, 0)])
+def test_a_job_moves_only_with_the_option_and_holds_the_memory_that_it_asked_for(tmp_path, options, memory_mb, moved):
+    events = [{"start": job, "cpus": 1, "memory_mb": 10} for job in "ab"]
+    events.append({"start": "c", "cpus": 4, "memory_mb": memory_mb})
+    assert len(run(tmp_path, events, *options)[-1]) == 1 + moved
+
+
+def test_a_job_spills_from_its_cache(tmp_path):
+    events = [{"start": "a", "cpus": 2}, {"wanted": {"a": 3}}]
+    machine = Machine(sockets=2, l3s=2, cores=4, threads=1)
+    assert run(tmp_path, events, "--confine=l3_cache", "--lend=local", machine=machine) == [
+        {"a": [0, 1]},
+        {"a": [2, 3]},
+    ]
 
 
 def test_the_oversubscription_has_the_limit_of_the_role(tmp_path):

@@ -164,6 +164,7 @@ def row(text, label):
         ([], ["100.0%", "100.0%", "100.0%"]),
         (["--fill=pack"], ["100.0%", "59.0%", "59.0%"]),
         (["--confine=numa_node"], ["100.0%", "100.0%"]),
+        (["--confine=l3_cache"], ["100.0%", "100.0%"]),
     ],
 )
 def test_the_speed_of_each_way(report, options, speeds):
