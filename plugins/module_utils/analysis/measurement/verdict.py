@@ -68,9 +68,10 @@ def judge(rates: Rates) -> Verdict:
     def unbeaten(ways: Collection[str]) -> list[str]:
         return [way for way in ways if not any(rates.beats(other, way) for other in ways)]
 
-    if winners := [way for way in OURS if all(rates.beats(way, other) for other in STOCK)]:
+    ours = [way for way in OURS if way in rates.ways]
+    if winners := [way for way in ours if all(rates.beats(way, other) for other in STOCK)]:
         return Verdict(GAIN, unbeaten(winners)[0], stock, gap)
     if not any(rates.beats(*pair) for pair in pairs):
         return Verdict(ALIKE, None, stock, gap)
-    best = unbeaten(OURS)
-    return Verdict(STOCK_AS_GOOD, best[0] if len(best) < len(OURS) else None, stock, gap)
+    best = unbeaten(ours)
+    return Verdict(STOCK_AS_GOOD, best[0] if len(best) < len(ours) else None, stock, gap)

@@ -32,7 +32,28 @@ def test_where_cores_are_counted_a_copy_of_ours_has_both_threads():
 
 
 def test_no_way_leaves_the_cpus_that_it_is_given():
-    assert masks(6, 1, cpus=range(2, 8)) == dict.fromkeys([*ways.STOCK, *ways.OURS], "2-7")
+    assert masks(6, 1, cpus=range(2, 8)) == dict.fromkeys([*ways.STOCK, "balance", "numa_node", "pack"], "2-7")
+
+
+def test_homes_are_compared_with_and_without_spilling_where_that_changes_a_mask():
+    topology = Machine(sockets=2, l3s=2, cores=6).topology  # four caches of three cores
+    found = ways.masks(CpuAllocator(topology, topology.online), 2, 6)
+    widest = {way: max(map(len, found[way])) for way in ways.OURS if way in found}
+
+    assert widest == {
+        "balance": 2,
+        "numa_node": 12,
+        "pack": 2,
+        "l3_cache": 6,
+        "l3_cache+local": 12,
+        "l3_cache+anywhere": 24,
+    }
+
+
+def test_an_odd_copy_spills_from_its_numa_node():
+    assert masks(2, 3)["numa_node"] == "0-7 0-7 8-15"
+    assert "numa_node+anywhere" not in masks(2, 3)
+    assert masks(3, 3)["numa_node+anywhere"] == "0-7 0-15 8-15"
 
 
 @pytest.mark.parametrize("way", ways.OURS)
@@ -41,6 +62,7 @@ def test_the_lines_for_group_vars_set_that_way(way):
     options = Options.read(given)
 
     assert (options.confine, options.fill) == ways.OURS[way][:2]
+    assert given.get("lend_cpus") == ways.OURS[way].lend
 
 
 @pytest.mark.parametrize(
