@@ -6,7 +6,6 @@ from contextlib import contextmanager
 
 from plugins.module_utils import paths
 from plugins.module_utils.policy import Policy
-from plugins.plugin_utils import programs
 
 CONFIG_DIR = "/etc/condor/config.d"
 CONFIG = f"{CONFIG_DIR}/{paths.CONFIG_NAME}"
@@ -14,6 +13,7 @@ LOCAL = "/etc/condor/condor_config.local"
 IS_LASTING = r"! -regex '/run/corepin/\.?\(claims\|attributes\|ready\).*'"  # for `find`: not the service's own
 USUAL_PATIENCE = Policy().wrapper_patience_ms
 EMULATED_PATIENCE = 30 * USUAL_PATIENCE  # An emulated node is that much slower.
+RESTART_SERVICE = "systemctl restart corepin && corepin check --wait 200"
 WAIT_FOR_GO = "#!/bin/sh\ntouch /srv/probes/waiting\nuntil [ -e /srv/probes/go ]; do sleep 0.2; done\n"
 
 
@@ -80,21 +80,13 @@ def set_patience(host, milliseconds):
 
 
 @contextmanager
-def patient_service(host, constant):
-    """Stretches one of the service's limits."""
-
-    def install(sources):
-        host.write(paths.COMMAND, programs.as_zipapp(sources, "/usr/bin/python3"), mode="755")
-        host.run("systemctl restart corepin.service && corepin check --wait 120")
-
-    sources = programs.command_sources()
-    stretched = {name: text.replace(f"\n{constant} = ", f"\n{constant} = 300 * ") for name, text in sources.items()}
-    assert stretched != sources
-    install(stretched)
+def mounted(host, files):
+    """Shows the service the values of `files` in the place of the kernel's, which are its keys."""
+    host.run(" && ".join([*(f"mount --bind {source} {target}" for target, source in files.items()), RESTART_SERVICE]))
     try:
         yield
     finally:
-        install(sources)
+        host.run(f"umount {' '.join(files)} && {RESTART_SERVICE}")
 
 
 @contextmanager

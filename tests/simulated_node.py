@@ -8,7 +8,6 @@ from types import SimpleNamespace
 from plugins.module_utils import cpulist, kernel
 from plugins.module_utils.condor import processes, scratch
 from plugins.module_utils.policy import Policy
-from plugins.module_utils.service.assign import moves
 from plugins.module_utils.service.claims import store
 from plugins.module_utils.service.enforce import migration
 from plugins.module_utils.service.inputs import Inputs
@@ -36,7 +35,6 @@ class SimulatedNode:
         monkeypatch.setattr(scratch, "read_ad", self.kernel.read_ad)
         monkeypatch.setattr(processes, "age", lambda _: self.age)
         monkeypatch.setattr(meters, "time", SimpleNamespace(monotonic=lambda: self.kernel.now))
-        monkeypatch.setattr(moves, "SEARCH_SECONDS", 60)  # so that no result depends on this machine's speed
         monkeypatch.setattr(migration.Migrations, "advance", lambda *_: None)  # it would fork
         self.restart()
 

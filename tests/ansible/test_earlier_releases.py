@@ -167,7 +167,8 @@ def test_its_playbooks_plugins_variables_and_templates_are_all_there(old):
         )
         defaults = [{name: option.get("default") for name, option in each.items()} for each in (before, now)]
         changed = {name for name, default in defaults[0].items() if defaults[1][name] != default}
-        assert changed <= {"execute_node_push_counts"}, "the changelog needs an upgrade step for each"
+        with_upgrade_steps = {f"execute_node_{name}" for name in ("push_counts", "make_room", "lend_cpus")}
+        assert changed <= with_upgrade_steps, "the changelog needs an upgrade step for each"
 
     before, now = (
         set(re.findall(r"SUBMIT_TEMPLATE_\w+", (root / "roles/access_point/files/submit.conf").read_text()))

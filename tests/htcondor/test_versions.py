@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from plugins.module_utils import cpulist, paths
-from plugins.module_utils.condor import spellings, tools, two_readings
+from plugins.module_utils.condor import chirp, spellings, tools, two_readings
 from plugins.module_utils.condor.config import Config
 from plugins.module_utils.condor.tools import CondorError
 from plugins.module_utils.plan import planner
@@ -215,12 +215,12 @@ def test_a_spelling_that_arrives_after_a_run_and_hides_ours_is_found_until_the_n
     assert hiding() == []
 
 
-@pytest.mark.parametrize(("value", "limit"), [("", 111), ("3 // few", 14), ("2 * 100", 211)])
+@pytest.mark.parametrize(("value", "limit"), [("", 100), ("3 // few", 3), ("2 * 100", 200)])
 def test_a_starter_takes_our_chirp_attributes_on_top_of_the_sites_limit(directory, value, limit):
     (directory / "50-site").write_text(f"CHIRP_DELAYED_UPDATE_MAX_ATTRS = {value}\nCOREPIN_DOCKER = /ready\n")
     install()
 
-    assert Config().integer("CHIRP_DELAYED_UPDATE_MAX_ATTRS") == limit
+    assert Config().integer("CHIRP_DELAYED_UPDATE_MAX_ATTRS") == limit + chirp.OUR_ATTRIBUTES
 
 
 def test_a_plain_line_that_is_read_after_all_files_still_counts(directory):

@@ -31,6 +31,7 @@ def test_the_starter_has_the_placement_before_the_job_begins(node):
         "ChirpPinnedNumaNodes": 1,
         "ChirpMoves": 0,
         "ChirpSplit": False,
+        "ChirpSplitCaches": False,
     }
 
 

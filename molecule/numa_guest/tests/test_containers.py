@@ -70,7 +70,7 @@ def test_docker_jobs_are_pinned_told_moved_and_lent_to_and_outlive_our_faults(po
     assert (ad["ChirpPinStatus"], cpulist.parse(ad["ChirpPinnedCpus"])) == ("cpuset", shaped.cpus)
     pool.wait(lambda: not node.listed(shaped), "its claim to end")
 
-    with node.policy(guest, make_room=True, lend_cpus="local"), node.patient_service(guest, "SEARCH_SECONDS"):
+    with node.policy(guest, lend_cpus="local"):
         large = pool.probe(cpus=8)
         moved = job.cpus_now()
         assert (large.cpus, len(moved), moved & (home | filler.cpus)) == (home, 1, set())

@@ -1,11 +1,9 @@
-"""A full, fragmented node, on which small jobs give way to a large one."""
+"""A full, fragmented node, on which small jobs give way to a large one with no variable set."""
 
 import re
 import subprocess
 from collections import Counter
 from pathlib import Path
-
-import pytest
 
 from lab import node, probe
 
@@ -24,6 +22,17 @@ while read -r _; do
     echo 5050
 done
 """
+# It holds 60 MB. At the end it binds itself to the CPU that MPI gave it, which the job has lost by then.
+RANK = """#!/usr/bin/python3 -u
+import os, time, zlib
+first, data = os.sched_getaffinity(0), os.urandom(1 << 20) * 60
+checksum = zlib.crc32(data)
+print("ready" if len(first) == 1 else "not bound")
+while not os.path.exists("go"):
+    time.sleep(1)
+os.sched_setaffinity(0, first)
+print("intact" if zlib.crc32(data) == checksum else "damaged")
+"""
 
 
 def node_of(cpus):
@@ -35,12 +44,6 @@ def heap_pages(guest, job):
     """By node."""
     heap = guest.run(f"grep heap /proc/{job.pid}/numa_maps").stdout
     return {int(number): int(pages) for number, pages in re.findall(r" N(\d)=(\d+)", heap)}
-
-
-@pytest.fixture(autouse=True)
-def making_room(guest):
-    with node.policy(guest, make_room=True), node.patient_service(guest, "SEARCH_SECONDS"):
-        yield
 
 
 def test_a_large_job_gets_one_node_and_memory_follows_the_moved(pool, guest):
@@ -61,6 +64,16 @@ def test_a_large_job_gets_one_node_and_memory_follows_the_moved(pool, guest):
     assert {(ad["ExitCode"], ad["NumJobStarts"]) for ad in pool.finish(large, *small.values())} == {(0, 1)}
 
 
+def test_a_job_that_asks_for_a_socket_gets_a_whole_one_on_a_busy_node(pool):
+    small = pool.probes(2)
+    assert {node_of(job.cpus) for job in small} == {0, 1}
+    (large,) = pool.started(pool.submit(probe.using("Sockets(1, 4, 4)")))
+
+    assert (large.cpus in NODES, large.env["COREPIN_THREADS"]) == (True, "4")
+    assert {node_of(job.cpus_now()) for job in small} == {1 - node_of(large.cpus)}
+    assert pool.finish(large)[0]["ChirpPinStatus"] == "cpuset"
+
+
 def move(pool, guest, job):
     """A fixed job in the other NUMA node leaves a large one no choice but to take this job's."""
     before = node_of(job.cpus_now())
@@ -70,6 +83,7 @@ def move(pool, guest, job):
     assert (large.cpus, fixed.cpus_now(), node_of(job.cpus_now())) == (NODES[before], fixed.cpus, 1 - before)
     fixed.release()
     large.release()
+    pool.wait(lambda: len(node.status(guest)["jobs"]) == 1, "both jobs to end")
 
 
 def test_programs_that_bind_to_the_cpus_that_they_once_saw_outlive_moves_and_loans(pool, guest, tmp_path):
@@ -118,3 +132,28 @@ def test_programs_that_bind_to_the_cpus_that_they_once_saw_outlive_moves_and_loa
         True,
     )
     assert 0 <= ad["ChirpRemoteMemoryPercent"] <= 100
+
+
+def test_bound_mpi_ranks_keep_their_data_through_three_moves_of_which_one_meets_a_full_numa_node(pool, guest):
+    guest.write("/opt/rank", RANK, mode="755")
+    job = pool.probe(cpus=2, environment="PATH=/usr/bin;HOME=/tmp", request_memory=256)
+    job.run("mpirun -np 2 --bind-to hwthread /opt/rank > ranks 2>&1 &")
+    pool.wait(lambda: job.run("cat ranks").stdout.count("ready") == 2, "the ranks to fill their memory")
+    move(pool, guest, job)
+    move(pool, guest, job)
+
+    # The other NUMA node fills up just after the service has judged it, so the pages cannot follow.
+    meminfo = f"/sys/devices/system/node/node{1 - node_of(job.cpus_now())}/meminfo"
+    huge_pages = meminfo.replace("meminfo", "hugepages/hugepages-2048kB/nr_hugepages")
+    guest.run(f"cp {meminfo} /srv/meminfo")
+    with node.mounted(guest, {meminfo: "/srv/meminfo"}):
+        guest.run(f"sync; echo 1 > /proc/sys/vm/drop_caches; echo 1024 > {huge_pages}")
+        try:
+            move(pool, guest, job)
+            pool.wait(lambda: "not all follow" in guest.run(f"journalctl _PID={SERVICE_PID}").stdout, "the migration")
+        finally:
+            guest.run(f"echo 0 > {huge_pages}")
+    job.run("touch go")
+
+    pool.wait(lambda: job.run("cat ranks").stdout.count("intact") == 2, "the ranks to check their memory")
+    assert [(ad["ExitCode"], ad["NumJobStarts"], ad["ChirpMoves"]) for ad in pool.finish(job)] == [(0, 1, 3)]

@@ -11,7 +11,7 @@ REMOTE_MEMORY = "numactl --membind {} sh -c 'head -c 20M /dev/zero | tail -c 20M
 
 
 def test_a_split_job_is_counted_and_shown_and_remote_memory_is_named(pool, guest, tmp_path):
-    first, _ = pool.probes(2, cpus=6)
+    first, _ = pool.probes(2, cpus=6)  # Only smaller jobs are moved, so these leave no room for the next.
     first.run(REMOTE_MEMORY.format(1 - min(first.cpus) // 8))
     split = pool.probe(cpus=4, user="bob")
     pool.wait(lambda: pool.slots()[0].get("CpuSplitJobs") == 1, "the slot's count")

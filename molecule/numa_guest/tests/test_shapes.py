@@ -5,7 +5,6 @@ from pathlib import Path
 
 from lab import node, probe
 from plugins.module_utils import cpulist
-from tests.machines import Machine
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "submit"
 
@@ -34,7 +33,7 @@ def test_a_socket_aware_job_on_a_node_with_room_and_on_a_fragmented_one(pool):
     assert job.run(f"taskset -c {min(single.cpus)},{min(job.cpus)} env -i nproc").stdout == "1\n"
     pool.finish(job, single)
 
-    with node.policy(single.host, fill="pack"):
+    with node.policy(single.host, fill="pack"):  # A job that asked to be spread is never moved.
         pool.probe(cpus=4, **{"+CpuPlacement": '"spread"'})
     (job,) = pool.started(pool.submit(text))
     assert (len(job.cpus), job.env["COREPIN_THREADS"]) == (8, "3")
@@ -55,18 +54,3 @@ def test_openmp_and_mpi_find_the_jobs_cpus(pool, guest, tmp_path):
 
     assert sorted(map(int, threads)) == openmp
     assert sorted(sorted(cpulist.parse(rank)) for rank in ranks) == [mpi[:2], mpi[2:]]
-
-
-def test_a_gpu_job_gets_cpus_near_its_gpu(pool, guest, tmp_path):
-    """HTCondor simulates the GPU, and a made-up PCI device puts it in node 1."""
-    devices = Machine(sockets=2, cores=4, siblings="adjacent", gpus=[1]).write(tmp_path) / "sys/bus/pci/devices"
-    guest.run(
-        "mkdir -p /srv/pci && tar -C /srv/pci -x", stdin=subprocess.check_output(["tar", "-C", devices, "-c", "."])
-    )
-    guest.run("mount --bind /srv/pci /sys/bus/pci/devices && systemctl restart corepin && corepin check --wait 200")
-    try:
-        near = pool.probe(cpus=2, request_gpus=1)
-    finally:
-        guest.run("umount /sys/bus/pci/devices && systemctl restart corepin && corepin check --wait 200")
-
-    assert min(near.cpus) // 8 == 1, "the first job of an empty machine would go to node 0"

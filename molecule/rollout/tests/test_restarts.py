@@ -186,11 +186,11 @@ def test_nodes_that_pull_at_the_same_moment_keep_to_one_limit(pool, tmp_path):
     assert sorted("waits for its turn behind node" in output for output in outputs) == [False, True]
 
 
-def test_a_restart_of_0_2_0_counts_and_no_node_closes_without_the_collector(pool, tmp_path, monkeypatch):
+def test_a_restart_of_the_last_release_counts_and_no_node_closes_without_the_collector(pool, tmp_path, monkeypatch):
     first, second = pool.nodes
     pool.probe(on=first)
     with monkeypatch.context() as old:
-        old.setenv("ANSIBLE_COLLECTIONS_PATH", release.install("0.2.0", tmp_path))
+        old.setenv("ANSIBLE_COLLECTIONS_PATH", release.install("0.3.0", tmp_path))
         pool.play(limit=first, **DOUBLED)
     pool.wait(lambda: not is_open(pool, first), "the first node to close")
 

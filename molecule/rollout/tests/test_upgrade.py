@@ -67,7 +67,7 @@ def test_an_upgrade_under_a_stream_of_starting_jobs_loses_none(pool, tmp_path, m
 
 
 def test_the_submit_files_of_the_last_release_are_accepted(pool, tmp_path):
-    old = Path(release.install("0.2.0", tmp_path), "ansible_collections/corepin/htcondor")
+    old = Path(release.install("0.3.0", tmp_path), "ansible_collections/corepin/htcondor")
     files = {
         path.name: re.sub(r"(?m)^executable *=.*", "executable = /bin/true", path.read_text())
         for path in old.glob("examples/submit/*.sub")

@@ -18,7 +18,7 @@ from ..condor.tools import CondorError
 from ..policy import Policy
 from ..service.measure import advice, usage
 from ..service.publish import health
-from ..service.support.status import JobStatus, NodeStatus, Usage
+from ..service.support.status import HOMES, JobStatus, NodeStatus, Usage
 from ..topology.model import Topology
 from . import table
 
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
         print(node.dumps())
     elif args.job:
         sentences = (advice.sentence(job, node) for job in node.jobs)
-        print(*sentences, "", *_table([("", job) for job in node.jobs]), sep="\n")
+        print(*sentences, "", *_table([("", job) for job in node.jobs], node.topology), sep="\n")
     else:
         print(*describe(node), sep="\n")
     return 0
@@ -84,8 +84,8 @@ def describe(node: NodeStatus) -> Iterator[str]:
         f"{node.free} of {node.capacity} slot CPUs free; {node.oversubscription} to a {node.unit}, "
         f"on CPUs {cpulist.render(node.job_cpus)}"
     )
-    if node.confine == "numa_node":
-        yield "New jobs share all the CPUs of their NUMA node."
+    if node.confine in HOMES:
+        yield f"New jobs share all the CPUs of their {HOMES[node.confine]}."
     for size, units in node.unit_sizes.items():
         yield f"There are {size} to a {node.unit} on CPUs {cpulist.render(units)}."
     if lent := node.lent_cpus:
@@ -95,7 +95,7 @@ def describe(node: NodeStatus) -> Iterator[str]:
     yield from ("", *_map(node.topology, node.job_cpus, jobs), LEGEND)
     yield _memory(node.topology, node.promised_mb or {})
     yield from (f"The service is corepin {node.version}.", "")
-    yield from _table(jobs) if jobs else ["No jobs."]
+    yield from _table(jobs, node.topology) if jobs else ["No jobs."]
 
 
 def _problems(node: NodeStatus) -> Iterator[str]:
@@ -106,9 +106,10 @@ def _problems(node: NodeStatus) -> Iterator[str]:
         yield f"CRITICAL: jobs cannot be pinned: {node.fault}"
 
 
-def _table(jobs: Sequence[tuple[str, JobStatus]]) -> Iterator[str]:
-    header = ("", "SLOT", "JOB", "USER", "ASKED", "CPUS", "NUMA", "HELD BY", "USED", "WAITING", "THREADS", "REMOTE", "")
-    return table.lines([header, *(_row(letter, job) for letter, job in jobs)])
+def _table(jobs: Sequence[tuple[str, JobStatus]], topology: Topology) -> Iterator[str]:
+    place = ("CPUS", "NUMA", "L3") if topology.has_chiplets else ("CPUS", "NUMA")
+    header = ("", "SLOT", "JOB", "USER", "ASKED", *place, "HELD BY", "USED", "WAITING", "THREADS", "REMOTE", "")
+    return table.lines([header, *(_row(letter, job, topology.has_chiplets) for letter, job in jobs)])
 
 
 def _memory(topology: Topology, promised_mb: dict[str, int]) -> str:
@@ -130,14 +131,13 @@ def _map(topology: Topology, job_cpus: Sequence[int], jobs: Sequence[tuple[str, 
                 label = ""
 
 
-def _row(letter: str, job: JobStatus) -> tuple[str, ...]:
+def _row(letter: str, job: JobStatus, with_caches: bool) -> tuple[str, ...]:
     remarks = {
         job.reason: True,
         job.origin: job.origin == "adopted",
         f"moved {job.moves}x": job.moves,
         f"borrows {cpulist.render(job.borrowed_cpus)}": job.borrowed_cpus,
-        "shares its NUMA node": job.confine == "numa_node",
-        "split": job.split,
+        **dict.fromkeys(job.place_remarks, True),
         "needs these NUMA nodes for its memory": job.for_memory,
         "overloaded": job.overloaded,
         "size taken on the job's word": job.slot_cpus_source == "unverified ad",
@@ -151,6 +151,7 @@ def _row(letter: str, job: JobStatus) -> tuple[str, ...]:
         str(job.slot_cpus),
         cpulist.render(job.cpus) or "-",
         cpulist.render(job.numa_nodes) or "-",
+        *([cpulist.render(job.l3_caches) or "-"] if with_caches else []),
         job.method if job.pinned else "unpinned",
         *_usage(job.usage),
         "; ".join(remark for remark, applies in remarks.items() if remark and applies),

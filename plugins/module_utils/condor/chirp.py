@@ -15,7 +15,7 @@ from . import classad, scratch
 
 FIGURES = (
     *("ChirpCpusWanted", "ChirpPeakThreads", "ChirpCpusBorrowed"),
-    *("ChirpRemoteMemoryPercent", "ChirpMoves", "ChirpSplit"),
+    *("ChirpRemoteMemoryPercent", "ChirpMoves", "ChirpSplit", "ChirpSplitCaches"),
 )
 OUR_PREFIX = f" ChirpPin* {' '.join(FIGURES)}"  # added to the names that a starter accepts
 OUR_ATTRIBUTES = 5 + len(FIGURES)

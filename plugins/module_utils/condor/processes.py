@@ -85,6 +85,10 @@ def reaped(process: Process) -> list[str]:
     return _stat(process.pid)[1][8:9]
 
 
+def anonymous_bytes(pid: int) -> int:
+    return sum(int(kibibytes) << 10 for kibibytes in _status(pid, "RssAnon")[:1])
+
+
 def real_uid(pid: int) -> int | None:
     uids = _status(pid, "Uid")
     return int(uids[0]) if uids else None

@@ -14,7 +14,7 @@ from typing import Any
 
 from .. import cpulist
 from ..placement.allocator import MAX_OVERSUBSCRIPTION
-from ..placement.request import CONFINES, FILLS
+from ..placement.request import CONFINES, FILLS, LENDS
 from .errors import PlanError
 
 MAX_EXPRESSION = 500
@@ -145,7 +145,7 @@ def _whole_machine(value: object) -> str:
 
 
 def _lending(value: object) -> str:
-    return "none" if _word(value) in ("false", "no", "off") else _choice("none", "gpu_jobs", "local", "anywhere")(value)
+    return "none" if _word(value) in ("false", "no", "off") else _choice(*LENDS)(value)
 
 
 def _option(read: Callable[[object], object], default: object = None) -> Any:

@@ -103,6 +103,16 @@ class Topology:
         wanted = frozenset(cpus)
         return sorted(node for node, members in self.nodes.items() if not members.isdisjoint(wanted))
 
+    def caches_of(self, cpus: Iterable[int]) -> list[int]:
+        """Returns the L3 caches of these CPUs, as places in `l3s`."""
+        wanted = frozenset(cpus)
+        return [index for index, members in enumerate(self.l3s) if not members.isdisjoint(wanted)]
+
+    @property
+    def has_chiplets(self) -> bool:
+        """Whether its caches say more about a job's place than its NUMA nodes do."""
+        return len(self.l3s) > len(self.nodes)
+
 
 def _sets(groups: Iterable[Iterable[int]]) -> tuple[Cpus, ...]:
     return tuple(frozenset(group) for group in groups)

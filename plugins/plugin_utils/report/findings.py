@@ -32,7 +32,7 @@ KINDS = {
     "overlap": Kind("Overlapping jobs", "These CPUs carry more than the oversubscription allows.", False),
     "unpinned": Kind("Unpinned jobs", "They may run on the CPUs of other jobs.", False),
     "split": Kind(
-        "Split jobs", "They are on more NUMA nodes than they need. execute_node_make_room prevents that.", False
+        "Split jobs", "They are on more NUMA nodes than they need, since no smaller jobs were moved aside.", False
     ),
     "drift": Kind("Drift", "Run corepin.htcondor.site.", True),
     "restart_owed": Kind(

@@ -228,7 +228,7 @@ function jobCells(job, withNode) {
     Slot: job.slot,
     Asked: number(job.asked),
     CPUs: unbroken(job.cpus),
-    NUMA: unbroken(job.numa),
+    NUMA: unbroken(job.caches ? `${job.numa} (L3 ${job.caches})` : job.numa),
     Memory: job.memory && `${gibibytes(job.memory)} GiB`,
     "Held by": job.heldBy,
     Remark: unbroken(remarks(job)),
@@ -275,7 +275,7 @@ function box({ labels, boxes, cores }, cell) {
 function sizing(node) {
   const { mode, slot_cpus: now, planned_slot_cpus: planned, version, map } = node;
   const size = map?.load ? `${map.load[0]} of ${counted(map.load[1], "slot CPU")} held` : now && counted(now, "slot CPU");
-  const way = { cpus: `own CPUs (${node.fill})`, numa_node: "whole NUMA nodes" }[node.confine];
+  const way = { cpus: `own CPUs (${node.fill})`, numa_node: "whole NUMA nodes", l3_cache: "whole L3 caches" }[node.confine];
   return [mode, way, size, planned !== now && `${planned} planned`, version && `corepin ${version}`].filter(Boolean).join(" \u00b7 ");
 }
 

@@ -119,16 +119,15 @@ def _map(topology: Mapping[str, Any], node: NodePlan | None, snapshot: NodeStatu
         "crowded": sorted(crowded),
         "memory_mb": topology["numa_memory_mb"],
         "load": snapshot and [snapshot.capacity - snapshot.free, snapshot.capacity],
-        "jobs": snapshot and [_job(job, crowded) for job in snapshot.jobs],
+        "jobs": snapshot and [_job(job, crowded, machine) for job in snapshot.jobs],
     }
 
 
-def _job(job: JobStatus, crowded: set[int]) -> dict[str, Any]:
+def _job(job: JobStatus, crowded: set[int], machine: Topology) -> dict[str, Any]:
     """What is empty is left out, to keep the page small."""
     remarks = {
         job.reason: True,
-        "split": findings.is_split(job),
-        "shares its NUMA node": job.pinned and not findings.has_own_cpus(job),
+        **dict.fromkeys(job.place_remarks, True),
         "its memory needs several NUMA nodes": job.for_memory,
     }
     named = {
@@ -138,6 +137,7 @@ def _job(job: JobStatus, crowded: set[int]) -> dict[str, Any]:
         "asked": job.slot_cpus,
         "cpus": job.pinned and cpulist.render(job.cpus),
         "numa": job.pinned and cpulist.render(job.numa_nodes),
+        "caches": job.pinned and machine.has_chiplets and cpulist.render(job.l3_caches),
         "memory": job.memory_mb,
         "heldBy": job.method if job.pinned else job.state,
         "remark": "; ".join(remark for remark, applies in remarks.items() if remark and applies),

@@ -7,6 +7,7 @@ from plugins.module_utils.plan import planner
 from plugins.module_utils.plan.options import Options
 from plugins.module_utils.plan.site import Gpus, Site
 from plugins.module_utils.service.jobs import gpus
+from plugins.module_utils.topology import pci
 from tests.machines import Machine
 
 TOPOLOGY = Machine(sockets=2, nodes=2, cores=4, gpus=(3, 3, 0)).topology
@@ -43,8 +44,8 @@ def test_gpus_that_a_slot_cannot_ask_for_are_left_to_htcondor_with_a_warning():
 def test_a_mig_instance_is_placed_by_the_address_that_the_run_found():
     ad = Ad('AssignedGPUs = "MIG-1"\nGPUs_MIG_1 = [ Id = "MIG-1" ]')
 
-    assert gpus.local_cpus(ad, TOPOLOGY, {"MIG-1": ADDRESSES["a"]}) == TOPOLOGY.nodes[3]
-    assert gpus.local_cpus(ad, TOPOLOGY, {}) == set()
+    assert gpus.addresses(ad, {"MIG-1": ADDRESSES["a"]}) == [pci.address_in(ADDRESSES["a"])]
+    assert gpus.addresses(ad, {}) == []
 
 
 def test_a_slots_gpus_come_after_a_comma_where_newer_releases_look_for_them():

@@ -77,7 +77,7 @@ def test_the_shared_slot_takes_over_the_policy_of_the_sites_slot_type():
         (None, {**SHARED, "cpu_count": "detected"}, "choose measured"),
         (Site(slot_types=(SlotType(1, 2, "50%", True),)), SHARED, "slot types of its own"),
         (None, {"lend_cpus": "local", "cpu_quota": True}, "choose one of the two"),
-        (None, {"lend_cpus": True}, "choose one of none, gpu_jobs, local, anywhere"),
+        (None, {"lend_cpus": True}, "choose one of gpu_jobs, none, local, anywhere"),
         (None, {"oversubscription": 0.25}, "a quarter of a CPU for each job is 4"),
         (None, {"oversubscription": "25%"}, "a quarter of a CPU for each job is 4"),
     ],

@@ -48,4 +48,4 @@ def test_any_ad_gives_values_that_are_safe_to_log_and_use(text):
     assert re.fullmatch(r"([0-9]+\.[0-9]+)?", job.id)
     assert job.max_sockets is None or 0 < job.max_sockets < 10**12
     assert "\n" not in job.placement
-    assert gpus.local_cpus(job.machine_ad, TOPOLOGY, {}) <= TOPOLOGY.online
+    assert all(map(str.isprintable, [*gpus.assigned(job.machine_ad), *gpus.addresses(job.machine_ad, {})]))

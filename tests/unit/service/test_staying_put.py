@@ -1,11 +1,6 @@
 """The jobs that are never moved. Each test has a job in the way of a larger one, which moves unless it is guarded."""
 
-from types import SimpleNamespace
-
 import pytest
-
-from plugins.module_utils.service.assign import moves
-from plugins.module_utils.service.claims import rights
 
 NODES = [frozenset(range(8)), frozenset(range(8, 16))]
 
@@ -70,24 +65,5 @@ def test_a_job_stays_inside_the_mask_that_htcondor_gave_it(node):
     assert not gives_way(node, mask=NODES[1])
 
 
-def test_no_job_moves_once_the_new_one_has_waited_too_long(node, monkeypatch):
-    monkeypatch.setattr(moves, "SEARCH_SECONDS", 0)
-
-    assert not gives_way(node)
-
-
 def test_no_job_moves_unless_the_moves_can_be_saved(node):
     assert not gives_way(node, lambda job: (node.claims_dir / "moves").mkdir())
-
-
-def test_nothing_moves_once_looking_at_the_jobs_has_used_up_the_time(node, monkeypatch):
-    clock, inspect = SimpleNamespace(monotonic=lambda: 0), rights.reach
-
-    def slowly(*arguments):
-        if limits := inspect(*arguments):
-            clock.monotonic = lambda: moves.SEARCH_SECONDS
-        return limits
-
-    monkeypatch.setattr(moves, "time", clock)
-    monkeypatch.setattr(rights, "reach", slowly)
-    assert not gives_way(node)

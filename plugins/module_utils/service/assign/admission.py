@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 from ... import kernel, log
+from ...placement.assignment import assign
 from ...placement.preferences import Preferences
 from ...topology.model import Cpus
 from ..cgroups.cgroup_v2 import QUOTA_PERIOD_US, Cgroup
 from ..claims import memory_binding, rights
-from ..claims.claim import Claim, Identity, Origin, SharedHome
+from ..claims.claim import Claim, Identity, Origin, OwnCpus, SharedHome
 from ..claims.registry import ClaimRegistry
 from ..enforce import enforcement
 from ..jobs import gpus
@@ -34,6 +36,8 @@ def unpinned(registry: ClaimRegistry, job: Job, size: tuple[int, str], origin: O
         count_source=size[1],
         memory_mb=job.machine_ad.integer("Memory") or 0,
         in_docker=job.in_docker,
+        gpus=gpus.assigned(job.machine_ad),
+        gpu_addresses=gpus.addresses(job.machine_ad, registry.policy.gpu_addresses),
     )
     claim = Claim(identity, job.process.pid, origin, preferences)
     claim.leave_unpinned(_excuse(registry, job) or (Reason.UNKNOWN_SIZE if size[1] == UNKNOWN else None))
@@ -45,7 +49,7 @@ def pin(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus = frozenset(
     mask = kernel.affinity(job.process.pid)
     if mask != kernel.affinity(claim.starter) and not (job.cgroup and job.cgroup.cpus):
         claim.confinement.inherited = sorted(mask)
-    _place(registry, claim, job, near)
+    _place(registry, claim, near)
     if (
         claim.origin == "adopted" or claim.preferences.placement == "loose"
     ):  # it has seen all these CPUs, or will bind to them
@@ -80,21 +84,17 @@ def _excuse(registry: ClaimRegistry, job: Job) -> Reason | None:
     return Reason.OPTED_OUT if job.placement == "none" and registry.policy.allow_opt_out else None
 
 
-def _place(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus) -> None:
+def _place(registry: ClaimRegistry, claim: Claim, near: Cpus) -> None:
     allocator, policy, within = registry.allocator, registry.policy, rights.allowed_cpus(registry, claim)
     if not allocator.capacity:
         raise LookupError("no CPU that jobs may use is online")
-    near = near or gpus.local_cpus(job.machine_ad, registry.topology, policy.gpu_addresses)
-    request = claim.request(within, near)
-    if claim.identity.count >= allocator.capacity or claim.identity.slot_id in policy.whole_slots:
+    place = partial(moves.make_room, registry) if policy.make_room else allocator.place
+    has_whole_slot = claim.identity.slot_id in policy.whole_slots
+    given = assign(allocator, registry.request_of(claim, within, near), policy.confine, place, has_whole_slot)
+    cpus = sorted(within & given.cpus)  # A mask may hold only part of a core.
+    claim.placement = SharedHome(cpus, policy.confine) if given.has_home else OwnCpus(cpus, list(given.shares))
+    if given.is_whole_machine:
         claim.preferences = replace(claim.preferences, is_balanced=False)
-        registry.assign(claim, allocator.shares_on(within, allocator.capacity))
-    elif policy.confine == "numa_node":
-        claim.placement = SharedHome(sorted(allocator.home_for(request)))
-    else:
-        registry.assign(claim, moves.make_room(registry, request) if policy.make_room else allocator.place(request))
-    # A mask may hold only part of a core.
-    claim.placement = replace(claim.placement, cpus=sorted(within.intersection(claim.cpus)))
 
 
 def _add_limits(registry: ClaimRegistry, claim: Claim) -> None:

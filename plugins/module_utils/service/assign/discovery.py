@@ -89,8 +89,8 @@ def _book_where_it_is(registry: ClaimRegistry, claim: Claim, job: Job, mask: Cpu
         return True
     # Its mask tells its place inside the fence, unless it has bound its first thread to a part of that.
     room = sum(registry.allocator.size[unit] for unit in registry.allocator.layout.touching(mask))
-    if registry.policy.confine == "numa_node" and room > claim.identity.count:
-        claim.placement = SharedHome([])
+    if registry.policy.confine != "cpus" and room > claim.identity.count:
+        claim.placement = SharedHome([], registry.policy.confine)
     registry.assign_within(claim, mask if room >= claim.identity.count else cpuset or mask)
     if not claim.all_cpus >= cpuset | mask:
         claim.widen_fence(cpuset | mask)

@@ -26,7 +26,7 @@ def for_launch(registry: ClaimRegistry, claim: Claim, job: Job) -> Iterator[str]
         yield f"fence {cpulist.render(claim.all_cpus)} {cpulist.render(claim.confinement.memory_nodes)}"
     yield f"set COREPIN_CPUS {cpulist.render(claim.cpus)}"
     yield f"set COREPIN_NUMA_NODES {cpulist.render(registry.topology.nodes_of(claim.cpus))}"
-    yield f"set COREPIN_THREADS {thread_count(registry.allocator, claim.request(), tuple(claim.shares))}"
+    yield f"set COREPIN_THREADS {thread_count(registry.allocator, registry.request_of(claim), tuple(claim.shares))}"
     layout = registry.allocator.layout
     cores = {layout.core[unit] for unit in layout.touching(frozenset(claim.cpus))}
     if len(cores) < claim.identity.count and job.ad and "_MCA_rmaps_" not in job.environment:
@@ -36,7 +36,7 @@ def for_launch(registry: ClaimRegistry, claim: Claim, job: Job) -> Iterator[str]
 
 
 def _for_threads(registry: ClaimRegistry, claim: Claim, job: Job) -> Iterator[str]:
-    if registry.policy.lend_cpus != "none" and rights.of(claim).may_borrow:
+    if rights.of(registry, claim).may_borrow:
         # A program on GNU OpenMP that starts during a loan believes in those CPUs, and would spin on after the loan.
         if not job.sets("GOMP_SPINCOUNT") and not job.sets("OMP_WAIT_POLICY"):
             yield f"set GOMP_SPINCOUNT {100 if len(claim.cpus) == 1 else 1000}"

@@ -24,7 +24,7 @@ class Lender:
 
     def look(self, registry: ClaimRegistry) -> Iterator[None]:
         """In short steps, between which jobs may start and end."""
-        claims = [claim for claim in registry if claim.cpus] if registry.policy.lend_cpus != "none" else []
+        claims = [claim for claim in registry if claim.cpus] if registry.lends else []
         self._wanted = {claim.key: self._wanted.get(claim.key) or Steady() for claim in claims}
         loans: Loans | None = {}
         registry.newly_claimed.clear()
@@ -43,7 +43,7 @@ class Lender:
         if not meter or meter.reading is None:
             return None
         wanted.follow(meter.reading, len(claim.cpus))
-        _, may_borrow, may_lend = rights.of(claim)
+        _, may_borrow, may_lend = rights.of(registry, claim)
         borrowed = registry.loans.get(claim.starter, frozenset())
         return Demand(wanted.value or 0, may_borrow, may_lend, partial(_reach, registry, claim), borrowed)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import time
 from collections import Counter
 from collections.abc import Hashable
 
@@ -14,28 +13,22 @@ from ...placement.make_room import decision
 from ...placement.make_room.movable import MoveLimits
 from ...placement.request import Request, Shares
 from ..claims import members, rights
-from ..claims.claim import Claim, SharedHome
+from ..claims.claim import Claim
 from ..claims.registry import ClaimRegistry
 from ..enforce import enforcement
-
-SEARCH_SECONDS = 0.06  # the new job waits for this, and for the step that is under way
 
 
 def make_room(registry: ClaimRegistry, request: Request) -> Shares:
     """Moves smaller jobs aside where that helps the new job, and returns the new job's shares."""
     claims: dict[Hashable, Claim] = {claim.starter: claim for claim in registry}
-    deadline = time.monotonic() + SEARCH_SECONDS
-
-    def has_time() -> bool:
-        return time.monotonic() < deadline
 
     def limits(job: Hashable) -> MoveLimits | None:
-        if rights.of(claims[job]).may_move and has_time():
+        if rights.of(registry, claims[job]).may_move:
             with log.surviving(claims[job]):
                 return _limits(registry, claims[job])
         return None
 
-    shares, moves = decision.make_room(registry.allocator, request, limits, _free_mb(registry), has_time)
+    shares, moves = decision.make_room(registry.allocator, request, limits, _free_mb(registry))
     moved = [_relocated(registry, claims[job], new) for job, new in moves.items()]
     if not moved:
         return shares
@@ -65,7 +58,8 @@ def resume_moves(registry: ClaimRegistry) -> None:
 def end_overlap(registry: ClaimRegistry, claim: Claim) -> None:
     """Moves the job's shares off overloaded CPUs, as far as others are free."""
     allocator, held = registry.allocator, Counter(registry.allocator.held(claim.starter))
-    may_move = rights.of(claim).may_move or claim.confinement.fence  # even a fixed job, once it has lost its first CPUs
+    # Even a fixed job may move, once it has lost its first CPUs.
+    may_move = rights.of(registry, claim).may_move or claim.confinement.fence
     limits = allocator.overloaded(held) and allocator.room and may_move and _limits(registry, claim)
     if not limits:
         return
@@ -101,8 +95,7 @@ def replace_offline(registry: ClaimRegistry, claim: Claim) -> None:
 def _replace_home(registry: ClaimRegistry, claim: Claim) -> None:
     if registry.topology.online.isdisjoint(claim.cpus) and registry.cpus:
         claim.widen_fence()
-        home = registry.allocator.home_for(claim.request(rights.allowed_cpus(registry, claim)))
-        claim.placement = SharedHome(sorted(home))
+        registry.assign_home(claim, rights.allowed_cpus(registry, claim))
         claim.confinement.masks_outdated = True
         registry.record(claim)
         log.warning(f"{claim}, since all the CPUs of its home went offline")
@@ -112,18 +105,14 @@ def _limits(registry: ClaimRegistry, claim: Claim) -> MoveLimits | None:
     """Returns what a move of this job must respect, or None if the job cannot be moved just now."""
     if (claim.identity.in_docker and not claim.confinement.cgroups) or not claim.starter_runs:
         return None
-    memory_mb = sum(members.memory_by_node(claim).values()) >> 20
+    memory_mb = members.memory_bytes(claim) >> 20
     return MoveLimits(memory_mb, claim.figures.moves, rights.reach(registry, claim), claim.preferences.is_balanced)
 
 
 def _topped_up(registry: ClaimRegistry, claim: Claim, kept: Shares, more: int, units: frozenset[int]) -> Shares:
     near = registry.node_cpus(registry.topology.nodes_of(claim.cpus))
-    return tuple(
-        sorted(
-            kept
-            + registry.allocator.place_among(units, Request(more, near=near, balance=claim.preferences.is_balanced))
-        )
-    )
+    request = Request(more, near=near, balance=claim.preferences.is_balanced)
+    return tuple(sorted(kept + registry.allocator.place_among(units, request)))
 
 
 def _relocated(registry: ClaimRegistry, claim: Claim, shares: Shares) -> Claim:
@@ -134,9 +123,8 @@ def _relocated(registry: ClaimRegistry, claim: Claim, shares: Shares) -> Claim:
         moved.figures.for_history = {**claim.figures.for_history, "ChirpMoves": moved.figures.moves}
     moved.widen_fence()
     registry.assign(moved, shares)
-    moved.confinement.memory_must_follow |= registry.topology.nodes_of(moved.cpus) != registry.topology.nodes_of(
-        claim.cpus
-    )
+    if registry.topology.nodes_of(moved.cpus) != registry.topology.nodes_of(claim.cpus):
+        moved.confinement.memory_must_follow = True
     return moved
 
 

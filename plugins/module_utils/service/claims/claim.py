@@ -13,7 +13,6 @@ from typing import Literal
 from ... import cpulist
 from ...condor import processes
 from ...placement.preferences import Preferences
-from ...placement.request import Request
 from ...topology.model import Cpus
 from ..support.reasons import Reason
 
@@ -35,6 +34,8 @@ class Identity:
     count_source: str = ""
     memory_mb: int = 0
     in_docker: bool = False
+    gpus: list[str] = field(default_factory=list)  # HTCondor's ids
+    gpu_addresses: list[str] = field(default_factory=list)  # PCI, of those whose place is known
 
     @property
     def slot_id(self) -> str:
@@ -56,6 +57,7 @@ class SharedHome:
     """The job shares all of these CPUs with its neighbours."""
 
     cpus: list[int]
+    confine: str = "numa_node"  # or l3_cache
 
 
 @dataclass
@@ -131,6 +133,11 @@ class Claim:
         return isinstance(self.placement, SharedHome)
 
     @property
+    def confine(self) -> str:
+        """The way in which the job was pinned, as the option of that name says it."""
+        return self.placement.confine if isinstance(self.placement, SharedHome) else "cpus"
+
+    @property
     def all_cpus(self) -> Cpus:
         """The CPUs of the job's cpuset: its own, and all that it has had before."""
         return frozenset((*self.confinement.fence, *self.cpus))
@@ -139,9 +146,6 @@ class Claim:
     def starter_runs(self) -> bool:
         starter = processes.read(self.starter)
         return starter is not None and starter.started == self.identity.started
-
-    def request(self, within: Cpus | None = None, near: Cpus = frozenset()) -> Request:
-        return self.preferences.request(self.identity.count, self.identity.memory_mb, within, near)
 
     def widen_fence(self, cpus: Iterable[int] = ()) -> None:
         """Keeps these CPUs and the job's present ones in its cpuset, whichever CPUs it is given later."""

@@ -41,3 +41,8 @@ def cpu_seconds_of(claim: Claim, orphans: Mapping[int, int]) -> float:
 def memory_by_node(claim: Claim) -> Counter[int]:
     """Bytes of anonymous memory. Only a cgroup can tell."""
     return sum((Counter(own.memory_by_node) for own in cgroups_of(claim)), Counter())
+
+
+def memory_bytes(claim: Claim) -> int:
+    """Returns the anonymous memory that a move would have to copy. Without a cgroup, its processes are added up."""
+    return sum(memory_by_node(claim).values()) or sum(map(processes.anonymous_bytes, processes_of(claim)))

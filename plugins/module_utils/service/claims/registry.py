@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from ... import kernel
 from ...condor import processes
 from ...placement.allocator import CpuAllocator
-from ...placement.request import Shares
+from ...placement.request import Request, Shares
 from ...policy import Policy
+from ...topology import pci
 from ...topology.model import Cpus, Topology
 from ..support.counters import Counters
 from . import members
@@ -84,11 +85,31 @@ class ClaimRegistry:
     def assign_within(self, claim: Claim, cpus: Cpus) -> None:
         """Gives the claim shares for a job that already runs on these CPUs, on the least loaded of them."""
         if claim.has_home:
-            claim.placement = SharedHome(sorted(cpus & self.cpus))
+            claim.placement = SharedHome(sorted(cpus & self.cpus), claim.confine)
         elif shares := self.allocator.without([claim.starter]).shares_on(cpus, claim.identity.count):
             claim.placement = OwnCpus(sorted(cpus & self.allocator.cpus_of(shares)), list(shares))
         else:
             claim.placement = OwnCpus(sorted(cpus), claim.shares)
+
+    def assign_home(self, claim: Claim, within: Cpus) -> None:
+        """Gives a job that has a home a new one of the same kind, among these CPUs. It has yet to be recorded."""
+        home = self.allocator.without([claim.starter]).home_for(self.request_of(claim, within), claim.confine)
+        claim.placement = SharedHome(sorted(home), claim.confine)
+
+    def request_of(self, claim: Claim, within: Cpus | None = None, near: Cpus = frozenset()) -> Request:
+        job = claim.identity
+        return claim.preferences.request(job.count, job.memory_mb, within, near, self.cpus_beside_gpus(claim))
+
+    def cpus_beside_gpus(self, claim: Claim) -> tuple[Cpus, ...]:
+        """Returns the local CPUs of each of the job's GPUs whose place is known."""
+        addresses = claim.identity.gpu_addresses
+        local = {pci.address_in(gpu.pci_address): gpu.local_cpus for gpu in self.topology.gpus} if addresses else {}
+        return tuple(local[address] for address in addresses if address in local)
+
+    @property
+    def lends(self) -> bool:
+        """Whether any job may borrow. Without one, the jobs need not be measured at every look."""
+        return any(claim.preferences.borrows_under(self.policy.lend_cpus) for claim in self._claims.values())
 
     def cpus_with_loan(self, claim: Claim) -> Cpus:
         return self.loans.get(claim.starter, frozenset()).union(claim.cpus)

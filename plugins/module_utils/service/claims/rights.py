@@ -20,15 +20,16 @@ class Rights(NamedTuple):
     may_lend: bool
 
 
-def of(claim: Claim) -> Rights:
-    """The rights follow from what the job asked for.
+def of(registry: ClaimRegistry, claim: Claim) -> Rights:
+    """The rights follow from what the job asked for, and from the node's lending.
 
     No program can die of a move or a loan, so nothing needs to be guessed from what the job does.
     """
     chose_its_cpus = claim.origin == "found" and claim.confinement.method == "mask"
     preferences, is_ours = claim.preferences, bool(claim.cpus) and not chose_its_cpus
     may_move = preferences.movable and not claim.has_home
-    return Rights(is_ours and may_move, is_ours and preferences.may_borrow, is_ours and preferences.may_lend)
+    may_borrow = preferences.borrows_under(registry.policy.lend_cpus)
+    return Rights(is_ours and may_move, is_ours and may_borrow, is_ours and preferences.may_lend)
 
 
 def allowed_cpus(registry: ClaimRegistry, claim: Claim) -> Cpus:

@@ -77,7 +77,7 @@ def to_fields(claim: Claim) -> dict[str, Any]:
         **vars(claim.identity),
         **{"pid": claim.pid, "origin": claim.origin},
         **vars(claim.preferences),
-        **{"cpus": claim.cpus, "shares": claim.shares, "has_home": claim.has_home},
+        **{"cpus": claim.cpus, "shares": claim.shares, "has_home": claim.has_home, "confine": claim.confine},
         **vars(claim.confinement),
         **vars(claim.figures),
     }
@@ -90,12 +90,13 @@ def from_fields(stored: Mapping[str, Any]) -> Claim:
         return {each.name: stored[each.name] for each in fields(part) if each.name in stored}
 
     cpus = stored.get("cpus", [])
+    home = SharedHome(cpus, stored.get("confine", "numa_node"))
     return Claim(
         Identity(**fields_of(Identity)),
         stored.get("pid", 0),
         stored.get("origin", "wrapper"),
         Preferences(**fields_of(Preferences)),
-        SharedHome(cpus) if stored.get("has_home") else OwnCpus(cpus, stored.get("shares", [])),
+        home if stored.get("has_home") else OwnCpus(cpus, stored.get("shares", [])),
         Confinement(**fields_of(Confinement)),
         Figures(**fields_of(Figures)),
     )
@@ -121,7 +122,7 @@ def _parse(text: str) -> Claim:
         raise ValueError(f"not of format {FORMAT}")
     tally = stored.pop("tally", None)
     for name, blank in to_fields(Claim(Identity(0), 0)).items():
-        value, member = stored.get(name, blank), str if name == "cgroups" else int
+        value, member = stored.get(name, blank), str if name in ("cgroups", "gpus", "gpu_addresses") else int
         has_odd_member = isinstance(value, list) and any(type(each) is not member for each in value)
         if type(value) is not type(blank) or has_odd_member:
             raise ValueError(f"{name} is {value!r}")

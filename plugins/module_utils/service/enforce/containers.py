@@ -15,7 +15,7 @@ from ...condor import processes
 from ..cgroups import find_cgroup
 from ..cgroups.cgroup_v2 import Cgroup
 from ..claims import rights
-from ..claims.claim import Claim, SharedHome
+from ..claims.claim import Claim
 from ..claims.registry import ClaimRegistry
 from . import enforcement
 
@@ -64,8 +64,8 @@ def _keep_to_the_sites_cpus(registry: ClaimRegistry, claim: Claim, own: Cgroup) 
     if own.cpus and not own.cpus.issuperset(claim.cpus):
         allocator, within = registry.allocator.without([claim.starter]), rights.allowed_cpus(registry, claim)
         if claim.has_home:
-            claim.placement = SharedHome(sorted(allocator.home_for(claim.request(within))))
+            registry.assign_home(claim, within)
         else:
-            registry.assign(claim, allocator.place(claim.request(within)))
+            registry.assign(claim, allocator.place(registry.request_of(claim, within)))
         log.info(f"{claim}, since the site gives its container CPUs {cpulist.render(own.cpus)}")
     claim.widen_fence(own.cpus or registry.topology.online)

@@ -1,10 +1,10 @@
-"""How the node's jobs and its free CPUs lie among the NUMA nodes."""
+"""How the node's jobs and its free CPUs lie among the NUMA nodes, caches and GPUs."""
 
 from __future__ import annotations
 
 from collections import Counter
 
-from ...placement.promises import Need
+from ...placement import gpus, splits
 from ...placement.request import Request
 from ..claims.claim import Claim
 from ..claims.registry import ClaimRegistry
@@ -12,12 +12,25 @@ from ..claims.registry import ClaimRegistry
 
 def is_split(registry: ClaimRegistry, claim: Claim) -> bool:
     """Whether it is on more NUMA nodes than it would need on an empty machine, and did not ask to be."""
-    nodes = _node_count(registry, claim)
-    return nodes > 1 and claim.preferences.placement != "spread" and nodes > _need(registry, claim).nodes
+    return len(claim.cpus) > 1 and splits.is_split(registry.allocator, _request(registry, claim), claim.cpus)
+
+
+def is_split_over_caches(registry: ClaimRegistry, claim: Claim) -> bool:
+    """The same for L3 caches. A job that shares NUMA nodes is meant to run on all their caches."""
+    if claim.confine == "numa_node" or len(claim.cpus) <= 1:
+        return is_split(registry, claim)
+    return splits.is_split_over_caches(registry.allocator, _request(registry, claim), claim.cpus)
 
 
 def is_wide_for_memory(registry: ClaimRegistry, claim: Claim) -> bool:
-    return _node_count(registry, claim) > 1 and _need(registry, claim).memory_widens
+    is_wide = len(registry.topology.nodes_of(claim.cpus)) > 1
+    return is_wide and registry.allocator.need(_request(registry, claim)).memory_widens
+
+
+def is_beside_gpus(registry: ClaimRegistry, claim: Claim) -> bool | None:
+    """Returns None for a job that is unpinned, or has no GPU whose place is known."""
+    local_cpus = registry.cpus_beside_gpus(claim)
+    return gpus.is_beside(claim.cpus, local_cpus) if claim.cpus and local_cpus else None
 
 
 def free_in_one_node(registry: ClaimRegistry) -> int:
@@ -33,11 +46,8 @@ def free_in_one_node(registry: ClaimRegistry) -> int:
     return max(0, min(max(free.values(), default=0), allocator.room - unpinned))
 
 
-def _node_count(registry: ClaimRegistry, claim: Claim) -> int:
-    return len(registry.topology.nodes_of(claim.cpus)) if len(claim.cpus) > 1 else 1
-
-
-def _need(registry: ClaimRegistry, claim: Claim) -> Need:
-    return registry.allocator.need(
-        Request(len(claim.shares) or claim.identity.count, memory_mb=claim.identity.memory_mb)
-    )
+def _request(registry: ClaimRegistry, claim: Claim) -> Request:
+    """A job in a slot for the whole machine holds more shares than its slot has CPUs."""
+    job = claim.identity
+    shares = len(claim.shares) or max(job.count, 1)
+    return claim.preferences.request(shares, job.memory_mb, gpus=registry.cpus_beside_gpus(claim))

@@ -43,7 +43,7 @@ class Meters:
         with log.surviving("listing processes"):
             orphans = {} if all(claim.confinement.cgroups for claim in claims) else processes.orphans()
         self._meters = {claim.key: self.of(claim) or _meter_for(claim, orphans) for claim in claims}
-        now, lends = time.monotonic(), registry.policy.lend_cpus != "none"
+        now, lends = time.monotonic(), registry.lends
         for claim in claims if registry.loans else ():
             loan = registry.loans.get(claim.starter, ())
             self._meters[claim.key].tally.borrowed_seconds += len(loan) * (now - self._last_look)

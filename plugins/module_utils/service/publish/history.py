@@ -8,6 +8,7 @@ from typing import Union
 
 from ... import cpulist, log
 from ...condor import chirp
+from ...placement.preferences import PLACEMENTS
 from ...topology.model import Cpus
 from ..claims import members
 from ..claims.claim import Claim, Tally
@@ -15,8 +16,8 @@ from ..claims.registry import ClaimRegistry
 from ..jobs.job import Job
 from ..measure import locality
 from ..support.errands import Errand, Errands
+from ..support.status import HOMES
 
-PLACEMENTS = ("compact", "spread", "fixed", "shared", "loose")
 CONNECT_SECONDS = 0.05  # the kernel answers for the starter, unless its queue is full
 
 Attributes = dict[str, Union[str, float, None]]  # None is undefined
@@ -38,7 +39,14 @@ def attributes(registry: ClaimRegistry, claim: Claim, job: Job) -> Attributes:
         "ChirpPinnedCores": touched(registry.topology.cores),
         "ChirpPinnedSockets": touched(registry.topology.sockets),
         "ChirpPinnedNumaNodes": touched(registry.topology.numa_domains),
-        **({"ChirpMoves": 0, "ChirpSplit": locality.is_split(registry, claim)} if claim.cpus else {}),
+        **({"ChirpMoves": 0, **_splits(registry, claim)} if claim.cpus else {}),
+    }
+
+
+def _splits(registry: ClaimRegistry, claim: Claim) -> dict[str, bool]:
+    return {
+        "ChirpSplit": locality.is_split(registry, claim),
+        "ChirpSplitCaches": locality.is_split_over_caches(registry, claim),
     }
 
 
@@ -54,7 +62,7 @@ def add_figures(registry: ClaimRegistry, claim: Claim) -> None:
     }
     if claim.cpus:
         figures |= {"ChirpCpusBorrowed": round(tally.borrowed_seconds / seconds, 2), "ChirpMoves": claim.figures.moves}
-        figures |= {"ChirpSplit": True} if locality.is_split(registry, claim) else {}
+        figures |= {name: True for name, is_split in _splits(registry, claim).items() if is_split}
         with log.surviving(claim):
             figures |= _remote_memory(registry, claim, tally)
     claim.figures.for_history = {**claim.figures.for_history, **figures}
@@ -124,7 +132,7 @@ def _status(registry: ClaimRegistry, claim: Claim, job: Job) -> str:
         return f"unpinned: {claim.confinement.reason}"
     remarks: list[str] = [claim.confinement.method]
     if claim.has_home:
-        remarks.append("shares its NUMA node")
+        remarks.append(f"shares its {HOMES[claim.confine]}")
     if registry.allocator.overloaded(claim.shares):
         remarks.append("overloaded")
     if claim.preferences.max_sockets and not claim.has_home:

@@ -13,6 +13,7 @@ from ..support.status import Level, NodeStatus, Problem
 from .health import level_of
 
 HELD_BY = ("cpuset", "mask", "unpinned", "exempt")
+BESIDE = {"yes": True, "no": False, "unknown": None}
 
 
 def text(node: NodeStatus | None, problems: Sequence[Problem]) -> str:
@@ -39,6 +40,11 @@ def _state(node: NodeStatus) -> Iterator[str]:
     yield from _family("restart_owed", "Whether the startd needs a restart to follow the plan", node.restart_owed)
     yield from _family("jobs", "Running jobs, by how they are held", {f'held_by="{how}"': held[how] for how in HELD_BY})
     yield from _family("split_jobs", "Jobs on more NUMA nodes than they need", sum(job.split for job in jobs))
+    split_caches = sum(job.split_caches for job in jobs)
+    yield from _family("split_cache_jobs", "Jobs on more L3 caches than they need", split_caches)
+    beside = Counter(job.beside_gpus for job in jobs if job.gpus)
+    by_nearness = {f'beside="{label}"': beside[value] for label, value in BESIDE.items()}
+    yield from _family("gpu_jobs", "Jobs with GPUs, by whether their CPUs lie beside those", by_nearness)
     yield from _family(
         "waiting_jobs", "Jobs that are held back by waiting for a CPU", sum(job.is_waiting for job in jobs)
     )
@@ -46,7 +52,7 @@ def _state(node: NodeStatus) -> Iterator[str]:
     yield from _family("free_cpus", "Slot CPUs that no job holds", node.free)
     yield from _family("free_cpus_in_one_node", "The most that a job could get in one NUMA node", node.free_in_one_node)
     ways = {f'confine="{way}"': sum(job.pinned and job.confine == way for job in jobs) for way in CONFINES}
-    yield from _family("pinned_jobs", "Pinned jobs, by whether they have CPUs of their own or share a NUMA node", ways)
+    yield from _family("pinned_jobs", "Pinned jobs, by whether they have CPUs of their own or share a home", ways)
     promised = {f'numa_node="{number}"': size << 20 for number, size in (node.promised_mb or {}).items()}
     yield from _family("promised_memory_bytes", "The memory of the pinned jobs' slots", promised)
     yield from _family("lent_cpus", "CPUs that are lent", len(node.lent_cpus))

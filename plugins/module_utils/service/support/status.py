@@ -18,6 +18,8 @@ from .reasons import BY_CHOICE
 
 FORMAT = 1
 WAITING = 0.25  # A job that waits this much for each of its CPUs is held back.
+# What a job shares with its neighbours, under each way to pin that gives it a home.
+HOMES = {"numa_node": "NUMA node", "l3_cache": "L3 cache"}
 
 
 class Level(IntEnum):
@@ -73,6 +75,10 @@ class JobStatus:
     confine: str = "cpus"
     memory_mb: int = 0
     for_memory: bool = False
+    l3_caches: list[int] = field(default_factory=list)
+    split_caches: bool = False
+    gpus: list[str] = field(default_factory=list)
+    beside_gpus: bool | None = None
     usage: Usage | None = None
 
     @property
@@ -88,6 +94,18 @@ class JobStatus:
     def size(self) -> int:
         """The number of CPUs that the job can count on. One that shares a home runs on more than that."""
         return max(min(len(self.cpus), self.slot_cpus) if self.has_home else len(self.cpus), 1)
+
+    @property
+    def place_remarks(self) -> list[str]:
+        """What status and the report say of where the job lies, besides its CPUs and NUMA nodes."""
+        nearness = {True: "beside its", False: "far from its", None: "has"}[self.beside_gpus]
+        remarks = {
+            f"shares its {HOMES.get(self.confine)}": self.pinned and self.has_home,
+            "split": self.pinned and self.split,
+            "split over caches": self.pinned and self.split_caches and not self.split,
+            f"{nearness} {'GPUs' if len(self.gpus) > 1 else 'GPU'} {', '.join(self.gpus)}": self.gpus,
+        }
+        return [remark for remark, applies in remarks.items() if applies]
 
     @property
     def is_waiting(self) -> bool:
