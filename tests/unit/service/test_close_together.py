@@ -4,6 +4,7 @@ import pytest
 
 from plugins.module_utils.cli import status
 from plugins.module_utils.condor import processes
+from plugins.module_utils.service.assign import moves
 from plugins.module_utils.service.publish import metrics, snapshot
 from tests.machines import Machine
 
@@ -96,6 +97,7 @@ def test_a_job_without_a_cgroup_stays_in_its_numa_node_if_it_holds_much_memory(
     node = simulate(**DEFAULTS)
     small = [node.start(1, own_cgroup=False) for _ in range(2)]
     monkeypatch.setattr(processes, "anonymous_bytes", lambda _: held_mb << 20)
+    monkeypatch.setattr(moves, "_free_mb", lambda _: {0: 16000, 1: 16000})
     large = node.start(8, own_cgroup=False, mb=1024)
 
     assert (len(node.registry.topology.nodes_of(node.cpus(large))) == 1) == is_moved

@@ -10,10 +10,8 @@ from plugins.module_utils.condor.processes import Process
 from plugins.module_utils.service.jobs import gpus
 from plugins.module_utils.service.jobs.job import Job
 from plugins.module_utils.service.support import protocol
-from tests.machines import Machine
 
 seeded = settings(derandomize=True, max_examples=400, deadline=None, database=None)
-TOPOLOGY = Machine(sockets=2, gpus=[0, 1]).topology
 NO_PROCESS = Process(0, 0, "", 0, 0)
 
 names = st.sampled_from(
