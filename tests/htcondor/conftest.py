@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
+OTHER = pytest.mark.test_all("the parsers of HTCondor 23.0 and 25.7")
 
 
-@pytest.fixture(scope="module", params=["23.0", "24.0", "25.7"])
+@pytest.fixture(scope="module", params=[pytest.param("23.0", marks=OTHER), "24.0", pytest.param("25.7", marks=OTHER)])
 def programs(request):
     prefix = subprocess.check_output([ROOT / "lab/conda.sh", f"htcondor-utils={request.param}"], text=True)
     return f"{prefix.strip()}/bin"

@@ -142,6 +142,7 @@ def test_256_jobs_that_start_at_once_do_not_overlap(make_node):
     assert sorted(cpu for starter in starters for cpu in cpus(starter.result())) == list(range(256))
 
 
+@pytest.mark.test_all("the soak")
 def test_a_soak_of_10000_claims_with_random_kills_ends_with_nothing_held(make_node):
     node, chance = make_node(oversubscription=2), random.Random(1)
     sizes, given = {}, {}

@@ -3,7 +3,11 @@
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.windows.node import CHECKOUT
+
+pytestmark = pytest.mark.test_all("Windows")
 
 TOO_NEW = """
 $a = $b ?? 1

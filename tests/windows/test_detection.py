@@ -2,6 +2,8 @@ import pytest
 
 from plugins.plugin_utils.windows.options import is_windows
 
+pytestmark = pytest.mark.test_all("Windows")
+
 
 @pytest.mark.parametrize(
     ("connection", "shell_type", "expected"),

@@ -5,7 +5,11 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from tests.windows.node import STAND_INS
+
+pytestmark = pytest.mark.test_all("Windows")
 
 
 def play(node, playbook, hosts, *flags):

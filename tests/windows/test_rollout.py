@@ -5,6 +5,8 @@ import pytest
 from plugins.plugin_utils.windows.remote_plan import WindowsRefusal, plan_remotely
 from tests.windows.node import MACHINE
 
+pytestmark = pytest.mark.test_all("Windows")
+
 
 def plan(node, **options):
     def ask(**question):

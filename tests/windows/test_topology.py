@@ -7,6 +7,8 @@ import pytest
 from tests.machines import Machine
 from tests.windows import winnt
 
+pytestmark = pytest.mark.test_all("Windows")
+
 MACHINES = {
     "one CPU": (Machine(cores=1, threads=1, l3s=0), 64, False),
     "a full group": (Machine(cores=32), 64, False),

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from lab import node
 from lab.pool import HELD, IDLE, RUNNING
 from lab.probe import BUSY
@@ -44,6 +46,7 @@ def test_a_greedy_job_is_held_and_a_user_learns_what_to_ask_for(pool):
     assert "there is no job 99999.0" in corepin("explain 99999.0", check=False).stderr
 
 
+@pytest.mark.test_all("long waits, and large numbers of jobs")
 def test_the_figures_cost_the_schedd_no_message_and_no_autocluster(pool):
     def messages(job):
         return pool.access_point.run(f"grep -F '({job.id})' /var/log/condor/ShadowLog").stdout.count(TO_THE_SCHEDD)
@@ -64,6 +67,7 @@ def test_the_figures_cost_the_schedd_no_message_and_no_autocluster(pool):
     assert 0 < messages(busy) == messages(plain)
 
 
+@pytest.mark.test_all("rarer kinds of jobs, sites and modes")
 def test_a_host_with_both_roles_keeps_the_command_while_either_needs_it(pool, tmp_path):
     def play(role, **variables):
         (tmp_path / "play.yml").write_text(f"- {{hosts: all, gather_facts: false, roles: [corepin.htcondor.{role}]}}")

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from lab import node, probe
 from plugins.module_utils import cpulist, paths
 
@@ -41,6 +43,7 @@ def test_an_interactive_job_is_told_its_cpus(pool):
     assert len(cpulist.parse(has)) == 1
 
 
+@pytest.mark.test_all("rarer kinds of jobs, sites and modes")
 def test_an_overlap_with_a_backfill_job_ends_as_soon_as_there_is_room(pool):
     host = pool["node2"]
     node.site_startd(pool, host, BACKFILL)
@@ -54,6 +57,7 @@ def test_an_overlap_with_a_backfill_job_ends_as_soon_as_there_is_room(pool):
     assert [ad["NumJobStarts"] for ad in pool.finish(beside, primary)] == [1, 1]
 
 
+@pytest.mark.test_all("rarer kinds of jobs, sites and modes")
 def test_the_jobs_of_a_second_startd_are_pinned_beside_the_firsts(pool):
     host = pool["node2"]
     host.run("install -d -o condor /var/lib/condor/other")
@@ -72,6 +76,7 @@ def test_the_jobs_of_a_second_startd_are_pinned_beside_the_firsts(pool):
     pool.wait(lambda: len(pool.slots(host)) == 1, "the second startd to end")
 
 
+@pytest.mark.test_all("rarer kinds of jobs, sites and modes")
 def test_a_pilots_own_jobs_stay_on_the_pilots_cpus_and_get_no_claim(pool):
     script = (EXAMPLES / "pilot.sh").read_text()
     pool.access_point.write("/home/alice/pilot.sh", script, mode="755", user="alice")
@@ -122,6 +127,7 @@ def test_the_example_of_the_python_bindings(pool):
     assert (len(cpulist.parse(output.split()[-3])), output.split()[-1]) == (2, "mask")
 
 
+@pytest.mark.test_all("rarer kinds of jobs, sites and modes")
 def test_our_stand_in_offers_no_docker_that_is_missing_passes_calls_on_and_goes_with_remove(pool):
     host = pool["node1"]
 

@@ -4,6 +4,8 @@ import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from lab import node
 
 BRIEF = {"corepin_measure_command": "sleep 0.11", "corepin_measure_seconds": 8}
@@ -30,6 +32,7 @@ def test_it_passes_over_a_node_with_a_job_and_leaves_nothing_on_the_other(pool, 
     assert pool.finish(job)[0]["NumJobStarts"] == 1
 
 
+@pytest.mark.test_all("long waits, and large numbers of jobs")
 def test_the_copies_make_way_for_a_job_and_that_round_is_discarded(pool, tmp_path):
     host, options = pool["node1"], {**BRIEF, "corepin_measure_seconds": 60, "corepin_output_dir": str(tmp_path)}
     with ThreadPoolExecutor() as threads:

@@ -17,6 +17,7 @@ def pair_on(pool, host):
     return pool.started([id for user in ("alice", "bob") for id in pool.submit_probes(user=user, on=host)])
 
 
+@pytest.mark.test_all("rarer kinds of jobs, sites and modes")
 def test_switching_between_every_pair_of_modes_under_running_jobs(pool, cpus):
     walks = {
         "node1": ["Native", "static", "none", "static", "native", "wrapper"],
@@ -35,6 +36,7 @@ def test_switching_between_every_pair_of_modes_under_running_jobs(pool, cpus):
     assert [(ad["ExitCode"], ad["NumJobStarts"]) for ad in pool.finish(*long_jobs)] == [(0, 1)] * 2
 
 
+@pytest.mark.test_all("rarer kinds of jobs, sites and modes")
 def test_static_slots_and_oversubscription(pool, cpus):
     static, shared = pool.nodes
     variables = {

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from lab import node
 from plugins.module_utils import cpulist
 
@@ -75,6 +77,7 @@ def test_replay_and_compare_read_the_real_history(pool):
     assert "Left out: 2 that ran for less than" in host.run("corepin compare", stdin=history, user="bob").stdout
 
 
+@pytest.mark.test_all("long waits, and large numbers of jobs")
 def test_the_manuals_recipe_for_a_trial_tells_pinned_jobs_from_unpinned_ones(pool):
     page = (Path(__file__).parents[3] / "docs/compare.md").read_text()
     setting, recipe = re.findall(r"```(?:sh)?\n(.*?)```", page, re.DOTALL)[:2]

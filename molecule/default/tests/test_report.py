@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from lab import node
@@ -28,6 +29,7 @@ def test_it_shows_real_jobs_and_changes_nothing(pool, tmp_path):
     assert f'"id":"{pinned.id}","user":"alice"' in (tmp_path / "corepin-report.html").read_text()
 
 
+@pytest.mark.test_all("long waits, and large numbers of jobs")
 def test_a_waiting_and_a_borrowing_job_can_be_found_on_the_page(pool, tmp_path):
     with node.policy(pool["node2"], lend_cpus="local"):
         waiter, borrower = pool.probe(on="node1"), pool.probe(on="node2", user="bob")

@@ -3,6 +3,8 @@
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from lab import node, probe
 from lab.pool import IDLE
 from plugins.module_utils import cpulist
@@ -10,6 +12,7 @@ from plugins.module_utils import cpulist
 EXAMPLE = Path(__file__).parents[3] / "examples" / "submit" / "shared.sub"
 
 
+@pytest.mark.test_all("rarer kinds of jobs, sites and modes")
 def test_shared_jobs_keep_to_the_shared_core_and_a_decimal_uses_every_cpu(pool):
     shared, decimal = pool.nodes
     variables = {

@@ -1,5 +1,7 @@
 """Layouts and habits that sites have, on real daemons. tests/htcondor/test_sites.py has more of each kind."""
 
+import pytest
+
 from lab import node
 from plugins.module_utils import paths
 
@@ -27,6 +29,7 @@ SLOT_TYPE_1_MAXJOBRETIREMENTTIME = 0
 DROP_IN = "/etc/systemd/system/condor.service.d/extras.conf"
 
 
+@pytest.mark.test_all("rarer kinds of jobs, sites and modes")
 def test_a_slot_that_overlaps_the_others_and_slots_with_lists_of_their_own(pool):
     overlapping, listed = pool.nodes
     cpus = pool.slots(overlapping)[0]["DetectedCpus"]
@@ -41,6 +44,7 @@ def test_a_slot_that_overlaps_the_others_and_slots_with_lists_of_their_own(pool)
     assert [pool.probe(on=listed, requirements=f"SlotID == {slot}").cpus for slot in (1, 2)] == [{1}, {0}]
 
 
+@pytest.mark.test_all("rarer kinds of jobs, sites and modes")
 def test_a_count_and_a_wrapper_that_only_the_daemons_environment_leads_to(pool):
     host = pool["node2"]
     host.write("/opt/site-wrapper", '#!/bin/sh\nSITE_WRAPPER=ran exec "$@"\n', mode="755")
@@ -69,6 +73,7 @@ def test_the_loss_of_our_file_is_reported_and_mended(pool):
     assert host.run("corepin check").stdout == "CpuPinningReady = True\n"
 
 
+@pytest.mark.test_all("rarer kinds of jobs, sites and modes")
 def test_a_drain_evicts_no_job_from_a_slot_with_a_policy_of_its_own(pool):
     host = pool["node1"]
     variables = {"execute_node_oversubscription": 2, "execute_node_restart": "drain", "execute_node_restart_wait": 1}

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from lab import node, probe
 from plugins.module_utils import paths
 
@@ -15,6 +17,7 @@ def health(host):
     return result.rc, line
 
 
+@pytest.mark.test_all("long waits, and large numbers of jobs")
 def test_the_counts_reach_the_collector_by_themselves_and_remove_takes_them_and_the_metrics_away(pool):
     def counts():
         return {tuple(ad.get(name) for name in COUNTS) for ad in pool.slots(host)}
@@ -60,6 +63,7 @@ def test_by_default_the_counts_reach_only_the_startd(pool):
             pool.wait(lambda: host.read(pushes), "a push, where the site wants them")
 
 
+@pytest.mark.test_all("long waits, and large numbers of jobs")
 def test_health_fails_whenever_jobs_would_start_unpinned_or_we_have_closed_the_node(pool):
     host = pool["node1"]
     pool.wait(lambda: health(host) == (0, "COREPIN OK - new jobs are pinned | pinned=0 unpinned=0 split=0"), "a look")

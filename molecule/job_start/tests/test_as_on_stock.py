@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from lab import intervals, node
 
 INHERITED = """#!/bin/sh
@@ -43,6 +45,7 @@ def test_a_job_inherits_what_it_would_on_stock(pool):
         assert [line for line in mine if line.partition("=")[0] not in OURS] == theirs
 
 
+@pytest.mark.test_all("long waits, and large numbers of jobs")
 def test_a_job_with_a_small_stack_stays_in_the_queue_until_the_startd_has_restarted(pool):
     host = pool["node1"]
     with node.broken(host, node.CONFIG, 'rm "$0"'):

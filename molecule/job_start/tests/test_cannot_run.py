@@ -63,6 +63,7 @@ def test_it_is_held_with_stocks_code_subcode_and_reason_and_its_slot_is_free(poo
     pool.wait(lambda: "SECOND_START" not in ours.read(paths.READY), "starters to stop looking for second starts")
 
 
+@pytest.mark.test_all("long waits, and large numbers of jobs")
 def test_fifty_such_jobs_among_fifty_good_ones_harm_none_of_those(pool):
     pool.access_point.write(f"{node.CONFIG_DIR}/50-site", "MAX_SHADOW_EXCEPTIONS = 2\n")  # the default since 24.0
     for host in pool.hosts.values():

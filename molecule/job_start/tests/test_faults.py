@@ -2,6 +2,8 @@
 
 from contextlib import ExitStack
 
+import pytest
+
 from lab import node
 from lab.pool import IDLE
 from plugins.module_utils import paths
@@ -21,6 +23,7 @@ def test_killing_and_upgrading_the_service_under_a_job(pool):
     assert [(ad["ExitCode"], ad["NumJobStarts"]) for ad in pool.finish(first, second)] == [(0, 1)] * 2
 
 
+@pytest.mark.test_all("long waits, and large numbers of jobs")
 def test_a_killed_starter_leaks_no_cpu(pool):
     host = pool["node1"]
     job = pool.probe(on=host, job_lease_duration=20)  # or the shadow would try to reconnect for 40 minutes
@@ -48,6 +51,7 @@ def test_with_the_service_gone_or_hung_jobs_run_unpinned(pool):
         assert (ad["ExitCode"], ad["ChirpPinStatus"][:9]) == (0, "unpinned:")
 
 
+@pytest.mark.test_all("long waits, and large numbers of jobs")
 def test_a_node_that_refuses_jobs_stops_taking_them(pool):
     host = pool["node1"]
     pool.play(limit=host, execute_node_on_pin_failure="refuse")

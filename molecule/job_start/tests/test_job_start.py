@@ -80,6 +80,7 @@ def test_the_sites_wrapper_of_the_moment_runs_without_a_run_or_a_reconfig(pool):
     assert all(len(job.cpus) == 1 and "_CONDOR_AssignedMemory" not in job.env for job in seen)
 
 
+@pytest.mark.test_all("long waits, and large numbers of jobs")
 def test_a_job_goes_back_if_the_sites_wrapper_goes_while_its_starter_waits(pool):
     host = pool["node1"]
     with node.site_file(host, "50-site", site_wrapper(host, "flaky")):
@@ -204,6 +205,7 @@ def test_where_env_is_a_script_the_run_installs_no_binary_and_jobs_are_pinned(po
     assert len(host.read(node.CONFIG).splitlines()) <= 100
 
 
+@pytest.mark.test_all("long waits, and large numbers of jobs")
 def test_without_python_a_node_that_refuses_keeps_jobs_in_the_queue(pool):
     host = pool["node1"]
     pool.play(limit=host, execute_node_on_pin_failure="refuse")

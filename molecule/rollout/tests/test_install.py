@@ -42,6 +42,7 @@ def test_from_the_tarball_as_an_admin_with_sudo_and_a_home_that_runs_no_programs
     assert pool.play("remove", limit=host).changed["node2"]
 
 
+@pytest.mark.test_all("older releases of ours and of Ansible")
 def test_from_a_git_url_on_the_oldest_ansible(pool, host, tmp_path, monkeypatch):
     oldest = subprocess.check_output([CHECKOUT / "lab/venv.sh", "3.11", CHECKOUT / "requirements-oldest.txt"])
     monkeypatch.setenv("PATH", f"{oldest.decode().strip()}/bin", prepend=os.pathsep)

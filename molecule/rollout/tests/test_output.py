@@ -2,6 +2,8 @@
 
 import subprocess
 
+import pytest
+
 from lab import node
 from plugins.module_utils import paths
 
@@ -9,6 +11,7 @@ from plugins.module_utils import paths
 AFTER_SHIPPING = "systemctl enable --now corepin.socket corepin.service && systemctl reload condor"
 
 
+@pytest.mark.test_all("further kinds of restart and removal")
 def test_a_first_run_with_restarts_takes_at_most_100_lines_and_ends_with_a_summary(pool):
     pool.play("remove", limit="all")
     variables = {"execute_node_oversubscription": 2, "execute_node_restart": "peaceful", "corepin_batch": None}
@@ -18,6 +21,7 @@ def test_a_first_run_with_restarts_takes_at_most_100_lines_and_ends_with_a_summa
     assert "Execute nodes: 2 changed, 0 unchanged, 0 waiting for a restart, 0 refused." in lines[-13:]
 
 
+@pytest.mark.test_all("further kinds of restart and removal")
 def test_tags_part_the_change_from_the_restart(pool):
     host, variables = pool["node1"], {"execute_node_oversubscription": 2, "execute_node_restart": "peaceful"}
     seen = []
@@ -28,6 +32,7 @@ def test_tags_part_the_change_from_the_restart(pool):
     assert seen == [(False, 1), (True, 1), (True, 2)]
 
 
+@pytest.mark.test_all("further kinds of restart and removal")
 def test_rendered_files_that_another_tool_ships_pin_jobs_and_show_no_drift(pool, tmp_path):
     host, variables = pool["node1"], {"corepin_output_dir": str(tmp_path), "execute_node_make_room": True}
     pool.play("remove", limit=host)

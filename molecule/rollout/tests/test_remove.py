@@ -1,5 +1,7 @@
 """Looking before, and taking it all back."""
 
+import pytest
+
 from lab import node
 from plugins.module_utils import paths
 
@@ -22,6 +24,7 @@ def test_the_plan_changes_nothing(pool):
     assert [node.files(host) for host in pool.nodes] == before
 
 
+@pytest.mark.test_all("further kinds of restart and removal")
 def test_removal_leaves_running_and_starting_jobs_alone(pool):
     busy, idle = pool.nodes
     busy.write("/opt/site-wrapper", '#!/bin/sh\nSITE_WRAPPER=ran exec "$@"\n', mode="755")
@@ -45,6 +48,7 @@ def test_removal_leaves_running_and_starting_jobs_alone(pool):
     pool.wait(lambda: not traces(busy), "the wrapper to go with its last starter")
 
 
+@pytest.mark.test_all("further kinds of restart and removal")
 def test_a_whole_machine_slot_keeps_its_policy_until_the_restart(pool):
     def open_slots():
         query = "condor_status -direct $(head -n 1 /var/log/condor/.startd_address) -af Start"

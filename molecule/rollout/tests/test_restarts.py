@@ -5,6 +5,8 @@ import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from lab import node, release
 from plugins.module_utils import paths
 
@@ -90,6 +92,7 @@ def test_nodes_restart_in_turn_once_each_and_evict_no_job(pool, tmp_path):
     assert not any(pool.play(**variables).changed.values())
 
 
+@pytest.mark.test_all("further kinds of restart and removal")
 def test_taking_the_change_back_or_a_removal_calls_the_restart_off(pool):
     taken_back, removed = pool.nodes
     jobs = pool.started([id for host in pool.nodes for id in pool.submit_probes(on=host)])
@@ -106,6 +109,7 @@ def test_taking_the_change_back_or_a_removal_calls_the_restart_off(pool):
     assert not removed.run("ls -d /run/corepin* /etc/condor/config.d/*corepin*", check=False).stdout
 
 
+@pytest.mark.test_all("further kinds of restart and removal")
 def test_a_killed_restart_is_carried_on_by_systemd_or_else_reported_and_carried_on_by_a_run(pool, tmp_path):
     killed, stranded = pool.nodes
     jobs = pool.started([id for host in pool.nodes for id in pool.submit_probes(on=host)])
@@ -123,6 +127,7 @@ def test_a_killed_restart_is_carried_on_by_systemd_or_else_reported_and_carried_
     assert [(ad["ExitCode"], ad["NumJobStarts"]) for ad in ended] == [(0, 1)] * 2
 
 
+@pytest.mark.test_all("further kinds of restart and removal")
 def test_a_drain_that_cannot_be_cancelled_keeps_the_node_closed_and_condor_off_is_respected(pool):
     draining, switched_off = pool.nodes
     jobs = pool.started([id for host in pool.nodes for id in pool.submit_probes(on=host)])
@@ -142,6 +147,7 @@ def test_a_drain_that_cannot_be_cancelled_keeps_the_node_closed_and_condor_off_i
     assert not live(switched_off)
 
 
+@pytest.mark.test_all("further kinds of restart and removal")
 def test_no_drain_begins_on_a_startd_that_a_late_cancel_has_left_without_retirement(pool):
     def retirement():
         return host.run(f"condor_status -direct {ADDRESS} -af MaxJobRetirementTime").stdout.split()[0]
@@ -164,6 +170,7 @@ def test_no_drain_begins_on_a_startd_that_a_late_cancel_has_left_without_retirem
     pool.wait(lambda: live(host) == 2 and not is_restarting(host), "the restart")
 
 
+@pytest.mark.test_all("further kinds of restart and removal")
 def test_nodes_that_pull_at_the_same_moment_keep_to_one_limit(pool, tmp_path):
     """Each has a home and an inventory of its own. The connection stands in for an Ansible on the node."""
 
@@ -186,6 +193,7 @@ def test_nodes_that_pull_at_the_same_moment_keep_to_one_limit(pool, tmp_path):
     assert sorted("waits for its turn behind node" in output for output in outputs) == [False, True]
 
 
+@pytest.mark.test_all("further kinds of restart and removal")
 def test_a_restart_of_the_last_release_counts_and_no_node_closes_without_the_collector(pool, tmp_path, monkeypatch):
     first, second = pool.nodes
     pool.probe(on=first)
@@ -232,6 +240,7 @@ def test_a_run_that_a_removal_overtakes_plans_again(pool):
     assert len(host.run(f"ls {node.CONFIG} {paths.WRAPPER} {paths.COMMAND}", check=False).stdout.split()) in (0, 3)
 
 
+@pytest.mark.test_all("further kinds of restart and removal")
 def test_a_deadline_evicts_a_slow_master_is_awaited_and_a_stopped_htcondor_stays_stopped(pool):
     busy, stopped = pool.nodes
     job = pool.probe(on=busy)
@@ -265,6 +274,7 @@ def test_a_startd_that_rejects_a_reconfig_gets_its_files_back_and_stops_the_batc
     assert "2 changed" in pool.play(execute_node_affinity="none").output
 
 
+@pytest.mark.test_all("further kinds of restart and removal")
 def test_a_startd_that_rejects_its_new_slots_gets_its_files_back(pool):
     host = pool["node1"]
     before = host.read(node.CONFIG)

@@ -10,10 +10,12 @@ from lab.pool import IDLE
 from plugins.module_utils import paths
 from plugins.plugin_utils import programs
 
+*EARLIER, LAST = release.COMMITS
+OLDER = pytest.mark.test_all("older releases of ours and of Ansible")
 SITE_WRAPPER = '#!/bin/sh\nSITE_WRAPPER=ran exec "$@"\n'
 
 
-@pytest.mark.parametrize("version", release.COMMITS)
+@pytest.mark.parametrize("version", [*(pytest.param(each, marks=OLDER) for each in EARLIER), LAST])
 def test_jobs_keep_their_cpus_and_a_waiting_starter_starts_its_job(pool, tmp_path, monkeypatch, version):
     host, variables = pool["node1"], {"execute_node_exempt_users": "carol", "execute_node_allow_opt_out": True}
     host.write("/opt/site-wrapper", SITE_WRAPPER, mode="755")
@@ -49,7 +51,7 @@ def test_jobs_keep_their_cpus_and_a_waiting_starter_starts_its_job(pool, tmp_pat
 def test_an_upgrade_under_a_stream_of_starting_jobs_loses_none(pool, tmp_path, monkeypatch):
     host = pool["node1"]
     with monkeypatch.context() as old:
-        old.setenv("ANSIBLE_COLLECTIONS_PATH", release.install("0.3.0", tmp_path))
+        old.setenv("ANSIBLE_COLLECTIONS_PATH", release.install(LAST, tmp_path))
         pool.play(limit=host)
     host.write(f"{node.CONFIG_DIR}/50-site", "CLAIM_WORKLIFE = 1200\n")
     host.run("condor_reconfig -daemon startd")
@@ -67,7 +69,7 @@ def test_an_upgrade_under_a_stream_of_starting_jobs_loses_none(pool, tmp_path, m
 
 
 def test_the_submit_files_of_the_last_release_are_accepted(pool, tmp_path):
-    old = Path(release.install("0.3.0", tmp_path), "ansible_collections/corepin/htcondor")
+    old = Path(release.install(LAST, tmp_path), "ansible_collections/corepin/htcondor")
     files = {
         path.name: re.sub(r"(?m)^executable *=.*", "executable = /bin/true", path.read_text())
         for path in old.glob("examples/submit/*.sub")

@@ -7,6 +7,7 @@ import pytest
 from lab import node, probe
 
 
+@pytest.mark.test_all("long waits, and large numbers of jobs")
 def test_a_jobs_history_tells_what_it_wanted_however_it_ends(pool):
     """The greedy job is removed after its service has restarted. The other is evicted, and is idle in its next run."""
     own, sharing = pool.nodes[0], pool.nodes[-1]
