@@ -67,7 +67,9 @@ oldest-ansible: system ## The plugins' tests on ansible-core 2.16
 docs-lint: ## A trial release, under a stand-in address
 	$(WITH_DOC_TOOLS) tools/release.sh https://example.org/corepin build
 
-release: test-all ## The tarball for Galaxy, tested, in dist/; REPOSITORY=the project's public address
+release: ## The tarball for Galaxy, tested, in dist/; REPOSITORY=the project's public address
+	@[[ $$REPOSITORY ]] || { echo "Galaxy needs an address: make release REPOSITORY=https://HOST/PATH"; exit 2; }
+	@$(MAKE) test-all
 	$(WITH_DOC_TOOLS) tools/release.sh "$$REPOSITORY" dist
 
 docs: ## Write each role's README from its argument spec
