@@ -27,10 +27,11 @@ def in_docker(node, monkeypatch):
         job = node.kernel.start(size, own_cgroup=False)
         given = ask(job, "create", "--user", f"{USER}:{USER}")[0].split()[1:]
 
-        def run():
+        def run(is_set_up=True):
             ask(job, f"--started={ID}")
-            node.kernel.cgroups[SCOPE] = {"cpuset.cpus": sites_cpus or cpulist.render(map(int, given))}
-            node.kernel.tasks[99] = Task("inside", 1, 1, SCOPE, USER)
+            cpus = sites_cpus or cpulist.render(map(int, given))
+            node.kernel.cgroups[SCOPE] = {"cpuset.cpus": cpus if is_set_up else ""}
+            node.kernel.tasks[99] = Task("inside" if is_set_up else "runc:[2:INIT]", 1, 1, SCOPE, USER)
             monkeypatch.setattr(find_cgroup, "of_containers", lambda _: {ID: find_cgroup.at(ROOT + SCOPE)})
             node.look()
             return 99
@@ -62,6 +63,14 @@ def test_cpus_that_the_site_gives_its_containers_are_a_limit(node, in_docker, si
     job, run = in_docker(2, sites_cpus)
 
     assert node.kernel.cpus_of(run()) == set(node.claims[job.starter].cpus) == expected
+
+
+def test_a_container_whose_cpuset_is_yet_to_be_written_is_not_taken_for_one_without(node, in_docker):
+    job, run = in_docker(2)
+    run(is_set_up=False)
+    run()
+
+    assert node.claims[job.starter].all_cpus == {0, 1}
 
 
 def test_the_starter_has_the_jobs_mask_for_as_long_as_a_login_runs(node):

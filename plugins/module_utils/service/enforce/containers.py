@@ -45,15 +45,20 @@ def attach(registry: ClaimRegistry, claims: Sequence[Claim]) -> None:
     for id, own in find_cgroup.of_containers(waiting).items() if waiting else ():
         claim = waiting[id]
         with log.surviving(claim):
-            if members := own.processes:
+            if (members := own.processes) and not _is_being_set_up(members[0]):
                 _keep_to_the_sites_cpus(registry, claim, own)
-                if (
-                    own.memory_nodes != claim.confinement.memory_nodes
-                ):  # binding it now would stall us while its pages move
+                # Binding its memory now would stall us while its pages move.
+                if own.memory_nodes != claim.confinement.memory_nodes:
                     claim.confinement.memory_nodes = []
                 claim.confinement.cgroups, claim.pid = [own.directory], members[0]
                 registry.record(claim)
                 enforcement.recall_loans(registry, claim)
+
+
+def _is_being_set_up(first_pid: int) -> bool:
+    """runc enters the cgroup before it writes the cpuset. An empty one would look as if Docker had refused our CPUs."""
+    first = processes.read(first_pid)
+    return not first or first.name.startswith("runc")
 
 
 def _keep_to_the_sites_cpus(registry: ClaimRegistry, claim: Claim, own: Cgroup) -> None:
