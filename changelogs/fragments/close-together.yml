@@ -22,3 +22,4 @@ bugfixes:
   - With ``slots`` set to ``per_numa`` or ``per_socket``, GPUs that HTCondor finds by itself now go to their own nodes.
   - HTCondor 25.4 and later no longer ignore the GPUs of those slots.
   - A restart that did not bring the planned slots is no longer repeated by each run.
+  - A Docker job no longer gets a cpuset of all CPUs if the service finds its container while that is being made.

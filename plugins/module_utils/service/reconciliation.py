@@ -41,9 +41,7 @@ def reconcile(
         yield None
     # A move that failed counts too, so the other job of that overlap is tried next.
     crowded = [claim for claim in filter(registry.holds, running) if registry.allocator.overloaded(claim.shares)]
-    for claim in sorted(
-        crowded, key=lambda claim: (claim.figures.moves, claim.identity.count, -claim.identity.started)
-    ):
+    for claim in sorted(crowded, key=_turn_to_move):
         with log.surviving(claim):
             moves.end_overlap(registry, claim)
     enforcement.unbind_squeezed(registry)
@@ -56,6 +54,11 @@ def end_loans(registry: ClaimRegistry) -> None:
         with log.surviving(claim):
             if claim.confinement.fence and claim.starter_runs:
                 enforcement.enforce(registry, claim)
+
+
+def _turn_to_move(claim: Claim) -> tuple[int, int, int]:
+    """The job that has moved least goes first, and then the smallest and the newest."""
+    return claim.figures.moves, claim.identity.count, -claim.identity.started
 
 
 def _still_runs(registry: ClaimRegistry, claim: Claim) -> bool:

@@ -50,9 +50,8 @@ def pin(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus = frozenset(
     if mask != kernel.affinity(claim.starter) and not (job.cgroup and job.cgroup.cpus):
         claim.confinement.inherited = sorted(mask)
     _place(registry, claim, near)
-    if (
-        claim.origin == "adopted" or claim.preferences.placement == "loose"
-    ):  # it has seen all these CPUs, or will bind to them
+    # An adopted job has seen all these CPUs, and a loose one will bind to them.
+    if claim.origin == "adopted" or claim.preferences.placement == "loose":
         claim.widen_fence(mask | registry.cpus)
     own, why_none = received(job)
     claim.confinement.method, claim.confinement.reason = ("cpuset", "") if own or job.in_docker else ("mask", why_none)
