@@ -36,6 +36,7 @@ class Task:
     ran: float = 0
     waited: float = 0
     environ: str = ""
+    is_stopped: bool = False
 
 
 @dataclass
@@ -245,6 +246,7 @@ class SimulatedKernel:
         if name == "children":
             return " ".join(str(child) for child, other in self.tasks.items() if other.parent == pid)
         state, ticks = "R" if task.busy > 0.5 else "S", round(100 * task.ran)
+        state = "T" if task.is_stopped else state
         numbers = f"{task.parent} {'0 ' * 9}{ticks} {'0 ' * 5}1 0 {task.started} {'0 ' * 30}"
         return {
             "stat": f"{pid} ({task.name}) {state} {numbers}",

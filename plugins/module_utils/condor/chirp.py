@@ -16,6 +16,8 @@ from . import classad, scratch
 FIGURES = (
     *("ChirpCpusWanted", "ChirpPeakThreads", "ChirpCpusBorrowed"),
     *("ChirpRemoteMemoryPercent", "ChirpMoves", "ChirpSplit", "ChirpSplitCaches"),
+    *("ChirpCpusUsed", "ChirpBusyCpusWanted", "ChirpBusyCpusUsed", "ChirpSuspendedSeconds"),
+    *("ChirpRunStart", "ChirpSlotCpusPerCpu", "ChirpMaxRequestCpus"),
 )
 OUR_PREFIX = f" ChirpPin* {' '.join(FIGURES)}"  # added to the names that a starter accepts
 OUR_ATTRIBUTES = 5 + len(FIGURES)

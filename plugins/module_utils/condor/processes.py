@@ -72,9 +72,13 @@ def cpu_seconds_below(first: int, orphans: Mapping[int, int]) -> float:
     return ticks / os.sysconf("SC_CLK_TCK")
 
 
-def is_runnable(thread: int) -> bool:
+def state(thread: int) -> str:
     """This reads the thread's own file, since the file of its process would add up all the other threads."""
-    return kernel.read(f"/proc/{thread}/task/{thread}/stat").rpartition(") ")[2].startswith("R")
+    return kernel.read(f"/proc/{thread}/task/{thread}/stat").rpartition(") ")[2][:1]
+
+
+def is_runnable(thread: int) -> bool:
+    return state(thread) == "R"
 
 
 def reaped(process: Process) -> list[str]:

@@ -150,6 +150,8 @@ class PinningService:
                 claim.confinement.cgroups = sorted({*claim.confinement.cgroups, own.directory})
             registry.record(claim)
             enforcement.prepare_cgroups(registry, claim)
+            if is_launch:
+                self._meters.start_over(claim)
             if is_login and not claim.identity.in_docker:
                 logins.expect(registry, claim)
         else:

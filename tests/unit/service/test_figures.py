@@ -88,3 +88,67 @@ def test_a_late_move_is_told_at_once(simulate, sent):
     node.look(2)
 
     assert sent[-1] == {"ChirpMoves": 1}
+
+
+@pytest.mark.parametrize("own_cgroup", [True, False], ids=["frozen", "stopped"])
+def test_a_suspension_is_told_and_left_out_of_the_means(simulate, sent, own_cgroup):
+    node = simulate()
+    job = node.start(2, own_cgroup=own_cgroup)
+    node.keep_busy(job, 1, 1)
+    node.look(4)
+    node.keep_busy(job)
+    if own_cgroup:
+        node.kernel.cgroups[job.cgroup]["cgroup.events"] = "populated 1\nfrozen 1\n"
+    else:
+        node.kernel.tasks[job.pids[0]].is_stopped = True
+    node.look(6)
+
+    assert [last(sent)[f"Chirp{name}"] for name in ("SuspendedSeconds", "CpusUsed", "CpusWanted")] == [30, 2, 2]
+
+
+@pytest.mark.parametrize("own_cgroup", [True, False], ids=["cpusets", "masks"])
+def test_the_figures_survive_restarts_from_checkpoints(simulate, sent, own_cgroup):
+    node = simulate()
+    job = node.start(own_cgroup=own_cgroup)
+    for _ in range(8):
+        node.keep_busy(job, 1, 1)
+        node.look(2)
+        node.kernel.run(2)
+        mask = node.kernel.tasks[job.pids[0]].mask
+        while job.pids:
+            del node.kernel.tasks[job.pids.pop()]
+        node.kernel.tasks[node.kernel.fork(job)].mask = mask
+        node.ask("claim", job.pids[0])
+
+    assert (last(sent)["ChirpCpusUsed"], last(sent)["ChirpCpusWanted"]) == (1, 2)
+
+
+def test_the_busiest_phase_is_not_a_brief_burst_and_outlasts_the_service(simulate, sent):
+    node = simulate()
+    job = node.start()
+    for threads, looks in (9, 1), (2, 30), (0, 70):
+        node.keep_busy(job, *[1] * threads)
+        node.look(looks)
+    node.restart()
+    node.look(20)
+
+    assert (last(sent)["ChirpBusyCpusUsed"], last(sent)["ChirpBusyCpusWanted"]) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("policy", "per_cpu", "most"),
+    [
+        ({}, 1, 16),
+        ({"oversubscription": 2}, 2, 32),
+        ({"whole_cores": True}, 0.5, 8),
+        ({"slot_cpus": {"1": [0, 1]}}, 1, 2),
+    ],
+)
+def test_a_job_is_told_which_run_this_is_and_what_its_slot_cpus_are_worth(simulate, sent, policy, per_cpu, most):
+    simulate(**policy).start(ad="JobCurrentStartDate = 1700000000\n")
+
+    assert [last(sent)[f"Chirp{name}"] for name in ("RunStart", "SlotCpusPerCpu", "MaxRequestCpus")] == [
+        1700000000,
+        per_cpu,
+        most,
+    ]

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ... import cpulist
 from ...condor import processes
@@ -78,6 +78,14 @@ class Confinement:
     memory_must_follow: bool = False
 
 
+class Phase(NamedTuple):
+    """The time that a job has spent at one level of demand, and the CPU time that it used and wanted then."""
+
+    seconds: float = 0
+    used_seconds: float = 0
+    wanted_seconds: float = 0
+
+
 @dataclass
 class Tally:
     """How a job has run so far. Times are those of the monotonic clock."""
@@ -85,12 +93,22 @@ class Tally:
     began: float = 0
     at: float = 0  # up to which the figures count
     told_at: float = 0  # when they last went to its history
-    used_seconds: float = 0
+    used_seconds: float = 0  # as the kernel's counter had it
     wanted_seconds: float = 0
     borrowed_seconds: float = 0
     peak_threads: int = 0
     peak_memory: int = 0
     remote_memory: int = 0  # at that peak
+    suspended_seconds: float = 0
+    # When a job restarts from a checkpoint, the kernel's counters may start again, and the time since `at` is lost.
+    lost_seconds: float = 0
+    used_correction: float = 0  # what to add to the kernel's counter since then
+    phases: dict[int, Phase] = field(default_factory=dict)  # by their level of demand
+
+    @property
+    def seconds(self) -> float:
+        """The time that the figures cover."""
+        return self.at - self.began - self.suspended_seconds - self.lost_seconds
 
 
 @dataclass

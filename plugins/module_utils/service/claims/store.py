@@ -12,7 +12,7 @@ from typing import Any
 
 from ... import files, kernel, log
 from ...placement.preferences import Preferences
-from .claim import Claim, Confinement, Figures, Identity, OwnCpus, SharedHome, Tally
+from .claim import Claim, Confinement, Figures, Identity, OwnCpus, Phase, SharedHome, Tally
 
 FORMAT = 1
 _MOVES = "moves"
@@ -130,7 +130,16 @@ def _parse(text: str) -> Claim:
         raise ValueError("it lacks its starter's start time")
     claim = from_fields(stored)
     if isinstance(tally, dict):
-        claim.figures.tally = Tally(**{each.name: tally[each.name] + 0 for each in fields(Tally) if each.name in tally})
+        claim.figures.tally = _tally(tally)
     if not 0 < claim.starter < 1 << 31 or not 0 < claim.pid < 1 << 31:
         raise ValueError("it names no process")
     return claim
+
+
+def _tally(stored: dict[str, Any]) -> Tally:
+    """Adding 0 raises a TypeError for a value that is not a number."""
+    phases = dict(stored.pop("phases", {}))
+    return Tally(
+        **{each.name: stored[each.name] + 0 for each in fields(Tally) if each.name in stored},
+        phases={int(level): Phase(*(number + 0 for number in phase)) for level, phase in phases.items()},
+    )

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from math import sqrt
+from math import log2, sqrt
 
 from ... import kernel
 from ...condor import processes
-from ..claims.claim import Tally
+from ..claims.claim import Phase, Tally
 
 ASLEEP = 0.002  # a job that uses less is not waiting either
 MAX_THREADS = 64  # that are read of one job at one look
@@ -14,6 +14,8 @@ TELLING_PART = 0.1  # of a job's CPU time; threads that ran for less do not spea
 NEARLY_WHOLE = 0.12
 RISE_LOOKS = 2  # before a job is believed to want more than its own CPUs
 FALL_LOOKS, MAX_FALL_LOOKS = 3, 12
+LEVELS_PER_DOUBLING = 4  # of demand, into which a job's time is sorted
+BRIEF = 0.05  # of a job's CPU time; a burst that holds less is not a phase
 
 
 class Meter:
@@ -27,12 +29,22 @@ class Meter:
         self.reading: float | None = None
         self.used = 0.0
         self.unsettled = 0  # looks for which its threads are read first, since its use has changed
+        self.is_suspended = False
+        self.suspended_seconds = 0.0  # since its threads were last read
         self._last = tally.at, tally.used_seconds
         self._wanted_then = 0.0  # when its threads were last read
         self._counters: dict[int, tuple[int, int]] = {}  # nanoseconds run and waited, of the threads read then
         self._active: list[int] = []
         self._newest = 0  # of its threads then
         self._turn = 0
+
+    def start_over(self, seconds: float, now: float) -> None:
+        """Goes on from this reading of the job's CPU time, after the job has restarted from a checkpoint."""
+        tally = self.tally
+        tally.lost_seconds += max(now - tally.at - self.suspended_seconds, 0)
+        tally.used_correction += tally.used_seconds - seconds
+        self._last = now, seconds
+        self._advance()
 
     def read_use(self, seconds: float, now: float) -> None:
         if now > self._last[0]:
@@ -62,13 +74,21 @@ class Meter:
             self._wanted_then = rate * (1 + waited / ran) if is_telling else max(rate, len(runnable) * (rate >= ASLEEP))
             self.reading = max(self.used, self._wanted_then)
             tally.wanted_seconds += self._wanted_then * (now - tally.at)
+            if not self.suspended_seconds:
+                _add_phase(tally, now - tally.at, rate, self._wanted_then)
         estimate = min(round(self._wanted_then), len(threads)) if len(threads) > len(counters) else 0
-        tally.at, tally.used_seconds = now, seconds
+        self._advance()
         tally.peak_threads = max(tally.peak_threads, len(runnable), estimate)
         reads = len(counters) + len(self._active)
         self._active = [thread for thread in self._active if thread in self._counters or thread in runnable]
         self._counters, self._newest = counters, max(threads, default=0)
         return reads
+
+    def _advance(self) -> None:
+        """Brings the tally up to the last reading."""
+        (now, seconds), tally = self._last, self.tally
+        tally.suspended_seconds += min(self.suspended_seconds, now - tally.at)
+        tally.at, tally.used_seconds, self.suspended_seconds = now, seconds, 0
 
     def _sample(self, threads: list[int]) -> list[int]:
         """Chooses the threads to read: those that ran last time, and some of the others in turn, newest first."""
@@ -109,6 +129,27 @@ class Steady:
         if len(self._low) >= self._patience:
             value, self._low, self._looks_since_fall = max(self._low[1:]), [], 0
         self.value = value
+
+
+def busiest_phase(tally: Tally) -> Phase | None:
+    """Returns the phase in which the job wanted the most CPUs, apart from brief bursts.
+
+    Phases are measured by their CPU time, which does not change with the number of CPUs that the job has.
+    """
+    to_skip = BRIEF * sum(phase.used_seconds for phase in tally.phases.values())
+    for _, phase in sorted(tally.phases.items(), reverse=True):
+        to_skip -= phase.used_seconds
+        if to_skip <= 0:
+            return phase
+    return None
+
+
+def _add_phase(tally: Tally, seconds: float, used: float, wanted: float) -> None:
+    level = round(LEVELS_PER_DOUBLING * log2(1 + wanted))
+    before = tally.phases.get(level, Phase())
+    tally.phases[level] = Phase(
+        before.seconds + seconds, before.used_seconds + used * seconds, before.wanted_seconds + wanted * seconds
+    )
 
 
 def margin(cpus: float) -> float:

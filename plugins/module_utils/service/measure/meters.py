@@ -11,6 +11,7 @@ from ..claims import members
 from ..claims.claim import Claim, Tally
 from ..claims.registry import ClaimRegistry
 from .demand import ASLEEP, Meter
+from .suspension import SuspensionWatch
 
 # The work of one look, counted in reads of a small file.
 READS_PER_LOOK = 200
@@ -29,12 +30,19 @@ def new_tally() -> Tally:
 class Meters:
     def __init__(self) -> None:
         self._meters: dict[tuple[int, int], Meter] = {}
-        self._last_look = 0.0
+        self._watches: dict[int, SuspensionWatch] = {}  # by the job's first process
+        self._last_look = time.monotonic()
 
     def of(self, claim: Claim) -> Meter | None:
         meter = self._meters.get(claim.key)
         # A job that was found before its wrapper asked has a new claim by now.
         return meter if meter and (claim.figures.tally is None or claim.figures.tally is meter.tally) else None
+
+    def start_over(self, claim: Claim) -> None:
+        """Follows a job that has just restarted from a checkpoint, with new processes and perhaps a new cgroup."""
+        with log.surviving(claim):
+            meter = self._meters[claim.key] = self.of(claim) or _meter_for(claim, {})
+            meter.start_over(members.cpu_seconds_of(claim, {}), time.monotonic())
 
     def look(self, registry: ClaimRegistry) -> Iterator[Claim | None]:
         """In short steps. It yields each job whose history is now due for new figures."""
@@ -47,7 +55,8 @@ class Meters:
         for claim in claims if registry.loans else ():
             loan = registry.loans.get(claim.starter, ())
             self._meters[claim.key].tally.borrowed_seconds += len(loan) * (now - self._last_look)
-        self._last_look = now
+        since_last_look, self._last_look = now - self._last_look, now
+        yield from self._count_suspensions(claims, since_last_look)
         if lends:
             for claim in claims:
                 with log.surviving(claim):
@@ -62,10 +71,22 @@ class Meters:
                 if not lends:
                     meter.read_use(members.cpu_seconds_of(claim, orphans), time.monotonic())
                 threads = members.threads_of(claim)
+                is_due = bool(threads) and _is_due(claim, meter, now)
                 cost = READS_PER_JOB + meter.read_threads(threads) if threads else READS_PER_JOB
-                is_due = bool(threads) and _is_due(claim, now)
                 reads += 0 if is_urgent else cost + READS_PER_TELLING * is_due
                 yield claim if is_due else None
+
+    def _count_suspensions(self, claims: list[Claim], seconds: float) -> Iterator[None]:
+        """A job that is suspended now counts as suspended since the last look."""
+        self._watches = {claim.pid: self._watches[claim.pid] for claim in claims if claim.pid in self._watches}
+        for claim in claims:
+            with log.surviving(claim):
+                if claim.pid not in self._watches:
+                    self._watches[claim.pid] = SuspensionWatch(claim)
+                meter = self._meters[claim.key]
+                meter.is_suspended = self._watches[claim.pid].is_suspended()
+                meter.suspended_seconds += seconds if meter.is_suspended else 0
+            yield None
 
     def _in_turn(
         self, registry: ClaimRegistry, claims: list[Claim], now: float, lends: bool
@@ -79,7 +100,7 @@ class Meters:
         queue = []
         for claim in claims:
             meter = self._meters[claim.key]
-            if _is_due(claim, now) or (lends and meter.used >= ASLEEP):
+            if _is_due(claim, meter, now) or (lends and meter.used >= ASLEEP):
                 is_urgent = bool(meter.unsettled) and not claim.has_home and not lent.isdisjoint(claim.cpus)
                 is_new = meter.tally.at == meter.tally.began  # and may soon be over
                 waits_since = 0 if is_new else meter.tally.at - HEAD_START_SECONDS * bool(meter.unsettled)
@@ -97,6 +118,11 @@ def _meter_for(claim: Claim, orphans: Mapping[int, int]) -> Meter:
     return Meter(tally)
 
 
-def _is_due(claim: Claim, now: float) -> bool:
-    tally = claim.figures.tally
-    return bool(tally and now - tally.told_at >= min(max((now - tally.began) / 10, MIN_SECONDS), MAX_SECONDS))
+def _is_due(claim: Claim, meter: Meter, now: float) -> bool:
+    """A job that goes on after a suspension is due at once, and is then as old as the time that it has run."""
+    if not (tally := claim.figures.tally):
+        return False
+    if meter.suspended_seconds and not meter.is_suspended:
+        return True
+    age = now - tally.began - (0 if meter.is_suspended else tally.suspended_seconds)
+    return now - tally.told_at >= min(max(age / 10, MIN_SECONDS), MAX_SECONDS)

@@ -14,7 +14,7 @@ from ..claims import members
 from ..claims.claim import Claim, Tally
 from ..claims.registry import ClaimRegistry
 from ..jobs.job import Job
-from ..measure import locality
+from ..measure import demand, locality
 from ..support.errands import Errand, Errands
 from ..support.status import HOMES
 
@@ -34,6 +34,8 @@ def attributes(registry: ClaimRegistry, claim: Claim, job: Job) -> Attributes:
 
     return {
         **dict.fromkeys(name for name in chirp.FIGURES if job.ad.raw(name)),
+        "ChirpRunStart": job.ad.integer("JobCurrentStartDate"),
+        **sizes(registry, claim),
         "ChirpPinStatus": _status(registry, claim, job),
         "ChirpPinnedCpus": cpulist.render(claim.cpus),
         "ChirpPinnedCores": touched(registry.topology.cores),
@@ -50,16 +52,38 @@ def _splits(registry: ClaimRegistry, claim: Claim) -> dict[str, bool]:
     }
 
 
+def sizes(registry: ClaimRegistry, claim: Claim) -> Attributes:
+    """Returns how many slot CPUs make a real one, and the most that a job could ask for in this slot."""
+    policy, allocator = registry.policy, registry.allocator
+    of_slot = set(policy.slot_cpus.get(claim.identity.slot_id, registry.cpus)) & registry.cpus
+    capacity = sum(allocator.size.get(cpu, 0) for cpu in of_slot)
+    return {
+        "ChirpSlotCpusPerCpu": round(capacity / len(of_slot), 3) if capacity else None,
+        "ChirpMaxRequestCpus": capacity or None,
+    }
+
+
+def demand_figures(tally: Tally | None) -> Attributes:
+    """Returns the CPUs that a job has used and wanted so far, without the time in which it was suspended."""
+    if not tally or tally.at <= tally.began:
+        return {}
+    figures: Attributes = {"ChirpSuspendedSeconds": round(tally.suspended_seconds)}
+    if tally.seconds >= 1:
+        figures["ChirpCpusUsed"] = round(max(tally.used_seconds + tally.used_correction, 0) / tally.seconds, 2)
+        figures["ChirpCpusWanted"] = round(tally.wanted_seconds / tally.seconds, 2)
+        figures["ChirpPeakThreads"] = tally.peak_threads
+    if (busiest := demand.busiest_phase(tally)) and busiest.seconds > 0:
+        figures["ChirpBusyCpusUsed"] = round(busiest.used_seconds / busiest.seconds, 2)
+        figures["ChirpBusyCpusWanted"] = round(busiest.wanted_seconds / busiest.seconds, 2)
+    return figures
+
+
 def add_figures(registry: ClaimRegistry, claim: Claim) -> None:
     """Adds the figures of how the job has run so far to what will be sent to its history."""
     tally = claim.figures.tally
-    if not tally or tally.at <= tally.began:
+    if not tally or not (figures := demand_figures(tally)):
         return
-    seconds, tally.told_at = tally.at - tally.began, tally.at
-    figures: Attributes = {
-        "ChirpCpusWanted": round(tally.wanted_seconds / seconds, 2),
-        "ChirpPeakThreads": tally.peak_threads,
-    }
+    seconds, tally.told_at = max(tally.seconds + tally.lost_seconds, 1), tally.at
     if claim.cpus:
         figures |= {"ChirpCpusBorrowed": round(tally.borrowed_seconds / seconds, 2), "ChirpMoves": claim.figures.moves}
         figures |= {name: True for name, is_split in _splits(registry, claim).items() if is_split}

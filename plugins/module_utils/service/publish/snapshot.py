@@ -10,6 +10,7 @@ from ..enforce import enforcement
 from ..measure import locality
 from ..support.reasons import Reason, code_of
 from ..support.status import JobStatus, NodeStatus
+from . import history
 
 
 def of(registry: ClaimRegistry, for_user: str | None = None, error: str = "", fault: str = "") -> NodeStatus:
@@ -74,4 +75,5 @@ def _job(registry: ClaimRegistry, claim: Claim, is_named: bool) -> JobStatus:
         cgroups=claim.confinement.cgroups,
         moves=claim.figures.moves,
         overloaded=registry.allocator.overloaded(claim.shares),
+        figures=history.sizes(registry, claim) | history.demand_figures(claim.figures.tally),
     )

@@ -79,6 +79,7 @@ class JobStatus:
     split_caches: bool = False
     gpus: list[str] = field(default_factory=list)
     beside_gpus: bool | None = None
+    figures: dict[str, Any] = field(default_factory=dict)  # of its run so far, under their names in its history
     usage: Usage | None = None
 
     @property
