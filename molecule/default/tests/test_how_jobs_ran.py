@@ -31,11 +31,12 @@ def test_a_greedy_job_is_held_and_a_user_learns_what_to_ask_for(pool):
 
     reason = pool.reaches(greedy.id, HELD)["HoldReason"]
     assert re.fullmatch(rf"The job wanted [3-6] CPUs and had 1\. See: corepin explain {greedy.id}", reason)
-    assert re.search(r"is held\..*request_cpus = [3-6]\n$", pool.explanation(greedy), re.DOTALL)
+    assert re.search(r"is held\..*so it waited for [2-5]\.\d\.", pool.explanation(greedy), re.DOTALL)
     assert pool.queue(idle.id)[idle.id]["JobStatus"] == RUNNING
     assert "It has run for" in pool.explanation(idle)
 
     pool.access_point.run(f"condor_rm {greedy.id}")
+    node.wait_for_figures(pool, idle, 10)
     pool.finish(idle)
     pool.finished([greedy.id])
     assert pool.explanation(idle).endswith("request_cpus = 1\n")

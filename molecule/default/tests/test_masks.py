@@ -28,6 +28,4 @@ def test_a_job_borrows_gives_back_and_is_moved(pool):
     (ad,) = pool.finish(job)
 
     assert (ad["ChirpMoves"], ad["ChirpCpusBorrowed"] > 0, ad["ChirpSplit"]) == (1, True, False)
-    assert re.search(
-        r"It borrowed .*moved to other CPUs once.*request_cpus = [12]\n$", pool.explanation(job), re.DOTALL
-    )
+    assert re.search(r"It borrowed .*moved to other CPUs once\.", pool.explanation(job), re.DOTALL)

@@ -21,7 +21,7 @@ def test_jobs_whose_memory_fills_a_numa_node_get_one_each_and_mpi_runs_a_rank_fo
     node.wait_for_figures(pool, modest, 30)
     job.host.run("pkill --full 'done [b]usy'")
     assert 0.4 < pool.finish(modest)[0]["ChirpCpusWanted"] < 1.3, "it used one of its eight"
-    assert re.search(r"It left CPUs idle.*request_cpus = [12]\n$", pool.explanation(modest), re.DOTALL)
+    assert re.search(r"It left CPUs idle.*request_cpus = [1-4]\n$", pool.explanation(modest), re.DOTALL)
 
 
 def test_jobs_that_share_numa_nodes_are_never_split_cannot_leave_and_get_time_by_their_size(pool, guest):

@@ -26,7 +26,7 @@ def test_a_jobs_history_tells_what_it_wanted_however_it_ends(pool):
     removed, second_run = pool.finished([greedy.id])[0], pool.finish(again)[0]
 
     assert (removed["ChirpCpusWanted"], removed["ChirpPeakThreads"] >= 3) == (pytest.approx(2.7, abs=0.5), True)
-    assert re.search(r"was removed\..*request_cpus = [23]\n$", pool.explanation(greedy), re.DOTALL)
+    assert re.search(r"was removed\..*so it waited for [12]\.", pool.explanation(greedy), re.DOTALL)
     assert (second_run["ChirpCpusWanted"] < 0.3, second_run["ChirpCpusBorrowed"]) == (True, 0)
     assert second_run["ChirpPinStatus"] == f"{'cpuset' if own.name == 'guest' else 'mask'}; shares its NUMA node"
-    assert re.search(r"started 2 times.*shared its NUMA node.*request_cpus = 1\n$", pool.explanation(again), re.DOTALL)
+    assert re.search(r"started 2 times.*shared its NUMA node.*It wanted 0\.[0-2]", pool.explanation(again), re.DOTALL)

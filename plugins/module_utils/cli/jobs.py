@@ -9,12 +9,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from .. import spreadsheet
-from ..analysis.history import ads, cpu_use, options, source
+from ..analysis.history import ads, options, source
 from ..analysis.history.ads import Ad
+from ..analysis.history.run import ATTRIBUTES
 from ..analysis.history.totals import GroupFigures, Totals
 from . import table
 
 FORMAT = 1
+NAMED_OWNERS = 10  # of those whom pinning would slow
 COLUMNS = {
     "jobs": ("JOBS", "d"),
     "mean_hours": ("HOURS EACH", ".2f"),
@@ -26,6 +28,7 @@ COLUMNS = {
     "waited_core_hours": ("WAITED", ".1f"),
     "suggested": ("SUGGESTED", "d"),
 }
+SLOWED_COLUMNS = {"jobs": "{}", "asked": "{:.1f}", "used": "{:.1f}", "share": "{:.1%}"}
 
 Row = dict[str, Any]
 
@@ -50,14 +53,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     by = list(dict.fromkeys(args.by or ["Owner"]))
-    totals = Totals(_chosen(args, by), by, args.split or 0)
+    totals = Totals(_chosen(args, by), by, args.split or 0, args.since or 0)
+    if totals.lack and not totals.groups:
+        raise ValueError(f"no ad in the history can be used: a job's ad needs numbers in {totals.lack}")
     rows = _ranked(totals, by, f"{args.sort}_core_hours", bool(args.split))
+    slowed = _slowed(totals, sum(row["core_hours"] for row in rows))
     if args.json:
-        print(json.dumps({"format": FORMAT, "by": by, "groups": rows, "left_out": totals.left_out}))
+        data = {"format": FORMAT, "by": by, "groups": rows, "left_out": totals.left_out, "slowed_by_pinning": slowed}
+        print(json.dumps(data))
     elif args.csv:
         print(spreadsheet.as_csv(_cells(rows, by)), end="")
     else:
-        print(*_table(rows, by, bool(args.split)), *_notes(rows, by, totals.left_out), sep="\n")
+        print(*_table(rows, by, bool(args.split)), *_notes(rows, by, totals.left_out), *_warning(slowed), sep="\n")
     return 0
 
 
@@ -65,12 +72,38 @@ def _chosen(args: argparse.Namespace, by: list[str]) -> Iterator[Ad]:
     if args.files:
         found = source.in_files(args.files)
     else:
-        only = ["-constraint", f"Owner =?= {json.dumps(args.user, ensure_ascii=False)}"] if args.user else []
-        only += ["-since", f"EnteredCurrentStatus < {args.since:.0f}"] if args.since else []
-        found = source.from_tool("condor_history", only, [*cpu_use.ATTRIBUTES, "Owner", *by])
-    if args.user:
-        found = (ad for ad in found if ads.text(ad, "owner") == args.user)
-    return (ad for ad in found if ads.start(ad) >= args.since) if args.since else found
+        # The option -since would stop at the first old job, and the history is in the order of leaving the queue.
+        terms = [f"Owner =?= {json.dumps(args.user, ensure_ascii=False)}"] if args.user else []
+        terms += [f"EnteredCurrentStatus >= {args.since:.0f}"] if args.since else []
+        only = ["-constraint", " && ".join(terms)] if terms else []
+        found = source.from_tool("condor_history", only, [*ATTRIBUTES, "Owner", *by])
+    return (ad for ad in found if ads.text(ad, "owner") == args.user) if args.user else found
+
+
+def _slowed(totals: Totals, core_hours: float) -> list[Row]:
+    return [
+        {
+            "owner": each.owner or None,
+            "jobs": each.jobs,
+            **{name: round(getattr(each, name), 4) for name in ("asked", "used", "core_hours")},
+            "share": round(each.core_hours / (core_hours or 1), 4),
+        }
+        for each in totals.overuse()
+    ]
+
+
+def _warning(slowed: list[Row]) -> Iterator[str]:
+    if slowed:
+        share = sum(each["share"] for each in slowed)
+        yield ""
+        yield f"Pinning would slow these owners' unpinned jobs, which have {share:.1%} of all core-hours:"
+        rows = (
+            [each["owner"] or "-", *(form.format(each[name]) for name, form in SLOWED_COLUMNS.items())]
+            for each in slowed[:NAMED_OWNERS]
+        )
+        yield from table.lines([["OWNER", *map(str.upper, SLOWED_COLUMNS)], *rows], 1)
+        if len(slowed) > NAMED_OWNERS:
+            yield f"--json names all {len(slowed)}."
 
 
 def _ranked(totals: Totals, by: list[str], key: str, is_split: bool) -> list[Row]:
@@ -99,9 +132,10 @@ def _cells(rows: list[Row], by: list[str]) -> Iterator[list[object]]:
 def _table(rows: list[Row], by: list[str], is_split: bool) -> Iterator[str]:
     def cells(row: Row) -> list[str]:
         figures = ("-" if row[name] is None else format(row[name], form) for name, (_, form) in COLUMNS.items())
-        return [*(value or "-" for value in row["group"].values()), *[row["period"]] * is_split, *figures]
+        period = [row["period"]] if is_split else []
+        return [*(value or "-" for value in row["group"].values()), *period, *figures]
 
-    labels = [*map(str.upper, by), *["PERIOD"] * is_split]
+    labels = [*map(str.upper, by), *(["PERIOD"] if is_split else [])]
     return table.lines([[*labels, *(title for title, _ in COLUMNS.values())], *map(cells, rows)], len(labels))
 
 
@@ -109,9 +143,11 @@ def _notes(rows: list[Row], by: list[str], left_out: Counter[str]) -> Iterator[s
     yield ""
     yield "ASKED, USED and WANTED are CPUs for each job. WASTED and WAITED are core-hours." if rows else "No jobs."
     if unmeasured := sum(row["jobs"] - row["jobs_with_used"] for row in rows):
-        yield f"Jobs without a number in RemoteUserCpu or CpusUsage: {unmeasured}. Their waste is unknown."
+        yield f"Jobs without a usable RemoteUserCpu or CpusUsage: {unmeasured}. Their waste is unknown."
     if unmeasured := sum(row["jobs"] - row["jobs_with_wanted"] for row in rows):
-        yield f"Jobs without ChirpCpusWanted: {unmeasured}. Their waiting is unknown, so SUGGESTED follows their use."
+        yield f"Jobs without ChirpCpusWanted: {unmeasured}. Their waiting is unknown, so they get no smaller request."
+    if any(row["wanted"] is not None and row["suggested"] is None for row in rows) and "RequestCpus" not in by:
+        yield "SUGGESTED needs jobs of one size, which --by Owner,RequestCpus gives."
     for name in by:
         if rows and not any(row["group"][name] for row in rows):
             yield f"No job has the attribute {name}."

@@ -47,5 +47,8 @@ def main() -> int:
     except (OSError, ValueError, TopologyError, Refusal) as error:
         print(f"corepin: {error}", file=sys.stderr)
         return 1
+    except MemoryError:
+        print("corepin: out of memory; give it more, or a shorter history, such as with --since", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         return 128 + signal.SIGINT

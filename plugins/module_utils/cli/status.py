@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 import string
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -12,6 +13,7 @@ from pathlib import Path
 from textwrap import wrap
 
 from .. import cpulist, paths, service_client
+from ..analysis.history import ads, source
 from ..condor import startd
 from ..condor.classad import Ad
 from ..condor.tools import CondorError
@@ -35,6 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.job and not Path(args.socket).exists() and not Path(paths.POLICY).exists():
+        raise ValueError(f"this machine pins no jobs. {_where_to_ask(args.job.strip())}")
     node = snapshot(args.socket, measure=bool(args.job) or not args.quick, only=args.job)
     if not args.job and not args.quick:
         node = replace(node, problems=health.problems(node))
@@ -46,6 +50,16 @@ def run(args: argparse.Namespace) -> int:
     else:
         print(*describe(node), sep="\n")
     return 0
+
+
+def _where_to_ask(job: str) -> str:
+    """On an access point, the schedd knows the job's node."""
+    nodes: set[str] = set()
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", job):
+        with suppress(ValueError):
+            nodes = {ads.host(ad) for ad in source.from_tool("condor_q", [job], ["RemoteHost"])} - {""}
+    where = table.printable(", ".join(sorted(nodes))) or "the job's node, while the job runs"
+    return f"Run `corepin status {job}` on {where}. On an access point, `corepin explain {job}` tells how it has run"
 
 
 def snapshot(socket: str, measure: bool = True, only: str | None = None) -> NodeStatus:
@@ -67,8 +81,8 @@ def _with_names(jobs: Sequence[JobStatus]) -> list[JobStatus]:
         with suppress(OSError, ValueError, CondorError):
             policy = Policy.loads(Path(paths.POLICY).read_text())
             wanted = ["Name", "JobId", "RemoteOwner"]
-            ads = startd.slot_ads(policy.startd_address_file, wanted, policy.condor_bin, PATIENCE_SECONDS)
-            slots = {ad.string("Name").partition("@")[0]: ad for ad in ads}
+            found = startd.slot_ads(policy.startd_address_file, wanted, policy.condor_bin, PATIENCE_SECONDS)
+            slots = {ad.string("Name").partition("@")[0]: ad for ad in found}
 
     def named(job: JobStatus) -> JobStatus:
         ad = slots.get(job.slot, Ad())

@@ -13,22 +13,20 @@ from tests.fleet import job, status
 @pytest.mark.parametrize(
     ("claim", "policy", "usage", "expected"),
     [
-        (job("1", [0]), {}, (1, 7, 8, 0), "runs 8 threads on 1 CPU; ask for 8"),
-        (job("1", [0], [0] * 4), {"oversubscription": 4}, (1, 1, 2, 0), "runs 2 threads on 1 CPU; ask for 8"),
-        (job("1", [0, 8], [0]), {"whole_cores": True}, (2, 6, 8, 0), "runs 8 threads on 2 CPUs; ask for 4"),
-        (
-            job("1", [0]),
-            {"oversubscription": 4},
-            (0.3, 0.7, 1, 0),
-            "shares its CPUs with other jobs, 4 to a thread; ask for 4",
-        ),
+        (job("1", [0]), {}, (1, 7, 8, 0), "keeps its 1 CPU full, and waits for more; request_cpus = 8 may help, but"),
+        (job("1", [0]), {}, (1, 189, 190, 0), "wants more CPUs than it could be given; start fewer"),
+        (job("1", [0], [0] * 4), {"oversubscription": 4}, (1, 1, 2, 0), "request_cpus = 8 may"),
+        (job("1", [0]), {"oversubscription": 2}, (1, 1, 2, 0), "request_cpus = 4 may"),
+        (job("1", [0, 8], [0]), {"whole_cores": True}, (2, 6, 8, 0), "request_cpus = 4 may"),
+        (job("1", [0]), {"oversubscription": 4}, (0.3, 0.7, 1, 0), "4 slot CPUs to a thread; request_cpus = 4 may"),
         (job("1", [0], quota_us=25000), {"oversubscription": 4}, (0.25, 0.7, 1, 0), "is capped at 0.25 of a CPU"),
+        (job("1", [0]), {}, (0.3, 2.7, 3, 0), "waits for its own CPUs: other processes run on them"),
         (job("1", [0], [0, 0]), {}, (0.5, 0.5, 1, 0), "the slots promise more than the node has"),
         (job("1", [0, 1]), {}, (1, 1, 2, 0), "binds several threads to one"),
         (job("1", [0, 1]), {}, (2, 0, 2, 0.6), "has 60% of its memory on other NUMA nodes"),
         (job("1", [0, 4]), {}, (2, 0, 2, 0), "is split over NUMA nodes 0-1"),
-        (job("1", [0, 1, 2, 3]), {}, (0.9, 0, 1, None), "uses 0.9 of its 4 CPUs, so CPUs do not limit it; ask for 1"),
-        (job("1", [0]), {}, (0.1, 0, 0, 0), "it waits for something else"),
+        (job("1", [0, 1, 2, 3]), {}, (0.9, 0, 1, None), "uses 0.9 of its 4 CPUs just now; it has few threads"),
+        (job("1", [0]), {}, (0.1, 0, 0, 0), "waits for something else"),
         (job("1", [0]), {}, (1, 0, 1, 0), "this node does not hold it back"),
         (job("1", reason="it opted out"), {}, (1, 0, 1, None), "is not pinned, since it opted out"),
         (job("1", [0]), {}, (1, 1, 2, 0, 1), "has left its CPUs, 0: it binds threads to others"),
@@ -40,6 +38,16 @@ def test_what_limits_a_job(claim, policy, usage, expected):
     measured = usage and Usage(*usage)
 
     assert expected in advice.sentence(replace(node.jobs[0], usage=measured), node)
+
+
+def test_the_request_follows_the_services_figures_and_not_the_noise_of_half_a_second(simulate):
+    simulated = simulate()
+    simulated.keep_busy(simulated.start(), *[1] * 6)
+    simulated.look(3)
+    node = NodeStatus.loads(simulated.ask("status", 1, uid=0)[0])
+    said = {advice.sentence(replace(node.jobs[0], usage=Usage(1, waiting, 2)), node) for waiting in (1, 4, 7)}
+
+    assert ["request_cpus = 6 may help" in sentence for sentence in said] == [True]
 
 
 def test_the_counts_of_the_slots_ads_and_of_moves(simulate):

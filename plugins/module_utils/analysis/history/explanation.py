@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from . import ads, cpu_use
-from .ads import ON_A_NODE, Ad
-from .cpu_use import CpuUse
+from . import ads, request, run
+from .ads import Ad
+from .request import Advice, Cause
+from .run import COMPLETED, FAILED, RUNNING, Run
 
 ATTRIBUTES = (
-    *cpu_use.ATTRIBUTES,
-    *("ClusterId", "ProcId", "Owner", "NumJobStarts", "RemoteHost", "LastRemoteHost", "HoldReason"),
-    *("ChirpPeakThreads", "ChirpCpusBorrowed", "ChirpRemoteMemoryPercent", "ChirpMoves", "ChirpSplit"),
+    *run.ATTRIBUTES,
+    *("ClusterId", "ProcId", "Owner", "RemoteHost", "LastRemoteHost", "HoldReason", "ExitSignal"),
 )
-MIN_SECONDS = 10  # HTCondor counts whole seconds, and a shorter run is mostly start-up
 REMOTE_PERCENT = 25
 NOTICEABLE = 0.05  # CPUs
 _STATES = dict(
@@ -29,57 +28,85 @@ def job_id(ad: Ad) -> str:
 
 
 def sentences(ad: Ad) -> Iterator[str]:
-    job = cpu_use.of(ad)
-    yield from _outline(ad, job)
-    if job:
-        yield from _place(ad)
-        yield from _use(ad, job)
-        yield from _events(ad)
-        yield from _advice(ad, job)
-
-
-def _outline(ad: Ad, job: CpuUse | None) -> Iterator[str]:
-    status, owner, host = int(ads.number(ad, "jobstatus")), ads.text(ad, "owner"), ads.host(ad)
-    yield f"Job {job_id(ad)}{owner and f' of {owner}'} {_STATES.get(status, 'has been submitted')}."
+    job = run.of(ad)
+    owner = ads.text(ad, "owner")
+    yield f"Job {job_id(ad)}{owner and f' of {owner}'} {_state(ad, job)}."
     if reason := ads.text(ad, "holdreason"):
         yield f"The reason for the hold is: {reason}"
-    if not job:
-        yield "Its ad tells of no run on an execute node that lasted a second, so there is nothing to measure."
+    if not (job.seconds and job.asked) or ads.number(ad, "jobuniverse") in ads.ON_THE_ACCESS_POINT:
+        yield "Its ad tells of no run on an execute node with a size and a length, so there is nothing to measure."
         return
-    if (starts := ads.number(ad, "numjobstarts")) > 1:
-        yield f"It started {starts:.0f} times, and all that follows is of its last run."
-    yield f"It {'has run' if status in ON_A_NODE else 'ran'} for {_duration(job.seconds)}{host and f' on {host}'}."
+    told = ad if run.has_own_figures(ad, job.is_first) else {}
+    yield from _times(ad, job)
+    if told or not ads.text(ad, "chirppinstatus"):
+        yield from _place(ad)
+    else:
+        yield "What its ad says about pinning and waiting may be of an earlier run, and is left out."
+    yield from _size(job)
+    yield from _use(job)
+    yield from _events(told)
+    yield from _advice(job, request.advise(job))
+
+
+def _state(ad: Ad, job: Run) -> str:
+    if job.outcome == FAILED and ads.is_true(ad, "exitbysignal"):
+        return f"was killed by signal {signal}" if (signal := ads.text(ad, "exitsignal")) else "was killed by a signal"
+    if job.outcome == FAILED:
+        return f"exited with code {ads.text(ad, 'exitcode')}"
+    if job.outcome == COMPLETED and (job.seconds or "jobstatus" in ad):
+        return "completed"
+    return _STATES.get(int(ads.number(ad, "jobstatus")), "has been submitted")
+
+
+def _times(ad: Ad, job: Run) -> Iterator[str]:
+    host = ads.host(ad)
+    if not job.is_first:
+        yield f"It started {ads.number(ad, 'numjobstarts'):.0f} times, and all that follows is of its last run."
+    yield f"It {'has run' if job.outcome == RUNNING else 'ran'} for {_duration(job.seconds)}{host and f' on {host}'}."
+    if job.suspended_seconds:
+        yield f"Besides, it was suspended for {_duration(job.suspended_seconds)}, which its figures leave out."
 
 
 def _place(ad: Ad) -> Iterator[str]:
     status, cpus = ads.text(ad, "chirppinstatus"), ads.text(ad, "chirppinnedcpus")
     method, *remarks = status.split("; ")
-    where = f"CPU{'s' * (not cpus.isdecimal())} {cpus}" if cpus else "its CPUs"
+    where = f"{'CPU' if cpus.isdecimal() else 'CPUs'} {cpus}" if cpus else "its CPUs"
+    sharing = next((remark for remark in remarks if remark.startswith(run.SHARES)), "")
     if status.startswith("unpinned"):
         yield f"It was not pinned, since {status.partition(': ')[2] or 'it had no claim'}."
-    elif cpu_use.SHARES_ITS_NODE in remarks:
-        yield f"It shared its NUMA node, {where}, with other jobs."
+    elif sharing:
+        yield f"It shared its {sharing.removeprefix(run.SHARES)}, {where}, with other jobs."
     elif method:
         yield f"It was pinned to {where}."
     else:
         yield "Its ad does not say that it was pinned."
-    if others := [remark for remark in remarks if remark != cpu_use.SHARES_ITS_NODE]:
+    if others := [remark for remark in remarks if remark != sharing]:
         yield f"The node remarked: {'; '.join(others)}."
 
 
-def _use(ad: Ad, job: CpuUse) -> Iterator[str]:
-    real = f", which is {job.asked / job.per_cpu:.3g} real on that oversubscribed node" if job.per_cpu > 1 else ""
-    yield f"It asked for {_counted(job.asked, 'CPU')}{real}."
-    if job.used is not None:
-        yield f"It used {job.used:.1f} CPUs on average."
-    if job.wanted is not None:
-        waited = job.wanted - job.used if job.used is not None else 0
-        waiting = f", so it waited for {waited:.1f}" if waited > cpu_use.SLACK else ""
-        yield f"It wanted {job.wanted:.1f} CPUs on average{waiting}."
-    elif job.used is not None:
+def _size(job: Run) -> Iterator[str]:
+    each = f" for each of its {job.ranks} ranks, and the figures below are for one" if job.ranks > 1 else ""
+    yield f"It asked for {_counted(job.asked, 'CPU')}{each}."
+    if job.slot_cpus > job.asked:
+        yield f"Its slot had {job.slot_cpus:g}, as happens when a job reuses a claim."
+    if job.own_cpus < job.slot_cpus:
+        yield f"On that oversubscribed node, its slot was worth {_counted(round(job.own_cpus, 2), 'real CPU')}."
+
+
+def _use(job: Run) -> Iterator[str]:
+    if job.used is None:
+        return
+    yield f"It used {job.used:.1f} CPUs on average."
+    if job.mean is None:
         yield "Whether it waited for CPUs was not measured."
-    if peak := ads.number(ad, "chirppeakthreads"):
-        yield f"At most {_counted(peak, 'thread')} could run at once."
+        return
+    waited = job.mean.wanted - job.mean.used
+    waiting = f", so it waited for {waited:.1f}" if waited > request.TOLERANCE else ""
+    yield f"It wanted {job.used + waited:.1f} CPUs on average{waiting}."
+    if job.busiest and job.busiest.wanted > job.mean.wanted + request.SLACK:
+        yield f"In its busiest phase it used {job.busiest.used:.1f} and wanted {job.busiest.wanted:.1f}."
+    if job.peak_threads:
+        yield f"At most {_counted(job.peak_threads, 'thread')} could run at once."
 
 
 def _events(ad: Ad) -> Iterator[str]:
@@ -93,24 +120,16 @@ def _events(ad: Ad) -> Iterator[str]:
         yield f"{remote:.0f}% of its memory lay on other NUMA nodes, which is slower. Check its request_memory."
 
 
-def _advice(ad: Ad, job: CpuUse) -> Iterator[str]:
-    if (needed := cpu_use.needed(job)) is None:
-        is_running = ads.number(ad, "jobstatus") in ON_A_NODE
+def _advice(job: Run, advice: Advice) -> Iterator[str]:
+    if job.used is None and job.outcome != FAILED:
+        is_running = job.outcome == RUNNING
         yield "No figures have reached the schedd yet. Ask again later." if is_running else "Its use was not measured."
         return
-    if job.seconds < MIN_SECONDS:
-        yield "That is too short a run to judge its request by."
-        return
-    request = cpu_use.suggested(job.asked, needed, job.per_cpu)
-    if request > job.asked:
-        yield "It needs more CPUs than it asked for. Start fewer threads, or put this in the submit file:"
-    elif request < job.asked:
-        if ads.number(ad, "chirppeakthreads") * job.per_cpu > request + 1:
-            yield "It is busy in bursts, which will take longer on fewer CPUs."
-        yield "It left CPUs idle, and a smaller job starts sooner. Put this in the submit file:"
-    else:
-        yield "Its request fits what was measured. Keep this in the submit file:"
-    yield f"    request_cpus = {request}"
+    yield advice.cause.value
+    if advice.request:
+        what_to_do = {Cause.MORE: "Start fewer threads, or try this", Cause.FEWER: "Put this", Cause.FITS: "Keep this"}
+        yield f"{what_to_do[advice.cause]} in the submit file:"
+        yield f"    request_cpus = {advice.request}"
 
 
 def _duration(seconds: float) -> str:
@@ -120,4 +139,4 @@ def _duration(seconds: float) -> str:
 
 
 def _counted(count: float, noun: str) -> str:
-    return f"{count:g} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:g} {noun}s"

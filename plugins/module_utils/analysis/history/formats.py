@@ -24,6 +24,14 @@ _JSON = re.compile(r'\s*(\[\s*(\]\s*)?$|(\[\s*)?\{\s*("|\}|$))')
 _LONG_FORM = re.compile(r"\s*[A-Za-z_]\w* = ")
 _SEVERAL_ON_A_LINE = re.compile(r'\s*\w+ = ("[^"]*"|[^"[]*?)[\s,]+\w+ = ')
 _OF_A_HISTORY = re.compile(r'\s*(\[|\{\s*$|.*"(ClusterId|JobStatus|JobCurrentStartDate)"\s*:)', re.IGNORECASE)
+_USUAL_NAMES = "ClusterId|GlobalJobId|Owner|JobStatus|RequestCpus|RemoteWallClockTime|RemoteUserCpu|CompletionDate"
+# What people also save, and we do not read.
+_OTHER_FORMS = {
+    r"^\s*<(\?xml|classads|c>)": "XML, as from -xml",
+    r"^\s*ID\s+OWNER\s|^OWNER\s+BATCH_NAME\s": "the usual table of condor_history or condor_q, which lacks the figures",
+    r"^\d{3} \(\d+\.\d+\.\d+\) ": "a job's event log",
+    rf'^[\w", ;\t]*\b(?i:{_USUAL_NAMES})\b[\w", ;\t]*$': "a table with a header, as from -af:h or a spreadsheet",
+}
 _BETWEEN_ADS = re.compile(r"[][,\s\ufeff]*")  # so the lists of several access points may follow each other
 _SEPARATORS = ("***", "-- ")  # in the schedd's own file, and above each schedd's jobs
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,18})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
@@ -40,6 +48,9 @@ def head_of(stream: TextIO) -> list[str]:
             return lines
         if len(line) == MAX_AD_SIZE:
             raise ValueError(f"line {len(lines)}: {_TOO_LARGE}")
+    for pattern, form in _OTHER_FORMS.items():
+        if re.search(pattern, "".join(lines), re.MULTILINE):
+            raise ValueError(f"this is {form}; {_MEND}")
     for count, line in enumerate(lines, 1):
         if line.strip():
             raise ValueError(f"line {count}: these are values without their names, as from -af, or other text; {_MEND}")
@@ -117,6 +128,7 @@ def read_json(head: list[str], stream: TextIO) -> Iterator[Ad]:
             in_list, position = _is_in_list(in_list, gap), position + len(gap)
             try:
                 found, end = decode(text, position)
+                found = list(_unwrapped(found)) if '"_source"' in text else found
                 yield from [dict(zip(_lowered(tuple(ad)), ad.values())) for ad in found]
                 position = end
             except (ValueError, TypeError, AttributeError, RecursionError):
@@ -127,7 +139,8 @@ def read_json(head: list[str], stream: TextIO) -> Iterator[Ad]:
             raise ValueError(problem)
     if text or in_list:
         line += text.count("\n")
-        raise ValueError(f"line {line}: {CUT_SHORT}{', or its last ad is not JSON' * bool(text)}; {_MEND}")
+        problem = f"{CUT_SHORT}, or its last ad is not JSON" if text else CUT_SHORT
+        raise ValueError(f"line {line}: {problem}; {_MEND}")
 
 
 def _many(text: str, start: int) -> tuple[list[Ad], int]:
@@ -139,6 +152,13 @@ def _many(text: str, start: int) -> tuple[list[Ad], int]:
 def _one(text: str, start: int) -> tuple[list[Ad], int]:
     ad, end = _DECODER.raw_decode(text, start)
     return [ad], end
+
+
+def _unwrapped(documents: list[Ad]) -> Iterator[Ad]:
+    """Elasticsearch puts each ad under `_source`, and the answer to a search has those under `hits`."""
+    for document in documents:
+        hits = document["hits"].get("hits", []) if isinstance(document.get("hits"), dict) else [document]
+        yield from (hit.get("_source", hit) for hit in hits)
 
 
 @lru_cache(maxsize=256)
@@ -154,6 +174,8 @@ def _is_in_list(was_in_list: bool, gap: str) -> bool:
 
 def _problem(text: str, line: int) -> str:
     """Why this text is no ad, unless the next piece may complete it."""
+    if _LONG_FORM.match(text.lstrip("{[ \n")):
+        return f"line {line}: this is not JSON, but ClassAds as from -long:new, or -long after JSON; {_MEND}"
     try:
         if text.startswith("{"):
             _DECODER.raw_decode(text)

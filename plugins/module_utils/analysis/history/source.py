@@ -16,6 +16,8 @@ from . import formats, ticker
 from .ads import Ad
 
 GZIP = b"\x1f\x8b"
+OTHER_PACKERS = {b"BZh": "bzip2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd", b"PK\x03\x04": "zip"}
+TAR, TAR_OFFSET = b"ustar", 257
 
 
 @contextmanager
@@ -23,7 +25,10 @@ def opened(name: str) -> Iterator[TextIO]:
     """The name "-" is standard input. Errors name the file."""
     with open(0 if name == "-" else name, "rb", closefd=name != "-") as stream:
         try:
-            yield _text(gzip.GzipFile(fileobj=stream) if stream.peek(2).startswith(GZIP) else stream)
+            unpacked = gzip.GzipFile(fileobj=stream) if stream.peek(2).startswith(GZIP) else stream
+            if packer := _packer(unpacked.peek(TAR_OFFSET + len(TAR))):
+                raise ValueError(f"this is packed with {packer}; unpack it first")
+            yield _text(unpacked)
         except (ValueError, EOFError, zlib.error, gzip.BadGzipFile) as error:
             problem = f"{formats.CUT_SHORT}: {error}" if isinstance(error, EOFError) else error
             raise ValueError(problem if name == "-" else f"{name}: {problem}") from None
@@ -47,6 +52,12 @@ def from_tool(tool: str, arguments: Iterable[str], attributes: Iterable[str]) ->
         yield from ticker.counting(formats.read_json([], _text(process.stdout)))
     if process.returncode:
         raise ValueError(f"{tool} failed with status {process.returncode}")
+
+
+def _packer(start: bytes) -> str:
+    if start.startswith(TAR, TAR_OFFSET) and b"\0" in start:
+        return "tar"
+    return next((name for magic, name in OTHER_PACKERS.items() if start.startswith(magic)), "")
 
 
 def _text(stream: Any) -> TextIO:

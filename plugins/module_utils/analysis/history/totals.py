@@ -6,17 +6,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from . import ads, cpu_use
-from .ads import Ad
-from .cpu_use import CpuUse
+from . import ads, request, run
+from .ads import ON_THE_ACCESS_POINT, Ad
+from .run import Run
 
 NO_RUN = "that never ran on a node, or lack a size or a run time"
 REPEATED = "listed twice"
 HOUR = 3600
+OVERUSE = 1.2  # times its slot's CPUs; pinning slows an unpinned job that uses more
 
 
 class GroupFigures(NamedTuple):
-    """A mean is weighted by run time, over the jobs that tell it. It is None if none does."""
+    """The means and the suggestion are of the same jobs, weighted by run time. What too few jobs tell is None."""
 
     jobs: int
     core_hours: float
@@ -29,70 +30,141 @@ class GroupFigures(NamedTuple):
     mean_hours: float
     jobs_with_used: int
     jobs_with_wanted: int
+    overusing_core_hours: float
+
+
+class Overuse(NamedTuple):
+    """The unpinned jobs of one owner that used more CPUs than their slots had."""
+
+    owner: str
+    jobs: int
+    core_hours: float
+    asked: float
+    used: float
+
+
+class Sums:
+    """Sums over some runs. Those of CPUs are in CPU seconds, and count each rank."""
+
+    __slots__ = ("asked", "held", "jobs", "rank_seconds", "requests", "seconds", "used", "waited", "wasted")
+
+    def __init__(self) -> None:
+        self.jobs = 0
+        self.seconds = self.rank_seconds = self.asked = self.held = self.used = self.waited = self.wasted = 0.0
+        # The time of the jobs by what they asked for, and by what they should ask for.
+        self.requests: dict[tuple[float, int | None], float] = defaultdict(float)
+
+    def add(self, job: Run) -> None:
+        seconds, used, mean = job.seconds * job.ranks, job.used, job.mean
+        held = job.asked / job.per_cpu if job.per_cpu and job.per_cpu > 1 else job.asked
+        self.jobs += 1
+        self.seconds += job.seconds
+        self.rank_seconds += seconds
+        self.asked += job.asked * seconds
+        self.held += held * seconds
+        if used is not None:
+            waited = mean.wanted - mean.used if mean else 0
+            # A CPU that was withheld from a job is not one that the job wasted.
+            idle = held - used - waited if waited and request.is_held_back(job) else held - used
+            self.used += used * seconds
+            self.waited += waited * seconds
+            self.wasted += idle * seconds if idle > 0 else 0
+            self.requests[job.asked, request.advise(job).request] += seconds
+
+    def __add__(self, other: Sums) -> Sums:
+        both = Sums()
+        for name in set(self.__slots__) - {"requests"}:
+            setattr(both, name, getattr(self, name) + getattr(other, name))
+        for key, seconds in (*self.requests.items(), *other.requests.items()):
+            both.requests[key] += seconds
+        return both
+
+    def suggested(self) -> int | None:
+        """Jobs of one size get the request that most of their time calls for, but fewer only if all of them fit."""
+        named = sorted((cpus, seconds) for (_, cpus), seconds in self.requests.items() if cpus)
+        sizes = {asked for asked, _ in self.requests}
+        to_skip = self.rank_seconds / 2
+        if len(sizes) == 1:
+            for cpus, seconds in reversed(named):
+                if (to_skip := to_skip - seconds) <= 0:
+                    return max(cpus, min(named[-1][0], round(min(sizes))))
+        return None
 
 
 class Total:
-    """Of one group. The sums of CPUs are in CPU seconds."""
+    """The runs of one group, by how much was measured of them."""
 
     def __init__(self) -> None:
-        self.jobs = self.jobs_with_used = self.jobs_with_wanted = 0
-        self.seconds = self.asked = self.held = 0.0
-        self.used_seconds = self.used = self.wasted = 0.0
-        self.wanted_seconds = self.wanted = 0.0
-        self.waited_seconds = self.waited = 0.0
-        self.needed_seconds = self.needed = self.needed_asked = 0.0
-
-    def add(self, job: CpuUse) -> None:
-        _, seconds, asked, per_cpu, used, wanted = job
-        self.jobs += 1
-        self.seconds += seconds
-        self.asked += asked * seconds
-        self.held += asked / per_cpu * seconds
-        if used is not None:
-            self.jobs_with_used += 1
-            self.used_seconds += seconds
-            self.used += used * seconds
-            self.wasted += max(asked / per_cpu - used, 0) * seconds
-        if wanted is not None:
-            self.jobs_with_wanted += 1
-            self.wanted_seconds += seconds
-            self.wanted += wanted * seconds
-            if used is not None:
-                self.waited_seconds += seconds
-                self.waited += max(wanted - used, 0) * seconds
-        if (needed := cpu_use.needed(job)) is not None:
-            self.needed_seconds += seconds
-            self.needed += needed * seconds
-            self.needed_asked += asked * seconds
+        self.with_wanted, self.with_used, self.unmeasured = Sums(), Sums(), Sums()
+        self.overusing_seconds = 0.0  # CPU seconds that they asked for
 
     def figures(self) -> GroupFigures:
-        known = self.needed_seconds
+        measured = self.with_wanted + self.with_used
+        every = measured + self.unmeasured
+        shows_wanted = self.with_wanted.rank_seconds >= max(self.with_used.rank_seconds, 1)
+        shown = self.with_wanted if shows_wanted else measured if measured.jobs else every
         return GroupFigures(
-            jobs=self.jobs,
-            core_hours=self.held / HOUR,
-            asked=self.asked / self.seconds,
-            used=self.used / self.used_seconds if self.used_seconds else None,
-            wanted=self.wanted / self.wanted_seconds if self.wanted_seconds else None,
-            wasted_core_hours=self.wasted / HOUR if self.used_seconds else None,
-            waited_core_hours=self.waited / HOUR if self.waited_seconds else None,
-            suggested=cpu_use.suggested(self.needed_asked / known, self.needed / known) if known else None,
-            mean_hours=self.seconds / self.jobs / HOUR,
-            jobs_with_used=self.jobs_with_used,
-            jobs_with_wanted=self.jobs_with_wanted,
+            jobs=every.jobs,
+            core_hours=every.held / HOUR,
+            asked=shown.asked / shown.rank_seconds,
+            used=shown.used / shown.rank_seconds if measured.jobs else None,
+            wanted=(shown.used + shown.waited) / shown.rank_seconds if shows_wanted else None,
+            wasted_core_hours=measured.wasted / HOUR if measured.jobs else None,
+            waited_core_hours=measured.waited / HOUR if self.with_wanted.jobs else None,
+            suggested=shown.suggested(),
+            mean_hours=every.seconds / every.jobs / HOUR,
+            jobs_with_used=measured.jobs,
+            jobs_with_wanted=self.with_wanted.jobs,
+            overusing_core_hours=self.overusing_seconds / HOUR,
         )
 
 
 class Totals:
     """By the values of some attributes, and by whether a job started at the date `split` or later."""
 
-    def __init__(self, job_ads: Iterable[Ad], by: Sequence[str], split: float = 0) -> None:
+    def __init__(self, job_ads: Iterable[Ad], by: Sequence[str], split: float = 0, since: float = 0) -> None:
         self.groups: dict[tuple[tuple[str, ...], bool], Total] = defaultdict(Total)
         self.left_out: Counter[str] = Counter()
+        self.lack = ""  # what one of the jobs that were left out lacks, although it may have run
+        self._overusing: dict[str, Sums] = defaultdict(Sums)
         names, seen = [name.lower() for name in by], ads.Seen()
         for ad in job_ads:
-            if not (job := cpu_use.of(ad)) or (split and not job.start):
+            job = run.of(ad)
+            if 0 < job.start < since:
+                continue
+            is_local = "jobuniverse" in ad and ads.number(ad, "jobuniverse") in ON_THE_ACCESS_POINT
+            if is_local or not (job.seconds and job.asked) or ((split or since) and not job.start):
                 self.left_out[NO_RUN] += 1
+                self.lack = self.lack if is_local else self.lack or _lack(ad, job)
             elif seen.repeats(ad, job.start):
                 self.left_out[REPEATED] += 1
             else:
-                self.groups[tuple([ads.text(ad, name) for name in names]), job.start >= split].add(job)
+                self._add(self.groups[tuple([ads.text(ad, name) for name in names]), job.start >= split], ad, job)
+
+    def _add(self, total: Total, ad: Ad, job: Run) -> None:
+        if job.used is None:
+            total.unmeasured.add(job)
+            return
+        (total.with_wanted if job.mean else total.with_used).add(job)
+        if job.used > OVERUSE * job.own_cpus and not job.is_pinned and job.seconds >= request.MIN_SECONDS:
+            total.overusing_seconds += job.asked * job.seconds * job.ranks
+            self._overusing[ads.text(ad, "owner")].add(job)
+
+    def overuse(self) -> list[Overuse]:
+        """Returns the owners whom pinning would slow, those with the most core-hours first."""
+        owners = (
+            Overuse(owner, its.jobs, its.held / HOUR, its.asked / its.rank_seconds, its.used / its.rank_seconds)
+            for owner, its in self._overusing.items()
+        )
+        return sorted(owners, key=lambda each: (-each.core_hours, each.owner))
+
+
+def _lack(ad: Ad, job: Run) -> str:
+    """Returns the attributes that an ad lacks, or "" if it shows that the job has not run."""
+    if job.seconds:
+        return "JobCurrentStartDate" if job.asked else "RequestCpus or CpusProvisioned"
+    if job.outcome == run.RUNNING:
+        return "" if job.start and "servertime" in ad else "JobCurrentStartDate and ServerTime"
+    if job.outcome == run.INTERRUPTED or (job.start and ads.end(ad, job.start)):
+        return ""
+    return "JobCurrentStartDate and CompletionDate, or RemoteWallClockTime"

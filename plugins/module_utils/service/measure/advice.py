@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from math import ceil
+from collections.abc import Mapping
+from typing import Any
 
 from ... import cpulist
+from ...analysis.history import request, run
+from ...analysis.history.request import Cause
+from ...analysis.history.run import Run
 from ..support.reasons import Reason
 from ..support.status import JobStatus, NodeStatus, Usage
 
@@ -33,10 +37,8 @@ def _limit(job: JobStatus, node: NodeStatus) -> str:
         share = f"has {measured.remote_memory:.0%} of its memory on other NUMA nodes"
         return f"{share}: {cause}; use less memory for each CPU, or ask for more CPUs"
     uses = f"uses {measured.used:.1f} of its {_counted(cpus, 'CPU')}"
-    if measured.used < IDLE * cpus and job.slot_cpus > 1:
-        return f"{uses}, so CPUs do not limit it; ask for {max(1, ceil(measured.used * job.slot_cpus / cpus))}"
     if measured.used < IDLE * cpus:
-        return f"{uses}; it waits for something else, such as a disk"
+        return f"{uses} just now; it has few threads, waits for something else such as a disk, or is suspended"
     if job.for_memory:
         return f"{uses}, which lie on NUMA nodes {cpulist.render(job.numa_nodes)} since no single one holds its memory"
     if job.split:
@@ -46,24 +48,41 @@ def _limit(job: JobStatus, node: NodeStatus) -> str:
 
 
 def _why_it_waits(job: JobStatus, measured: Usage, node: NodeStatus) -> str:
-    cpus = len(job.cpus)
-    threads = measured.runnable or round(measured.used + measured.waiting)
-    # What one real CPU costs in slot CPUs. A whole core's threads come together.
-    per_cpu = node.oversubscription / (node.topology.threads_per_core if node.unit == "core" else 1)
-    wanted = ceil(threads * per_cpu)
-    if job.has_home and not job.quota:
-        more = f"; ask for {wanted}" if wanted > job.slot_cpus else ""
-        return f"runs {threads} threads on a NUMA node that is full, where it gets its share of the time{more}"
-    if threads > cpus:
-        return f"runs {threads} threads on {_counted(cpus, 'CPU')}; ask for {wanted}"
-    if job.quota and job.quota < threads:
-        return f"is capped at {job.quota:g} of a CPU by the node's quota; ask for {wanted}"
+    """The service's figures decide if they show the waiting, since they are steadier than half a second's."""
+    advice = request.advise(_as_run(job, job.figures))
+    if advice.cause not in (Cause.MORE, Cause.TOO_MANY):
+        just_now = {
+            **{name: job.figures.get(name) for name in ("ChirpSlotCpusPerCpu", "ChirpMaxRequestCpus")},
+            "ChirpCpusUsed": measured.used,
+            "ChirpCpusWanted": measured.used + measured.waiting,
+            "ChirpPeakThreads": measured.runnable,
+        }
+        advice = request.advise(_as_run(job, just_now))
+    if advice.cause == Cause.MORE:
+        cure = f"request_cpus = {advice.request} may help, but not if its threads share a lock, as Python's do"
+        return f"{_why_it_has_too_few(job, node)}; {cure}"
+    if advice.cause == Cause.TOO_MANY:
+        return "wants more CPUs than it could be given; start fewer threads or workers"
     if job.overloaded:
         return "shares its CPUs, since the slots promise more than the node has; it moves when others are free"
-    if wanted > job.slot_cpus:
-        return f"shares its CPUs with other jobs, {node.oversubscription} to a {node.unit}; ask for {wanted}"
-    return "waits for its own CPUs: unpinned processes run on them, or it binds several threads to one"
+    return "waits for its own CPUs: other processes run on them, or it binds several threads to one"
+
+
+def _as_run(job: JobStatus, figures: Mapping[str, Any]) -> Run:
+    """Returns the run as `corepin explain` will see it. Its length does not matter here."""
+    ad = {name.lower(): value for name, value in figures.items()} | {"jobstatus": 2, "requestcpus": job.slot_cpus}
+    return run.of(ad)._replace(seconds=request.MIN_SECONDS)
+
+
+def _why_it_has_too_few(job: JobStatus, node: NodeStatus) -> str:
+    if job.quota:
+        return f"is capped at {job.quota:g} of a CPU by the node's quota"
+    if job.has_home:
+        return "wants more than its share of the CPUs that it has in common with other jobs"
+    if node.oversubscription > 1:
+        return f"wants more than its share of its CPUs, which hold {node.oversubscription} slot CPUs to a {node.unit}"
+    return f"keeps its {_counted(len(job.cpus), 'CPU')} full, and waits for more"
 
 
 def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"

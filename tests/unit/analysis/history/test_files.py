@@ -1,13 +1,15 @@
 """Histories as sites keep them."""
 
+import bz2
 import gzip
 import json
 import sys
+import tarfile
 import tracemalloc
 
 import pytest
 
-from plugins.module_utils.analysis.history import cpu_use, formats, runs, source, ticker
+from plugins.module_utils.analysis.history import formats, run, runs, source, ticker
 from tests.histories import history, long_form, used
 
 ADS = list(used(history(1, jobs=5)))
@@ -45,6 +47,8 @@ FORMS = {
     "jq": "".join(json.dumps(ad, indent=2) + "\n" for ad in ADS),
     "-jsonl in lower case": "".join(json.dumps({name.lower(): ad[name] for name in ad}) + "\n" for ad in ADS),
     "nested ads": json.dumps([{"ToE": {"When": 1}, **ad, "Stats": {}} for ad in ADS]),
+    "elasticdump": "".join(json.dumps({"_id": "1", "_source": ad}) + "\n" for ad in ADS),
+    "an answer of Elasticsearch": json.dumps({"took": 1, "hits": {"hits": [{"_source": ad} for ad in ADS]}}, indent=2),
     "a banner above JSON": BANNER + LIST,
     "a banner above -long": BANNER + long_form(ADS),
     "milliseconds": changed(lambda name, value: 1000 * value if name.endswith("Date") else value),
@@ -60,7 +64,7 @@ def test_each_form_gives_the_same_jobs(read, monkeypatch, form, piece):
     monkeypatch.setattr(formats, "PIECE_SIZE", piece)
     found = read(FORMS[form])
 
-    assert list(map(cpu_use.of, found)) == list(map(cpu_use.of, expected))
+    assert list(map(run.of, found)) == list(map(run.of, expected))
     assert runs.Runs(found).all == runs.Runs(expected).all
     assert len(runs.Runs(found).all) == len(ADS)
 
@@ -85,8 +89,17 @@ def test_a_joined_ad_keeps_the_first_attributes_that_the_one_before_it_lacks(rea
         (LINES + "Killed\n" + LINES, "line 6: not a job ad in JSON"),
         (LIST.replace('"JobStatus":', '"JobStatus"'), "line 5: not a job ad in JSON"),
         ("ClusterId = 1 Owner = alice\nClusterId = 2 Owner = bob\n", "several attributes share a line"),
+        ('<?xml version="1.0"?>\n<classads>\n<c>\n', "this is XML"),
+        ("ClusterId Owner RequestCpus\n1         alice 4\n", "a table with a header"),
+        ('"ClusterId";"Owner"\r\n1;alice\r\n', "a table with a header"),
+        (" ID     OWNER          SUBMITTED   RUN_TIME     ST COMPLETED   CMD\n", "the usual table"),
+        ("000 (042.000.000) 2026-03-01 10:00:00 Job submitted from host\n...\n", "event log"),
+        ('{\n[\n    ClusterId = 1;\n    Owner = "alice"\n]\n}\n', "-long:new"),
+        ('[\n    ClusterId = 1;\n    Owner = "alice"\n]\n', "-long:new"),
+        (bz2.compress(LIST.encode()), "packed with bzip2"),
+        (gzip.compress(tarfile.TarInfo("history").tobuf() + LIST.encode()), "packed with tar"),
     ],
-    ids=range(8),
+    ids=range(17),
 )
 def test_a_damaged_file_is_named_with_the_cause(read, content, message):
     with pytest.raises(ValueError, match=f"history: .*{message}"):

@@ -1,0 +1,109 @@
+"""The one rule for a job's request_cpus. It names a request only where the figures of a run carry one."""
+
+from __future__ import annotations
+
+from enum import Enum
+from math import ceil
+from typing import NamedTuple
+
+from .run import COMPLETED, FAILED, Demand, Run
+
+MIN_SECONDS = 10  # HTCondor counts whole seconds, and a shorter run is mostly start-up
+SLACK = 0.25  # of a CPU, which a job's helpers may take without calling for another
+TOLERANCE = 0.1  # of its run time, which a job may lose
+FULL = 0.8  # of its own CPUs, from which on a job keeps them full
+WELL_USED = 0.75  # of a request, from which on it should stay
+MAX_GROWTH = 4  # of a request, where the size of the job's node is unknown
+
+
+class Cause(Enum):
+    """Why a job gets its advice. Each value is a sentence for the job's owner."""
+
+    FAILED = "A run that failed says nothing about the right request."
+    SHORT = "That is too short a run to judge its request by."
+    UNMEASURED = "Without a measurement of its waiting and its phases, nothing tells the right request."
+    MORE = "It kept its CPUs full and wanted more. More may help, but not if its threads share a lock, as Python's do."
+    TOO_MANY = "It wanted more CPUs than it could be given. Start fewer threads or workers."
+    STARVED = (
+        "It waited for CPUs that were its own, so a larger request is no cure: "
+        "other processes ran on them, or it binds several threads to one."
+    )
+    WAITED = (
+        "It waited for CPUs without keeping its own full. Either it has short bursts of more threads than CPUs, "
+        "or other processes ran on its CPUs."
+    )
+    LARGER_SLOT = "It kept to its slot, which was larger than its request. How it runs in a smaller one is unknown."
+    PARTLY_SEEN = "It did not wait for CPUs. Whether fewer would do is unknown, as only a part of its work was seen."
+    FEWER = "It left CPUs idle even in its busiest phase, and a smaller job starts sooner."
+    FITS = "Its request fits what was measured."
+
+
+class Advice(NamedTuple):
+    cause: Cause
+    request: int | None = None  # in slot CPUs, for each rank
+
+
+def advise(run: Run) -> Advice:
+    if run.outcome == FAILED:
+        return Advice(Cause.FAILED)
+    if run.seconds < MIN_SECONDS:
+        return Advice(Cause.SHORT)
+    if run.mean is None:
+        # Its mean use is a lower limit of what it wanted, so it can call for more CPUs, and never for fewer.
+        is_greedy = run.used is not None and _exceeds(run.used, run.own_cpus)
+        return _more(run, run.used or 0) if is_greedy else Advice(Cause.UNMEASURED)
+    busiest, own = run.busiest or run.mean, run.own_cpus
+    if _exceeds(busiest.wanted, own) and busiest.used >= FULL * own:
+        return _more(run, busiest.wanted)
+    if is_held_back(run):
+        has_few_threads = run.peak_threads is not None and max(run.peak_threads, busiest.wanted - SLACK) <= own
+        return Advice(Cause.STARVED if has_few_threads else Cause.WAITED)
+    return _no_more(run, busiest.wanted, run.mean.used)
+
+
+def is_held_back(run: Run) -> bool:
+    """Whether it waited for CPUs while it did not keep its own full."""
+    return run.mean is not None and _waits(run.mean) and (run.busiest or run.mean).used < FULL * run.own_cpus
+
+
+def _waits(demand: Demand) -> bool:
+    return demand.wanted - demand.used > max(SLACK * demand.used, TOLERANCE)
+
+
+def _exceeds(wanted: float, cpus: float) -> bool:
+    return wanted > cpus + SLACK and wanted > cpus * (1 + TOLERANCE)
+
+
+def _more(run: Run, wanted: float) -> Advice:
+    request = _slot_cpus(wanted, run.per_cpu or 1)
+    if run.max_request is None:
+        request = min(request, int(MAX_GROWTH * run.asked))
+    if request <= run.slot_cpus or request > (run.max_request or request):
+        return Advice(Cause.TOO_MANY)
+    return Advice(Cause.MORE, request)
+
+
+def _no_more(run: Run, busiest: float, measured_use: float) -> Advice:
+    """Returns the advice for a job that had enough CPUs."""
+    per_cpu = run.per_cpu or 1
+    if run.slot_cpus > run.asked and _exceeds(busiest, run.asked / per_cpu):
+        return Advice(Cause.LARGER_SLOT)
+    # A burst can be too short to show as a phase, but not in the count of threads. The service does not see the end
+    # of a run either, so the CPU time that it missed must fit into the time that a job may lose.
+    missed = max((run.used or 0) - measured_use, 0) / TOLERANCE
+    needed = max(busiest, run.peak_threads or 0, missed)
+    # Where a slot CPU is a whole core, two threads would run slower on one than on two.
+    request = _slot_cpus(needed, max(per_cpu, 1))
+    if request > WELL_USED * run.asked:
+        return Advice(Cause.FITS, ceil(run.asked))
+    # The figures are of one rank, a job that has not completed has phases to come, and a second run may skip some.
+    if run.ranks > 1 or run.outcome != COMPLETED or not run.is_first:
+        return Advice(Cause.PARTLY_SEEN)
+    if run.peak_threads is None or run.per_cpu is None:
+        return Advice(Cause.UNMEASURED)
+    return Advice(Cause.FEWER, request)
+
+
+def _slot_cpus(cpus: float, per_cpu: float) -> int:
+    """Returns the request that gives a job these real CPUs, and at least one."""
+    return ceil(max(ceil(cpus - SLACK), 1) * per_cpu - 0.05)  # the ratio is rounded
