@@ -7,6 +7,7 @@ from math import pi, sin
 from statistics import median
 
 from plugins.module_utils.cli import compare
+from tests import histories
 from tests.histories import Pool, Program, lowered
 
 SEEDS_WITHOUT_EFFECT = 400
@@ -56,6 +57,11 @@ TRIALS = {
     "clusters of four that differ widely": small_trial(cluster_size=4, cluster_spread=0.7),
     "pilots of 24 hours": small_trial(programs=(Program("cms", 24, 8),), fixed_length=True, spread=0.15),
     "spread 1.0, with the running jobs": small_trial(spread=1.0, queue=True),
+    "a rack that is 5% faster under the same name": small_trial(slowness=lambda node, day: 0.95 if node < 6 else 1),
+    "pilots of 18 to 24 hours": histories.UNEVEN_PILOTS,
+    "pinned nodes get more of an owner's large jobs": histories.UNEVEN_MEMORY,
+    "the main owners keep to their own nodes": histories.OWN_NODES,
+    "many short jobs and a few long ones": histories.SHORT_AND_LONG,
 }
 
 
@@ -95,3 +101,6 @@ def main() -> None:
     print(f"{'':55}{''.join(f'{title:>12}' for title in titles)}")
     for name in TRIALS:
         print(row(name), flush=True)
+    found = results(histories.SHORT_GAIN_LONG_LOSE, SEEDS_WITH_EFFECT)
+    holding = sum(each["low"] < histories.ITS_TRUE_CHANGE < each["high"] for each in found) / len(found)
+    print(f"Short jobs gain 5% and long ones lose 15%: {holding:.0%} of the intervals hold the true change.")

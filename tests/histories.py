@@ -4,7 +4,8 @@ import heapq
 import json
 import random
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from math import exp, inf
 from typing import NamedTuple, Optional
 
@@ -18,6 +19,8 @@ class Program(NamedTuple):
     cpus: int = 1
     share: float = 1  # how often it is submitted
     change: Optional[float] = None  # what pinning does to its run time, if that differs from the pool's
+    memory_mb: Optional[int] = None
+    share_on: Callable[[int], float] = lambda machine: 1  # a factor on its share
 
 
 @dataclass
@@ -41,6 +44,7 @@ class Pool:
     is_open: Callable[[int, float], bool] = lambda machine, day: True
     fate: Callable[..., dict] = lambda ad, machine, chance: {}  # attributes that replace those of a job that succeeds
     fixed_length: bool = False  # as glideins have: pinning changes the CPU time that they deliver
+    shortest: float = 0.99  # of a fixed length
     hardware: bool = True
     queue: bool = False  # whether the ads of running jobs follow the history
 
@@ -52,13 +56,13 @@ class Pool:
             (-round(warm_up * chance.uniform(0.5, 1)), machine) for machine in list(range(self.machines)) * self.slots
         ]
         heapq.heapify(free)
-        jobs, ended, running, now = self._jobs(chance), [], [], round(self.days * DAY)
+        next_job, ended, running, now = self._jobs(chance), [], [], round(self.days * DAY)
         while (slot := heapq.heappop(free))[0] < now:
             start, machine = slot
             if not self.is_open(machine, start / DAY):
                 heapq.heappush(free, (start + chance.randrange(1, HOUR), machine))
                 continue
-            ad = self._run(*next(jobs), machine, speeds[machine], start, chance)
+            ad = self._run(*next_job(machine), machine, speeds[machine], start, chance)
             ad |= self.fate(ad, machine, chance)
             end = ad["CompletionDate"] - EPOCH
             if end > now:
@@ -75,14 +79,18 @@ class Pool:
     def _jobs(self, chance):
         """Each program has one cluster running at a time."""
         clusters, last = {}, 0
-        while True:
-            (program,) = chance.choices(self.programs, [each.share for each in self.programs])
+
+        def next_job(machine):
+            nonlocal last
+            (program,) = chance.choices(self.programs, [each.share * each.share_on(machine) for each in self.programs])
             cluster, process, size = clusters.get(program, (0, inf, 0))
             if process >= self.cluster_size:
                 last += 1
                 cluster, process, size = last, 0, exp(chance.gauss(0, self.cluster_spread))
             clusters[program] = cluster, process + 1, size
-            yield program, cluster, process, size
+            return program, cluster, process, size
+
+        return next_job
 
     def _run(self, program, cluster, process, size, machine, speed, start, chance):
         is_pinned = self.pins(machine, start / DAY)
@@ -90,7 +98,9 @@ class Pool:
         factor = (
             speed * self.slowness(machine, start / DAY) * exp(chance.gauss(0, self.spread)) * (1 + change * is_pinned)
         )
-        seconds = round(program.hours * HOUR * (chance.uniform(0.99, 1) if self.fixed_length else size * factor)) + 1
+        seconds = (
+            round(program.hours * HOUR * (chance.uniform(self.shortest, 1) if self.fixed_length else size * factor)) + 1
+        )
         return {
             "GlobalJobId": f"ap.example.org#{cluster}.{process}#{EPOCH}",
             "ClusterId": cluster,
@@ -100,6 +110,7 @@ class Pool:
             "ExitCode": 0,
             "NumJobStarts": 1,
             "CpusProvisioned": program.cpus,
+            "RequestMemory": program.memory_mb,
             "LastRemoteHost": f"slot1_1@node{machine}.example.org",
             "JobCurrentStartDate": EPOCH + start,
             "CompletionDate": EPOCH + start + seconds,
@@ -107,6 +118,33 @@ class Pool:
             "ChirpPinStatus": "cpuset" if is_pinned else None,
             "MachineAttrCpuModelNumber0": 85 if self.hardware else None,
         }
+
+
+def _on_pinned_nodes(share, elsewhere):
+    return lambda machine: share if machine < 6 else elsewhere
+
+
+# Trials that mislead a simple comparison. Six nodes pin for all of the history, and each job is a cluster.
+_misleading = partial(Pool, cluster_size=1, pins=lambda machine, day: machine < 6)
+UNEVEN_PILOTS = _misleading(programs=(Program("cms", 24, 8),), fixed_length=True, shortest=0.75, spread=0.15)
+UNEVEN_MEMORY = _misleading(
+    programs=(
+        Program("alice", 8, memory_mb=8192, share_on=_on_pinned_nodes(0.45, 0.3)),
+        Program("alice", 4, memory_mb=2048, share_on=_on_pinned_nodes(0.55, 0.7)),
+    )
+)
+OWN_NODES = _misleading(
+    programs=(
+        Program("atlas", 6, 8, change=0, share_on=_on_pinned_nodes(1, 0)),
+        Program("cms", 6, 8, change=0, share_on=_on_pinned_nodes(0, 1)),
+        Program("small", 1, share=0.5),
+    )
+)
+SHORT_AND_LONG = _misleading(programs=(Program("alice", 1, share=8), Program("alice", 17)))
+SHORT_GAIN_LONG_LOSE = replace(
+    SHORT_AND_LONG, programs=(Program("alice", 1, share=8, change=-0.05), Program("alice", 17, change=0.15))
+)
+ITS_TRUE_CHANGE = (8 * -0.05 + 17 * 0.15) / 25
 
 
 def lowered(ads):

@@ -9,10 +9,10 @@ from typing import Any
 
 from ..analysis.history import ads, options, source
 from ..analysis.history.ads import Ad
-from ..analysis.history.runs import CPU_TIME, LOSSES, RUN_TIME, Runs
-from ..analysis.trial import effect
+from ..analysis.history.samples import CPU_TIME, LOSSES, REQUESTS, RUN_TIME, Samples
+from ..analysis.trial import method
 from ..analysis.trial.groups import DEFAULT_ATTRIBUTES
-from ..analysis.trial.verdict import CANNOT_TELL, MAX_TOO_LONG, WANTED_MARGIN, Share, Trial
+from ..analysis.trial.verdict import CANNOT_TELL, MAX_TOO_LONG, MIN_COVERAGE, WANTED_MARGIN, Share, Trial
 from . import table
 
 FORMAT = 1
@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=options.names,
         action="extend",
         metavar="A,B",
-        help="the attributes that make jobs of one size alike (default: Owner and Cmd, and the cluster where it helps)",
+        help="the attributes that make jobs of one size alike (default: Owner, Cmd, the requests, and the cluster)",
     )
     add(
         "--figure",
@@ -45,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="machines that pin although their jobs do not say so, such as 'node0[1-6],gpu*'",
     )
     add("--since", type=options.date, metavar="DATE", help="only jobs that started then or later")
-    add("--same-machine", action="store_true", help="compare each machine with itself, before and after if need be")
+    add("--same-machine", action="store_true", help="allow before against after, if few jobs ran side by side")
     add("--json", action="store_true", help="print the same as data")
 
 
@@ -59,7 +59,7 @@ def judge(job_ads: Iterable[Ad], args: argparse.Namespace) -> Trial:
     if args.lower_is_better and args.figure in (None, RUN_TIME, CPU_TIME):
         raise ValueError("--lower-is-better needs a --figure that names a job attribute")
     chosen = (ad for ad in job_ads if ads.start(ad) >= args.since) if args.since else job_ads
-    runs = Runs(chosen, list(dict.fromkeys(args.by or [])), args.figure or "")
+    runs = Samples(chosen, list(dict.fromkeys(args.by or [])), args.figure or "")
     for at, name in enumerate(runs.by):
         if runs.all and not any(each.work.values[at] for each in runs.all):
             raise ValueError(f"--by: no job in the history has the attribute {name}")
@@ -89,6 +89,7 @@ def as_data(trial: Trial) -> dict[str, Any]:
         "low": low,
         "high": high,
         "figures": _figures(trial),
+        "by_figure": _by_figure(trial) if estimate else {},
         "same_machine": result.same_machine,
         "same_time": result.same_time,
         "jobs": dict(zip(SIDES, jobs)),
@@ -116,6 +117,7 @@ def _group_as_data(trial: Trial, share: Share) -> dict[str, Any]:
     return {
         "group": {**names, **({"ClusterId": int(cluster)} if cluster else {})},
         "cpus": work.cpus,
+        "requests": {name: amount for name, amount in zip(REQUESTS, work.requests) if amount},
         "change": change,
         "low": low,
         "high": high,
@@ -133,7 +135,15 @@ def _counts(trial: Trial) -> tuple[Sequence[int], Sequence[int]]:
 
 def _figures(trial: Trial) -> list[str]:
     other = trial.runs.figure or CPU_TIME
-    return sorted({RUN_TIME if group.by_run_time else other for group in trial.result.effect.compared})
+    effect = trial.result.effect
+    return sorted({RUN_TIME if effect.judged_by[group].measure.is_run_time else other for group in effect.compared})
+
+
+def _by_figure(trial: Trial) -> dict[str, dict[str, float]]:
+    """Returns the change that each figure would give if all jobs were judged by it."""
+    names = [trial.runs.figure] if trial.runs.figure else [RUN_TIME, CPU_TIME]
+    estimates = zip(names, trial.result.effect.estimates_alone)
+    return {name: dict(zip(("change", "low", "high"), each.changes())) for name, each in estimates if each}
 
 
 def describe(trial: Trial) -> Iterator[str]:
@@ -143,7 +153,7 @@ def describe(trial: Trial) -> Iterator[str]:
     else:
         yield from _finding(trial, data)
     if groups := len(result.effect.compared):
-        place = "each machine against itself" if result.same_machine else "on the same kind of hardware"
+        place = "on like machines" if result.same_time else "each machine against itself"
         time = "started at about the same time" if result.same_time else "before and after"
         size = f"{_counted(groups, 'group')} of alike jobs with {result.coverage:.0%} of the core-hours"
         yield f"Compared: {size}, {time}, {place}."
@@ -173,16 +183,16 @@ def _finding(trial: Trial, data: dict[str, Any]) -> Iterator[str]:
         yield f"{verdict}: pinned jobs took {_amount(change)} time for the same work than unpinned ones."
         yield "Jobs of a fixed length, such as pilots, were judged by the CPU time that they delivered."
     else:
-        own = change if next(iter(result.effect.compared)).lower_is_better else 1 / (1 + change) - 1
+        own = change if next(iter(result.effect.judged_by.values())).measure.lower_is_better else 1 / (1 + change) - 1
         what = f"delivered {_amount(own)} CPU time" if figures == [CPU_TIME] else f"had {_amount(own)} {figures[0]}"
         yield f"{verdict}: pinned jobs {what} than unpinned ones. That is {_amount(change)} time for the same work."
     yield f"The 95% interval for that change is {data['low']:+.1%} to {data['high']:+.1%}."
+    if not trial.runs.figure:
+        yield _both_figures(data["by_figure"])
     unpinned, pinned = data["core_hours"].values()
     yield f"The work of these groups takes {unpinned:,.0f} core-hours unpinned, and {pinned:,.0f} pinned."
     if result.imbalance:
         yield f"Besides, {_losses(trial)}"
-    if any(group.has_fixed_length and group.by_run_time for group in result.effect.compared):
-        yield "Some jobs seem to end after a set time. If they are pilots, list RemoteUserCpu and RemoteSysCpu too."
     if not result.same_time:
         yield "Anything else that changed at the time of the roll-out is part of this result."
     if needed := result.needed:
@@ -195,8 +205,16 @@ def _finding(trial: Trial, data: dict[str, Any]) -> Iterator[str]:
             yield "Most of the doubt comes from machines that differ, so add machines rather than days."
 
 
+def _both_figures(by_figure: dict[str, dict[str, float]]) -> str:
+    if by_figure.keys() != {RUN_TIME, CPU_TIME}:
+        return "Too few jobs tell their CPU time. If they are pilots, list RemoteUserCpu and RemoteSysCpu too."
+    time, cpu = by_figure[RUN_TIME]["change"], 1 / (1 + by_figure[CPU_TIME]["change"]) - 1
+    return f"Over all jobs, run time changed by {time:+.1%}, and the CPU time delivered in an hour by {cpu:+.1%}."
+
+
 def _row(share: dict[str, Any]) -> list[str]:
     name = " ".join(f"cluster {value}" if name == "ClusterId" else value for name, value in share["group"].items())
+    name += f" ~{share['requests']['RequestMemory']} MB" if "RequestMemory" in share["requests"] else ""
     interval = "-" if share["low"] is None else f"{share['low']:+.0%} to {share['high']:+.0%}"
     hours = share["core_hours"]["pinned"] - share["core_hours"]["unpinned"]
     return [name or "-", str(share["cpus"]), f"{share['change']:+.1%}", interval, f"{hours:+,.0f}"]
@@ -207,7 +225,7 @@ def _amount(change: float) -> str:
 
 
 def _counted(count: int, thing: str) -> str:
-    return f"{count} {thing}{'s' * (count != 1)}"
+    return f"1 {thing}" if count == 1 else f"{count} {thing}s"
 
 
 def _losses(trial: Trial) -> str:
@@ -232,14 +250,19 @@ def _obstacle(trial: Trial) -> str:
         return "the history has no pinned job. If it lacks ChirpPinStatus, add that attribute or use --pinned."
     if not unpinned:
         return "the history has no unpinned job."
-    if result.too_long > MAX_TOO_LONG:
+    if result.too_long > MAX_TOO_LONG and (result.effect.compared or any(run.hardware for run in pinned)):
         return f"{result.too_long:.0%} of the core-hours went to jobs that are too long for so short a trial."
+    if result.estimate:
+        return (
+            f"jobs that ran on both sides have only {result.coverage:.0%} of the core-hours, and a verdict on the pool "
+            f"needs {MIN_COVERAGE:.0%}. Pin some of the nodes that the main owners use, and leave some unpinned."
+        )
     if not trial.groups:
         return "no two jobs are known to be alike. Add Owner and Cmd to the history's attributes, or use --by."
     if not result.same_time:
-        return f"each side needs {effect.MIN_JOBS} jobs with like jobs on the other, from the same machines."
+        return f"each side needs {method.MIN_JOBS} jobs with like jobs on the other, from the same machines."
     advice = (
-        f"each side needs {effect.MIN_JOBS} jobs from {effect.MIN_UNITS} machines or more, with like jobs that "
+        f"each side needs {method.MIN_JOBS} jobs from {method.MIN_UNITS} machines or more, with like jobs that "
         "started at about the same time on the other side."
     )
     if not any(run.hardware for run in trial.runs.all):

@@ -8,7 +8,7 @@ from typing import Any, overload
 Ad = dict[str, Any]
 """By attribute name in lower case. An undefined attribute is missing, or None."""
 
-REMOVED, COMPLETED = 3, 4
+IDLE, REMOVED, COMPLETED = 1, 3, 4
 ON_A_NODE = (2, 6, 7)  # the values of JobStatus for running, sending output and suspended
 ON_THE_ACCESS_POINT = (7, 12)  # the scheduler and local universes
 LAST_DATE = 1e11  # in seconds; any later one is in milliseconds, or finer

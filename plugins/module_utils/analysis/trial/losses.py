@@ -10,8 +10,8 @@ from statistics import median
 from typing import NamedTuple
 
 from ...intervals import students_t
-from ..history.runs import EVICTED, LOSSES, Run
-from .matching import Strata, runs_in
+from ..history.samples import EVICTED, LOSSES, Sample
+from .method import Strata, jobs_in
 
 CONFIDENCE = 0.997  # for each of up to seven tests
 CONFIRMATION = 0.95
@@ -37,7 +37,7 @@ class _Excess:
 Sides = tuple[dict[str, _Excess], dict[str, _Excess]]  # the unpinned and the pinned machines, by name
 
 
-def black_holes(runs: list[Run]) -> set[str]:
+def black_holes(runs: list[Sample]) -> set[str]:
     """Machines that lose most of their jobs, while nearly all others of their side do not."""
     jobs = Counter(map(attrgetter("pinned", "machine"), runs))
     lost = Counter((run.pinned, run.machine) for run in runs if run.outcome in LOSSES)
@@ -57,7 +57,7 @@ def imbalance(strata: Strata) -> Imbalance | None:
 
 
 def _imbalances(strata: Strata) -> Iterator[Imbalance]:
-    runs = list(runs_in(strata))
+    runs = list(jobs_in(strata))
     lost = Counter((run.outcome, run.pinned) for run in runs if run.outcome in LOSSES)
     pinned = sum(map(attrgetter("pinned"), runs))
     sizes = len(runs) - pinned, pinned
@@ -118,7 +118,7 @@ def _is_worse(side: list[_Excess], other: list[_Excess], confidence: float) -> b
     return shares[0] - shares[1] > max(margin, MIN_GAP)
 
 
-def _evicted_from_pinned_machines(runs: list[Run], sizes: tuple[int, int]) -> Iterator[Imbalance]:
+def _evicted_from_pinned_machines(runs: list[Sample], sizes: tuple[int, int]) -> Iterator[Imbalance]:
     """An ad names only the last machine. But a job that ran again on an unpinned one keeps its earlier status."""
     moved = [run for run in runs if run.outcome == EVICTED and not run.pinned]
     came_over = sum(bool(run.says_pinned) for run in moved)

@@ -8,14 +8,15 @@ from fnmatch import fnmatchcase
 from itertools import groupby
 from typing import TypeVar
 
-from ..history.runs import COMPLETED, EVICTED, Run
+from ..history.run import COMPLETED
+from ..history.samples import EVICTED, Sample
 
 UNLIKELY = 1e-4
 
 Key = TypeVar("Key", bound=Hashable)
 
 
-def split(runs: Iterable[Run], key: Callable[[Run], Key]) -> dict[Key, list[Run]]:
+def split(runs: Iterable[Sample], key: Callable[[Sample], Key]) -> dict[Key, list[Sample]]:
     """Each part keeps the order of the whole."""
     parts = defaultdict(list)
     for run in runs:
@@ -23,7 +24,7 @@ def split(runs: Iterable[Run], key: Callable[[Run], Key]) -> dict[Key, list[Run]
     return parts
 
 
-def settle(runs: Iterable[Run], pinned_machines: Sequence[str] = ()) -> None:
+def settle(runs: Iterable[Sample], pinned_machines: Sequence[str] = ()) -> None:
     """Sets `pinned` of each run. The patterns name machines whose jobs are pinned unless they say otherwise."""
     machines = split(runs, lambda run: run.machine)
     for pattern in pinned_machines:
@@ -41,13 +42,12 @@ def settle(runs: Iterable[Run], pinned_machines: Sequence[str] = ()) -> None:
     _doubt_silent_jobs(pinning)
 
 
-def take_silence_for_unpinned(runs: Sequence[Run]) -> bool:
-    """It does so for the jobs in doubt whose cluster reports its pinned jobs, and tells whether there were any."""
-    reporting = {(run.access_point, run.cluster) for run in runs if run.says_pinned}
-    silent = [run for run in runs if run.is_in_doubt and (run.access_point, run.cluster) in reporting]
-    for run in silent:
-        run.pinned = False
-    return bool(silent)
+def take_silence_for_unpinned(runs: Sequence[Sample]) -> None:
+    """If no job is known to be unpinned, the silent jobs of clusters that report their pinned jobs are taken to be."""
+    if all(run.pinned for run in runs):
+        reporting = {(run.access_point, run.cluster) for run in runs if run.says_pinned}
+        for run in runs:
+            run.pinned = not (run.is_in_doubt and (run.access_point, run.cluster) in reporting)
 
 
 def _matching(names: Iterable[str], pattern: str) -> list[str]:
@@ -57,7 +57,7 @@ def _matching(names: Iterable[str], pattern: str) -> list[str]:
     raise ValueError(f"--pinned: no job in the history ran on a machine named {pattern!r}")
 
 
-def _doubt_silent_jobs(machines: list[list[Run]]) -> None:
+def _doubt_silent_jobs(machines: list[list[Sample]]) -> None:
     """A job can be pinned without saying so. Only a long stretch of silent jobs shows that a machine did not pin.
 
     How long it must be follows from the share of silent jobs among those that started between two pinned ones.

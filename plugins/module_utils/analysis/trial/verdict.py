@@ -1,23 +1,24 @@
-"""The verdict on a trial: the best comparison that its history allows, and what speaks against believing it."""
+"""The verdict on a trial: the comparison of method.py, and what speaks against believing it."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from math import ceil, exp, expm1, inf, log1p
+from math import ceil, expm1, inf, log1p
 from typing import NamedTuple
 
-from ..history.runs import EVICTED, LOSSES, RUNNING, UNFINISHED, Run, Runs
-from . import groups, losses, matching, sides
-from .effect import Effect, Estimate
+from ..history.run import RUNNING
+from ..history.samples import EVICTED, LOSSES, RUN_TIME, UNFINISHED, Sample, Samples
+from . import groups, losses, method, sides
 from .groups import Group
-from .matching import Matching
+from .method import BY_CPU_TIME, BY_RUN_TIME, Effect, Estimate, Measure, Reading
 
 FASTER, SLOWER, UNCLEAR, CANNOT_TELL = "faster", "slower", "no clear difference", "cannot tell"
 HOUR = 3600
 WANTED_MARGIN = 0.05
 NAMED_GROUPS = 5
+MIN_COVERAGE = 0.5  # of the core-hours
 MIN_SHARE_BESIDE_OTHERS = 0.2  # of the pinned jobs
 TRIAL_IN_JOB_LENGTHS = 3  # in a shorter trial, a group may lack pinned jobs just because they are slower
 MAX_TOO_LONG = 0.2  # the share of the core-hours that such groups may have
@@ -48,64 +49,58 @@ class Needed(NamedTuple):
     machines: int
 
 
-class _Scope:
-    """When the trial ran, and on which kinds of hardware."""
-
-    def __init__(self, runs: Runs, matched: Matching) -> None:
-        pinned = [run for run in matching.runs_in(matched.strata) if run.pinned]
-        self.kinds = {run.hardware for run in pinned}
-        self.began, self.ended = 0.0, inf
-        if pinned and matched.same_time:
-            self.began = min(run.start for run in pinned)
-            self.ended = next(run.start for run in reversed(runs.all) if run.pinned)
-
-    def core_hours(self, runs: list[Run]) -> list[float]:
-        """Of the unpinned and of the pinned jobs that ran in it."""
-        sums = [0.0, 0.0]
-        for run in runs:
-            is_in_time = self.began - run.seconds <= run.start <= self.ended
-            if is_in_time and run.hardware in self.kinds and run.outcome not in LOSSES:
-                sums[run.pinned] += run.work.cpus * run.seconds / HOUR
-        return sums
-
-
 class Comparison:
-    """The result of one way to match jobs."""
+    """With `same_time`, pinned jobs stand beside those of other machines, and otherwise beside their machine's past."""
 
-    def __init__(self, runs: Runs, found: list[Group], matched: Matching) -> None:
-        self.same_machine, self.same_time = matched.same_machine, matched.same_time
-        self.imbalance = losses.imbalance(matched.strata)
-        scope = _Scope(runs, matched)
-        hours = {group: scope.core_hours(group.runs) for group in matched.strata}
-        self.effect = effect = Effect(matched, lambda group: sum(hours[group]))
-        self.estimate = effect.estimate
+    def __init__(self, runs: Samples, found: list[Group], measures: Sequence[Measure], same_time: bool) -> None:
+        strata = (method.side_by_side if same_time else method.before_and_after)(runs, found)
+        pinned = [run for run in method.jobs_in(strata) if run.pinned]
+        kinds, began, ended = {run.hardware for run in pinned}, 0.0, inf
+        if pinned and same_time:
+            began = min(run.start for run in pinned)
+            ended = next(run.start for run in reversed(runs.all) if run.pinned)
 
-        whole = sum(scope.core_hours(runs.all)) or 1
-        self.coverage = sum(sum(hours[group]) for group in effect.compared) / whole
-        longest = (runs.last_end - scope.began) / TRIAL_IN_JOB_LENGTHS
+        def core_hours(jobs: Iterable[Sample]) -> float:
+            """Returns those that the jobs held while the trial ran."""
+            in_trial = (run for run in jobs if began - run.seconds <= run.start <= ended and run.outcome not in LOSSES)
+            return sum(run.work.cpus * run.seconds for run in in_trial) / HOUR
+
+        def hours_of_side(group: Group, side: bool) -> float:
+            return core_hours(run for run in group.runs if run.pinned == side and run.hardware in kinds)
+
+        hours = {group: (hours_of_side(group, False), hours_of_side(group, True)) for group in strata}
+        readings = [Reading(strata, found, measure, same_time) for measure in measures]
+        self.effect = effect = Effect(readings, lambda group: sum(hours[group]))
+        self.estimate, self.imbalance = effect.estimate, losses.imbalance(strata)
+        self.same_time, self.same_machine = same_time, not same_time or bool(readings[0].levels)
+
+        # A cluster that began too late to be compared is no gap, if others of its work were compared.
+        works = {group.work for group in effect.compared}
+        late = (group for group in found if group.work in works and group.runs[0].start > group.closes > -inf)
+        whole = core_hours(runs.all) - sum(core_hours(group.runs) for group in late) or 1
+        self.coverage = sum(core_hours(group.runs) for group in effect.compared) / whole
+        longest = (runs.last_end - began) / TRIAL_IN_JOB_LENGTHS
         missing = (group for group in found if group not in effect.compared and group.usual_length() > longest)
-        self.too_long = sum(sum(scope.core_hours(group.runs)) for group in missing) / whole
+        self.too_long = sum(core_hours(group.runs) for group in missing) / whole
 
-        def unpinned_hours(group: Group) -> float:
-            return hours[group][False] + hours[group][True] / exp(effect.by_group[group])
-
-        def extra_hours(group: Group) -> float:
-            return unpinned_hours(group) * expm1(effect.by_group[group])
+        changes = {group: expm1(effect.judged_by[group].changes[group]) for group in effect.compared}
+        unpinned = {group: hours[group][False] + hours[group][True] / (1 + changes[group]) for group in changes}
 
         def share(group: Group) -> Share:
-            return Share(group, unpinned_hours(group), expm1(effect.by_group[group]), effect.terms_of(group).estimate())
+            estimate = effect.judged_by[group].terms([group], lambda _: 1).estimate()
+            return Share(group, unpinned[group], changes[group], estimate)
 
-        self.core_hours = sum(map(unpinned_hours, effect.compared))
-        ranked = sorted(effect.compared, key=extra_hours)
-        self.gained = [share(group) for group in ranked[:NAMED_GROUPS] if extra_hours(group) < 0]
-        self.lost = [share(group) for group in ranked[::-1][:NAMED_GROUPS] if extra_hours(group) > 0]
+        self.core_hours = sum(unpinned.values())
+        ranked = sorted(changes, key=lambda group: unpinned[group] * changes[group])
+        self.gained = [share(group) for group in ranked[:NAMED_GROUPS] if changes[group] < 0]
+        self.lost = [share(group) for group in ranked[::-1][:NAMED_GROUPS] if changes[group] > 0]
 
     @property
     def verdict(self) -> str:
         """A verdict stands despite lost jobs only if it goes against the side that lost them."""
-        if not self.estimate:
+        if not self.estimate or self.coverage < MIN_COVERAGE:
             return CANNOT_TELL
-        sign = self.estimate.sign
+        sign = self.estimate.sign()
         if self.imbalance and sign != (1 if self.imbalance.pinned else -1):
             return CANNOT_TELL
         if self.too_long > MAX_TOO_LONG and sign != 1:
@@ -116,67 +111,34 @@ class Comparison:
     def needed(self) -> Needed | None:
         if not self.estimate or self.verdict != UNCLEAR:
             return None
-        times = (self.estimate.margin / log1p(WANTED_MARGIN)) ** 2
+        times = (self.estimate.margin() / log1p(WANTED_MARGIN)) ** 2
         jobs = None if self.effect.units_differ else ceil(times * self.effect.jobs[True])
         return Needed(times, jobs, ceil(times * self.effect.machines[True])) if times > 1 else None
 
 
 class Trial:
     def __init__(
-        self, runs: Runs, same_machine: bool = False, pinned: Sequence[str] = (), lower_is_better: bool = False
+        self, runs: Samples, same_machine: bool = False, pinned: Sequence[str] = (), lower_is_better: bool = False
     ) -> None:
         self.runs = runs
         sides.settle(runs.all, pinned)
         self.black_holes = sorted(holes := losses.black_holes(runs.all))
         self.left_out = runs.left_out + Counter(BLACK_HOLE for run in runs.all if run.machine in holes)
         runs.all = [run for run in runs.all if run.machine not in holes]
-        self.groups, self._loners = groups.find(runs, lower_is_better)
-        self.result = self._best(same_machine)
+        self.groups, self._loners = groups.find(runs)
+        chosen = BY_RUN_TIME if runs.figure == RUN_TIME else Measure(False, lower_is_better)
+        measures = [chosen] if runs.figure else [BY_RUN_TIME, BY_CPU_TIME]
+        self.result = Comparison(runs, self.groups, measures, same_time=True)
+        # Before and after cannot tell pinning from whatever else has changed, so the user has to allow it.
+        is_few = self.result.effect.jobs[True] < MIN_SHARE_BESIDE_OTHERS * len(self.usable(True))
+        if same_machine and (is_few or not self.result.estimate):
+            sides.take_silence_for_unpinned(runs.all)
+            self.groups, self._loners = groups.find(runs, prefer_clusters=False)  # few clusters span a roll-out
+            self.result = Comparison(runs, self.groups, measures, same_time=False)
         self.left_out.update(self._not_compared())
 
-    def usable(self, pinned: bool) -> list[Run]:
+    def usable(self, pinned: bool) -> list[Sample]:
         return [run for run in self.runs.all if run.pinned == pinned and not _flaw(run)]
-
-    def _best(self, same_machine: bool) -> Comparison:
-        """The first comparison that has enough data, or else the one that came nearest."""
-        tried = []
-        for comparison in self._comparisons(same_machine):
-            if comparison.estimate:
-                return comparison
-            tried.append(comparison)
-        return max(tried, key=lambda each: (bool(each.imbalance), min(each.effect.jobs)))
-
-    def _comparisons(self, same_machine: bool) -> Iterator[Comparison]:
-        runs, found = self.runs, self.groups
-        kinds = {run.hardware for run in runs.all}
-        if any(kinds) and not same_machine:
-            yield self._checked(self._compare(matching.side_by_side(runs, found)))
-        # A quick roll-out leaves few jobs that ran beside unpinned ones, and before and after then tells more.
-        enough = MIN_SHARE_BESIDE_OTHERS * len(self.usable(True)) if same_machine else 0
-        for by_hardware in (True, False) if len(kinds) > 1 else (True,):
-            comparison = self._compare(matching.calibrated(runs, found, by_hardware))
-            if comparison.effect.jobs[True] >= enough:
-                yield comparison
-        # Before and after cannot tell pinning from whatever else has changed, so the user has to ask for it.
-        if (same_time := matching.sides_alternate(runs)) or same_machine:
-            yield self._compare(matching.on_each_machine(runs, found, same_time))
-        if same_machine and sides.take_silence_for_unpinned(runs.all):
-            yield self._compare(matching.on_each_machine(runs, found, matching.sides_alternate(runs)))
-
-    def _compare(self, matched: Matching) -> Comparison:
-        return Comparison(self.runs, self.groups, matched)
-
-    def _checked(self, plain: Comparison) -> Comparison:
-        """If the pinned machines differed from the others before they pinned, that difference is taken out."""
-        if not (plain.estimate and plain.estimate.sign) or plain.imbalance:
-            return plain
-        unpinned = {run.machine for run in self.runs.all if not run.pinned}
-        if not any(run.pinned and run.machine in unpinned for run in self.runs.all):
-            return plain
-        check = self._compare(matching.calibrated(self.runs, self.groups, by_hardware=True))
-        if not check.estimate or 2 * check.effect.jobs[True] < plain.effect.jobs[True]:
-            return plain
-        return check if abs(check.estimate.middle - plain.estimate.middle) > check.estimate.margin else plain
 
     def _not_compared(self) -> Iterator[str]:
         """The reason for each such job. Where nothing was compared, the usable jobs do not count as left out."""
@@ -187,17 +149,17 @@ class Trial:
         for group in self.groups:
             used = set(map(id, chain(*compared.get(group, ()))))
             for run in group.runs:
-                if id(run) not in used and (reason := _flaw(run) or (compared and _misfit(run, group))):
+                if id(run) not in used and (reason := _flaw(run) or (compared and self._misfit(run, group))):
                     yield reason
 
+    def _misfit(self, run: Sample, group: Group) -> str:
+        reading = self.result.effect.judged_by.get(group)
+        if reading and reading.measure.value(run) is None:
+            return NO_FIGURE
+        return UNMATCHED if group.opens <= run.start <= group.closes else NEAR_AN_END
 
-def _misfit(run: Run, group: Group) -> str:
-    if group.value(run) is None:
-        return NO_FIGURE
-    return UNMATCHED if group.opens <= run.start <= group.closes else NEAR_AN_END
 
-
-def _flaw(run: Run) -> str | None:
+def _flaw(run: Sample) -> str | None:
     if run.outcome in LOSSES:
         return RESTARTED if run.outcome == EVICTED else UNFINISHED
     return STILL_RUNNING if run.outcome == RUNNING else IN_DOUBT if run.is_in_doubt else None

@@ -15,9 +15,9 @@ class SuspensionWatch:
     def __init__(self, claim: Claim) -> None:
         in_container = members.processes_of(claim, 1) if claim.identity.in_docker else []
         self._pid = in_container[0] if in_container else claim.pid
-        if freezer := processes.cgroup_of(self._pid, "freezer"):
-            self._file, self._frozen = f"{ROOT}/freezer{freezer}/freezer.state", "FROZEN"
-        else:
+        self._file = f"{ROOT}/freezer{processes.cgroup_of(self._pid, 'freezer')}/freezer.state"
+        self._frozen = "FROZEN"
+        if not kernel.exists(self._file):  # only cgroup v1 has it
             self._file, self._frozen = f"{ROOT}{processes.cgroup_of(self._pid)}/cgroup.events", "frozen 1"
 
     def is_suspended(self) -> bool:

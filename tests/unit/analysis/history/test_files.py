@@ -9,7 +9,7 @@ import tracemalloc
 
 import pytest
 
-from plugins.module_utils.analysis.history import formats, run, runs, source, ticker
+from plugins.module_utils.analysis.history import formats, run, samples, source, ticker
 from tests.histories import history, long_form, used
 
 ADS = list(used(history(1, jobs=5)))
@@ -65,8 +65,8 @@ def test_each_form_gives_the_same_jobs(read, monkeypatch, form, piece):
     found = read(FORMS[form])
 
     assert list(map(run.of, found)) == list(map(run.of, expected))
-    assert runs.Runs(found).all == runs.Runs(expected).all
-    assert len(runs.Runs(found).all) == len(ADS)
+    assert samples.Samples(found).all == samples.Samples(expected).all
+    assert len(samples.Samples(found).all) == len(ADS)
 
 
 def test_a_joined_ad_keeps_the_first_attributes_that_the_one_before_it_lacks(read):

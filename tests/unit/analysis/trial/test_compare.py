@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from plugins.module_utils.cli import compare
+from tests import histories
 from tests.histories import DAY, EPOCH, HOUR, Pool, Program, history, long_form, lowered
 
 UNCLEAR, CANNOT_TELL = "no clear difference", "cannot tell"
@@ -321,7 +322,7 @@ def test_a_planted_change_is_found(change, trial):
 def test_jobs_that_opt_out_are_compared_with_the_others_of_their_machine():
     ads = [{"ChirpPinStatus": "unpinned: it opted out"} | ad for ad in history(1, -0.1, both_ways=True, machines=1)]
 
-    assert_finds(data(ads), -0.1)
+    assert_finds(data(ads, "--same-machine"), -0.1)
 
 
 def test_silent_jobs_give_no_verdict_where_every_machine_pins():
@@ -422,6 +423,58 @@ def test_pilots_are_judged_by_the_cpu_time_that_they_deliver():
     assert "If they are pilots, list RemoteUserCpu" in text(without(ads, "RemoteUserCpu"))
 
 
+@pytest.mark.parametrize("change", [0.25, -0.2])
+def test_pilots_of_uneven_length_are_judged_by_their_cpu_time_too(change):
+    found = data(replace(histories.UNEVEN_PILOTS, change=change).ads(1))
+
+    assert_finds(found, change, within=0.04)
+    assert found["by_figure"]["runtime"]["change"] == pytest.approx(0, abs=0.03)
+
+
+def test_pilots_that_lose_outweigh_other_jobs_that_gain():
+    others = replace(ALL_WEEK, change=-0.05).ads(1)
+    pilots = [
+        ad | {"GlobalJobId": f"ce#{at}"} for at, ad in enumerate(replace(histories.UNEVEN_PILOTS, change=0.25).ads(1))
+    ]
+    found = data(others + pilots)
+
+    assert (found["verdict"], found["figures"]) == ("slower", ["cpu", "runtime"])
+
+
+@pytest.mark.parametrize("attribute", ["RequestMemory", "MemoryProvisioned", "RequestDisk", "RequestGpus"])
+def test_jobs_that_ask_for_more_are_not_alike(attribute):
+    ads = replace(histories.UNEVEN_MEMORY, spread=0.15, machine_spread=0).ads(1)
+
+    assert_finds(data({name.replace("RequestMemory", attribute): ad[name] for name in ad} for ad in ads), 0)
+
+
+@pytest.mark.parametrize("hardware", [{}, {"MachineAttrCpuModelNumber0": 1}], ids=["one kind", "two kinds"])
+def test_one_small_user_gives_no_verdict_on_the_pool(hardware):
+    ads = replace(histories.OWN_NODES, change=-0.2).ads(1)
+    found = data(ad | hardware if int(re.search(r"node(\d+)", ad["LastRemoteHost"])[1]) > 11 else ad for ad in ads)
+
+    assert (found["verdict"], found["change"]) == (CANNOT_TELL, None)
+    assert "a verdict on the pool needs 50%" in found["reason"]
+
+
+def test_the_interval_holds_the_change_in_core_hours_where_short_jobs_gain_and_long_ones_lose():
+    found = data(replace(histories.SHORT_GAIN_LONG_LOSE, days=14).ads(1))
+
+    assert found["low"] < histories.ITS_TRUE_CHANGE < found["high"]
+
+
+def test_a_job_that_was_cleared_after_it_completed_is_not_lost():
+    ads = ALL_WEEK.ads(1)
+
+    assert data(ad | {"JobStatus": 3, "LastJobStatus": 4} if "ChirpPinStatus" in ad else ad for ad in ads) == data(ads)
+
+
+def test_suspensions_that_only_pinned_nodes_measure_are_no_gain():
+    ads = [ad | {"ChirpSuspendedSeconds": length(ad) // 2} if "ChirpPinStatus" in ad else ad for ad in ALL_WEEK.ads(1)]
+
+    assert_finds(data(ad | {"CumulativeSuspensionTime": 0} for ad in ads), 0)
+
+
 def test_steady_jobs_that_end_sooner_are_not_taken_for_pilots():
     assert_finds(data(replace(ALL_WEEK, change=-0.025, spread=0.005).ads(1)), -0.025, within=0.005)
 
@@ -483,7 +536,7 @@ def test_jobs_that_say_nothing_of_speed_are_left_out():
     (ad,) = history(1, jobs=1)
     odd = [
         {"ExitCode": 1},
-        {"JobStatus": 3},
+        {"JobStatus": 3, "LastJobStatus": 2},
         {"JobStatus": 1, "LastRemoteHost": None, "NumJobStarts": 0},
         {"NumJobStarts": 2},
         {"CompletionDate": EPOCH + 3},

@@ -1,4 +1,4 @@
-"""The jobs of a history that ran on a machine, with what a comparison needs to know of each."""
+"""The runs of a history, each cut down to what a comparison needs to know of it."""
 
 from __future__ import annotations
 
@@ -7,12 +7,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from math import ceil, log2
 from operator import attrgetter
 from sys import intern
 from typing import NamedTuple
 
-from . import ads
+from . import ads, run
 from .ads import Ad
+from .run import COMPLETED, FAILED, RUNNING
 
 MIN_SECONDS = 10  # a shorter job is mostly start-up, and may have ended before it could say that it was pinned
 RUN_TIME, CPU_TIME = "runtime", "cpu"  # the figures that are not attributes
@@ -23,10 +25,12 @@ HARDWARE = (*MODELS, "CpuFamily", "CpuCacheSize", "Microarch", "DetectedCpus")
 _HARDWARE = [f"machineattr{name.lower()}0" for name in HARDWARE]
 _SERIAL_NUMBER = re.compile(r"\d{3,}")
 
-# What became of a job. The last three are the ways to lose one.
-COMPLETED, RUNNING = "completed", "running"
-FAILED, REMOVED, EVICTED = LOSSES = "failed", "were removed or held", "were evicted or ran again"
-_OUTCOMES = {1: EVICTED, 3: REMOVED, 5: REMOVED, **dict.fromkeys(ads.ON_A_NODE, RUNNING)}  # by JobStatus
+# What jobs ask for besides CPUs, and the attribute that stands in where a request is an expression.
+REQUESTS = {"RequestMemory": "MemoryProvisioned", "RequestDisk": "", "RequestGpus": ""}
+_REQUESTS = [(name.lower(), other.lower()) for name, other in REQUESTS.items()]
+
+REMOVED, EVICTED = "were removed or held", "were evicted or ran again"
+LOSSES = FAILED, REMOVED, EVICTED  # the outcomes by which a job is lost
 
 # Why a job is left out.
 UNFINISHED = "that failed or did not complete"
@@ -39,11 +43,12 @@ class Work(NamedTuple):
     """What makes jobs alike."""
 
     values: tuple[str, ...]  # of the attributes to group by
-    cpus: int
+    cpus: int  # of all its ranks
+    requests: tuple[int, ...]  # as in REQUESTS, rounded; 0 where there is none
 
 
 @dataclass
-class Run:
+class Sample:
     """It has slots and shares its values, since there may be millions."""
 
     __slots__ = (
@@ -69,61 +74,66 @@ class Run:
         return self.pinned and not self.says_pinned
 
 
-class Runs:
+class Samples:
     def __init__(self, job_ads: Iterable[Ad], by: Sequence[str] = (), figure: str = "") -> None:
         self.by, self.figure = by, figure
-        self.all: list[Run] = []  # in the order of their starts
+        self.all: list[Sample] = []  # in the order of their starts
         self.left_out: Counter[str] = Counter()
         self._names = [name.lower() for name in by]
         self._attribute = "" if figure in (RUN_TIME, CPU_TIME) else figure.lower()
         self._read(job_ads)
         self.all.sort(key=attrgetter("start"))
-        ends = [run.start + run.seconds for run in self.all if run.outcome == COMPLETED]
+        ends = [job.start + job.seconds for job in self.all if job.outcome == COMPLETED]
         self.first_end, self.last_end = min(ends, default=0), max(ends, default=0)
-        hardware = {run.machine: run.hardware for run in self.all if run.hardware}
-        for run in self.all:
-            run.hardware = run.hardware or hardware.get(run.machine, "")
-            if run.outcome == RUNNING and run.seconds < MIN_SECONDS:
-                run.seconds = max(self.last_end - run.start, MIN_SECONDS)
+        hardware = {job.machine: job.hardware for job in self.all if job.hardware}
+        for job in self.all:
+            job.hardware = job.hardware or hardware.get(job.machine, "")
+            if job.outcome == RUNNING and job.seconds < MIN_SECONDS:
+                job.seconds = max(self.last_end - job.start, MIN_SECONDS)
 
     def _read(self, job_ads: Iterable[Ad]) -> None:
         """A job that both the queue and the history list counts as the history has it, whichever comes first."""
         seen, queued = ads.Seen(), []
         for ad in job_ads:
             status = int(ads.number(ad, "jobstatus", ads.COMPLETED))
-            if status in (ads.COMPLETED, 3):
-                self._add(REPEATED if seen.repeats(ad) else self._run(ad, status))
+            if status in (ads.COMPLETED, ads.REMOVED):
+                self._add(REPEATED if seen.repeats(ad) else self._sample(ad, status))
             else:
-                queued.append((ads.text(ad, "globaljobid"), self._run(ad, status)))
-        for job, run in queued:
-            self._add(REPEATED if seen.repeats({"globaljobid": job}) else run)
+                queued.append((ads.text(ad, "globaljobid"), self._sample(ad, status)))
+        for job, sample in queued:
+            self._add(REPEATED if seen.repeats({"globaljobid": job}) else sample)
 
-    def _add(self, run: Run | str) -> None:
-        if isinstance(run, str):
-            self.left_out[run] += 1
+    def _add(self, sample: Sample | str) -> None:
+        if isinstance(sample, str):
+            self.left_out[sample] += 1
         else:
-            self.all.append(run)
+            self.all.append(sample)
 
-    def _run(self, ad: Ad, status: int) -> Run | str:
-        """The job's last run, or the reason to leave it out."""
-        outcome, machine = _outcome(ad, status), ads.host(ad)
-        start, seconds = _times(ad, outcome)
-        if not machine or not (seconds if outcome == COMPLETED else start or seconds):
+    def _sample(self, ad: Ad, status: int) -> Sample | str:
+        """Returns the job's last run, or the reason to leave it out."""
+        job, machine = run.of(ad), ads.host(ad)
+        outcome = REMOVED if job.outcome == run.INTERRUPTED else job.outcome
+        outcome = EVICTED if status == ads.IDLE or not job.is_first else outcome
+        # Only pinned nodes measure all suspensions, so leaving them out would favour that side.
+        start, seconds = job.start, job.seconds + job.suspended_seconds
+        if not machine or not (start or seconds):
             return UNFINISHED if outcome != COMPLETED else INCOMPLETE
         if outcome == COMPLETED and seconds < MIN_SECONDS:
-            return SHORT
+            return SHORT if seconds or ads.end(ad, start) else INCOMPLETE
+        requests: tuple[int, ...] = ()
         if self._names:
             values = tuple([ads.text(ad, name) for name in self._names])
         else:
             values = ads.text(ad, "owner"), _command(ads.text(ad, "cmd"))
+            requests = tuple([_rounded(ads.number(ad, name) or ads.number(ad, other)) for name, other in _REQUESTS])
         if self._attribute:
             figure = ads.number(ad, self._attribute, None)
         else:
             cpu_seconds = ads.cpu_seconds(ad)
             figure = None if cpu_seconds is None or not seconds else _shared(round(cpu_seconds / seconds, 3))
         says_pinned = _says_pinned(ad)
-        return Run(
-            _work(values, ads.cpus(ad) or 1),
+        return Sample(
+            _work(values, (ceil(job.slot_cpus) or 1) * job.ranks, requests),
             intern(ads.text(ad, "globaljobid").partition("#")[0]),
             _shared(ads.number(ad, "clusterid")),
             _hardware(*[str(ad[name]) if name in ad else "" for name in _HARDWARE]),
@@ -138,34 +148,18 @@ class Runs:
         )
 
 
-def _outcome(ad: Ad, status: int) -> str:
-    if ads.number(ad, "numjobstarts") > 1:  # its attributes may be those of an earlier run
-        return EVICTED
-    if status != ads.COMPLETED:
-        return _OUTCOMES.get(status, REMOVED)
-    has_failed = ad.get("exitcode") and ads.text(ad, "exitcode") and ads.number(ad, "exitcode", None) != 0
-    return FAILED if has_failed or ads.is_true(ad, "exitbysignal") else COMPLETED
-
-
-def _times(ad: Ad, outcome: str) -> tuple[float, float]:
-    """Its start and its length, without the transfer of files where the ad tells. What is not known is 0."""
-    start = max(ads.date(ad, "jobcurrentstartexecutingdate"), ads.start(ad))
-    if outcome == RUNNING:
-        return start, max(ads.date(ad, "servertime") - start, 0) if start else 0
-    end = ads.date(ad, "jobcurrentstarttransferoutputdate")
-    if not end or end < start:
-        end = ads.date(ad, "completiondate")
-    if start and end:
-        return start, max(end - start, 1)
-    seconds = ads.number(ad, "remotewallclocktime")
-    return start or max(end - seconds, 0), seconds
-
-
 def _says_pinned(ad: Ad) -> bool | None:
+    """For a job that ran again, this may be of an earlier run, which shows where it was evicted."""
     if status := ads.text(ad, "chirppinstatus"):
         return status.startswith(("cpuset", "mask"))
     mode = ads.text(ad, "machineattrcpuaffinitymode0")
     return mode in PINNING_MODES if mode else None
+
+
+@lru_cache(maxsize=4096)
+def _rounded(amount: float) -> int:
+    """Requests that differ by less than about two fifths are alike."""
+    return round(2 ** (round(2 * log2(amount)) / 2)) if amount else 0
 
 
 @lru_cache(maxsize=4096)

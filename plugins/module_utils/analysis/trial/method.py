@@ -1,0 +1,366 @@
+"""The method of `corepin compare`: how much pinning changed the time that the same work takes, and how sure that is.
+
+1. Alike jobs that started at about the same time, on the same kind of hardware, form a stratum.
+2. Each job's figure is divided by its machine's level, which is how that machine did outside the trial.
+3. The change is the pinned side's sum over the unpinned side's. In both, each group counts by its core-hours.
+4. Jobs of one machine are not independent, so the interval comes from leaving out each machine (the jackknife).
+5. That is done for the run time and for the CPU time delivered. The run time counts, unless it is of a fixed length.
+"""
+
+from __future__ import annotations
+
+from array import array
+from bisect import bisect
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, groupby
+from math import exp, expm1, log, sqrt
+from operator import attrgetter
+from statistics import fmean
+from typing import NamedTuple
+
+from ...intervals import students_t
+from ..history.run import COMPLETED
+from ..history.samples import LOSSES, Sample, Samples
+from .groups import Group, is_busy, lengths, quantile
+from .sides import split
+
+MIN_JOBS = 30  # on each side
+MIN_UNITS = 3
+# A stretch of time is measured in turns. A turn ends when the next job starts on another machine.
+TURNS_OF_THE_POOL, TURNS_OF_A_GROUP = 30, 16
+PERIODS = 10  # into which each side of a comparison of before and after is cut
+LONGEST = 0.95  # the quantile of run time up to which jobs are compared before and after
+MIN_BASELINE_JOBS = 5
+FITTING_ROUNDS = 8
+PRIOR_JOBS = 20  # a group of fewer jobs is taken to be split between the sides much as the whole pool is
+BEYOND_DOUBT = 0.997
+ROUNDING = 1e-9
+
+Strata = dict[Group, list[list[Sample]]]  # Each stratum has jobs of both sides.
+Unit = tuple[bool, Hashable]  # a side, and a machine or a period
+
+
+class Measure(NamedTuple):
+    """What jobs are compared by: their run time, or else their `figure`, which is a rate."""
+
+    is_run_time: bool
+    lower_is_better: bool
+
+    @property
+    def value(self) -> Callable[[Sample], float]:
+        return attrgetter("seconds" if self.is_run_time else "figure")
+
+    def usable(self, jobs: Iterable[Sample]) -> list[Sample]:
+        """A running job has a run time, since it takes at least as long as it has run."""
+        sure = (job for job in jobs if not job.is_in_doubt)
+        if self.is_run_time:
+            return [job for job in sure if job.outcome not in LOSSES]
+        return [job for job in sure if job.outcome == COMPLETED and job.figure is not None]
+
+
+BY_RUN_TIME, BY_CPU_TIME = Measure(True, lower_is_better=True), Measure(False, lower_is_better=False)
+
+
+class Estimate(NamedTuple):
+    """In logarithms of the pinned side's time over the unpinned side's."""
+
+    middle: float
+    error: float
+    freedom: float
+
+    def margin(self, confidence: float = 0.95) -> float:
+        return students_t(self.freedom, confidence) * self.error
+
+    def sign(self, confidence: float = 0.95) -> int:
+        """It is 0 if the interval includes no change."""
+        return 0 if abs(self.middle) <= self.margin(confidence) + ROUNDING else 1 if self.middle > 0 else -1
+
+    def changes(self) -> tuple[float, float, float]:
+        """Returns the estimate and the interval's two ends, where -0.1 is a tenth less."""
+        middle, low, high = (expm1(min(max(self.middle + side * self.margin(), -30), 30)) for side in (0, -1, 1))
+        return middle, low, high
+
+
+# Step 1: the strata.
+
+
+def side_by_side(samples: Samples, groups: Sequence[Group]) -> Strata:
+    """Also weighs each job by the other side's share of the starts around it, so that both sides ran at the same hours.
+
+    A job gets no weight if only its own side started jobs then, or if it started too near an end of the history.
+    """
+    for group in groups:
+        for job in group.runs:
+            job.weight = group.opens <= job.start <= group.closes
+    for jobs in _by_hardware(filter(attrgetter("weight"), samples.all)):
+        pinned = list(filter(attrgetter("pinned"), jobs))
+        pinning = set(map(attrgetter("machine"), pinned))
+        for job in jobs:  # What a machine ran just before or after the trial does not make it an unpinned machine.
+            job.weight = job.machine not in pinning or pinned[0].start <= job.start <= pinned[-1].start
+        for stretch in _stretches(list(filter(attrgetter("weight"), jobs)), TURNS_OF_THE_POOL):
+            pinned_share = fmean(map(attrgetter("pinned"), stretch))
+            for job in stretch:
+                job.weight = 1 - pinned_share if job.pinned else pinned_share
+    return _with_both_sides({group: _alike(filter(attrgetter("weight"), group.runs)) for group in groups})
+
+
+def before_and_after(samples: Samples, groups: Sequence[Group]) -> Strata:
+    """The strata that --same-machine allows: the alike jobs of one machine, whenever they started.
+
+    The end of the history hides long jobs of the later side only, so the longest are left out on both sides.
+    """
+    strata = {}
+    for group in groups:
+        longest = max(quantile(lengths(side), LONGEST) for side in split(group.runs, attrgetter("pinned")).values())
+        first, last = samples.first_end - quantile(lengths(group.runs), 0), samples.last_end - longest
+        for job in group.runs:
+            job.weight = first <= job.start <= last and (job.outcome != COMPLETED or job.seconds <= longest)
+        strata[group] = split(filter(attrgetter("weight"), group.runs), attrgetter("machine")).values()
+    return _with_both_sides(strata)
+
+
+def jobs_in(strata: Strata) -> Iterator[Sample]:
+    return chain.from_iterable(chain.from_iterable(strata.values()))
+
+
+def _by_hardware(jobs: Iterable[Sample]) -> Iterable[list[Sample]]:
+    return split(jobs, attrgetter("hardware")).values()
+
+
+def _alike(jobs: Iterable[Sample]) -> Iterable[list[Sample]]:
+    return [stretch for kind in _by_hardware(jobs) for stretch in _stretches(kind, TURNS_OF_A_GROUP)]
+
+
+def _stretches(jobs: list[Sample], turns: int) -> Iterator[list[Sample]]:
+    """Jobs of the same second stay together, since a history lists them by how long they took."""
+    first = taken = 0
+    for at in range(1, len(jobs) - turns // 2):
+        taken += jobs[at].machine is not jobs[at - 1].machine
+        if taken >= turns and jobs[at].start > jobs[at - 1].start:
+            yield jobs[first:at]
+            first, taken = at, 0
+    if jobs:
+        yield jobs[first:]
+
+
+def _with_both_sides(strata: Mapping[Group, Iterable[list[Sample]]]) -> Strata:
+    kept = {
+        group: [jobs for jobs in sets if 0 < sum(map(attrgetter("pinned"), jobs)) < len(jobs)]
+        for group, sets in strata.items()
+    }
+    return {group: sets for group, sets in kept.items() if sets}
+
+
+# Step 2: the machines' levels.
+
+
+def _levels(groups: Iterable[Group], measure: Measure) -> dict[str, float]:
+    """Returns each machine's usual figure over that of its kind, from the unpinned jobs that have no weight.
+
+    The levels of machines and of stretches are fitted in turn. Where the hardware is named, machines are likely to be
+    alike, so a level counts only as far as the machines differ by more than chance.
+    """
+    stretches = []
+    named: set[str] = set()
+    for group in groups:
+        unused = (job for job in group.runs if group.opens <= job.start <= group.closes and not job.weight)
+        weight = group.mean_core_seconds()
+        for jobs in _alike(job for job in measure.usable(unused) if measure.value(job) and not job.pinned):
+            if weight and len(set(machines := [job.machine for job in jobs])) > 1:
+                stretches.append((weight, machines, array("d", map(log, map(measure.value, jobs)))))
+                named.update(machines if jobs[0].hardware else ())
+    counts = Counter(machine for _, machines, _ in stretches for machine in machines)
+    logs, noises = dict.fromkeys(counts, 0.0), {}
+    for _ in range(FITTING_ROUNDS):
+        sums = {machine: [0.0] * 3 for machine in counts}
+        for weight, machines, values in stretches:
+            rests = [value - logs[machine] for machine, value in zip(machines, values)]
+            usual = fmean(rests)
+            for machine, rest in zip(machines, rests):
+                its, gap = sums[machine], weight * (rest - usual)
+                its[0], its[1], its[2] = its[0] + weight, its[1] + gap, its[2] + gap**2
+        for machine, (weight, gaps, squares) in sums.items():
+            logs[machine], noises[machine] = logs[machine] + gaps / weight, squares / weight**2
+    known = [machine for machine, count in counts.items() if count >= MIN_BASELINE_JOBS]
+    spread = max(fmean([logs[machine] ** 2 - noises[machine] for machine in named.intersection(known)] or [0]), 0)
+    trust = {machine: spread / (spread + noises[machine] + ROUNDING) for machine in named}
+    return {machine: exp(logs[machine] * trust.get(machine, 1)) for machine in known}
+
+
+# Steps 3 and 4: the sums, and their jackknife.
+
+
+class Terms:
+    """The weight of some strata, the two sides' sums of time, and what these three would lose without each unit."""
+
+    def __init__(self) -> None:
+        self.total = [0.0] * 3
+        self.losses: dict[Unit, list[float]] = defaultdict(lambda: [0.0] * 3)
+        self.scatter = 0.0  # the sum of squares that the losses would have if all units were alike
+
+    def add_stratum(self, units: dict[Unit, list[float]], lower_is_better: bool) -> None:
+        """Each unit has its sums of weights and of weighted values.
+
+        Where a higher figure is better, the sides change places: twice the figure is half the time for the same work.
+        """
+        sides = {False: [0.0, 0.0], True: [0.0, 0.0]}
+        for (pinned, _), sums in units.items():
+            _add(sides[pinned], sums)
+        whole = _paired(sides[lower_is_better], sides[not lower_is_better])
+        _add(self.total, whole)
+        for unit, (weight, values) in units.items():
+            others = {**sides, unit[0]: [sides[unit[0]][0] - weight, sides[unit[0]][1] - values]}
+            rest = _paired(others[lower_is_better], others[not lower_is_better])
+            _add(self.losses[unit], loss := [all_ - left for all_, left in zip(whole, rest)])
+            self.scatter += (loss[1] - loss[2]) ** 2
+
+    def add(self, other: Terms, scale: float = 1) -> None:
+        _add(self.total, other.total, scale)
+        for unit, loss in other.losses.items():
+            _add(self.losses[unit], loss, scale)
+        self.scatter += scale**2 * other.scatter
+
+    @property
+    def units_differ(self) -> bool:
+        """Whether most of the uncertainty comes from the units, so that more jobs on the same ones will not help."""
+        return sum((loss[1] - loss[2]) ** 2 for loss in self.losses.values()) > 3 * self.scatter
+
+    def estimate(self) -> Estimate | None:
+        """None if a side has too few units, or if all rests on one."""
+        variance, sizes = 0.0, []
+        for side in (False, True):
+            losses = [loss for (pinned, _), loss in self.losses.items() if pinned == side]
+            if len(losses) < MIN_UNITS or max(loss[0] for loss in losses) > (1 - 1e-6) * self.total[0]:
+                return None
+            without = [_log_ratio([all_ - lost for all_, lost in zip(self.total, loss)]) for loss in losses]
+            mean = fmean(without)
+            variance += (1 - 1 / len(without)) * sum((each - mean) ** 2 for each in without)
+            sizes.append(max(sum(loss[0] for loss in losses) ** 2 / sum(loss[0] ** 2 for loss in losses), 2))
+        # Welch's degrees of freedom, from the variances that units of these weights should have. The variances that
+        # they do have would overstate it just when a few machines happen to agree.
+        freedom = sum(1 / size for size in sizes) ** 2 / sum(1 / size**2 / (size - 1) for size in sizes)
+        return Estimate(_log_ratio(self.total), sqrt(variance), freedom)
+
+
+def _paired(above: Sequence[float], below: Sequence[float]) -> Sequence[float]:
+    """Returns how much two sides tell together, and each side's mean times that."""
+    if min(above[0], below[0]) < ROUNDING:
+        return 0, 0, 0
+    share = below[0] / (above[0] + below[0])
+    return above[0] * share, above[1] * share, below[1] * (1 - share)
+
+
+def _add(sums: list[float], more: Sequence[float], scale: float = 1) -> None:
+    for at, term in enumerate(more):
+        sums[at] += scale * term
+
+
+def _log_ratio(terms: Sequence[float]) -> float:
+    least = ROUNDING * terms[0]
+    return log(max(terms[1], least) / max(terms[2], least))
+
+
+def _periods(strata: Strata) -> Callable[[Sample], Hashable]:
+    """Returns the unit for a comparison of before and after, which is a tenth of one side's jobs in their order."""
+    borders = {}
+    for pinned, jobs in split(jobs_in(strata), attrgetter("pinned")).items():
+        starts = sorted(job.start for job in jobs)
+        borders[pinned] = [starts[len(starts) * at // PERIODS] for at in range(1, PERIODS)]
+    # Without dates, the last digit of the run time deals the jobs out as good as at random.
+    return lambda job: bisect(borders[job.pinned], job.start) if job.start else int(job.seconds) % PERIODS
+
+
+class Reading:
+    """The comparison by one measure. It holds only until new strata are made, since the jobs store their weights."""
+
+    def __init__(self, strata: Strata, groups: Sequence[Group], measure: Measure, same_time: bool) -> None:
+        self.measure = measure
+        self.levels = _levels(groups, measure) if same_time else {}
+        self._unit = attrgetter("machine") if same_time else _periods(strata)
+
+        def comparable(jobs: list[Sample]) -> list[Sample]:
+            """Nothing is known of a machine that has neither named hardware nor a level."""
+            return [job for job in measure.usable(jobs) if job.hardware or job.machine in self.levels or not same_time]
+
+        self.strata = _with_both_sides({group: map(comparable, sets) for group, sets in strata.items()})
+        # Two sides of equal weight tell as much as a quarter of their sum.
+        self._usual_weight = fmean([job.weight for job in jobs_in(self.strata)] or [0]) / 4
+        self.changes: dict[Group, float] = {}  # in logarithms
+
+    def terms(self, groups: Iterable[Group], core_hours: Callable[[Group], float]) -> Terms:
+        whole = Terms()
+        for group in filter(self.strata.__contains__, groups):
+            its, jobs = self._terms_of(self.strata[group]), sum(map(len, self.strata[group]))
+            weight_of_a_job = (its.total[0] + PRIOR_JOBS * self._usual_weight) / (jobs + PRIOR_JOBS)
+            whole.add(its, core_hours(group) / (jobs * weight_of_a_job))
+            self.changes[group] = _log_ratio(its.total)
+        return whole
+
+    def _terms_of(self, strata: list[list[Sample]]) -> Terms:
+        terms, value_of = Terms(), self.measure.value
+        mean, mean_seconds = fmean(map(value_of, chain(*strata))) or 1, fmean(job.seconds for job in chain(*strata))
+        for jobs in strata:
+            units: dict[Unit, list[float]] = {}
+            for job in jobs:
+                # A rate counts for as long as its job ran.
+                weight = job.weight if self.measure.is_run_time else job.weight * job.seconds / mean_seconds
+                sums = units.setdefault((job.pinned, self._unit(job)), [0, 0])
+                sums[0] += weight
+                sums[1] += weight * value_of(job) / mean / self.levels.get(job.machine, 1)
+            terms.add_stratum(units, self.measure.lower_is_better)
+        return terms
+
+
+# Step 5: run time, or CPU time.
+
+
+def _is_of_fixed_length(by_run_time: Terms, by_cpu_time: Terms) -> bool:
+    """Whether the run time of these jobs does not follow the CPU time that they get, as that of pilots does not.
+
+    Their CPU time then has either changed far more than their run time, or it varies far more.
+    """
+    time, cpu = by_run_time.estimate(), by_cpu_time.estimate()
+    if not (time and cpu):
+        return False
+    if cpu.sign(BEYOND_DOUBT) and abs(cpu.middle) > 2 * abs(time.middle):
+        return abs(cpu.middle - time.middle) > time.margin()
+    return cpu.error > 2 * time.error and not time.sign(BEYOND_DOUBT)
+
+
+class Effect:
+    """The change for all groups together. `readings` has the one that the user chose, or else run time and CPU time."""
+
+    def __init__(self, readings: Sequence[Reading], core_hours: Callable[[Group], float]) -> None:
+        first, last = readings[0], readings[-1]
+        self.judged_by = {group: first for group in first.strata if core_hours(group)}
+        self._whole, self._alone = Terms(), [Terms() for _ in readings]
+        # The clusters of one kind of work are judged together. So are all the kinds that show nothing by themselves.
+        rest, rest_terms = [], [Terms() for _ in readings]
+        for _, members in groupby(list(self.judged_by), attrgetter("work")):
+            family = list(members)
+            terms = [reading.terms(family, core_hours) for reading in readings]
+            for alone, part in zip(self._alone, terms):
+                alone.add(part)
+            if last is first or not is_busy(family):
+                self._whole.add(terms[0])
+            elif _is_of_fixed_length(*terms):
+                self._take(family, last, terms[-1])
+            else:
+                rest += family
+                for sums, part in zip(rest_terms, terms):
+                    sums.add(part)
+        chosen = -1 if rest and _is_of_fixed_length(*rest_terms) else 0
+        self._take(rest, readings[chosen], rest_terms[chosen])
+
+        self.compared = {group: its.strata[group] for group, its in self.judged_by.items() if group in its.strata}
+        sides = split(jobs_in(self.compared), attrgetter("pinned"))
+        self.jobs = [len(sides[side]) for side in (False, True)]
+        self.machines = [len({job.machine for job in sides[side]}) for side in (False, True)]
+        self.estimate = self._whole.estimate() if min(self.jobs) >= MIN_JOBS else None
+        self.estimates_alone = [terms.estimate() for terms in self._alone]
+        self.units_differ = self._whole.units_differ
+
+    def _take(self, groups: list[Group], reading: Reading, terms: Terms) -> None:
+        self.judged_by.update(dict.fromkeys(groups, reading))
+        self._whole.add(terms)
