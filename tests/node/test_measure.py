@@ -101,6 +101,21 @@ def test_copies_have_their_masks_htcondors_variables_and_scratch_directories_of_
     assert idle.leftovers() == []
 
 
+def test_each_copy_starts_in_an_empty_directory(idle):
+    job = '[ -z "$(ls -A $TMPDIR)" ] && mkdir $TMPDIR/work && sleep 0.05'
+
+    assert idle.result("--seconds", "5", "--", "sh", "-c", job)["failed_runs"] == 0
+    assert idle.leftovers() == []
+
+
+def test_a_command_that_fails_now_and_then_gets_a_result_with_the_count(idle):
+    job = "mkdir first || mkdir second || exec sleep 0.05; exit 1"
+    output, errors, status = idle.measure("--seconds", "5", "--", "sh", "-c", job)
+
+    assert status == 0, errors
+    assert "Runs that failed: 2." in output
+
+
 def test_without_a_command_its_own_two_workloads_run(idle):
     """A real measurement of them would take long on a busy machine, so this one stops after each has run once."""
     _, errors, status = idle.measure("--seconds", "1")

@@ -80,6 +80,8 @@ def lines(result: Result) -> Iterator[str]:
     yield "Copies at a time: {copies}, each with {cpus} of the {slot_cpus} CPUs. Rounds: {rounds}.".format_map(result)
     if discarded := result["discarded"]:
         yield table.printable(f"Rounds discarded: {len(discarded)}, the last because {discarded[-1]}.")
+    if failed := result.get("failed_runs"):
+        yield f"Runs that failed: {failed}. Their time counts, and their work does not."
     for name, figures in result["workloads"].items():
         heading = [WORKLOAD_NAMES[name], "RUNS AN HOUR", "AGAINST UNPINNED", "95% INTERVAL"]
         yield ""

@@ -116,6 +116,8 @@ def _events(ad: Ad) -> Iterator[str]:
         yield f"It was moved to other CPUs {'once' if moves == 1 else f'{moves:.0f} times'}."
     if ads.is_true(ad, "chirpsplit"):
         yield "It was split over more NUMA nodes than it needed. An admin can prevent that with execute_node_make_room."
+    elif ads.is_true(ad, "chirpsplitcaches"):
+        yield "It was split over more L3 caches than it needed."
     if (remote := ads.number(ad, "chirpremotememorypercent")) >= REMOTE_PERCENT:
         yield f"{remote:.0f}% of its memory lay on other NUMA nodes, which is slower. Check its request_memory."
 

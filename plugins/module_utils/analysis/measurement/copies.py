@@ -21,6 +21,8 @@ INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 PR_SET_CHILD_SUBREAPER = 36
 LOOK_SECONDS = 0.1
 OUTPUT_SHOWN = 2000  # bytes
+# A command may fail this often, and in this share of its other runs.
+FAILURES_ALLOWED, FAILING_SHARE = 2, 0.1
 
 
 @dataclass
@@ -29,18 +31,29 @@ class Lane:
 
     mask: Cpus
     variables: Mapping[str, str]
-    scratch: str = ""
+    directory: str = ""
+    scratch: TemporaryDirectory[str] | None = None  # of the copy that runs now
     runs: int = 0
     seconds: float = 0  # until the last of them ended
 
     @property
     def output(self) -> str:
-        return f"{self.scratch}/_condor_stdout"
+        return f"{self.directory}/_condor_stdout"
+
+    def new_scratch(self) -> str:
+        """Returns an empty directory for the next copy, so that no copy finds the files of another."""
+        if self.scratch:
+            with suppress(OSError):  # what is left goes with the lane's directory
+                self.scratch.cleanup()
+        self.scratch = TemporaryDirectory(dir=self.directory)
+        return self.scratch.name
 
 
 class Runner:
     def __init__(self) -> None:
         self._inherited = processes.child_pids(os.getpid())  # such as the `tee` of `> >(tee log)`
+        self.runs = 0
+        self.failures: list[str] = []  # a message for each copy that failed
 
     @contextmanager
     def in_charge(self) -> Iterator[None]:
@@ -62,7 +75,7 @@ class Runner:
         """Keeps all lanes filled for that long, and until each has finished a copy. `look` may raise to stop that."""
         with ExitStack() as cleanup:
             for lane in lanes:
-                lane.scratch = cleanup.enter_context(TemporaryDirectory(prefix="corepin-measure-"))
+                lane.directory = cleanup.enter_context(TemporaryDirectory(prefix="corepin-measure-"))
             cleanup.callback(self._kill_all)
             start = looked = time.monotonic()
             running = {_spawn(command, lane): lane for lane in lanes}
@@ -75,12 +88,20 @@ class Runner:
                     signal.sigtimedwait([signal.SIGCHLD], LOOK_SECONDS)
                 elif ended := running.pop(pid, None):
                     if status:
-                        raise ValueError(_failure(command, ended, status))
-                    ended.runs, ended.seconds = ended.runs + 1, time.monotonic() - start
+                        self._count_failure(_failure(command, ended, status))
+                    else:
+                        self.runs += 1
+                        ended.runs, ended.seconds = ended.runs + 1, time.monotonic() - start
                     with suppress(ProcessLookupError, PermissionError):
                         os.killpg(pid, signal.SIGKILL)  # as HTCondor does with what a job leaves running
                     running[_spawn(command, ended)] = ended
         return sum(lane.runs / lane.seconds for lane in lanes)
+
+    def _count_failure(self, message: str) -> None:
+        """A copy that fails takes its time, and does no work."""
+        self.failures.append(message)
+        if len(self.failures) > FAILURES_ALLOWED + FAILING_SHARE * self.runs:
+            raise ValueError(message)
 
     def _kill_all(self) -> None:
         """The children of each process that dies become ours, so this goes on until there are none."""
@@ -100,13 +121,13 @@ def _interrupt(number: int, _: object) -> NoReturn:
 
 def _spawn(command: Sequence[str], lane: Lane) -> int:
     """The copy inherits its mask, so it has it from its first instruction on."""
-    own_mask = os.sched_getaffinity(0)
+    own_mask, scratch = os.sched_getaffinity(0), lane.new_scratch()
     os.sched_setaffinity(0, lane.mask)
     try:
         return os.posix_spawnp(
             command[0],
             list(command),
-            {**os.environ, **lane.variables, "TMPDIR": lane.scratch, "_CONDOR_SCRATCH_DIR": lane.scratch},
+            {**os.environ, **lane.variables, "TMPDIR": scratch, "_CONDOR_SCRATCH_DIR": scratch},
             file_actions=[
                 (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
                 (os.POSIX_SPAWN_OPEN, 1, lane.output, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600),
@@ -126,7 +147,7 @@ def _failure(command: Sequence[str], lane: Lane, status: int) -> str:
     code = os.waitstatus_to_exitcode(status)
     how = f"failed with status {code}" if code > 0 else f"was killed by signal {-code} ({signal.strsignal(-code)})"
     output = ""
-    with suppress(FileNotFoundError), open(lane.output, "rb") as file:  # a job may empty its scratch directory
+    with suppress(FileNotFoundError), open(lane.output, "rb") as file:
         file.seek(max(os.path.getsize(lane.output) - OUTPUT_SHOWN, 0))
         output = file.read().decode(errors="replace").strip()
     said = f"Its output ends with:\n{output}" if output else "It printed nothing."

@@ -34,6 +34,7 @@ def result_of(done: Measurement) -> Result:
         "copies": done.copies,
         "rounds": len(done.rounds),
         "discarded": done.discarded,
+        "failed_runs": done.failed_runs,
         "masks": {way: list(map(cpulist.render, masks)) for way, masks in done.masks.items()},
         "workloads": {name: _figures(Rates([each[name] for each in done.rounds])) for name in done.rounds[0]},
     }

@@ -63,6 +63,10 @@ class Measurement:
     def seconds_left(self) -> float:
         return self._end - time.monotonic()
 
+    @property
+    def failed_runs(self) -> int:
+        return len(self._runner.failures)
+
     def require_idle(self) -> None:
         others = Others(self.slot_cpus)
         time.sleep(IDLE_SECONDS)
@@ -138,6 +142,8 @@ class Measurement:
             raise TimeIsUp
 
     def _too_short(self, round_seconds: float) -> ValueError:
+        if self._runner.failures and not self._runner.runs:
+            return ValueError(self._runner.failures[-1])
         if not round_seconds:
             return ValueError(
                 f"no run ended within {self.settings.seconds:g} s; allow more seconds, or give it less work"
