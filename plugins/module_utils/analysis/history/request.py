@@ -6,7 +6,7 @@ from enum import Enum
 from math import ceil
 from typing import NamedTuple
 
-from .run import COMPLETED, FAILED, Demand, Run
+from .run import COMPLETED, FAILED, CpuDemand, Run
 
 MIN_SECONDS = 10  # HTCondor counts whole seconds, and a shorter run is mostly start-up
 SLACK = 0.25  # of a CPU, which a job's helpers may take without calling for another
@@ -66,7 +66,7 @@ def is_held_back(run: Run) -> bool:
     return run.mean is not None and _waits(run.mean) and (run.busiest or run.mean).used < FULL * run.own_cpus
 
 
-def _waits(demand: Demand) -> bool:
+def _waits(demand: CpuDemand) -> bool:
     return demand.wanted - demand.used > max(SLACK * demand.used, TOLERANCE)
 
 

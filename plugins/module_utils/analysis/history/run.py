@@ -28,7 +28,7 @@ SHARES = "shares its "  # begins the remark in ChirpPinStatus that the job has n
 COMPLETED, FAILED, RUNNING, INTERRUPTED = "completed", "failed", "running", "interrupted"
 
 
-class Demand(NamedTuple):
+class CpuDemand(NamedTuple):
     """The mean CPUs that a job used over some time, and those that it used or waited for."""
 
     used: float
@@ -49,8 +49,8 @@ class Run(NamedTuple):
     per_cpu: float | None  # the slot CPUs that make a real one
     max_request: float | None  # the most slot CPUs that its node holds
     used: float | None  # over the whole run
-    mean: Demand | None  # up to the service's last measurement
-    busiest: Demand | None  # in its busiest phase
+    mean: CpuDemand | None  # up to the service's last measurement
+    busiest: CpuDemand | None  # in its busiest phase
     peak_threads: float | None
     pin_status: str
 
@@ -88,11 +88,11 @@ def of(ad: Ad) -> Run:
     mean = busiest = peak_threads = None
     if (wanted := number(told, "chirpcpuswanted", None)) is not None:
         if used_so_far is not None:
-            mean = Demand(used_so_far, max(wanted, used_so_far))
+            mean = CpuDemand(used_so_far, max(wanted, used_so_far))
         elif used is not None:  # 0.3.0 took its mean over the suspensions too
-            mean = Demand(used, max(wanted * (1 + suspended / (seconds or 1)), used))
+            mean = CpuDemand(used, max(wanted * (1 + suspended / (seconds or 1)), used))
         if "chirpbusycpuswanted" in told:
-            busiest = Demand(number(told, "chirpbusycpusused"), number(told, "chirpbusycpuswanted"))
+            busiest = CpuDemand(number(told, "chirpbusycpusused"), number(told, "chirpbusycpuswanted"))
         peak_threads = number(told, "chirppeakthreads", None) if "chirppeakthreads" in told else None
 
     slot_cpus = number(ad, "cpusprovisioned") or number(ad, "machineattrcpus0")

@@ -33,7 +33,7 @@ class GroupFigures(NamedTuple):
     overusing_core_hours: float
 
 
-class Overuse(NamedTuple):
+class SlowedOwner(NamedTuple):
     """The unpinned jobs of one owner that used more CPUs than their slots had."""
 
     owner: str
@@ -150,10 +150,10 @@ class Totals:
             total.overusing_seconds += job.asked * job.seconds * job.ranks
             self._overusing[ads.text(ad, "owner")].add(job)
 
-    def overuse(self) -> list[Overuse]:
+    def overuse(self) -> list[SlowedOwner]:
         """Returns the owners whom pinning would slow, those with the most core-hours first."""
         owners = (
-            Overuse(owner, its.jobs, its.held / HOUR, its.asked / its.rank_seconds, its.used / its.rank_seconds)
+            SlowedOwner(owner, its.jobs, its.held / HOUR, its.asked / its.rank_seconds, its.used / its.rank_seconds)
             for owner, its in self._overusing.items()
         )
         return sorted(owners, key=lambda each: (-each.core_hours, each.owner))
