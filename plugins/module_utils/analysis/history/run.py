@@ -6,6 +6,7 @@ are real ones, and those of one rank. An ad keeps what earlier runs have left in
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ SHARES = "shares its "  # begins the remark in ChirpPinStatus that the job has n
 
 # What has become of a job.
 COMPLETED, FAILED, RUNNING, INTERRUPTED = "completed", "failed", "running", "interrupted"
+_EXITED = COMPLETED, FAILED
 
 
 class CpuDemand(NamedTuple):
@@ -35,8 +37,14 @@ class CpuDemand(NamedTuple):
     wanted: float
 
 
-class Run(NamedTuple):
-    """A figure is None where it was not measured."""
+@dataclass
+class Run:
+    """A figure is None where it was not measured. It has slots, which make it quicker to build than a tuple."""
+
+    __slots__ = (
+        *("outcome", "start", "seconds", "suspended_seconds", "is_first", "ranks", "asked", "slot_cpus", "own_cpus"),
+        *("per_cpu", "max_request", "used", "mean", "busiest", "peak_threads"),
+    )
 
     outcome: str
     start: float  # 0 where the ad has no dates
@@ -46,67 +54,74 @@ class Run(NamedTuple):
     ranks: int
     asked: float  # in slot CPUs, or 0 where the ad does not tell
     slot_cpus: float  # more than it asked for if it reused a larger claim
+    own_cpus: float  # the real CPUs that its slot could count on
     per_cpu: float | None  # the slot CPUs that make a real one
     max_request: float | None  # the most slot CPUs that its node holds
     used: float | None  # over the whole run
     mean: CpuDemand | None  # up to the service's last measurement
     busiest: CpuDemand | None  # in its busiest phase
     peak_threads: float | None
-    pin_status: str
-
-    @property
-    def own_cpus(self) -> float:
-        """The real CPUs that its slot could count on."""
-        return self.slot_cpus / (self.per_cpu or 1)
-
-    @property
-    def is_pinned(self) -> bool:
-        return self.pin_status.startswith(("cpuset", "mask"))
 
 
 def of(ad: Ad) -> Run:
-    """It runs for each of millions of ads, so it reads an attribute that most ads lack only after a test for it."""
+    """This runs for each of millions of ads, so it tests for an attribute that many lack before it reads that."""
     outcome, is_first = outcome_of(ad), number(ad, "numjobstarts") <= 1
-    start, seconds, is_last_run_alone = _span(ad, outcome, is_first)
     told = ad if has_own_figures(ad, is_first) else {}
-    ranks = int(number(ad, "maxhosts")) or 1 if "maxhosts" in ad else 1
+    ranks = max(int(number(ad, "maxhosts")), 1) if "maxhosts" in ad else 1
 
+    start, seconds, is_exact = _span(ad, outcome, is_first)
     suspended = _suspension(ad, told, is_first) if "cumulativesuspensiontime" in ad or "chirprunstart" in ad else 0
-    if suspended is None or suspended >= seconds:
-        suspended, is_last_run_alone = 0, is_last_run_alone and suspended == 0
+    if suspended is None or (suspended and suspended >= seconds):
+        suspended, is_exact = 0, False
     seconds -= suspended
 
     # The schedd's CPU times lag by many minutes until a job exits, and stay 0 if its node was lost.
-    cpu_seconds = ads.cpu_seconds(ad) if seconds and is_last_run_alone else None
+    cpu_seconds = ads.cpu_seconds(ad) if seconds and is_exact else None
     used = used_so_far = number(told, "chirpcpusused", None) if "chirpcpusused" in told else None
-    has_exited = outcome in (COMPLETED, FAILED)
-    if cpu_seconds is not None and (has_exited or (used is None and outcome == INTERRUPTED and cpu_seconds)):
+    if cpu_seconds is not None and (outcome in _EXITED or (used is None and outcome == INTERRUPTED and cpu_seconds)):
         used = cpu_seconds / seconds / ranks
     elif used is None and is_first and not suspended and ranks == 1:
         used = number(ad, "cpususage", None)
 
     mean = busiest = peak_threads = None
-    if (wanted := number(told, "chirpcpuswanted", None)) is not None:
-        if used_so_far is not None:
-            mean = CpuDemand(used_so_far, max(wanted, used_so_far))
-        elif used is not None:  # 0.3.0 took its mean over the suspensions too
-            mean = CpuDemand(used, max(wanted * (1 + suspended / (seconds or 1)), used))
+    if used is not None and (wanted := number(told, "chirpcpuswanted", None)) is not None:
+        if used_so_far is None:  # 0.3.0 did not tell the use, and took its mean over the suspensions too
+            used_so_far, wanted = used, wanted * (1 + suspended / seconds) if suspended else wanted
+        mean = CpuDemand(used_so_far, wanted if wanted > used_so_far else used_so_far)
         if "chirpbusycpuswanted" in told:
             busiest = CpuDemand(number(told, "chirpbusycpusused"), number(told, "chirpbusycpuswanted"))
-        peak_threads = number(told, "chirppeakthreads", None) if "chirppeakthreads" in told else None
+        if "chirppeakthreads" in told:
+            peak_threads = number(told, "chirppeakthreads", None)
 
-    slot_cpus = number(ad, "cpusprovisioned") or number(ad, "machineattrcpus0")
+    slot_cpus = number(ad, "cpusprovisioned") or number(ad, "machineattrcpus0") or number(ad, "requestcpus")
     asked = number(ad, "requestcpus") or slot_cpus
-    pin_status = ads.text(told, "chirppinstatus")
     per_cpu = max_request = None
     if "chirpslotcpuspercpu" in told:
         per_cpu, max_request = number(told, "chirpslotcpuspercpu") or None, number(told, "chirpmaxrequestcpus") or None
     elif "chirppinnedcpus" in told:
-        per_cpu = _per_cpu_from_mask(slot_cpus or asked, ads.text(told, "chirppinnedcpus"), pin_status)
+        per_cpu = _per_cpu_from_mask(slot_cpus, ads.text(told, "chirppinnedcpus"), ads.text(told, "chirppinstatus"))
+    own_cpus = slot_cpus / per_cpu if per_cpu else slot_cpus
     return Run(
-        *(outcome, start, seconds, suspended, is_first, ranks, asked, slot_cpus or asked, per_cpu, max_request),
-        *(used, mean, busiest, peak_threads, pin_status),
+        outcome,
+        start,
+        seconds,
+        suspended,
+        is_first,
+        ranks,
+        asked,
+        slot_cpus,
+        own_cpus,
+        per_cpu,
+        max_request,
+        used,
+        mean,
+        busiest,
+        peak_threads,
     )
+
+
+def is_pinned(ad: Ad, job: Run) -> bool:
+    return has_own_figures(ad, job.is_first) and ads.text(ad, "chirppinstatus").startswith(("cpuset", "mask"))
 
 
 def outcome_of(ad: Ad) -> str:
@@ -116,7 +131,7 @@ def outcome_of(ad: Ad) -> str:
             return RUNNING
         if status != ads.REMOVED or not _had_completed(ad):
             return INTERRUPTED
-    if ad.get("exitcode") not in (None, "undefined", number(ad, "jobsuccessexitcode")):
+    if (ad.get("exitcode") or "jobsuccessexitcode" in ad) and ads.text(ad, "exitcode"):
         return COMPLETED if number(ad, "exitcode", None) == number(ad, "jobsuccessexitcode") else FAILED
     return FAILED if ad.get("exitbysignal") and ads.is_true(ad, "exitbysignal") else COMPLETED
 

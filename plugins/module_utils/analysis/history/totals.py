@@ -146,7 +146,7 @@ class Totals:
             total.unmeasured.add(job)
             return
         (total.with_wanted if job.mean else total.with_used).add(job)
-        if job.used > OVERUSE * job.own_cpus and not job.is_pinned and job.seconds >= request.MIN_SECONDS:
+        if job.used > OVERUSE * job.own_cpus and not run.is_pinned(ad, job) and job.seconds >= request.MIN_SECONDS:
             total.overusing_seconds += job.asked * job.seconds * job.ranks
             self._overusing[ads.text(ad, "owner")].add(job)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ... import cpulist
@@ -71,7 +72,7 @@ def _why_it_waits(job: JobStatus, measured: Usage, node: NodeStatus) -> str:
 def _as_run(job: JobStatus, figures: Mapping[str, Any]) -> Run:
     """Returns the run as `corepin explain` will see it. Its length does not matter here."""
     ad = {name.lower(): value for name, value in figures.items()} | {"jobstatus": 2, "requestcpus": job.slot_cpus}
-    return run.of(ad)._replace(seconds=request.MIN_SECONDS)
+    return replace(run.of(ad), seconds=request.MIN_SECONDS)
 
 
 def _why_it_has_too_few(job: JobStatus, node: NodeStatus) -> str:
