@@ -155,11 +155,10 @@ def _with_both_sides(strata: Mapping[Group, Iterable[list[Sample]]]) -> Strata:
 # Step 2: the machines' levels.
 
 
-def _levels(groups: Iterable[Group], measure: Measure) -> dict[str, float]:
+def _levels(groups: Sequence[Group], measure: Measure) -> dict[str, float]:
     """Returns each machine's usual figure over that of its kind, from the unpinned jobs that have no weight.
 
-    The levels of machines and of stretches are fitted in turn. Where the hardware is named, machines are likely to be
-    alike, so a level counts only as far as the machines differ by more than chance.
+    The levels of machines and of stretches are fitted in turn.
     """
     stretches = []
     named: set[str] = set()
@@ -183,9 +182,24 @@ def _levels(groups: Iterable[Group], measure: Measure) -> dict[str, float]:
         for machine, (weight, gaps, squares) in sums.items():
             logs[machine], noises[machine] = logs[machine] + gaps / weight, squares / weight**2
     known = [machine for machine, count in counts.items() if count >= MIN_BASELINE_JOBS]
-    spread = max(fmean([logs[machine] ** 2 - noises[machine] for machine in named.intersection(known)] or [0]), 0)
-    trust = {machine: spread / (spread + noises[machine] + ROUNDING) for machine in named}
+    pinning = {job.machine for group in groups for job in group.runs if job.pinned}
+    trust = _trust({machine: logs[machine] for machine in known if machine in named}, noises, pinning)
     return {machine: exp(logs[machine] * trust.get(machine, 1)) for machine in known}
+
+
+def _trust(logs: dict[str, float], noises: dict[str, float], pinning: set[str]) -> dict[str, float]:
+    """Returns how far each level counts. `noises` are the variances that chance gives these logarithms.
+
+    Machines of one named kind are likely to be alike, so their levels count only as far as they differ by more than
+    chance. They count in full if the two sides differed by over two standard errors.
+    """
+    sides = [side for side in (logs.keys() & pinning, logs.keys() - pinning) if side]
+    means = [fmean(logs[machine] for machine in side) for side in sides]
+    noise = sum(noises[machine] / len(side) ** 2 for side in sides for machine in side)
+    if not logs or abs(means[0] - means[-1]) > 2 * sqrt(noise):
+        return dict.fromkeys(logs, 1)
+    spread = max(fmean(logs[machine] ** 2 - noises[machine] for machine in logs), 0)
+    return {machine: spread / (spread + noises[machine] + ROUNDING) for machine in logs}
 
 
 # Steps 3 and 4: the sums, and their jackknife.

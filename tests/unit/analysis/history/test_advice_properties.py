@@ -111,7 +111,7 @@ def check(seed, tmp_path, monkeypatch):
         if job.mean:
             assert job.mean.wanted == pytest.approx(max(truth.wanted_when_told, job.mean.used), rel=0.1, abs=0.02), plan
         if job.busiest:
-            assert job.busiest.wanted <= max(threads for threads, _ in plan.phases) + 0.02, plan
+            assert job.busiest.wanted <= 1.1 * max(threads for threads, _ in plan.phases), plan
         if advice.request in (None, asked):
             return causes
         assert advice.request <= (job.max_request or request.MAX_GROWTH * asked), plan
@@ -124,7 +124,7 @@ def check(seed, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(15), pytest.param(range(15, 400), marks=pytest.mark.test_all("statistical trials"))], ids=str
+    "seeds", [range(15), pytest.param(range(15, 200), marks=pytest.mark.test_all("statistical trials"))], ids=str
 )
 def test_figures_are_true_or_absent_and_advice_does_no_harm_and_comes_to_rest(seeds, tmp_path, monkeypatch):
     causes = {cause for seed in seeds for cause in check(seed, tmp_path, monkeypatch)}

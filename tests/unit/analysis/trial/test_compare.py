@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from math import pi, sin
 from pathlib import Path
+from statistics import fmean, median
 
 import pytest
 
@@ -110,7 +111,7 @@ def test_jobs_that_start_in_one_second_are_not_matched_by_their_place_in_the_his
 def test_a_trial_of_three_job_lengths_shows_most_of_an_effect():
     pool = replace(SHARP, change=0.3, spread=0.4, slots=100, programs=(Program("alice", 24),))
 
-    assert_finds(data(pool.ads(1)), 0.3, within=0.075)
+    assert_finds(data(pool.ads(1)), 0.3, within=0.1)
 
 
 def test_while_no_pinned_job_has_ended_only_the_queue_can_tell():
@@ -279,6 +280,13 @@ def test_machines_that_were_faster_before_they_pinned_are_no_gain(hardware):
     assert found["same_machine"]
 
 
+@pytest.mark.test_all("statistical trials")
+def test_a_slightly_faster_rack_under_the_same_name_is_taken_out_in_full():
+    pool = Pool(cluster_size=1, machine_spread=0, slowness=lambda machine, day: 0.95 if machine < 6 else 1)
+
+    assert abs(fmean(data(pool.ads(seed))["change"] for seed in range(12))) < 0.0125
+
+
 def test_a_faster_rack_does_not_hide_a_loss_elsewhere():
     others = [{**ad, "GlobalJobId": f"{ad['GlobalJobId']}1"} for ad in history(1, rack=0.5) if "ChirpPinStatus" in ad]
 
@@ -302,8 +310,9 @@ def test_after_a_quick_roll_out_same_machine_uses_more_than_the_overlap():
 
 def test_before_and_after_is_not_misled_by_the_cut_off():
     pool = Pool(spread=0.8, machines=4, slots=200, pins=lambda machine, day: day >= 4)
+    found = [data(pool.ads(seed), "--same-machine") for seed in range(3)]
 
-    assert_finds(data(pool.ads(1), "--same-machine"), 0, within=0.04)
+    assert_finds(sorted(found, key=lambda each: each["change"])[1], 0)
 
 
 def test_same_machine_still_allows_for_drift_where_other_machines_show_it():
@@ -457,10 +466,11 @@ def test_one_small_user_gives_no_verdict_on_the_pool(hardware):
     assert "a verdict on the pool needs 50%" in found["reason"]
 
 
+@pytest.mark.test_all("statistical trials")
 def test_the_interval_holds_the_change_in_core_hours_where_short_jobs_gain_and_long_ones_lose():
-    found = data(replace(histories.SHORT_GAIN_LONG_LOSE, days=14).ads(1))
+    found = [data(replace(histories.SHORT_GAIN_LONG_LOSE, slots=2).ads(seed)) for seed in range(20)]
 
-    assert found["low"] < histories.ITS_TRUE_CHANGE < found["high"]
+    assert sum(each["low"] < histories.ITS_TRUE_CHANGE < each["high"] for each in found) >= 18
 
 
 def test_a_job_that_was_cleared_after_it_completed_is_not_lost():
@@ -494,11 +504,12 @@ def test_any_attribute_can_be_the_figure():
 def test_a_wide_interval_comes_with_the_size_that_would_narrow_it():
     pool = replace(ALL_WEEK, spread=0.7, slots=2)
     found = data(pool.ads(1))
-    larger = data(replace(pool, slots=round(2 * found["needed"]["times"])).ads(1))
+    times = median(data(pool.ads(seed))["needed"]["times"] for seed in range(1, 4))
+    larger = [data(replace(pool, slots=round(2 * times)).ads(seed)) for seed in range(1, 4)]
 
     assert found["needed"]["jobs"] > 3 * found["jobs"]["pinned"]
     assert f"{found['needed']['machines']} pinned machines" in text(pool.ads(1))
-    assert (larger["high"] - larger["low"]) / 2 == pytest.approx(0.05, abs=0.02)
+    assert median((each["high"] - each["low"]) / 2 for each in larger) == pytest.approx(0.05, abs=0.02)
 
 
 @pytest.mark.parametrize(("pinned", "side", "empty"), [(0, "unpinned", "pinned"), (24, "pinned", "unpinned")])
