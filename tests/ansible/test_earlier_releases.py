@@ -70,7 +70,11 @@ def saved_again(claims, directory):
 
 
 def by_starter(texts):
-    return {claim["starter"]: claim for claim in map(json.loads, texts)}
+    """A tally's fields stand beside its claim's, since a later release may add to either."""
+    claims = {claim["starter"]: claim for claim in map(json.loads, texts)}
+    for claim in claims.values():
+        claim |= {f"tally.{name}": value for name, value in (claim.pop("tally", None) or {}).items()}
+    return claims
 
 
 def test_its_claims_open_whole(stored, claim_files, tmp_path):
