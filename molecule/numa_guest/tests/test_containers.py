@@ -52,6 +52,7 @@ def docker(pool, guest):
     guest.run("systemctl stop docker.socket docker containerd")
 
 
+@pytest.mark.test_all("further tests in the guest")
 def test_docker_jobs_are_pinned_told_moved_and_lent_to_and_outlive_our_faults(pool, guest, docker):
     shaped = pool.probe(
         universe="container", container_image="docker://box:latest", docker_network_type="none", **SOCKET_AWARE

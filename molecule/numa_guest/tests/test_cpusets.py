@@ -48,6 +48,7 @@ def test_jobs_get_a_core_for_each_cpu_in_one_node_and_cannot_leave(pool, guest):
     assert mask(login) == jobs[1].cpus
 
 
+@pytest.mark.test_all("further tests in the guest")
 def test_claims_come_back_from_the_cpusets_when_run_is_full(pool, guest):
     first = pool.probe(cpus=8)
     guest.run(f"for claim in {paths.CLAIMS}/*; do echo junk > $claim; done")
@@ -66,6 +67,7 @@ def test_claims_come_back_from_the_cpusets_when_run_is_full(pool, guest):
     assert [(ad["ExitCode"], ad["NumJobStarts"]) for ad in pool.finish(first, second, third)] == [(0, 1)] * 3
 
 
+@pytest.mark.test_all("further tests in the guest")
 def test_with_a_prepare_hook_the_job_is_pinned_and_the_daemons_stay_free(pool, guest):
     guest.write("/opt/hook", "#!/bin/sh\ncat > /dev/null\n", mode="755")
     with node.site_file(guest, "50-hook", "STARTER_JOB_HOOK_KEYWORD = SITE\nSITE_HOOK_PREPARE_JOB = /opt/hook\n"):
@@ -77,6 +79,7 @@ def test_with_a_prepare_hook_the_job_is_pinned_and_the_daemons_stay_free(pool, g
     assert guest.read(f"{UNIT}/leaf/cpuset.cpus.effective") == "0-15\n"
 
 
+@pytest.mark.test_all("further tests in the guest")
 def test_an_offline_cpu_is_replaced_and_never_given_out(pool, guest):
     single = pool.probe(cpus=1, **{"+CpuPlacement": '"fixed"'})
     victim = pool.probe(cpus=2)
@@ -90,6 +93,7 @@ def test_an_offline_cpu_is_replaced_and_never_given_out(pool, guest):
         guest.run(f"echo 1 > /sys/devices/system/cpu/cpu{lost}/online")
 
 
+@pytest.mark.test_all("further tests in the guest")
 def test_jobs_from_before_the_wrapper_are_listed_and_then_adopted(pool, guest):
     with node.site_file(guest, "50-site", "NAMED_CHROOT = unused=/\n"):  # under which starters do without us
         plain, self_pinned = pool.probes(2, cpus=2, request_memory=512)
@@ -108,6 +112,7 @@ def test_jobs_from_before_the_wrapper_are_listed_and_then_adopted(pool, guest):
     assert [ad["NumJobStarts"] for ad in pool.finish(plain, self_pinned)] == [1, 1]
 
 
+@pytest.mark.test_all("further tests in the guest")
 def test_a_cpuset_that_is_lost_is_written_again(pool, guest):
     job = pool.probe(cpus=2)
     bottom_up = f"find {job.limits}/.. -depth -type d"
@@ -117,6 +122,7 @@ def test_a_cpuset_that_is_lost_is_written_again(pool, guest):
     assert mask(job.run(f"taskset -c 0-15 {OWN_MASK}")) == job.cpus
 
 
+@pytest.mark.test_all("further tests in the guest")
 @pytest.mark.parametrize("home", [UNIT, UNIT.rpartition("/")[0]], ids=["in the unit", "beside it, as on EL9"])
 def test_jobs_get_cpusets_where_the_startd_has_a_slice_of_its_own(pool, guest, home):
     """As CGROUP_ALL_DAEMONS arranges it, which HTCondor lacks before 24.8."""

@@ -17,10 +17,11 @@ def signal(job, name):
 
 @pytest.fixture(autouse=True)
 def lending(guest):
-    with node.policy(guest, lend_cpus="local", fill="pack"):
+    with node.policy(guest, lend_cpus="local", fill="pack", make_room=False):
         yield
 
 
+@pytest.mark.test_all("further tests in the guest")
 def test_a_busy_job_borrows_until_it_calms_down_or_others_need_the_cpus(pool, guest):
     job = pool.probe()
     (home,) = (cpus for cpus in NODES if job.cpus <= cpus)

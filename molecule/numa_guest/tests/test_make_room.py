@@ -5,6 +5,8 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from lab import node, probe
 
 NODES = [frozenset(range(8)), frozenset(range(8, 16))]
@@ -58,9 +60,10 @@ def test_a_large_job_gets_one_node_and_memory_follows_the_moved(pool, guest):
     other = 1 - node_of(large.cpus)
     assert frozenset().union(*(job.cpus_now() for job in small.values())) == NODES[other]
     moved = [job for job in small.values() if job.cpus <= large.cpus]
+    cluster = moved[0].id.partition(".")[0]
     assert len(moved) == 4
     pool.wait(lambda: all(list(heap_pages(guest, job)) == [other] for job in moved), "the pages to follow")
-    assert guest.run(f"journalctl _PID={SERVICE_PID} | grep -c 'to make room'").stdout == "4\n"
+    assert guest.run(f"journalctl _PID={SERVICE_PID} | grep -c 'moving job {cluster}[.]'").stdout == "4\n"
     assert {(ad["ExitCode"], ad["NumJobStarts"]) for ad in pool.finish(large, *small.values())} == {(0, 1)}
 
 
@@ -79,13 +82,14 @@ def move(pool, guest, job):
     before = node_of(job.cpus_now())
     with node.policy(guest, excluded_cpus=sorted(NODES[before])):
         fixed = pool.probe(**{"+CpuPlacement": '"fixed"'})
-    (large,) = pool.started(pool.submit(probe.using("Sockets(1, 1, 96)")))
+    (large,) = pool.started(pool.submit(probe.using("Sockets(1, 1, 96)", request_memory=512)))
     assert (large.cpus, fixed.cpus_now(), node_of(job.cpus_now())) == (NODES[before], fixed.cpus, 1 - before)
     fixed.release()
     large.release()
     pool.wait(lambda: len(node.status(guest)["jobs"]) == 1, "both jobs to end")
 
 
+@pytest.mark.test_all("further tests in the guest")
 def test_programs_that_bind_to_the_cpus_that_they_once_saw_outlive_moves_and_loans(pool, guest, tmp_path):
     """One set of them starts before a move, and one during a loan. Each region of theirs starts a further thread."""
 
@@ -134,6 +138,7 @@ def test_programs_that_bind_to_the_cpus_that_they_once_saw_outlive_moves_and_loa
     assert 0 <= ad["ChirpRemoteMemoryPercent"] <= 100
 
 
+@pytest.mark.test_all("further tests in the guest")
 def test_bound_mpi_ranks_keep_their_data_through_three_moves_of_which_one_meets_a_full_numa_node(pool, guest):
     guest.write("/opt/rank", RANK, mode="755")
     job = pool.probe(cpus=2, environment="PATH=/usr/bin;HOME=/tmp", request_memory=256)
@@ -142,17 +147,20 @@ def test_bound_mpi_ranks_keep_their_data_through_three_moves_of_which_one_meets_
     move(pool, guest, job)
     move(pool, guest, job)
 
-    # The other NUMA node fills up just after the service has judged it, so the pages cannot follow.
-    meminfo = f"/sys/devices/system/node/node{1 - node_of(job.cpus_now())}/meminfo"
-    huge_pages = meminfo.replace("meminfo", "hugepages/hugepages-2048kB/nr_hugepages")
-    guest.run(f"cp {meminfo} /srv/meminfo")
-    with node.mounted(guest, {meminfo: "/srv/meminfo"}):
-        guest.run(f"sync; echo 1 > /proc/sys/vm/drop_caches; echo 1024 > {huge_pages}")
+    # The service is shown the other NUMA node as it was just before it filled up, so the pages cannot follow.
+    other = 1 - node_of(job.cpus_now())
+    directory = f"/sys/devices/system/node/node{other}"
+    guest.run(f"cp {directory}/meminfo /srv/meminfo")
+    with node.mounted(guest, {f"{directory}/meminfo": "/srv/meminfo"}):
+        huge_pages = f"{directory}/hugepages/hugepages-2048kB/nr_hugepages"
+        guest.run(f"sync; echo 3 > /proc/sys/vm/drop_caches; echo 1024 > {huge_pages}")
         try:
+            guest.run(f"numactl --preferred {other} head -c 300M /dev/zero > /dev/shm/filler")
             move(pool, guest, job)
-            pool.wait(lambda: "not all follow" in guest.run(f"journalctl _PID={SERVICE_PID}").stdout, "the migration")
+            third = f"journalctl -t corepin | grep 'job {job.id} .*its own memory' | tail -n +3"
+            assert "could not all follow" in pool.wait(lambda: guest.run(third).stdout, "the third migration")
         finally:
-            guest.run(f"echo 0 > {huge_pages}")
+            guest.run(f"echo 0 > {huge_pages}; rm /dev/shm/filler")
     job.run("touch go")
 
     pool.wait(lambda: job.run("cat ranks").stdout.count("intact") == 2, "the ranks to check their memory")

@@ -2,6 +2,7 @@
 
 import shutil
 
+import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from lab import node
@@ -10,6 +11,7 @@ from plugins.module_utils import cpulist
 REMOTE_MEMORY = "numactl --membind {} sh -c 'head -c 20M /dev/zero | tail -c 20M | sleep 600' > /dev/null 2>&1 &"
 
 
+@pytest.mark.test_all("further tests in the guest")
 def test_a_split_job_is_counted_and_shown_and_remote_memory_is_named(pool, guest, tmp_path):
     first, _ = pool.probes(2, cpus=6)  # Only smaller jobs are moved, so these leave no room for the next.
     first.run(REMOTE_MEMORY.format(1 - min(first.cpus) // 8))

@@ -3,6 +3,8 @@
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
 from lab import node
 
 ROLE_ALONE = Path(__file__).parents[2] / "shared" / "execute_node.yml"
@@ -32,6 +34,7 @@ def override_unit(guest, line):
     guest.run("systemctl daemon-reload")
 
 
+@pytest.mark.test_all("further tests in the guest")
 def test_quota_memory_binding_and_exempt_users(pool, guest):
     resize(
         pool,
@@ -54,6 +57,7 @@ def test_quota_memory_binding_and_exempt_users(pool, guest):
     assert guest.read(f"{large.limits}/cpu.max") == "100000 100000\n"
 
 
+@pytest.mark.test_all("further tests in the guest")
 def test_allowed_cpus_reserved_cpus_and_whole_cores(pool, guest):
     override_unit(guest, "AllowedCPUs=4-15")
     resize(pool, guest, execute_node_count_hyperthreads=False, execute_node_reserved_cpus="4-5")
@@ -64,6 +68,7 @@ def test_allowed_cpus_reserved_cpus_and_whole_cores(pool, guest):
     assert frozenset().union(*(job.cpus for job in jobs)) == set(range(6, 16))
 
 
+@pytest.mark.test_all("further tests in the guest")
 def test_without_delegation_the_mask_is_used(pool, guest):
     with htcondor_stopped(pool, guest):
         # What jobs outside the unit have left there would keep systemd from taking the cpuset controller back.

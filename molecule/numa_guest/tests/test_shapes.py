@@ -3,12 +3,15 @@
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from lab import node, probe
 from plugins.module_utils import cpulist
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "submit"
 
 
+@pytest.mark.test_all("further tests in the guest")
 def test_the_examples(pool, guest):
     guest.write("/home/alice/self_pinning.py", (EXAMPLES / "self_pinning.py").read_text(), user="alice")
     names = ("sockets", "whole_machine", "spread")
@@ -22,6 +25,7 @@ def test_the_examples(pool, guest):
     ] * 2
 
 
+@pytest.mark.test_all("further tests in the guest")
 def test_a_socket_aware_job_on_a_node_with_room_and_on_a_fragmented_one(pool):
     text = probe.using("Sockets(1, 1, 96)")
     single = pool.probe()
@@ -40,6 +44,7 @@ def test_a_socket_aware_job_on_a_node_with_room_and_on_a_fragmented_one(pool):
     assert pool.finish(job)[0]["ChirpPinStatus"].startswith("cpuset; fragmented: 3 of 4 cores")
 
 
+@pytest.mark.test_all("further tests in the guest")
 def test_openmp_and_mpi_find_the_jobs_cpus(pool, guest, tmp_path):
     subprocess.run(["gcc", "-fopenmp", "-o", tmp_path / "openmp", EXAMPLES / "openmp.c"], check=True)
     guest.write("/home/alice/openmp", (tmp_path / "openmp").read_bytes(), mode="755", user="alice")

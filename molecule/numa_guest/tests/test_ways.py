@@ -2,12 +2,15 @@
 
 import re
 
+import pytest
+
 from lab import node, probe
 from plugins.module_utils import cpulist
 
 NODES = [frozenset(range(8)), frozenset(range(8, 16))]
 
 
+@pytest.mark.test_all("further tests in the guest")
 def test_jobs_whose_memory_fills_a_numa_node_get_one_each_and_mpi_runs_a_rank_for_each_cpu(pool):
     """In the second case the jobs fill the machine, so each has four cores for its eight CPUs."""
     small = pool.probes(2, request_memory=1200)
@@ -24,6 +27,7 @@ def test_jobs_whose_memory_fills_a_numa_node_get_one_each_and_mpi_runs_a_rank_fo
     assert re.search(r"It left CPUs idle.*request_cpus = [1-4]\n$", pool.explanation(modest), re.DOTALL)
 
 
+@pytest.mark.test_all("further tests in the guest")
 def test_jobs_that_share_numa_nodes_are_never_split_cannot_leave_and_get_time_by_their_size(pool, guest):
     def used(job):
         return int(guest.run(f"head -n 1 {job.limits}/cpu.stat").stdout.split()[1])
@@ -50,6 +54,7 @@ def test_jobs_that_share_numa_nodes_are_never_split_cannot_leave_and_get_time_by
     assert pool.finish(last)[0]["ChirpPinStatus"] == "cpuset; shares its NUMA node"
 
 
+@pytest.mark.test_all("further tests in the guest")
 def test_the_copies_of_a_measurement_have_the_masks_that_the_service_gives(pool, guest):
     """The emulator is so slow that the daemons alone could look busy, so a namespace hides them."""
     job = "grep Cpus_allowed_list /proc/self/status >> /tmp/masks; sleep 0.5"
