@@ -32,6 +32,8 @@ def test_the_starter_has_the_placement_before_the_job_begins(node):
         "ChirpMoves": 0,
         "ChirpSplit": False,
         "ChirpSplitCaches": False,
+        "ChirpSlotCpusPerCpu": 1,
+        "ChirpMaxRequestCpus": 16,
     }
 
 

@@ -34,7 +34,7 @@ def attributes(registry: ClaimRegistry, claim: Claim, job: Job) -> Attributes:
 
     return {
         **dict.fromkeys(name for name in chirp.FIGURES if job.ad.raw(name)),
-        "ChirpRunStart": job.ad.integer("JobCurrentStartDate"),
+        **({"ChirpRunStart": start} if (start := job.ad.integer("JobCurrentStartDate")) else {}),
         **sizes(registry, claim),
         "ChirpPinStatus": _status(registry, claim, job),
         "ChirpPinnedCpus": cpulist.render(claim.cpus),
