@@ -115,7 +115,7 @@ def _events(ad: Ad) -> Iterator[str]:
     if moves := ads.number(ad, "chirpmoves"):
         yield f"It was moved to other CPUs {'once' if moves == 1 else f'{moves:.0f} times'}."
     if ads.is_true(ad, "chirpsplit"):
-        yield "It was split over more NUMA nodes than it needed. An admin can prevent that with execute_node_make_room."
+        yield "It was split over more NUMA nodes than it needed. No smaller jobs were moved aside."
     elif ads.is_true(ad, "chirpsplitcaches"):
         yield "It was split over more L3 caches than it needed."
     if (remote := ads.number(ad, "chirpremotememorypercent")) >= REMOTE_PERCENT:

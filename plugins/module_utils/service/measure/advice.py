@@ -44,7 +44,7 @@ def _limit(job: JobStatus, node: NodeStatus) -> str:
         return f"{uses}, which lie on NUMA nodes {cpulist.render(job.numa_nodes)} since no single one holds its memory"
     if job.split:
         nodes = cpulist.render(job.numa_nodes)
-        return f"is split over NUMA nodes {nodes}, which slows its memory; an admin can set execute_node_make_room"
+        return f"is split over NUMA nodes {nodes}, which slows its memory; no smaller jobs were moved aside for it"
     return f"{uses} and waits for none, so this node does not hold it back"
 
 

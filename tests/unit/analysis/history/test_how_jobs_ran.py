@@ -69,7 +69,7 @@ def test_a_greedy_job_is_explained(run):
         "At most 3 threads could run at once.",
         "It borrowed 0.5 idle CPUs on average, which it cannot count on.",
         "It was moved to other CPUs once.",
-        "It was split over more NUMA nodes than it needed. An admin can prevent that with execute_node_make_room.",
+        "It was split over more NUMA nodes than it needed. No smaller jobs were moved aside.",
         "40% of its memory lay on other NUMA nodes, which is slower. Check its request_memory.",
         "It kept its CPUs full and wanted more. More may help, but not if its threads share a lock, as Python's do.",
         "Start fewer threads, or try this in the submit file:",
