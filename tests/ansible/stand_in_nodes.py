@@ -67,7 +67,7 @@ def node_measure(node, arguments):
         return {"failed": True, "msg": "line 1\nline 2"}
     masks = {way: [{cpu}] for cpu, way in enumerate([*ways.STOCK, *ways.OURS])}
     rounds = [{"command": {**dict.fromkeys(masks, 1), "numa_node": 1.2}}] * 3
-    done = SimpleNamespace(masks=masks, rounds=rounds, discarded=[], slot_cpus=5, size=1, copies=1)
+    done = SimpleNamespace(masks=masks, rounds=rounds, discarded=[], slot_cpus=5, size=1, copies=1, failed_runs=0)
     return {"measured": json.dumps(result_of(done))}
 
 

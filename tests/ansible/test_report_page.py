@@ -335,7 +335,7 @@ def test_the_focus_follows_the_eye(show):
 
 def test_both_ways_to_pin_and_the_promised_memory_are_shown(show):
     home = {"confine": "numa_node", "shares": [], "cpus": [0, 1, 2, 3, 8, 9, 10, 11], "memory_mb": 2048}
-    large = {"for_memory": True, "split": False}
+    large = {"for_memory": True, "split": False, "split_caches": False}
     answer = status(job("1.0", [0]), job("2.0", [1]), job("3.0", [2]), job("4.0", [3, 4]))
     answer = edited(answer, home, home, {}, large, confine="numa_node", promised_mb={"0": 4096})
     page = show({"a": node(answer=answer)})

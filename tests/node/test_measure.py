@@ -200,9 +200,7 @@ def test_a_round_that_another_program_disturbs_is_discarded(idle):
     process = idle.start("./corepin", "measure", "--json", "--seconds", "10", "--", "sh", "-c", job)
     idle.wait_for("started")
     with hog(idle):
-        runs = idle.directory / "runs"
-        enough = len(runs.read_text()) + 20  # each of which takes a tenth of a second, two at a time
-        wait.until(lambda: len(runs.read_text()) > enough, "runs beside the other program", 60)
+        wait.until(lambda: idle.run("ps", "-C", "yes", "-o", "times=")[0].strip() not in ("", "0"), "a CPU second", 60)
         idle.run("pkill", "yes")
     result = json.loads(process.communicate()[0])
 

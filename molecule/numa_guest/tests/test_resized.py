@@ -65,7 +65,7 @@ def test_allowed_cpus_reserved_cpus_and_whole_cores(pool, guest):
 
     assert pool.slots()[0]["TotalCpus"] == 5
     assert [len(job.cpus) for job in jobs] == [2, 4, 4]
-    assert frozenset().union(*(job.cpus for job in jobs)) == set(range(6, 16))
+    assert frozenset().union(*(job.cpus_now() for job in jobs)) == set(range(6, 16))
 
 
 @pytest.mark.test_all("further tests in the guest")
