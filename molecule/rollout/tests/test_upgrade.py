@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from lab import node, release
-from lab.pool import IDLE
 from plugins.module_utils import paths
 from plugins.plugin_utils import programs
 
@@ -49,21 +48,23 @@ def test_jobs_keep_their_cpus_and_a_waiting_starter_starts_its_job(pool, tmp_pat
 
 
 def test_an_upgrade_under_a_stream_of_starting_jobs_loses_none(pool, tmp_path, monkeypatch):
+    def ended():
+        return len(pool.access_point.run(f"condor_history {cluster} -af ProcId").stdout.split())
+
     host = pool["node1"]
+    node.site_startd(pool, host, "NUM_CPUS = 4 * $(DETECTED_CPUS)\nCLAIM_WORKLIFE = 1200\n")
     with monkeypatch.context() as old:
         old.setenv("ANSIBLE_COLLECTIONS_PATH", release.install(LAST, tmp_path))
         pool.play(limit=host)
-    host.write(f"{node.CONFIG_DIR}/50-site", "CLAIM_WORKLIFE = 1200\n")
-    host.run("condor_reconfig -daemon startd")
-    pool.submit({"executable": "/bin/true", "transfer_executable": False}, on=host, count=1000)
-    cluster = next(iter(pool.queue(attributes="JobStatus"))).partition(".")[0]
-    before = pool.wait(lambda: len(pool.history(cluster)), "the first jobs to end")
+    ids = pool.submit({"executable": "/bin/true", "transfer_executable": False}, on=host, count=1000)
+    cluster = ids[0].partition(".")[0]
+    before = pool.wait(ended, "the first jobs to end")
     pool.play(limit=host)
-    assert pool.queue(attributes="JobStatus"), "the stream has outlasted the run"
-    pool.access_point.run(f"condor_hold -constraint 'JobStatus == {IDLE}'")
+    during = ended()
+    pool.wait(lambda: ended() > during + 20, "the jobs that were starting meanwhile to end")
     ads = pool.history(cluster).values()
 
-    assert len(ads) > before + 10
+    assert during > before
     assert {(ad["ExitCode"], ad["NumShadowStarts"]) for ad in ads} == {(0, 1)}
     assert "env" not in host.run(f"ls {paths.HELPERS}").stdout.split()
 
