@@ -42,7 +42,7 @@ def test_the_main_playbook_says_that_htcondor_is_missing(host):
 
 def test_the_service_and_the_wrapper_run(host):
     host.write(paths.COMMAND, programs.command("/usr/bin/python3"), mode="755")
-    host.write(paths.WRAPPER, programs.wrapper("/usr/bin/python3", paths.SOCKET, env="/usr/bin/env"), mode="755")
+    host.write(paths.WRAPPER, programs.wrapper("/usr/bin/python3", paths.SOCKET), mode="755")
     host.write(paths.POLICY, Policy().dumps())
     for unit in (paths.SOCKET_UNIT, paths.SERVICE_UNIT):
         host.write(unit, (programs.FILES / Path(unit).name).read_text())
