@@ -23,6 +23,7 @@ class Readiness:
         self._fault = ""
         self._tested: dict[str, tuple[int, int] | None] = {}  # each file's version at the last test
         self._retest_at = 0.0
+        self._declared = ""
 
     def fault(self) -> str:
         """Returns why no job could start through our programs. They are tested again once a file has changed."""
@@ -37,16 +38,17 @@ class Readiness:
         """Tells new starters whether to use our programs. plan/job_start.py has the lines that read this file."""
         text = f"COREPIN_WRAPPER = {self._wrapper}\n{self._use_docker}\n"
         text += "COREPIN_AWAITS_SECOND_START = true\n" if awaits_second_start else ""
-        if not fault and kernel.read(self._ready_file) != text:
+        if not fault and (text != self._declared or not kernel.exists(self._ready_file)):
             files.write(self._ready_file, text.encode(), public=True)
+            self._declared = text
         elif fault and kernel.exists(self._ready_file):
             files.remove(self._ready_file)
             log.warning(f"starters no longer use our wrapper: {fault}")
 
     def _files_in_use(self) -> list[str]:
-        """Returns our programs and their Python, which is also ours, with its libraries under all their names."""
+        """Returns our programs, their Python, which is also ours, and the names by which it finds its libraries."""
         libraries = set(re.findall(r" (/\S*/lib[^/\s]*?\.so)", kernel.read("/proc/self/maps")))
-        names = (name for library in libraries for name in glob(f"{library}*"))
+        names = (name for library in libraries for name in glob(f"{library}.[0-9]") or glob(f"{library}*"))
         return [self._wrapper, self._docker, sys.executable, os.__file__, *names]
 
 

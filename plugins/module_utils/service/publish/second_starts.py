@@ -20,8 +20,10 @@ MAX_ID_LENGTH = 512
 class SecondStarts:
     def __init__(self, directory: str) -> None:
         self._directory = directory
+        self._may_have_files = True  # Only the service adds a file, so an empty directory need not be listed again.
 
     def expect(self, starter: int, global_job_id: str) -> None:
+        self._may_have_files = True
         files.write(f"{self._directory}/{starter}.awaited", f"{global_job_id[:MAX_ID_LENGTH]}\n".encode(), public=True)
 
     def are_awaited(self) -> bool:
@@ -41,4 +43,6 @@ class SecondStarts:
                     os.unlink(path)
 
     def _starters(self, suffix: str) -> set[int]:
-        return {int(name.removesuffix(suffix)) for name in kernel.names(self._directory) if name.endswith(suffix)}
+        names = kernel.names(self._directory) if self._may_have_files else []
+        self._may_have_files = bool(names)
+        return {int(name.removesuffix(suffix)) for name in names if name.endswith(suffix)}
