@@ -100,13 +100,13 @@ class PinningService:
                 yield from self._lender.look(registry)
                 self._deliveries.send_all(registry)
             self._look_error = "".join(log.survived)
-            if self._publisher:
-                self._publisher.write_metrics(registry.policy, lambda: self._snapshot(registry))
         else:
             with log.surviving("ending loans"):
                 reconciliation.end_loans(ClaimRegistry(self._files, self._inputs.topology(), Policy(), "/"))
         with log.surviving("testing the wrapper"):
-            self._declare()
+            fault = self._declare()
+            if registry and self._publisher:
+                self._publisher.write_metrics(registry, self._look_error, fault)
 
     def _answer(self, registry: ClaimRegistry, request: str, caller: Caller) -> Answer:
         if request == "status":
@@ -131,9 +131,7 @@ class PinningService:
         if is_admin:
             with log.surviving("a look for the status"):
                 list(self._look(registry))
-        return self._snapshot(registry, None if is_admin else account(caller.uid))
-
-    def _snapshot(self, registry: ClaimRegistry, for_user: str | None = None) -> NodeStatus:
+        for_user = None if is_admin else account(caller.uid)
         return snapshot.of(registry, for_user, self._look_error, fault=self._declare())
 
     def _claim(self, registry: ClaimRegistry, job: Job, joining: bool) -> Answer:

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable
 
 from ... import files, log, paths
-from ...policy import Policy
+from ..claims.registry import ClaimRegistry
 from ..measure import usage
 from ..support import background
-from ..support.status import NodeStatus
-from . import health, metrics
+from . import health, metrics, snapshot
 from .readiness import Readiness
 from .second_starts import SecondStarts
 from .slot_attributes import SlotAttributes
@@ -29,16 +27,16 @@ class Publisher:
         self.second_starts.forget_old()
         self.readiness.declare(fault, self.second_starts.are_awaited())
 
-    def write_metrics(self, policy: Policy, take_snapshot: Callable[[], NodeStatus]) -> None:
-        if policy.metrics_dir and time.monotonic() >= self._metrics_due and not self._writer.is_running():
+    def write_metrics(self, registry: ClaimRegistry, error: str, fault: str) -> None:
+        if registry.policy.metrics_dir and time.monotonic() >= self._metrics_due and not self._writer.is_running():
             self._metrics_due = time.monotonic() + METRICS_SECONDS
             with log.surviving("writing the metrics"):
-                node = take_snapshot()
-                self._writer.start(lambda: _write_metrics(node, policy.metrics_dir))
+                self._writer.start(lambda: _write_metrics(registry, error, fault))
 
 
-def _write_metrics(node: NodeStatus, directory: str) -> None:
+def _write_metrics(registry: ClaimRegistry, error: str, fault: str) -> None:
     """In a process of its own, since measuring takes time and the directory may lie on a slow disk."""
+    node = snapshot.of(registry, error=error, fault=fault)
     text = metrics.text(usage.measured(node), health.problems(node))
     with log.surviving("writing the metrics"):
-        files.write(os.path.join(directory, paths.METRICS_NAME), text.encode(), public=True)
+        files.write(os.path.join(registry.policy.metrics_dir, paths.METRICS_NAME), text.encode(), public=True)
