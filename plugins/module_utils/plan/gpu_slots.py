@@ -9,7 +9,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ..topology import pci
 from ..topology.model import Cpus, Topology
 from .site import Gpus
 
@@ -34,7 +33,7 @@ if defined COREPIN_GPUS_AS_PLANNED
 
 def deal(gpus: Gpus, domains: Sequence[Cpus], topology: Topology) -> list[tuple[str, ...]]:
     """The GPUs of each domain. One that is no nearer to one domain than to another goes where there are fewest."""
-    local_cpus = {pci.address_in(gpu.pci_address): gpu.local_cpus for gpu in topology.gpus}
+    local_cpus = topology.cpus_by_gpu()
 
     def nearest(id: str) -> list[int]:
         cpus = local_cpus.get(gpus.addresses.get(id, ""), frozenset())

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from . import pci
+
 Cpus = frozenset[int]
 
 
@@ -102,6 +104,10 @@ class Topology:
     def nodes_of(self, cpus: Iterable[int]) -> list[int]:
         wanted = frozenset(cpus)
         return sorted(node for node, members in self.nodes.items() if not members.isdisjoint(wanted))
+
+    def cpus_by_gpu(self) -> dict[str, Cpus]:
+        """Returns the local CPUs of each GPU, by its PCI address in the form that `pci.address_in` gives."""
+        return {pci.address_in(gpu.pci_address): gpu.local_cpus for gpu in self.gpus}
 
     def caches_of(self, cpus: Iterable[int]) -> list[int]:
         """Returns the L3 caches of these CPUs, as places in `l3s`."""

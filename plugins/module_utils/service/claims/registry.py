@@ -9,7 +9,6 @@ from ...condor import processes
 from ...placement.allocator import CpuAllocator
 from ...placement.request import Request, Shares
 from ...policy import Policy
-from ...topology import pci
 from ...topology.model import Cpus, Topology
 from ..support.counters import Counters
 from . import members
@@ -103,7 +102,7 @@ class ClaimRegistry:
     def cpus_beside_gpus(self, claim: Claim) -> tuple[Cpus, ...]:
         """Returns the local CPUs of each of the job's GPUs whose place is known."""
         addresses = claim.identity.gpu_addresses
-        local = {pci.address_in(gpu.pci_address): gpu.local_cpus for gpu in self.topology.gpus} if addresses else {}
+        local = self.topology.cpus_by_gpu() if addresses else {}
         return tuple(local[address] for address in addresses if address in local)
 
     @property
