@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 from dataclasses import dataclass
@@ -65,6 +66,12 @@ class Host:
     def write(self, path, content, *, mode="644", user=None):
         path = shlex.quote(str(path))
         self.run(f"mkdir -p $(dirname {path}) && cat > {path} && chmod {mode} {path}", stdin=content, user=user)
+
+    def reboot(self):
+        """Cuts a container's power, and starts it again. Its ssh connection goes through podman, and names it."""
+        config = subprocess.check_output(["ssh", "-G", "-F", self.lab_dir / "ssh_config", self.name], text=True)
+        podman, container = re.search(r"(?m)^proxycommand (.*) exec --interactive (\S+)", config).groups()
+        subprocess.run(f"{podman} restart --time 0 {container}", shell=True, check=True, capture_output=True)
 
     def logs(self, lines=12):
         """The ends of the logs that tell why a job did not run."""

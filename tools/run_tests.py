@@ -40,7 +40,11 @@ ONLY_IN_ALL = [
         "unit-node": "the unit tests again, on Python 3.9",
         "oldest-ansible": "the plugins' tests on ansible-core 2.16",
     },
-    {"test-four_sockets": "slots on made-up large machines", "test-no_htcondor": "a system without HTCondor"},
+    {
+        "test-four_sockets": "slots on made-up large machines",
+        "test-line": "a line of four nodes that wait for their restarts",
+        "test-no_htcondor": "a system without HTCondor",
+    },
     {"test-cgroup_v1": "a second guest, with cgroup v1"},
 ]
 

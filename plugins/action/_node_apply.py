@@ -25,7 +25,7 @@ class ActionModule(Step):
         for _ in range(ATTEMPTS):
             progress = progress or planning.plan(self)
             if progress.verdict in (NodeVerdict.REFUSED, NodeVerdict.REJECTED):
-                return {"failed": True, "msg": progress.message, **progress.result(), "needs": ["stopped"]}
+                return self._kept_for_the_end(progress)
             if not progress.plan or progress.verdict is not NodeVerdict.PENDING:
                 return progress.result()
             if result := self._carry_out(progress, progress.plan):
@@ -34,8 +34,16 @@ class ActionModule(Step):
         raise Failure("Other runs keep changing this node. Run again when they have ended.")
 
     def failed(self, failure: Failure) -> dict[str, Any]:
-        """A node that stops answering while it is being changed stops the roll-out too."""
-        return {"failed": True, "msg": str(failure), **Progress(NodeVerdict.FAILED, message=str(failure)).result()}
+        """A node that stops answering while it is being changed has failed too."""
+        is_first_batch = self.variables["ansible_play_hosts_all"][0] in self.variables["ansible_play_batch"]
+        stops_the_run = is_first_batch or bool(failure.result.get("rejected"))
+        return self._kept_for_the_end(Progress.failure(str(failure), stops_the_run))
+
+    def _kept_for_the_end(self, progress: Progress) -> dict[str, Any]:
+        """The run's last task fails the node. The role pinning_wrapper has no such task, so there it fails at once."""
+        if self.arguments["programs_only"]:
+            return {"failed": True, "msg": progress.message}
+        return progress.result()
 
     def _carry_out(self, progress: Progress, plan: NodePlan) -> dict[str, Any] | None:
         """None where another run has changed the node since the plan was made."""
@@ -50,6 +58,7 @@ class ActionModule(Step):
         plan = replace(
             plan,
             notes=[*plan.notes, *([hwloc["msg"]] if "msg" in hwloc else [])],
+            service=replace(plan.service, is_retiring=done.get("is_retiring", plan.service.is_retiring)),
             restart=replace(
                 plan.restart, stage=RestartStage(done.get("stage", plan.restart.stage)), must_call_off=False
             ),

@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Restarts a node's startd, if the node is in this wave."""
+"""Puts a node in line for the restart of its startd, or follows that restart for a while."""
 
 from __future__ import annotations
 
@@ -9,30 +9,43 @@ from dataclasses import replace
 from typing import Any
 
 from ..module_utils.restart.states import RestartStage
+from ..module_utils.rollout.node_plan import NodePlan
 from ..plugin_utils import programs
 from ..plugin_utils.progress import NodeVerdict, Progress
 from ..plugin_utils.steps.base import Failure, Step
 
 
 class ActionModule(Step):
-    ARGUMENTS = {"wave": {"type": "list", "elements": "str", "required": True}}
+    ARGUMENTS = {"step": {"choices": ["join", "follow"], "required": True}}
 
     def act(self) -> dict[str, Any]:
         progress = self.progress or Progress(NodeVerdict.UNCHANGED)
-        plan = progress.plan
-        if not plan or self.host not in self.arguments["wave"]:
-            return progress.result()
-        program = base64.b64encode(programs.command(plan.service.python)).decode()
-        began = time.time()
-        done = self.module("corepin.htcondor._node_restart", plan=plan.dumps(), program=program)
-        stage, owed = RestartStage(done["stage"]), plan.restart.owed if done["is_owed"] else []
-        progress = Progress(
-            NodeVerdict.CHANGED if done["changed"] else progress.verdict,
-            replace(plan, restart=replace(plan.restart, stage=stage, owed=owed, held_back=done.get("held_back", ""))),
-            found_full_at=began if done.get("is_full") else 0,
-            came_back_at=time.time() if stage is RestartStage.NONE else 0,
-        )
-        return {"changed": done["changed"], **progress.result()}
+        if progress.plan and self.arguments["step"] == "join" and progress.is_due:
+            return self._join(progress, progress.plan)
+        if progress.plan and progress.joined_at:
+            return self._follow(progress, progress.plan)
+        return progress.result()
 
     def failed(self, failure: Failure) -> dict[str, Any]:
-        return {"failed": True, "msg": str(failure), **Progress(NodeVerdict.FAILED, message=str(failure)).result()}
+        return Progress.failure(str(failure), stops_the_run=bool(failure.result.get("rejected"))).result()
+
+    def _join(self, progress: Progress, plan: NodePlan) -> dict[str, Any]:
+        if self.is_check:
+            in_line = replace(plan, restart=replace(plan.restart, stage=RestartStage.IN_LINE))
+            return {"changed": True, **Progress(NodeVerdict.CHANGED, in_line).result()}
+        program = base64.b64encode(programs.command(plan.service.python)).decode()
+        changed = self.module("corepin.htcondor._node_restart", plan=plan.dumps(), program=program)["changed"]
+        verdict = NodeVerdict.CHANGED if changed else progress.verdict
+        return {"changed": changed, **Progress(verdict, plan, joined_at=time.time()).result()}
+
+    def _follow(self, progress: Progress, plan: NodePlan) -> dict[str, Any]:
+        """The wait counts from when the node joined the line, so the waits of many nodes do not add up."""
+        patience = progress.joined_at + plan.restart.wait - time.time()
+        found = self.module("corepin.htcondor._node_restart", patience=patience)
+        restart = replace(
+            plan.restart,
+            stage=RestartStage(found["stage"]),
+            owed=plan.restart.owed if found["is_owed"] else [],
+            held_back=found["held_back"],
+        )
+        return Progress(progress.verdict, replace(plan, restart=restart)).result()

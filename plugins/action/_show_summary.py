@@ -3,10 +3,11 @@
 
 from __future__ import annotations
 
+from ..plugin_utils import failures
 from ..plugin_utils.output import summary
 from ..plugin_utils.steps.output import OutputStep
 
 
 class ActionModule(OutputStep):
     def output(self) -> list[str]:
-        return list(summary.lines(self.progress_of(self.all_hosts), self.is_check))
+        return list(summary.lines(self.progress_of(self.all_hosts), self.is_check, self.variable(failures.VARIABLE)))

@@ -1,16 +1,24 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Gives corepin_summary to AWX, as set_stats would."""
+"""Gives the outcome of a run to AWX, and to the callback beside the playbooks, as set_stats would."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from ..plugin_utils.output import summary
+from ..plugin_utils import failures
+from ..plugin_utils.output import preview, summary
 from ..plugin_utils.steps.base import Step
+from ..plugin_utils.steps.output import printable
 
 
 class ActionModule(Step):
+    ARGUMENTS = {"view": {"choices": ["summary", "plan"], "required": True}}
+
     def act(self) -> dict[str, Any]:
         nodes = self.progress_of(self.variables["ansible_play_hosts_all"])
-        data = {"corepin_summary": summary.hosts_by_outcome(nodes)}
+        if self.arguments["view"] == "plan":
+            lines = preview.table(nodes)
+        else:
+            lines = list(summary.lines(nodes, self.is_check, self.variable(failures.VARIABLE)))
+        data = {"corepin_summary": summary.hosts_by_outcome(nodes), "corepin_text": printable(lines)}
         return {"ansible_stats": {"data": data, "per_host": False, "aggregate": False}}

@@ -9,8 +9,8 @@ version_added: 0.3.0
 author: The corepin contributors (!UNKNOWN)
 description:
   - B(Only this collection's roles and playbooks may use this.) It may change between releases, or go.
-  - Keeps those of the given hosts that the run goes on with. It leaves out nodes that are refused or unreachable, and
-    keeps none once the roll-out has stopped, or where no execute node has a plan.
+  - Keeps those of the given hosts that the run goes on with. It leaves out nodes that are refused, failed or
+    unreachable, and keeps none once the roll-out has stopped, or where no execute node has a plan.
 options:
   _terms:
     description: The hosts to choose from. By default they are O(nodes).
@@ -21,15 +21,15 @@ options:
     type: list
     elements: str
     required: true
-  need:
-    description: Keep only the nodes that have a change V(pending), or are V(due) for a restart.
+  label:
+    description: Keep only the nodes with a change V(pending), a restart V(due), or the role defrag (V(has_defrag)).
     type: str
-    choices: [pending, due]
+    choices: [pending, due, has_defrag]
 """
 
 EXAMPLES = r"""
 - name: Change the nodes that need it
-  hosts: "{{ query('corepin.htcondor._next_hosts', nodes=groups.htcondor_execute, need='pending') }}"
+  hosts: "{{ query('corepin.htcondor._next_hosts', nodes=groups.htcondor_execute, label='pending') }}"
 """
 
 RETURN = r"""
@@ -43,20 +43,27 @@ from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
+from ..plugin_utils import failures
 from ..plugin_utils.progress import VARIABLE
 
 NO_HOSTS = ["!all"]
-LEFT_OUT = {"refused", "unreachable"}
+LEFT_OUT = {"refused", "failed", "unreachable"}
 
 
 class LookupModule(LookupBase):  # type: ignore[misc]
     def run(self, terms: list[list[str]], variables: dict[str, Any], **options: Any) -> list[str]:
         self.set_options(direct=options)
-        nodes, need, hostvars = self.get_option("nodes"), self.get_option("need"), variables.get("hostvars")
-        found = {node: hostvars[node].get(VARIABLE, {}).get("needs") for node in nodes} if hostvars else {}
-        needs = {node: set(each) for node, each in found.items() if each}
-        left_out = {node for node, each in needs.items() if each & LEFT_OUT}
-        if any("stopped" in each for each in needs.values()) or (needs and left_out == needs.keys()):
+        nodes, label, hostvars = self.get_option("nodes"), self.get_option("label"), variables.get("hostvars")
+        found = {node: hostvars[node].get(VARIABLE, {}).get("labels") for node in nodes} if hostvars else {}
+        labels = {node: set(each) for node, each in found.items() if each}
+        left_out = {node for node, each in labels.items() if each & LEFT_OUT}
+        if labels and (left_out == labels.keys() or self._has_stopped(labels, variables)):
             return NO_HOSTS
         hosts = (host for host in (terms[0] if terms else nodes) if host not in left_out)
-        return [host for host in hosts if not need or need in needs.get(host, ())] or NO_HOSTS
+        return [host for host in hosts if not label or label in labels.get(host, ())] or NO_HOSTS
+
+    def _has_stopped(self, labels: dict[str, set[str]], variables: dict[str, Any]) -> bool:
+        """A play's `hosts` sees no inventory variables, so a node's own are looked up."""
+        of_a_node = variables["hostvars"][next(iter(labels))].get(failures.VARIABLE)
+        max_failures = self._templar.template(variables.get(failures.VARIABLE, of_a_node))
+        return bool(failures.reason_to_stop(labels.values(), max_failures))

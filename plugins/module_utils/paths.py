@@ -2,6 +2,7 @@
 
 CONFIG_NAME = "zz-corepin.conf"  # in HTCondor's last config directory; sorts after the site's files
 SUBMIT_CONFIG_NAME = "zz-corepin-submit.conf"  # beside it, where the node is an access point too
+DEFRAG_CONFIG_NAME = "zz-corepin-defrag.conf"
 
 COMMAND = "/usr/local/bin/corepin"
 WRAPPER = "/usr/local/libexec/corepin-wrapper"

@@ -36,27 +36,38 @@ EXAMPLES = r"""
 
 import base64
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import files
+from ..module_utils import files, paths
 from ..module_utils.condor.tools import CondorError
 from ..module_utils.restart import unit
 from ..module_utils.restart.states import RestartStage
 from ..module_utils.rollout.apply import Overtaken, apply
 from ..module_utils.rollout.node_plan import NodePlan
+from ..module_utils.rollout.reconfig import Died
 from ..module_utils.systemd import SystemdError
 
 
-def differences(plan: NodePlan, paths: list[str]) -> Iterator[dict[str, str]]:
-    """A program's text would bury the rest, so it is only named."""
-    for path in paths:
-        if path in plan.texts:
-            before, after = files.text_of(path) or "", plan.texts[path]
-            yield {"before_header": path, "before": before, "after_header": path, "after": after}
-        else:
-            yield {"prepared": f"{'write' if path in plan.programs else 'remove'} {path}"}
+def differences(plan: NodePlan, programs: Mapping[str, bytes], changing: list[str]) -> Iterator[dict[str, str]]:
+    """Yields the diff of each text file. The zip archive and directories are only named."""
+    for path in changing:
+        is_written = path in plan.outdated
+        if path == paths.COMMAND or os.path.isdir(path):
+            yield {"prepared": f"{'write' if is_written else 'remove'} {path}\n"}
+            continue
+        after = (plan.texts[path] if path in plan.texts else programs[path].decode()) if is_written else ""
+        yield {"before_header": path, "before": files.text_of(path) or "", "after_header": path, "after": after}
+
+
+def restart_stage(plan: NodePlan) -> RestartStage:
+    """Returns the stage of the node's restart now that the plan is carried out."""
+    planned, found = plan.restart.stage, unit.stage()
+    if planned in (RestartStage.NONE, RestartStage.DUE, RestartStage.FAILED):
+        return planned
+    has_left_line = planned is RestartStage.IN_LINE and found is RestartStage.NONE and not plan.restart.must_call_off
+    return RestartStage.DUE if has_left_line else found
 
 
 def main() -> None:
@@ -68,24 +79,26 @@ def main() -> None:
     }
     module = AnsibleModule(arguments, supports_check_mode=True)
     plan, programs_only = NodePlan.loads(module.params["plan"]), module.params["programs_only"]
-    paths = (
+    programs = {path: base64.b64decode(text) for path, text in module.params["programs"].items()}
+    changing = (
         [path for path in plan.outdated if path not in plan.configs] if programs_only else plan.outdated + plan.surplus
     )
-    changed = bool(paths or not plan.service.ready) if programs_only else plan.changes_something
-    diff = list(differences(plan, paths))
+    changed = bool(changing or not plan.service.ready) if programs_only else plan.changes_something
+    diff = list(differences(plan, programs, changing)) if module._diff else []
     if module.check_mode:
         module.exit_json(changed=changed, diff=diff)
     os.umask(0o022)
     try:
-        apply(plan, {path: base64.b64decode(text) for path, text in module.params["programs"].items()}, programs_only)
+        apply(plan, programs, programs_only)
     except Overtaken:
         module.exit_json(overtaken=True)
     except (CondorError, SystemdError, OSError) as error:
-        module.fail_json(msg=str(error))
-    for path in files.existing(*paths):
+        module.fail_json(msg=str(error), rejected=isinstance(error, Died))
+    for path in files.existing(*changing):
         module.set_default_selinux_context(path, False)
-    had_begun = plan.restart.stage in (RestartStage.RESTARTING, RestartStage.CALLING_OFF, RestartStage.STRANDED)
-    module.exit_json(changed=changed, diff=diff, stage=(unit.stage() if had_begun else plan.restart.stage).value)
+    module.exit_json(
+        changed=changed, diff=diff, stage=restart_stage(plan).value, is_retiring=os.path.exists(paths.RETIRING)
+    )
 
 
 if __name__ == "__main__":

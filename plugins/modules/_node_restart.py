@@ -10,21 +10,20 @@ version_added: 0.2.0
 author: The corepin contributors (!UNKNOWN)
 description:
   - B(Only this collection's roles and playbooks may use this.) It may change between releases, or go.
-  - Asks the collector whether C(execute_node_max_unavailable) leaves a place for this node.
-  - Starts the transient unit C(corepin-restart), and follows it for a bounded time.
+  - Starts the transient unit C(corepin-restart), which waits for the node's turn and then sees the restart through.
 options:
-  wave:
-    description: The hosts whose turn it is, from M(corepin.htcondor._restart_wave). Others are left alone.
-    type: list
-    elements: str
+  step:
+    description: V(join) puts the node in line. V(follow) waits for the restart, as C(execute_node_restart_wait) says.
+    type: str
+    choices: [join, follow]
     required: true
 extends_documentation_fragment: corepin.htcondor.attributes
 """
 
 EXAMPLES = r"""
-- name: Restart the startd
+- name: Put the node in line
   corepin.htcondor._node_restart:
-    wave: "{{ picked.hosts }}"
+    step: join
   become: true
   register: __corepin_node
 """
@@ -34,45 +33,44 @@ import os
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.condor import startd
-from ..module_utils.condor.tools import CondorError
-from ..module_utils.restart import place, record, unit
-from ..module_utils.restart.states import RestartStage, State
-from ..module_utils.rollout.apply import Overtaken, begin_restart
+from ..module_utils.restart import record, unit
+from ..module_utils.restart.states import State
+from ..module_utils.rollout.apply import Overtaken, join_line
 from ..module_utils.rollout.node_plan import NodePlan
 from ..module_utils.systemd import SystemdError
 
 
-def main() -> None:
-    """The action of this name supplies the arguments, which are too long for the node's log."""
-    arguments = {name: {"type": "str", "required": True, "no_log": True} for name in ("plan", "program")}
-    module = AnsibleModule(arguments, supports_check_mode=True)
-    plan = NodePlan.loads(module.params["plan"])
+def join(module: AnsibleModule) -> None:
     os.umask(0o022)
     try:
-        node = startd.machine(plan.address_file)
-        if module.check_mode:
-            place.ask_collector().has_room_for(node, plan.restart.limit)
-            module.exit_json(changed=True, stage=RestartStage.RESTARTING.value, is_owed=True)
-        begin_restart(plan, base64.b64decode(module.params["program"]), node)
+        join_line(NodePlan.loads(module.params["plan"]), base64.b64decode(module.params["program"]))
     except Overtaken:
-        module.exit_json(changed=False, stage=unit.stage().value, is_owed=unit.stage() is not RestartStage.NONE)
-    except place.NoPlace as ahead:
-        why = f"It waits for its turn behind {ahead}, as execute_node_max_unavailable asks. Run again later."
-        module.exit_json(changed=False, stage=RestartStage.DUE.value, is_owed=True, held_back=why, is_full=True)
-    except CondorError as error:
-        why = f"It stays open, since the collector cannot tell how many nodes are out of service: {error}"
-        module.exit_json(changed=False, stage=RestartStage.DUE.value, is_owed=True, held_back=" ".join(why.split()))
+        module.exit_json(changed=False)
     except (SystemdError, OSError) as error:
         module.fail_json(msg=f"The restart cannot be started: {error}")
-    unit.follow(plan.restart.wait)
-    if not unit.is_running():
-        place.await_release(node)
-    last = record.load()
+    module.exit_json(changed=True)
+
+
+def follow(module: AnsibleModule) -> None:
+    unit.follow(module.params["patience"])
+    stage, last = unit.stage(), record.load()
     if last and last.state.is_failure:
-        module.fail_json(msg=f"The restart has failed: {last.message}.")
-    is_owed = not last or last.state not in (State.RESTARTED, State.STOPPED)
-    module.exit_json(changed=True, stage=unit.stage().value, is_owed=is_owed)
+        module.fail_json(msg=f"The restart has failed: {last.message}.", rejected=last.state is State.REJECTED)
+    module.exit_json(
+        stage=stage.value,
+        is_owed=bool(last and last.state not in (State.RESTARTED, State.STOPPED)),
+        held_back=last.message if last and last.state is State.IN_LINE else "",
+    )
+
+
+def main() -> None:
+    """The action of this name supplies the arguments. The plan and the program are too long for the node's log."""
+    arguments = {name: {"type": "str", "no_log": True} for name in ("plan", "program")}
+    module = AnsibleModule({**arguments, "patience": {"type": "float"}})
+    if module.params["plan"]:
+        join(module)
+    else:
+        follow(module)
 
 
 if __name__ == "__main__":

@@ -22,23 +22,38 @@ class NodeVerdict(str, Enum):
     FAILED = "failed"
     UNREACHABLE = "unreachable"
 
-    @property
-    def stops_the_roll_out(self) -> bool:
-        return self in (NodeVerdict.REJECTED, NodeVerdict.FAILED)
-
 
 @dataclass(frozen=True)
 class Progress:
     verdict: NodeVerdict
     plan: NodePlan | None = None
     message: str = ""  # why it has failed
-    # By the controller's clock: when it asked for a place in vain, and when its restart had ended.
-    found_full_at: float = 0
-    came_back_at: float = 0
+    is_fatal: bool = False  # This failure stops the run, however few nodes have failed.
+    joined_at: float = 0  # This run put the node in line for its restart then, by the controller's clock.
+
+    @classmethod
+    def failure(cls, message: str, stops_the_run: bool) -> Progress:
+        return cls(NodeVerdict.FAILED, message=message, is_fatal=stops_the_run)
 
     @property
     def stage(self) -> RestartStage:
         return self.plan.restart.stage if self.plan else RestartStage.NONE
+
+    @property
+    def is_due(self) -> bool:
+        """Returns whether the node has its new files, and should now be put in line for its restart."""
+        return self.stage is RestartStage.DUE and self.verdict is not NodeVerdict.PENDING
+
+    @property
+    def labels(self) -> list[str]:
+        """Returns what later plays choose their hosts by."""
+        applies = {
+            self.verdict.value: True,
+            "fatal": self.is_fatal or self.verdict is NodeVerdict.REJECTED,
+            "due": self.is_due,
+            "has_defrag": bool(self.plan and self.plan.has_defrag),
+        }
+        return [label for label, is_true in applies.items() if is_true]
 
     def public(self) -> dict[str, Any]:
         """The fact execute_node_result."""
@@ -46,7 +61,7 @@ class Progress:
         return {
             "changed": verdict is NodeVerdict.CHANGED,
             "pending": verdict is NodeVerdict.PENDING,
-            "restart_owed": bool(plan and plan.restart.owed),
+            "restart_owed": bool(plan.restart.owed) if plan else None,
             "refused": self.message if verdict in (NodeVerdict.REFUSED, NodeVerdict.REJECTED) else None,
             "failed": self.message if verdict in (NodeVerdict.FAILED, NodeVerdict.UNREACHABLE) else None,
             "notes": plan.notes if plan else [],
@@ -56,14 +71,12 @@ class Progress:
 
     def result(self) -> dict[str, Any]:
         """A task's result. `progress` is text, so that Ansible passes it on without looking inside."""
-        stored = [self.verdict, self.plan and self.plan.dumps(), self.message, self.found_full_at, self.came_back_at]
-        needs = ["stopped" if self.verdict.stops_the_roll_out else self.verdict.value]
-        needs += ["due"] if self.stage is RestartStage.DUE else []
-        return {"progress": json.dumps(stored), "needs": needs, "result": self.public()}
+        stored = [self.verdict, self.plan and self.plan.dumps(), self.message, self.is_fatal, self.joined_at]
+        return {"progress": json.dumps(stored), "labels": self.labels, "result": self.public()}
 
     @classmethod
     def read(cls, result: Any) -> Progress | None:
         if not result or "progress" not in result:
             return None
-        verdict, plan, message, *times = json.loads(result["progress"])
-        return cls(NodeVerdict(verdict), plan and NodePlan.loads(plan), message, *times)
+        verdict, plan, message, *rest = json.loads(result["progress"])
+        return cls(NodeVerdict(verdict), plan and NodePlan.loads(plan), message, *rest)

@@ -28,7 +28,8 @@ def run_module(step, name, arguments):
     if node["answers"] < 0:
         raise AnsibleConnectionFailure("no route to host")
     arguments = {**arguments, "check_mode": step._task.check_mode}
-    result = {"failed": True, "msg": "it broke"} if node.get("fails") == name else MODULES[name](node, arguments)
+    failure = {"failed": True, "msg": "it broke", "rejected": node.get("startd_dies", False)}
+    result = failure if node.get("fails") == name else MODULES[name](node, arguments)
     if not step._task.check_mode:
         file.write_text(json.dumps(node))
     step.facts.update(result.get("ansible_facts", {}))
@@ -43,7 +44,7 @@ def node_plan(node, arguments):
     mode, cpus = STOCK if options.state == "absent" else options.affinity, int(4 * (options.oversubscription or 1))
     owed = ["slot CPUs"] * (cpus != node["cpus"])
     stage = RestartStage.DUE if owed and options.restart != "never" else RestartStage.NONE
-    restart = RestartPlan(owed, stage, limit=options.max_unavailable, order=Order())
+    restart = RestartPlan(owed, stage, order=Order(limit=options.max_unavailable))
     running = Running(node["cpus"], node["mode"], node["mode"], 0)
     plan = NodePlan("a machine", mode, [0, 1, 2, 3], cpus, "", mode, running, restart=restart)
     return {"plan": plan.dumps(), "ansible_facts": {"cpu_topology": {"source": "hwloc"}}}
@@ -55,8 +56,11 @@ def node_apply(node, arguments):
 
 
 def node_restart(node, arguments):
-    node["cpus"] = NodePlan.loads(arguments["plan"]).num_cpus
-    return {"changed": True, "stage": RestartStage.NONE.value, "is_owed": False}
+    if "plan" in arguments:
+        node["cpus"] = NodePlan.loads(arguments["plan"]).num_cpus
+        return {"changed": True}
+    stage = RestartStage(node.get("stage", "none"))
+    return {"stage": stage.value, "is_owed": stage is not RestartStage.NONE, "held_back": ""}
 
 
 def node_measure(node, arguments):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from dataclasses import fields
@@ -69,7 +70,7 @@ class Fleet:
         return [json.loads(file.read_text()).get("mode") for file in sorted(self.directory.glob("?.json"))]
 
     def summary(self):
-        stats = json.loads(self.output.partition("RUN: ")[2])["corepin_summary"]
+        stats = json.JSONDecoder().raw_decode(self.output.partition("RUN: ")[2])[0]["corepin_summary"]
         return {outcome: "".join(hosts) for outcome, hosts in stats.items() if hosts}
 
 
@@ -87,13 +88,59 @@ def test_each_playbook_in_one_process_keeps_to_its_own_nodes(fleet):
     assert fleet.modes() == ["wrapper", "stock", "stock", "wrapper", "wrapper"]
 
 
-def test_a_failure_stops_the_batches_and_the_restarts(fleet):
-    fleet.has(a={}, b={"fails": "node_apply"}, c={})
-    fleet.play("site", corepin_batch=1, **RESTART)
+FULL_DISK = {"fails": "node_apply"}
 
-    assert (fleet.rc, fleet.called("node_apply"), fleet.called("node_restart")) == (2, "ab", "")
-    assert fleet.summary() == {"changed": "a", "failed": "b", "pending": "c", "restart_owed": "ac"}
-    assert "The roll-out has stopped" in fleet.output
+
+@pytest.mark.parametrize(
+    ("nodes", "max_failures", "changed"),
+    [
+        ({"a": FULL_DISK}, "100%", ""),
+        ({"b": {**FULL_DISK, "startd_dies": True}}, "100%", "a"),
+        ({"b": FULL_DISK}, 0, "a"),
+        ({"b": FULL_DISK, "c": FULL_DISK}, None, "a"),
+    ],
+    ids=["the first batch", "a startd dies", "none may fail", "one too many"],
+)
+def test_failures_that_stop_the_batches_and_the_restarts(fleet, nodes, max_failures, changed):
+    own = {} if max_failures is None else {"corepin_max_failures": max_failures}
+    fleet.has(**{name: {**nodes.get(name, {}), "vars": own} for name in "abcd"})
+    fleet.play("site", corepin_batch=1, **RESTART)
+    summary = fleet.summary()
+
+    assert (fleet.rc, fleet.called("node_restart")) == (2, "")
+    assert (summary.get("changed", ""), summary["failed"]) == (changed, "".join(nodes))
+    assert summary["pending"].endswith("d") and "The roll-out has stopped" in fleet.output
+
+
+@pytest.mark.parametrize(("failing", "variables"), [("b", {}), ("bc", {"corepin_max_failures": " 50 %"})])
+def test_nodes_that_fail_after_the_first_batch_are_named_and_the_others_go_on(fleet, failing, variables):
+    fleet.has(**{name: dict(FULL_DISK) if name in failing else {} for name in "abcd"})
+    fleet.play("site", corepin_batch=1, **RESTART, **variables)
+    others = "".join(name for name in "abcd" if name not in failing)
+
+    assert (fleet.rc, fleet.summary()) == (2, {"changed": others, "failed": failing})
+    assert set(fleet.called("node_restart")) == set(others)
+    assert f"Failed:\n  {', '.join(failing)}: it broke\n" in fleet.output
+    assert "has stopped" not in fleet.output and '"progress"' not in fleet.output
+
+
+def test_the_result_follows_a_long_recap_and_its_counts_add_up(fleet):
+    others = {name: {"stage": "in line"} for name in "cdefghijkl"}
+    fleet.has(a={"vars": {"execute_node_slots": "many"}}, b={"mode": "wrapper", "cpus": 8}, **others)
+    fleet.play("site", corepin_batch="100%", **RESTART)
+    result = fleet.output.partition("PLAY RECAP")[2].partition("\nRESULT *")[2].splitlines()[1:]
+
+    assert result[0] == "Execute nodes: 10 changed, 1 unchanged, 1 refused."
+    assert result[3] == "Restarts, on 10 of these nodes:" and "restarts by itself" in result[4]
+
+
+@pytest.mark.parametrize("playbook", ["site", "remove"])
+def test_a_run_does_not_speak_of_steps_that_do_not_apply(fleet, playbook):
+    fleet.has(a={"mode": "wrapper"})
+    fleet.play(playbook)
+
+    assert fleet.rc == 0
+    assert not re.search("defrag|template|install", fleet.output, re.IGNORECASE)
 
 
 def test_refused_and_unreachable_nodes_stop_no_others_and_a_limit_spares_the_rest(fleet):
@@ -102,15 +149,19 @@ def test_refused_and_unreachable_nodes_stop_no_others_and_a_limit_spares_the_res
     fleet.play("site", "--limit", "!f", **RESTART)
 
     assert fleet.summary() == {"unreachable": "ab", "refused": "c", "changed": "de"}
-    assert (fleet.rc, fleet.called("node_restart"), fleet.output.count("'many'")) == (4, "de", 1)
+    assert (fleet.rc, fleet.called("node_restart"), fleet.output.partition("PLAY RECAP")[0].count("'many'")) == (
+        4,
+        "dede",
+        1,
+    )
     assert " f" not in (fleet.directory / "calls").read_text()
 
 
-def test_a_failed_restart_stops_the_others(fleet):
+def test_a_node_whose_restart_cannot_begin_is_named_and_the_others_go_on(fleet):
     fleet.has(a={"fails": "node_restart"}, b={})
     fleet.play("site", **RESTART)
 
-    assert (fleet.rc, fleet.called("node_restart"), fleet.summary()["failed"]) == (2, "a", "a")
+    assert (fleet.rc, fleet.summary()) == (2, {"changed": "b", "failed": "a"})
 
 
 def test_a_fleet_that_is_all_unreachable_gets_its_summary(fleet):
@@ -129,9 +180,11 @@ def test_the_plan_changes_nothing_and_refuses_mistyped_variables(fleet):
     assert "corepin_make_room is set, but has no effect; name it execute_node_make_room" in fleet.output
 
 
-@pytest.mark.parametrize("wrong", [{"defrag_machines_per_hour": 1e9}, {"corepin_batch": "half"}])
+@pytest.mark.parametrize(
+    "wrong", [{"defrag_machines_per_hour": 1e9}, {"corepin_batch": "half"}, {"corepin_max_failures": "-1"}]
+)
 def test_a_number_out_of_range_is_refused_before_anything_changes(fleet, wrong):
-    is_for_the_run = "corepin_batch" in wrong
+    is_for_the_run = "defrag_machines_per_hour" not in wrong
     fleet.has(a={"vars": {} if is_for_the_run else wrong})
     fleet.play("site", **wrong if is_for_the_run else {})
 
@@ -159,7 +212,7 @@ def test_the_roles_types_let_through_every_spelling_that_the_manual_allows(fleet
         **{"count_hyperthreads": "True", "cgroup_swap": "no", "cpu_quota": "false", "make_room": "Yes"},
         **{"adopt": "true", "allow_opt_out": "on", "push_counts": "FALSE", "exempt_users": "carol, dave"},
         **{"cgroup_memory_hard_limit": "Memory * 1.25", "cgroup_memory_low_limit": "100", "metrics_dir": "/tmp/m"},
-        **{"restart_deadline": "12h", "restart_wait": "60", "max_unavailable": "10%"},
+        **{"restart_deadline": "12h", "restart_wait": "60", "restart_within": "6h", "max_unavailable": "10%"},
     }
     as_yaml_reads_them = {
         **{"whole_machine": False, "lend_cpus": False, "metrics_dir": False, "exempt_users": ["carol", 1000]},
@@ -180,8 +233,10 @@ def test_the_roles_types_let_through_every_spelling_that_the_manual_allows(fleet
 def test_a_playbook_can_rescue_a_refusal_and_read_its_reason(fleet):
     fleet.has(a={})
     tasks = [{"block": [ROLE], "rescue": [{"debug": {"msg": "={{ execute_node_result.refused }}"}}]}]
+    tasks += [{"debug": {"msg": "owed: {{ execute_node_result.restart_owed is none }}"}}]
     fleet.play([{"hosts": "a", "gather_facts": False, "tasks": tasks}], execute_node_restart_wait="99d")
 
+    assert "owed: True" in fleet.output, "without a plan, nobody knows whether the node needs a restart"
     assert (fleet.rc, "=execute_node_restart_wait = '99d': write 30 days at most" in fleet.output) == (0, True)
 
 

@@ -34,7 +34,7 @@ def test_no_variables_keep_the_slots_and_more_cpus_fit_or_are_refused(
     host.run(f"rm {node.CONFIG}")
     node.site_startd(pool, host, SITES[site])
     stock = slots(pool)
-    assert "0 waiting for a restart" in pool.play(limit=host).output
+    assert "needs a restart" not in pool.play(limit=host).output
     pool.restart_startd(host)
 
     assert slots(pool) == stock

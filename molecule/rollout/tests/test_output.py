@@ -18,7 +18,7 @@ def test_a_first_run_with_restarts_takes_at_most_100_lines_and_ends_with_a_summa
     lines = pool.play(limit="all", **variables).output.splitlines()
 
     assert len(lines) <= 100, "\n".join(lines)
-    assert "Execute nodes: 2 changed, 0 unchanged, 0 waiting for a restart, 0 refused." in lines[-13:]
+    assert "Execute nodes: 2 changed." in lines[-13:]
 
 
 @pytest.mark.test_all("further kinds of restart and removal")
@@ -48,3 +48,13 @@ def test_rendered_files_that_another_tool_ships_pin_jobs_and_show_no_drift(pool,
     assert (len(job.cpus), '"make_room": true' in host.read(paths.POLICY)) == (1, True)
     pool.wait(lambda: "CorepinConfig" in pool.slots(host)[0], "the reconfig")
     pool.play("report", limit=host, corepin_fail_on_drift=True, **variables)
+
+
+def test_a_diff_shows_every_text_file_and_names_the_archive_on_a_line_of_its_own(pool):
+    host = pool["node1"]
+    host.run(f"echo '# an edit' | tee -a {paths.SERVICE_UNIT} {paths.DOCKER}; chmod 700 {paths.COMMAND}")
+    lines = pool.play(limit=host, check=True, diff=True).output.splitlines()
+    host.run(f"chmod 755 {paths.COMMAND}")
+
+    assert {f"write {paths.COMMAND}", f"+++ after: {paths.SERVICE_UNIT}", f"+++ after: {paths.DOCKER}"} <= set(lines)
+    assert lines.count("-# an edit") == 2

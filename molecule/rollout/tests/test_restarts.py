@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lab import node, release
+from lab.restarts import ADDRESS, DOUBLED, is_open, is_restarting, live, restart_state, starts
 from plugins.module_utils import paths
 
 # So that the restart is called off while its own condor_drain still runs.
@@ -19,22 +20,12 @@ condor_drain "$@" || exit
 """
 FAILING_CANCEL = '#!/bin/sh\n[ "$1" != -cancel ] && PATH=/usr/bin:/usr/sbin exec condor_drain "$@"\n'
 SLOW_TO_NOTICE = "POLLING_INTERVAL = 3000\nUPDATE_INTERVAL = 3000\nMAXJOBRETIREMENTTIME = 3000\n"
-ADDRESS = "$(head -n 1 /var/log/condor/.startd_address)"
 PULLED = """
 - hosts: localhost
   gather_facts: false
   vars: {ansible_connection: ssh, ansible_host: "{{ node }}", ansible_python_interpreter: /usr/bin/python3}
   roles: [corepin.htcondor.execute_node]
 """
-DOUBLED = {"execute_node_oversubscription": 2, "execute_node_restart": "peaceful", "execute_node_restart_wait": 0}
-
-
-def is_restarting(host):
-    return host.infra.file(paths.RESTARTING).exists
-
-
-def is_open(pool, host):
-    return all(ad["Start"] is not False and not ad.get("Draining") for ad in pool.slots(host))
 
 
 def reports(pool, tmp_path, **variables):
@@ -43,38 +34,24 @@ def reports(pool, tmp_path, **variables):
     return output.partition("Nodes that need attention")[2].partition("Wrote")[0].splitlines()[1:]
 
 
-def live(host):
-    """The startd's slot CPUs for each CPU, or None while it does not answer."""
-    query = f"condor_status -direct {ADDRESS} -af 'int(TotalCpus / DetectedCpus)'"
-    return next(map(int, host.run(query, check=False).stdout.split()), None)
-
-
-def starts(host):
-    return int(host.run("grep -c 'Started DaemonCore process.*condor_startd' /var/log/condor/MasterLog").stdout)
-
-
 def test_nodes_restart_in_turn_once_each_and_evict_no_job(pool, tmp_path):
     first, second = pool.nodes
-    variables = {
-        "execute_node_oversubscription": 2,
-        "execute_node_restart": node.per_host(node1="peaceful", node2="drain"),
-        "execute_node_restart_wait": 1,
-    }
+    variables = {**DOUBLED, "execute_node_restart": node.per_host(node1="peaceful", node2="drain")}
     before = [starts(host) for host in pool.nodes]
     # A nice job lowers its own retirement time, so HTCondor's restarts would evict it.
     nice, plain, other = pool.started(
         [*pool.submit_probes(on=first, nice_user=True), *pool.submit_probes(2, on=second)]
     )
 
-    assert "waits for its turn" in pool.play(**variables).output
-    assert "waits for its turn" in pool.play(limit=second, **variables).output
-    assert [host.infra.file(paths.RESTARTING).exists for host in pool.nodes] == [True, False]
-    ended = pool.finish(nice)
-    pool.wait(lambda: live(first) == 2 and not first.infra.file(paths.RESTARTING).exists, "the first restart")
-
     with node.site_file(second, "/usr/local/sbin/condor_drain", SLOW_DRAIN, mode="755"):
-        assert "restarts when the running ones have ended" in pool.play(**variables).output
-        pool.wait(lambda: pool.slots(second)[0].get("Draining"), "the drain")
+        assert "restarts when the running ones have ended" in pool.play(limit=first, **variables).output
+        assert "and then restarts by itself" in pool.play(**variables).output
+        assert [is_open(pool, host) for host in pool.nodes] == [False, True]
+        assert second.run("corepin health").stdout.startswith("OK")
+        ended = pool.finish(nice)
+        pool.wait(lambda: pool.slots(second)[0].get("Draining"), "the second node's turn")
+        assert live(first) == 2
+
         second.run("systemctl stop --no-block corepin-restart")
         pool.wait(
             lambda: "deactivating" in second.run("systemctl is-active corepin-restart", check=False).stdout, "the stop"
@@ -83,7 +60,7 @@ def test_nodes_restart_in_turn_once_each_and_evict_no_job(pool, tmp_path):
     pool.wait(lambda: not pool.slots(second)[0].get("Draining"), "the drain to be called off")
     pool.play(limit=second, **variables)
     ended += pool.finish(plain, other)
-    pool.wait(lambda: live(second) == 2 and not second.infra.file(paths.RESTARTING).exists, "the second restart")
+    pool.wait(lambda: live(second) == 2 and not is_restarting(second), "the second restart")
 
     assert [(ad["ExitCode"], ad["NumJobStarts"]) for ad in ended] == [(0, 1)] * 3
     assert [starts(host) for host in pool.nodes] == [count + 1 for count in before]
@@ -103,7 +80,7 @@ def test_taking_the_change_back_or_a_removal_calls_the_restart_off(pool):
     output = pool.play(execute_node_state=node.per_host(node1="present", node2="absent")).output
     jobs += pool.started([id for host in pool.nodes for id in pool.submit_probes(on=host)])
 
-    assert "2 changed, 0 unchanged, 0 waiting for a restart" in output
+    assert "Execute nodes: 2 changed." in output and "Restarts" not in output
     assert [(ad["ExitCode"], ad["NumJobStarts"]) for ad in pool.finish(*jobs)] == [(0, 1)] * 4
     assert [starts(host) for host in pool.nodes] == before
     assert not removed.run("ls -d /run/corepin* /etc/condor/config.d/*corepin*", check=False).stdout
@@ -143,7 +120,7 @@ def test_a_drain_that_cannot_be_cancelled_keeps_the_node_closed_and_condor_off_i
     pool.wait(lambda: live(draining) == 2 and not any(map(is_restarting, pool.nodes)), "both restarts to end")
     pool.wait(lambda: not live(switched_off), "the startd to end")
     assert switched_off.read(node.CONFIG) == planned
-    assert "2 unchanged, 0 waiting for a restart, 0 refused" in pool.play(**DOUBLED).output
+    assert "Execute nodes: 2 unchanged.\nNotes" in pool.play(**DOUBLED).output
     assert not live(switched_off)
 
 
@@ -189,8 +166,9 @@ def test_nodes_that_pull_at_the_same_moment_keep_to_one_limit(pool, tmp_path):
     with ThreadPoolExecutor() as threads:
         outputs = list(threads.map(pull, pool.nodes))
 
-    assert sorted(map(is_restarting, pool.nodes)) == [False, True]
-    assert sorted("waits for its turn behind node" in output for output in outputs) == [False, True]
+    pool.wait(lambda: not all(is_open(pool, host) for host in pool.nodes), "a node to close")
+    assert sorted(restart_state(host) == "in line" for host in pool.nodes) == [False, True]
+    assert sorted("until its turn comes" in output for output in outputs) == [False, True]
 
 
 @pytest.mark.test_all("further kinds of restart and removal")
@@ -202,20 +180,21 @@ def test_a_restart_of_the_last_release_counts_and_no_node_closes_without_the_col
         pool.play(limit=first, **DOUBLED)
     pool.wait(lambda: not is_open(pool, first), "the first node to close")
 
-    assert "waits for its turn behind node1" in pool.play(limit=second, **DOUBLED).output
+    assert "execute_node_max_unavailable is 10%" in pool.play(limit=second, **DOUBLED).output
     with node.site_file(second, "50-site", "TOOL.COLLECTOR_HOST = manager:1\n"):
         output = pool.play(limit=second, **DOUBLED, execute_node_max_unavailable=2).output
-    assert "It stays open, since the collector cannot tell" in output
-    assert not is_restarting(second)
+        assert "It waits, since the collector cannot tell" in output
+        assert restart_state(second) == "in line"
 
 
-def test_a_node_that_the_admin_has_closed_at_run_time_is_skipped_and_named(pool):
+def test_a_node_that_the_admin_has_closed_at_run_time_waits_and_is_named(pool):
     host = pool["node1"]
     node.site_startd(pool, host, "ENABLE_RUNTIME_CONFIG = true\nALLOW_CONFIG = *\nSETTABLE_ATTRS_CONFIG = START\n")
     host.run("condor_config_val -startd -rset 'START = false' && condor_reconfig")
     output = pool.play(limit=host, **DOUBLED).output
     state = live(host), is_open(pool, host)
-    host.run("condor_config_val -startd -runset START")
+    host.run("condor_config_val -startd -runset START && condor_reconfig")
+    pool.wait(lambda: live(host) == 2 and not is_restarting(host), "the restart")
 
     assert state == (1, False)
     assert "node1: The startd needs a restart" in output and "condor_config_val -rset" in output

@@ -131,6 +131,12 @@ def find_startd() -> Process | None:
     return min(filter(_is_own_startd, everything()), key=_main_first, default=None)
 
 
+def find_master() -> Process | None:
+    """Returns the node's own condor_master, and not one that a pilot runs as a job."""
+    masters = (each for each in everything() if each.name == "condor_master" and real_uid(each.pid) in daemon_uids())
+    return min(masters, key=lambda each: each.started, default=None)
+
+
 def startds_beside(startd: Process) -> list[Process]:
     """This startd and any others that its master runs, the main one first."""
     master = read(startd.parent)

@@ -1,4 +1,4 @@
-"""Which variables differ from those of the last run. A comment in our config file remembers them."""
+"""Which settings differ from those of the last run. Two comments in our config file record what that run used."""
 
 from __future__ import annotations
 
@@ -6,40 +6,74 @@ import json
 from fractions import Fraction
 
 from .. import cpulist
+from ..version import VERSION
 from .options import Options
 
-_COMMENT = "# corepin variables: "
-_OF_THE_RUN = ("restart", "restart_deadline", "restart_wait", "max_unavailable", "state")  # they shape no file
+_VARIABLES = "# corepin variables: "  # These are the options that the admin has set to other than their defaults.
+_DEFAULTS = "# corepin defaults: "  # These are the values that the other options had, and the collection's version.
+_OF_THE_RUN = ("restart", "restart_deadline", "restart_wait", "restart_within", "max_unavailable", "state")
+# Releases up to 0.3.0 recorded no defaults. Theirs differ from today's in these.
+_UNRECORDED_DEFAULTS = {"lend_cpus": "none", "make_room": "false"}
+UNRECORDED_VERSION = "0.3.0 or earlier"
+UNSET = "unset"
 
 
 def comment(options: Options) -> str:
-    return f"{_COMMENT}{json.dumps(_set_in(options))}\n"
+    chosen = _chosen(options)
+    defaults = {name: value for name, value in _effective(options).items() if name not in chosen and value != UNSET}
+    return f"{_DEFAULTS}{json.dumps({'version': VERSION, **defaults})}\n{_VARIABLES}{json.dumps(chosen)}\n"
+
+
+def version_in(text: str) -> str:
+    return (_read(text, _DEFAULTS) or {}).get("version", "")
 
 
 def since(text: str, options: Options) -> list[str]:
-    """`text` is the installed file. One without the comment tells nothing."""
-    try:
-        before = dict(json.loads(text.partition(_COMMENT)[2].partition("\n")[0]))
-    except (TypeError, ValueError):
+    """Returns a line for each setting whose effective value differs from that in the installed file `text`."""
+    chosen_before, chosen_now = _read(text, _VARIABLES), _chosen(options)
+    if chosen_before is None:
         return []
-    now = _set_in(options)
+    before = {**(_read(text, _DEFAULTS) or {**_effective(Options()), **_UNRECORDED_DEFAULTS}), **chosen_before}
     return [
-        f"execute_node_{name}: {before.get(name, _shown(default))} -> {now.get(name, _shown(default))}"
-        for name, default in vars(Options()).items()
-        if before.get(name) != now.get(name)
+        f"execute_node_{name}: {before.get(name, UNSET)} -> {value}" + ("" if name in chosen_now else " (the default)")
+        for name, value in _effective(options).items()
+        if before.get(name, UNSET) != value
     ]
 
 
-def _set_in(options: Options) -> dict[str, str]:
-    chosen = {name: value for name, value in vars(options).items() if value != getattr(Options, name)}
-    return {name: _shown(value) for name, value in chosen.items() if name not in _OF_THE_RUN}
+def _read(text: str, start: str) -> dict[str, str] | None:
+    try:
+        return dict(json.loads(text.partition(start)[2].partition("\n")[0]))
+    except (TypeError, ValueError):
+        return None
+
+
+def _effective(options: Options) -> dict[str, str]:
+    """Returns the value that applies for each option that shapes a file. Only the wrapper lends CPUs or moves jobs."""
+    is_wrapper = options.affinity == "wrapper"
+    values = {
+        **vars(options),
+        "lend_cpus": options.lending if is_wrapper else options.lend_cpus or "none",
+        "make_room": options.makes_room if is_wrapper else bool(options.make_room),
+    }
+    return {name: _shown(value) for name, value in values.items() if name not in _OF_THE_RUN}
+
+
+def _chosen(options: Options) -> dict[str, str]:
+    return {
+        name: value for name, value in _effective(options).items() if getattr(options, name) != getattr(Options, name)
+    }
 
 
 def _shown(value: object) -> str:
+    if value is None:
+        return UNSET
     if isinstance(value, frozenset):
         value = cpulist.render(value)
     elif isinstance(value, tuple):
         value = ",".join(value)
     elif isinstance(value, Fraction):
         value = f"{float(value):g}"
-    return "unset" if value is None else str(value).lower() if isinstance(value, bool) else str(value) or "none"
+    elif isinstance(value, bool):
+        value = str(value).lower()
+    return str(value) or "none"

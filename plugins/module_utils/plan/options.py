@@ -133,6 +133,14 @@ def _deadline(value: object) -> int | None:
     return seconds
 
 
+def _time_in_line(value: object) -> int | None:
+    if _word(value) in ("none", "never"):
+        return None
+    if (seconds := _seconds(value)) < 60:
+        raise ValueError("write a minute or more, with its unit, such as 6h")
+    return seconds
+
+
 def _share(value: object) -> str:
     text = _word(value).replace(" ", "")
     if not re.fullmatch(r"[1-9][0-9]{0,5}|(100|[1-9]?[0-9](\.[0-9]+)?)%", text) or not float(text.rstrip("%")):
@@ -185,6 +193,7 @@ class Options:
     restart: str = _option(_choice("never", "peaceful", "drain"), "never")
     restart_deadline: int | None = _option(_deadline)
     restart_wait: int = _option(_seconds, 60)
+    restart_within: int | None = _option(_time_in_line)
     max_unavailable: str = _option(_share, "10%")
     state: str = _option(_choice("present", "absent"), "present")
 

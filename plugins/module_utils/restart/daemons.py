@@ -9,6 +9,8 @@ from contextlib import suppress
 from ..condor import classad, processes, scratch, startd, tools
 from ..condor.processes import Process
 from . import gate
+from .collector import CollectorMessenger
+from .line import Turn
 from .record import Record
 
 DRAIN_REASON = "corepin restart"
@@ -21,8 +23,15 @@ def now() -> float:
 
 class Daemons:
     def __init__(self, record: Record) -> None:
-        self._order = record.order
+        self._record, self._order = record, record.order
         self._old, self._master = (Process(*identity, "", 0, 0) for identity in (record.startd, record.master))
+
+    def join_line(self) -> Turn:
+        messenger = CollectorMessenger(self._record, self.reconfigure_master)
+        return Turn(startd.machine(self._order.address_file), self._order.limit, messenger)
+
+    def is_closed_by_hand(self) -> bool:
+        return startd.is_set_at_run_time(self._order.address_file, "START")
 
     def has_exited(self) -> bool:
         return not self._old.alive

@@ -5,19 +5,23 @@ from __future__ import annotations
 from pathlib import Path
 
 from .. import files, paths
+from .line import REPEAT_SECONDS
 from .record import Order
 
 SETTINGS = {"START": "False", "MAXJOBRETIREMENTTIME": "1000000000"}
-MARK = "CorepinRestart"  # in the master's ad: the time of its bid for a place, or HELD
-HELD = 0
+# This attribute of the master's ad holds the time of the node's bid for a place, or one of the two values below.
+MARK = "CorepinRestart"
+HAS_PLACE = 0
+HAS_REJECTED = -1
 
 
 def hook(config_file: str) -> str:
     return str(Path(config_file).with_name(paths.CLOSING_HOOK_NAME))
 
 
-def bid(config_file: str, master_pid: int, made_at: int) -> None:
-    _mark(made_at)
+def mark(config_file: str, master_pid: int, value: int) -> None:
+    """Gives the master this mark and leaves the startd open, once the daemons have read their files again."""
+    _write_mark(value)
     _write_hook(config_file, {master_pid: paths.PLACE})
 
 
@@ -26,7 +30,7 @@ def put_up(order: Order, startd_pid: int, master_pid: int) -> None:
     prefixes = ["STARTD.", *(f"STARTD.SLOT_TYPE_{number}_" for number in order.slot_types)]
     lines = (f"{prefix}{knob} = {value}\n" for prefix in prefixes for knob, value in SETTINGS.items())
     files.write(paths.CLOSING, "".join(lines).encode())
-    _mark(HELD)
+    _write_mark(HAS_PLACE)
     _write_hook(order.config_file, {startd_pid: paths.CLOSING, master_pid: paths.PLACE})
 
 
@@ -35,8 +39,13 @@ def take_down(config_file: str) -> None:
     files.remove(hook(config_file), paths.PLACE)
 
 
-def _mark(value: int) -> None:
-    files.write(paths.PLACE, f"{MARK} = {value}\nSYSTEM_MASTER_ATTRS = $(SYSTEM_MASTER_ATTRS) {MARK}\n".encode())
+def _write_mark(value: int) -> None:
+    text = (
+        f"{MARK} = {value}\n"
+        f"SYSTEM_MASTER_ATTRS = $(SYSTEM_MASTER_ATTRS) {MARK}\n"
+        f"MASTER.MASTER_UPDATE_INTERVAL = {REPEAT_SECONDS}\n"
+    )
+    files.write(paths.PLACE, text.encode())
 
 
 def _write_hook(config_file: str, by_pid: dict[int, str]) -> None:

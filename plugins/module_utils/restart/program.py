@@ -13,12 +13,18 @@ from ..condor.tools import CondorError
 from ..plan import config_file
 from . import fallback, gate
 from .daemons import DRAIN_REASON, Daemons, now
+from .line import Turn
 from .record import Record
 from .states import TRANSITIONS, Event, State
 
 SECONDS_ALLOWED = {State.CLOSING: 120, State.STOPPING: 120, State.EVICTING: 120, State.STARTING: 600}
 DYING_SECONDS = 20  # after the first death of a new startd, without one that stays up
+CLOSED_BY_HAND = (
+    "a restart would forget the START that was set with condor_config_val -rset; "
+    "take that back with -runset, or put it in a file"
+)
 MESSAGES = {
+    State.IN_LINE: "waiting for this node's turn",
     State.CLOSING: "closing the node to new jobs",
     State.WAITING: "waiting for the running jobs to end",
     State.STOPPING: "stopping the startd",
@@ -40,6 +46,7 @@ class Restarter:
         self._done: set[State] = set()
         self._deaths: object = None
         self._calm_until = now()
+        self._turn: Turn | None = None
 
     def run(self) -> None:
         while not self.record.state.is_final:
@@ -47,9 +54,23 @@ class Restarter:
                 self._enter(TRANSITIONS[self.record.state][event])
             else:
                 time.sleep(min(0.2 + (now() - self.record.since) / 20, 5))
-        gate.take_down(self.record.order.config_file)
+        self._open()
+
+    def _open(self) -> None:
+        """Opens the node. After a failure it keeps a mark, so that one bad change cannot take node after node."""
+        state, own_file = self.record.state, self.record.order.config_file
+        if state.is_failure:
+            gate.mark(own_file, self.record.master[0], gate.HAS_REJECTED if state is State.REJECTED else gate.HAS_PLACE)
+        else:
+            gate.take_down(own_file)
+        is_installed = config_file.digest_in(files.text_of(own_file) or "") or os.path.exists(paths.SERVICE_UNIT)
+        is_removed = state in (State.RESTARTED, State.STOPPED) and not is_installed
+        if is_removed:
+            files.remove(own_file, paths.RUN)  # A removal had left these for the old startd.
         self._reconfigure()
-        files.remove(paths.CALL_OFF, paths.CLOSING, paths.RESTARTER)  # until now, a run would see the node as closed
+        files.remove(paths.CALL_OFF, paths.CLOSING, paths.RESTARTER)  # Until now, a run would see the node as closed.
+        if is_removed:
+            files.remove(paths.RESTART_OUTCOME)
 
     def _next_event(self) -> Event | None:
         """The first that holds, of those that the table has for this state."""
@@ -79,6 +100,7 @@ class Restarter:
     def _work(self) -> bool:
         """Whether the state's work is done. What fails is tried again, until the state's time is up."""
         steps: dict[State, Callable[[], bool]] = {
+            State.IN_LINE: self._wait_in_line,
             State.CLOSING: self._close,
             State.WAITING: self._wait,
             State.STOPPING: lambda: self._end_with(signal.SIGTERM),
@@ -101,6 +123,22 @@ class Restarter:
     def _reconfigure(self) -> None:
         self._daemons.signal(signal.SIGHUP)
         self._daemons.reconfigure_master()
+
+    def _wait_in_line(self) -> bool:
+        turn = self._turn = self._turn or self._daemons.join_line()
+        if now() < turn.next_try:
+            return False
+        if self._daemons.drain_reason() is not None:
+            turn.step_back(now(), "it is being drained for another reason")
+        elif self._daemons.is_closed_by_hand():
+            turn.step_back(now(), CLOSED_BY_HAND)
+        elif turn.has_come(now()):
+            return True
+        if turn.reason_to_wait != self.record.message:
+            self.record = replace(self.record, message=turn.reason_to_wait)
+            self.record.save()
+            log.info(f"{MESSAGES[State.IN_LINE]}: {turn.reason_to_wait}")
+        return False
 
     def _close(self) -> bool:
         if self._is_first_try():
@@ -147,5 +185,6 @@ class Restarter:
         return now() - self._calm_until > DYING_SECONDS
 
     def _is_overdue(self) -> bool:
-        allowed = SECONDS_ALLOWED.get(self.record.state, self.record.order.deadline)
+        order = self.record.order
+        allowed = {**SECONDS_ALLOWED, State.IN_LINE: order.within, State.WAITING: order.deadline}[self.record.state]
         return allowed is not None and now() - self.record.since > allowed

@@ -22,6 +22,8 @@ class Order:
     execute_dirs: list[str] = field(default_factory=list)
     slot_types: list[int] = field(default_factory=list)  # those with a policy of their own
     goal: str = ""  # a digest of the settings and the slots that the new startd is to have
+    limit: str = "1"  # of the pool's nodes that may be out of service
+    within: float | None = None  # seconds after which a node leaves the line
 
 
 @dataclass(frozen=True)

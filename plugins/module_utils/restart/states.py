@@ -9,6 +9,7 @@ from enum import Enum, auto
 
 
 class State(str, Enum):
+    IN_LINE = "in line"  # the node takes jobs until its turn comes
     CLOSING = "closing"  # the node stops taking jobs
     WAITING = "waiting"  # for its jobs to end
     STOPPING = "stopping"  # the empty startd
@@ -43,6 +44,12 @@ class Event(Enum):
 
 # Where several events hold at once, the first counts.
 TRANSITIONS = {
+    State.IN_LINE: {
+        Event.EXITED: State.STARTING,
+        Event.CALL_OFF: State.CALLED_OFF,
+        Event.DONE: State.CLOSING,
+        Event.TIMEOUT: State.CALLED_OFF,
+    },
     State.CLOSING: {
         Event.EXITED: State.STARTING,
         Event.CALL_OFF: State.CALLING_OFF,
@@ -75,7 +82,7 @@ class RestartStage(str, Enum):
 
     NONE = "none"  # it needs no restart, or may not have one
     DUE = "due"
-    DRAINING = "draining"  # for another reason
+    IN_LINE = "in line"
     RESTARTING = "restarting"
     CALLING_OFF = "calling off"
     STRANDED = "stranded"  # the program of its restart is gone
@@ -83,4 +90,4 @@ class RestartStage(str, Enum):
 
     @property
     def is_out_of_service(self) -> bool:
-        return self not in (RestartStage.NONE, RestartStage.DUE)
+        return self not in (RestartStage.NONE, RestartStage.DUE, RestartStage.IN_LINE)

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from .. import files, paths
 from ..condor import processes
 from ..plan import config_file
-from ..restart import fallback, gate, place, unit
+from ..restart import fallback, gate, unit
 from ..restart.record import Record
 from ..restart.states import RestartStage, State
 from . import installation, pinning, reconfig
@@ -36,6 +36,8 @@ def apply(plan: NodePlan, programs: Mapping[str, bytes], programs_only: bool = F
         previous[plan.config_file] = files.text_of(plan.config_file)
         if unit.stage() is RestartStage.NONE or plan.restart.stage.is_out_of_service:  # or a new restart is using them
             files.remove(*plan.lapsed)
+            if paths.PLACE in plan.lapsed and (master := processes.find_master()):
+                master.send(signal.SIGHUP)  # Its ad loses the mark of a failed restart, so the line moves again.
         if plan.restart.must_call_off:
             _call_off_restart(plan, programs)
         if plan.service.wanted:
@@ -47,34 +49,24 @@ def apply(plan: NodePlan, programs: Mapping[str, bytes], programs_only: bool = F
             pinning.remove(plan, programs)
         if plan.restart.order and unit.stage() is RestartStage.STRANDED:
             unit.start(plan.service.python, programs[paths.RESTARTER], plan.restart.order)
-        if plan.mode == STOCK and plan.restart.must_call_off and unit.stage() is RestartStage.NONE:
+        if plan.mode == STOCK and unit.stage() is RestartStage.NONE:
             files.remove(paths.RESTART_OUTCOME)
 
 
-def begin_restart(plan: NodePlan, program: bytes, node: str) -> None:
-    """Begins the restart if the pool has a place for the `node`.
+def join_line(plan: NodePlan, program: bytes) -> None:
+    """Puts the node in line for its restart, under the plan's orders.
 
     Raises Overtaken if the startd has restarted since the plan was made, or if another run has replaced the plan's
-    settings or begun a restart.
+    settings, or if the node's turn has already come.
     """
     with _locked():
         startd, digest = processes.find_startd(), config_file.digest_in(files.text_of(plan.config_file) or "")
-        master = startd and plan.running and startd.pid == plan.running.pid and processes.read(startd.parent)
-        if not (master and digest == plan.digest and plan.restart.order and unit.stage() is RestartStage.NONE):
+        is_as_planned = startd and plan.running and startd.pid == plan.running.pid and digest == plan.digest
+        if is_as_planned:
+            unit.leave_line()
+        if not (is_as_planned and plan.restart.order and unit.stage() is RestartStage.NONE):
             raise Overtaken
-
-        def bid(made_at: int) -> None:
-            gate.bid(plan.config_file, master.pid, made_at)
-            master.send(signal.SIGHUP)
-
-        try:
-            place.win(node, plan.restart.limit, bid)
-            unit.start(plan.service.python, program, plan.restart.order)
-        except BaseException:
-            if os.path.exists(paths.PLACE):
-                gate.take_down(plan.config_file)
-                master.send(signal.SIGHUP)
-            raise
+        unit.start(plan.service.python, program, plan.restart.order)
 
 
 @contextmanager
@@ -94,6 +86,7 @@ def _locked() -> Iterator[None]:
 
 
 def _call_off_restart(plan: NodePlan, programs: Mapping[str, bytes]) -> None:
+    unit.leave_line()
     if unit.is_running():
         unit.ask_to_call_off()
     elif plan.restart.order and unit.stage() is RestartStage.STRANDED:
@@ -104,11 +97,12 @@ def _call_off_restart(plan: NodePlan, programs: Mapping[str, bytes]) -> None:
 def _configure(plan: NodePlan, previous: fallback.Texts) -> None:
     outdated = [path for path in plan.outdated if path in plan.configs]
     surplus = [path for path in plan.surplus if path in (*plan.configs, paths.HOLDOVER_POLICY)]
+    if not (outdated or surplus or plan.owes_reconfig):
+        return
+    unit.leave_line()  # Otherwise a startd that dies of the new files could not be told from one whose turn has come.
     for path in outdated:
         files.write(path, plan.texts[path].encode())
     files.remove(*surplus)
-    if not (outdated or surplus or plan.owes_reconfig):
-        return
     try:
         reconfig.reconfigure(plan.address_file, plan.digest)
     except reconfig.Died as error:
@@ -116,4 +110,7 @@ def _configure(plan: NodePlan, previous: fallback.Texts) -> None:
         message = f"{error} The node has its previous configuration back."
         with suppress(OSError):
             Record(State.REJECTED, message, rejected=plan.digest).save()
+            if master := processes.find_master():
+                gate.mark(plan.config_file, master.pid, gate.HAS_REJECTED)
+                master.send(signal.SIGHUP)
         raise reconfig.Died(message) from None

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
 from .. import files, paths, service_client
+from ..plan import changes, config_file
 from ..policy import Policy
 
 _FILES = (
@@ -26,6 +28,18 @@ def fingerprints(config: str) -> dict[str, str]:
         with suppress(FileNotFoundError):
             found[str(path)] = files.fingerprint(path.read_bytes(), path.stat().st_mode & 0o7777)
     return found
+
+
+def version(own_file: str) -> str:
+    """Returns the version of the collection that has configured the node, or "" if none has."""
+    text = files.text_of(own_file) or ""
+    if not config_file.digest_in(text):
+        return ""
+    if recorded := changes.version_in(text):
+        return recorded
+    with suppress(OSError, KeyError, zipfile.BadZipFile), zipfile.ZipFile(paths.COMMAND) as command:
+        return command.read("corepin/version.py").decode().split('"')[-2]
+    return changes.UNRECORDED_VERSION
 
 
 def metrics_dir() -> str:

@@ -16,7 +16,7 @@ from ..plan.slots import Slot
 PATIENCE_SECONDS = 30  # a startd that has just started does not answer at once
 ATTRIBUTES = [
     *("Name", "SlotID", "DynamicSlot", "PartitionableSlot", "BackfillSlot", "TotalSlotCpus", "TotalCpus"),
-    *("AssignedGPUs", "Draining", "CpuAffinityMode", DIGEST_ATTRIBUTE),
+    *("AssignedGPUs", "CpuAffinityMode", DIGEST_ATTRIBUTE),
 ]
 
 
@@ -27,7 +27,6 @@ class Startd:
     slots: list[Slot]
     config_digest: str
     affinity: str
-    draining: bool
 
     def differences(self, num_cpus: int, slots: Sequence[Slot], compare_sizes: bool) -> list[str]:
         """What only a restart would change."""
@@ -67,7 +66,6 @@ def from_ads(process: Process, ads: Sequence[Ad]) -> Startd:
         slots=list(map(_slot, tops)),
         config_digest=tops[0].string(DIGEST_ATTRIBUTE),
         affinity=tops[0].string("CpuAffinityMode"),
-        draining=tops[0].is_true("Draining"),
     )
 
 

@@ -31,6 +31,7 @@ class ServicePlan:
     wanted: bool = False
     ready: bool = False
     must_retire: bool = False  # the wrapper is installed, and no longer wanted
+    is_retiring: bool = False  # the wrapper stays until the starters that may need it have ended
     python: str = ""
     stand_in: str = ""  # a script under Python's name, where the kernel lets the wrapper fall back on one
     refuse: bool = False
@@ -46,7 +47,6 @@ class RestartPlan:
     must_call_off: bool = False
     failure: str = ""  # of the last one
     held_back: str = ""  # why one that is owed and allowed has not begun
-    limit: str = "1"  # of nodes out of service
     wait: int = 0
     order: Order | None = None  # None on Windows, where the admin restarts it
 
@@ -62,7 +62,11 @@ class NodePlan:
     running: Running | None
     address_file: str = ""
     notes: list[str] = field(default_factory=list)
-    changes: list[str] = field(default_factory=list)  # of variables, since the last run
+    changes: list[str] = field(default_factory=list)  # of settings, since the last run
+    installed_version: str = ""  # of the collection; empty where it is not installed
+    confine: str = ""  # These two are empty unless the wrapper pins.
+    lending: str = ""
+    has_defrag: bool = False  # The role defrag has configured this node.
     overuse: list[Overuse] = field(default_factory=list)
     # Each of these is by path. Texts are in the order of writing: a holdover comes before what it holds back.
     texts: dict[str, str] = field(default_factory=dict)
@@ -95,7 +99,7 @@ class NodePlan:
             [
                 *(self.outdated, self.surplus, self.owes_reconfig),
                 *(service.wanted and not service.ready, service.must_retire),
-                *(restart.must_call_off, restart.stage is RestartStage.STRANDED),
+                *(restart.must_call_off, restart.stage is RestartStage.STRANDED, paths.PLACE in self.lapsed),
             ]
         )
 

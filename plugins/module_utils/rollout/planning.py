@@ -23,10 +23,6 @@ from .overuse import Overuse
 from .survey import Survey, survey
 
 HOLDOVERS = (paths.HOLDOVER_CONFIG, paths.HOLDOVER_POLICY, paths.FALLBACK)
-CLOSED_BY_HAND = (
-    "It is skipped, since a restart would forget the START that was set with condor_config_val -rset. "
-    "Take that back with -runset, or put it in a file."
-)
 DID_NOT_HELP = (
     "It is skipped, since the last restart was for the same settings and did not help. Compare condor_status with "
     f"the plan, and see the StartLog. Once the cause is mended, delete {paths.RESTART_OUTCOME} on the node."
@@ -42,7 +38,13 @@ def plan_this_node(topology: Topology, options: Options) -> NodePlan:
             found.topology, options, found.theirs, installed, found.why_no_cpusets, found.gpus, found.runs_numad
         )
     node = outline(found.topology, options, plan, found.theirs, found.startd, found.jobs)
-    node = replace(node, config_file=installed.own_file, installed=found.fingerprints)
+    node = replace(
+        node,
+        config_file=installed.own_file,
+        installed=found.fingerprints,
+        installed_version=found.version,
+        has_defrag=Path(installed.own_file).with_name(paths.DEFRAG_CONFIG_NAME).exists(),
+    )
     if options.state == "present":
         validation.require_untried(plan)
         if options.affinity == "wrapper":
@@ -59,6 +61,7 @@ def outline(
 ) -> NodePlan:
     """Returns the part of a plan that is the same on Linux and Windows."""
     present = options.state == "present"
+    is_wrapper = present and options.affinity == "wrapper"
     is_sized_by_us = options.slots != "keep" or bool(plan.capacity.shared)
     return NodePlan(
         hardware=machine.in_words(topology),
@@ -72,10 +75,10 @@ def outline(
         else None,
         address_file=theirs.get("STARTD_ADDRESS_FILE"),
         notes=plan.warnings,
+        confine=options.confine if is_wrapper else "",
+        lending=options.lending if is_wrapper else "",
         restart=RestartPlan(
             owed=startd.differences(plan.capacity.num_cpus, plan.slots, is_sized_by_us) if startd else [],
-            stage=RestartStage.DRAINING if startd and startd.draining else RestartStage.NONE,
-            limit=options.max_unavailable,
             wait=options.restart_wait,
         ),
     )
@@ -171,7 +174,7 @@ class _LinuxPlanner:
             surplus += holdovers
         elif restart.stage is not RestartStage.RESTARTING:  # which may yet need its fallback
             lapsed += holdovers
-        if self.found.restart_stage is RestartStage.NONE:
+        if self.found.restart_stage is RestartStage.NONE and (is_removal or not self._is_down_after_a_restart()):
             lapsed += [gate.hook(self.node.config_file), paths.PLACE, *([paths.RESTART_OUTCOME] if is_removal else [])]
         return files.existing(*surplus), files.existing(*lapsed)
 
@@ -181,6 +184,7 @@ class _LinuxPlanner:
             wanted=self.pins,
             ready=self.pins and self.found.service_is_ready(),
             must_retire=bool(not self.pins and has_wrapper and not files.existing(paths.RETIRING)),
+            is_retiring=bool(not self.pins and files.existing(paths.RETIRING)),
             python=python,
             stand_in=f"{paths.HELPERS}/{Path(python).name}" if self.found.reads_long_first_lines else "",
             refuse=self.pins and self.options.on_pin_failure == "refuse",
@@ -190,30 +194,45 @@ class _LinuxPlanner:
         )
 
     def _restart(self) -> RestartPlan:
-        options, outlined, last = self.options, self.node.restart, self.found.last_restart
+        outlined, last, order = self.node.restart, self.found.last_restart, self._order()
+        stage, held_back = self.found.restart_stage, ""
+        is_wanted = bool(outlined.owed) and self.options.restart != "never"
+        if stage is RestartStage.IN_LINE:
+            must_call_off = not is_wanted
+            if is_wanted and last:  # A node joins the line anew if its orders have changed.
+                stage, held_back = (stage, last.message) if last.order == order else (RestartStage.DUE, "")
+        elif stage is RestartStage.NONE:
+            must_call_off = False
+            if last and last.state.is_failure and not self.found.startd:
+                stage = RestartStage.FAILED
+            elif is_wanted:
+                stage, held_back = (stage, DID_NOT_HELP) if self._has_restarted_in_vain() else (RestartStage.DUE, "")
+        else:
+            can_call_off = stage is RestartStage.STRANDED or self.found.restart_can_be_called_off
+            must_call_off = bool(can_call_off and self.found.startd and not outlined.owed)
         failure = last.message if last and last.state.is_failure else ""
-        stage, held_back = self._restart_stage(has_failed=bool(failure)), ""
-        if stage is RestartStage.DUE and self.found.is_closed_by_hand():
-            stage, held_back = RestartStage.NONE, CLOSED_BY_HAND
-        elif stage is RestartStage.DUE and self._has_restarted_in_vain():
-            stage, held_back = RestartStage.NONE, DID_NOT_HELP
-        can_call_off = stage is RestartStage.STRANDED or (
-            stage is RestartStage.RESTARTING and self.found.restart_can_be_called_off
+        return replace(
+            outlined, stage=stage, must_call_off=must_call_off, failure=failure, held_back=held_back, order=order
         )
+
+    def _order(self) -> Order:
         own_policy = (knob for knob in self.found.theirs.knobs if spellings.plain(knob) in gate.SETTINGS)
-        order = Order(
+        return Order(
             goal=self._goal(),
-            drain=options.restart == "drain",
-            deadline=options.restart_deadline,
+            drain=self.options.restart == "drain",
+            deadline=self.options.restart_deadline,
+            limit=self.options.max_unavailable,
+            within=self.options.restart_within,
             config_file=self.node.config_file,
             address_file=self.node.address_file,
             execute_dirs=site_config.execute_dirs(self.found.theirs),
             slot_types=sorted({int(number) for knob in own_policy for number in re.findall(r"SLOT_TYPE_(\d+)", knob)}),
         )
-        must_call_off = bool(can_call_off and self.found.startd and not outlined.owed)
-        return replace(
-            outlined, stage=stage, must_call_off=must_call_off, failure=failure, held_back=held_back, order=order
-        )
+
+    def _is_down_after_a_restart(self) -> bool:
+        """Returns whether the node must keep its place among those that are out of service."""
+        last = self.found.last_restart
+        return bool(last and last.state is State.FAILED and not self.found.startd)
 
     def _goal(self) -> str:
         """Returns a digest of what a restart is to bring about. The site's own slots count too."""
@@ -226,13 +245,3 @@ class _LinuxPlanner:
         if not (last and startd and last.state is State.RESTARTED and last.order.goal == self._goal()):
             return False
         return processes.start_time(startd.process) <= last.since
-
-    def _restart_stage(self, has_failed: bool) -> RestartStage:
-        outlined = self.node.restart
-        if self.found.restart_stage is not RestartStage.NONE:
-            return self.found.restart_stage
-        if has_failed and not self.found.startd:
-            return RestartStage.FAILED
-        if outlined.stage is RestartStage.NONE and outlined.owed and self.options.restart != "never":
-            return RestartStage.DUE
-        return outlined.stage

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from .. import files, paths
 from ..condor import processes
 from ..condor.config import Config
-from ..condor.startd import is_set_at_run_time
 from ..plan.options import Options
 from ..plan.site import Gpus
 from ..restart import record, unit
@@ -26,6 +25,7 @@ class Survey:
     theirs: Config  # the site's configuration, without our file
     fingerprints: dict[str, str]  # of our files, by path
     texts: dict[str, str | None]  # of our settings, by path; None for a file that does not exist
+    version: str  # of the collection, where it is installed
     metrics_dir: str  # in the installed policy
     startd: live.Startd | None
     jobs: int
@@ -40,9 +40,6 @@ class Survey:
 
     def service_is_ready(self) -> bool:
         return installation.service_is_ready()
-
-    def is_closed_by_hand(self) -> bool:
-        return is_set_at_run_time(self.theirs.get("STARTD_ADDRESS_FILE"), "START")
 
     def overusing_jobs(self) -> list[overuse.Overuse]:
         if not self.startd:
@@ -65,6 +62,7 @@ def survey(topology: Topology, options: Options, installed: Config) -> Iterator[
             theirs=theirs,
             fingerprints=fingerprints,
             texts={path: files.text_of(path) for path in settings},
+            version=installation.version(installed.own_file),
             metrics_dir=installation.metrics_dir(),
             startd=startd,
             jobs=len(processes.starters(process)) if process else 0,

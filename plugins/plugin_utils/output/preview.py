@@ -8,27 +8,28 @@ from collections.abc import Iterator, Mapping, Sequence
 from ...module_utils.restart.states import RestartStage
 from ...module_utils.rollout.node_plan import STOCK, NodePlan
 from ...module_utils.rollout.overuse import Overuse
+from ...module_utils.version import VERSION
 from ..progress import NodeVerdict, Progress
 from . import summary
 from .hosts import named
 
 NAMES_SHOWN = 2
 USERS_SHOWN = 10
-HEADER = ("NODES", "HARDWARE", "SLOT CPUS", "MODE", "NEEDS", "NOTES")
+HEADER = ("NODES", "HARDWARE", "VERSION", "SLOT CPUS", "MODE", "CONFINE", "LENDING", "NEEDS", "NOTES")
 
 
 def table(nodes: Mapping[str, Progress]) -> list[str]:
     notes: dict[str, int] = {}
     folded = defaultdict(list)
     for host, node in sorted(nodes.items()):
-        *cells, remarks = _row(node)
+        cells, remarks = _cells(node), _remarks(node)
         numbers = ",".join(str(notes.setdefault(remark, len(notes) + 1)) for remark in remarks)
         folded[(*cells, numbers)].append(host)
     rows = [HEADER, *((named(hosts, NAMES_SHOWN), *cells) for cells, hosts in folded.items())]
     widths = [max(map(len, column)) for column in zip(*rows)]
     lines = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]
     overuse = [job for node in nodes.values() if node.plan for job in node.plan.overuse]
-    if any(node.verdict.stops_the_roll_out for node in nodes.values()):
+    if any(node.verdict is NodeVerdict.REJECTED for node in nodes.values()):
         lines.append("A startd has rejected these settings, so a run would change no node.")
     return [*lines, *(f"{number}: {remark}" for remark, number in notes.items()), *_who_is_hurt(overuse)]
 
@@ -48,26 +49,37 @@ def _who_is_hurt(jobs: Sequence[Overuse]) -> Iterator[str]:
     yield "They should raise request_cpus. Meanwhile, execute_node_lend_cpus or execute_node_exempt_users helps."
 
 
-def _row(node: Progress) -> tuple[str, str, str, str, list[str]]:
+def _cells(node: Progress) -> list[str]:
+    """Returns the cells of a node's row, from HARDWARE to NEEDS."""
     plan = node.plan
     if not plan:
-        is_unreachable = node.verdict is NodeVerdict.UNREACHABLE
-        return "?", "?", "?", "unreachable" if is_unreachable else "refused", [] if is_unreachable else [node.message]
-    restart = plan.restart
-    is_unusual = restart.stage.is_out_of_service and not (restart.owed and restart.stage is RestartStage.RESTARTING)
-    return (
+        return [*["?"] * 6, "unreachable" if node.verdict is NodeVerdict.UNREACHABLE else "refused"]
+    return [
         plan.hardware,
+        _change(plan.installed_version or "none", "none" if plan.mode == STOCK else VERSION),
         _change(plan.running.num_cpus if plan.running else "stopped", plan.num_cpus),
         _change(plan.running.mode if plan.running else STOCK, plan.mode),
+        plan.confine or "-",
+        plan.lending or "-",
         _needs(plan),
-        [*plan.changes, *plan.notes, *filter(None, [summary.of_restart(restart) if is_unusual else ""])],
-    )
+    ]
+
+
+def _remarks(node: Progress) -> list[str]:
+    plan = node.plan
+    if not plan:
+        return [] if node.verdict is NodeVerdict.UNREACHABLE else [node.message]
+    restart = plan.restart
+    is_going_well = restart.owed and restart.stage is RestartStage.RESTARTING
+    is_worth_a_word = restart.held_back or (restart.stage.is_out_of_service and not is_going_well)
+    return [*plan.changes, *plan.notes, *([summary.of_restart(restart)] if is_worth_a_word else [])]
 
 
 def _needs(plan: NodePlan) -> str:
     needs = {
         "restart (interrupted)": plan.restart.stage is RestartStage.STRANDED,
         "restart called off": plan.restart.must_call_off or plan.restart.stage is RestartStage.CALLING_OFF,
+        "restart (in line)": plan.restart.stage is RestartStage.IN_LINE,
         "restart (under way)": plan.restart.stage is RestartStage.RESTARTING,
         "restart": plan.restart.owed,
         "reconfig": plan.owes_reconfig,

@@ -2,67 +2,106 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from ...module_utils import paths
 from ...module_utils.restart.states import RestartStage
-from ...module_utils.rollout.node_plan import RestartPlan
+from ...module_utils.rollout.node_plan import STOCK, NodePlan, RestartPlan
+from .. import failures
 from ..progress import NodeVerdict, Progress
 from .hosts import by_message, named
 
-_OWED = {
+_OUTCOMES = {
+    NodeVerdict.CHANGED: "changed",
+    NodeVerdict.UNCHANGED: "unchanged",
+    NodeVerdict.PENDING: "left for a later run",
+    NodeVerdict.REFUSED: "refused",
+    NodeVerdict.REJECTED: "refused",
+    NodeVerdict.FAILED: "failed",
+    NodeVerdict.UNREACHABLE: "unreachable",
+}
+_WHILE_NEEDED = {
     RestartStage.NONE: "Until then, jobs run in the slots that it has. Set execute_node_restart to peaceful or drain.",
-    RestartStage.DUE: "It waits for its turn, as execute_node_max_unavailable asks. Run again later.",
-    RestartStage.DRAINING: "It is being drained for another reason. Run again when that has ended.",
+    RestartStage.DUE: "A run with the tag restart puts it in line for that.",
+    RestartStage.IN_LINE: "It takes jobs until its turn comes, and then restarts by itself.",
     RestartStage.RESTARTING: "It takes no new jobs, and restarts when the running ones have ended.",
 }
-_CLOSED = {
+_WHILE_CLOSED = {
     RestartStage.RESTARTING: "A restart is under way, and is past being called off. The node opens again after it.",
     RestartStage.CALLING_OFF: (
         "Its restart is being called off. It takes no jobs until its drain has ended or is cancelled."
     ),
     RestartStage.STRANDED: "A restart was interrupted, and the node may be closed to jobs. Run corepin.htcondor.site.",
 }
-STOPPED = "The roll-out has stopped. Mend the cause or change the settings, and run again."
+_NEED_NOBODY = (RestartStage.IN_LINE, RestartStage.RESTARTING)
 
 
-def lines(nodes: Mapping[str, Progress], check_mode: bool = False) -> Iterator[str]:
-    def said(*verdicts: NodeVerdict) -> list[tuple[str, str]]:
+def lines(nodes: Mapping[str, Progress], check_mode: bool = False, max_failures: object = None) -> Iterator[str]:
+    """Yields the summary. Each node counts once in its first line."""
+
+    def messages(*verdicts: NodeVerdict) -> list[tuple[str, str]]:
         return [(host, node.message) for host, node in nodes.items() if node.verdict in verdicts]
 
     if not nodes:
         return
+    reason_to_stop = failures.reason_to_stop([node.labels for node in nodes.values()], max_failures)
     plans = {host: node.plan for host, node in nodes.items() if node.plan}
-    has_stopped = any(node.verdict.stops_the_roll_out for node in nodes.values())
-    waiting = [(host, text) for host, plan in plans.items() if (text := of_restart(plan.restart, has_stopped))]
-    refused, failed = said(NodeVerdict.REFUSED, NodeVerdict.REJECTED), said(NodeVerdict.FAILED)
-    rare = {
-        "failed": failed,
-        "left for a later run": said(NodeVerdict.PENDING),
-        "unreachable": said(NodeVerdict.UNREACHABLE),
+    done = {host: plan for host, plan in plans.items() if nodes[host].verdict is not NodeVerdict.PENDING}
+    restarts = {host: text for host, plan in done.items() if (text := of_restart(plan.restart, bool(reason_to_stop)))}
+    remains = [(host, text) for host, plan in done.items() for text in _what_remains(plan)]
+    sections = {
+        "Refused": messages(NodeVerdict.REFUSED, NodeVerdict.REJECTED),
+        "Failed": messages(NodeVerdict.FAILED),
+        f"Restarts, on {len(restarts)} of these nodes": list(restarts.items()),
+        "What remains": remains,
+        "Notes": [(host, note) for host, plan in plans.items() for note in plan.notes],
     }
-    counts = {
-        "would change" if check_mode else "changed": said(NodeVerdict.CHANGED),
-        "unchanged": said(NodeVerdict.UNCHANGED),
-        "waiting for a restart": waiting,
-        "refused": refused,
-        **{name: hosts for name, hosts in rare.items() if hosts},
-    }
-    yield f"Execute nodes: {', '.join(f'{len(hosts)} {name}' for name, hosts in counts.items())}."
-    notes = [(host, note) for host, plan in plans.items() for note in plan.notes]
-    for title, messages in {"Refused": refused, "Failed": failed, "Restarts": waiting, "Notes": notes}.items():
-        yield from [f"{title}:", *by_message(messages)] if messages else []
-    if rare["unreachable"]:
-        yield f"Unreachable: {named(host for host, _ in rare['unreachable'])}"
-    if has_stopped:
-        yield f"Next: {STOPPED}"
-    elif refused or waiting or any(rare.values()):
+    yield _counts(nodes, check_mode)
+    for title, said in sections.items():
+        if said:
+            yield from [f"{title}:", *by_message(said)]
+    if unreachable := messages(NodeVerdict.UNREACHABLE):
+        yield f"Unreachable: {named(host for host, _ in unreachable)}"
+
+    is_all_done = all(node.verdict in (NodeVerdict.CHANGED, NodeVerdict.UNCHANGED) for node in nodes.values())
+    if reason_to_stop:
+        yield f"Next: The roll-out has stopped, since {reason_to_stop}. Mend the cause and run again."
+    elif not is_all_done or any(plans[host].restart.stage not in _NEED_NOBODY for host in restarts):
         yield "Next: deal with the nodes above, and run again."
-    elif not check_mode:
+    elif check_mode:
+        return
+    elif restarts:
+        yield "Next: the restarts go on by themselves, and corepin.htcondor.plan shows how far they have got."
+    elif remains:
+        yield "Next: see what remains, above."
+    elif all(plan.mode == STOCK for plan in plans.values()):
+        yield "Next: nothing is left to do."
+    else:
         yield "Next: nothing is left to do. corepin.htcondor.report shows the pool."
 
 
+def _counts(nodes: Mapping[str, Progress], check_mode: bool) -> str:
+    names = {**_OUTCOMES, NodeVerdict.CHANGED: "would change"} if check_mode else _OUTCOMES
+    counts = Counter(names[node.verdict] for node in nodes.values())
+    parts = (f"{counts[name]} {name}" for name in dict.fromkeys(names.values()) if counts[name])
+    return f"Execute nodes: {', '.join(parts)}."
+
+
+def _what_remains(plan: NodePlan) -> Iterator[str]:
+    """Yields what a removal has had to leave on the node, and until when."""
+    if plan.service.is_retiring:
+        yield (
+            f"{paths.WRAPPER} and {paths.HELPERS}/ stay until the jobs that now run have ended, "
+            "and then go by themselves."
+        )
+    if plan.mode == STOCK and plan.config_file in plan.texts:
+        end = "It then goes by itself." if plan.restart.stage in _NEED_NOBODY else "Run remove again after that."
+        yield f"A short {paths.CONFIG_NAME} keeps the policy of the old slots until the startd restarts. {end}"
+
+
 def hosts_by_outcome(nodes: Mapping[str, Progress]) -> dict[str, list[str]]:
-    """The summary as data."""
+    """Returns the summary as data."""
     results = {host: node.public() for host, node in nodes.items()}
     flags = ("changed", "pending", "restart_owed", "refused")
     by_verdict = (NodeVerdict.UNCHANGED, NodeVerdict.FAILED, NodeVerdict.UNREACHABLE)
@@ -73,18 +112,19 @@ def hosts_by_outcome(nodes: Mapping[str, Progress]) -> dict[str, list[str]]:
 
 
 def of_restart(restart: RestartPlan, has_stopped: bool = False) -> str:
-    """What an admin should know of a node's restart, if anything."""
+    """Returns what an admin should know of a node's restart, or "" if there is nothing to know."""
     if restart.stage is RestartStage.FAILED:
         return f"No startd runs since its last restart: {restart.failure}"
-    if restart.must_call_off and restart.stage is RestartStage.RESTARTING:
-        return "It is closed for a restart that it no longer needs. corepin.htcondor.site calls that off."
-    if not restart.owed or restart.stage not in _OWED:
-        return _CLOSED.get(restart.stage, "")
-    advice = (
-        (restart.held_back or _OWED[restart.stage])
-        if restart.order
-        else "Run condor_restart -peaceful -startd on the node."
-    )
-    if has_stopped and restart.stage is RestartStage.DUE:
+    if restart.must_call_off and restart.stage in _NEED_NOBODY:
+        return "It waits for a restart that is no longer wanted. corepin.htcondor.site calls that off."
+    if not restart.owed or restart.stage not in _WHILE_NEEDED:
+        return _WHILE_CLOSED.get(restart.stage, "")
+    if not restart.order:
+        advice = "Run condor_restart -peaceful -startd on the node."
+    elif has_stopped and restart.stage is RestartStage.DUE:
         advice = "It waits until the roll-out goes on."
+    elif restart.stage is RestartStage.IN_LINE and restart.held_back:
+        advice = f"{_WHILE_NEEDED[restart.stage]} It waits, since {restart.held_back}."
+    else:
+        advice = restart.held_back or _WHILE_NEEDED[restart.stage]
     return f"The startd needs a restart to change: {'; '.join(restart.owed)}. {advice}"

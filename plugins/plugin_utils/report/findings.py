@@ -57,7 +57,8 @@ def of_plan(plan: NodePlan) -> Iterator[Finding]:
         yield finding("drift", f"The live ad differs from the plan{modes}", code="live_ad")
     is_restarting = restart.stage is RestartStage.RESTARTING
     if restart.owed:
-        yield finding("restart_owed", "; ".join(restart.owed) + " (under way)" * is_restarting)
+        progress = {RestartStage.IN_LINE: " (in line)", RestartStage.RESTARTING: " (under way)"}
+        yield finding("restart_owed", "; ".join(restart.owed) + progress.get(restart.stage, ""))
     if restart.stage in (RestartStage.STRANDED, RestartStage.CALLING_OFF) or (is_restarting and not restart.owed):
         yield finding("closed", summary.of_restart(restart))
     # The outcome stays on the node until the next restart, but matters only until the startd follows the plan.

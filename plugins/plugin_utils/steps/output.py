@@ -26,6 +26,11 @@ def timestamp() -> str:
     return time.strftime("%FT%TZ", time.gmtime())
 
 
+def printable(lines: Iterable[str]) -> str:
+    """Returns the lines as one text without control characters, so that a node's words cannot steer the terminal."""
+    return "\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", line) for line in lines)
+
+
 class OutputStep(Step):
     """The last host prints for all, so that the text stands at the end. Then each host that should fail does so."""
 
@@ -41,8 +46,7 @@ class OutputStep(Step):
 
     def act(self) -> dict[str, Any]:
         if self.is_last_host and (lines := list(self.output())):
-            # A node's own words must not steer the terminal.
-            Display().display("\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", line) for line in lines))
+            Display().display(printable(lines))
         self.require_success()
         return {}
 

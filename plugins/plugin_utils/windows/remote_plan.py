@@ -10,7 +10,7 @@ from ...module_utils import files, paths
 from ...module_utils.condor import classad
 from ...module_utils.condor.processes import Process
 from ...module_utils.condor.tools import CondorError
-from ...module_utils.plan import config_file
+from ...module_utils.plan import changes, config_file
 from ...module_utils.plan.errors import PlanError
 from ...module_utils.plan.options import Options
 from ...module_utils.plan.planner import Plan
@@ -68,9 +68,13 @@ def _node(
         notes=[*map(windows_options.reworded, plan.warnings), *notes],
         installed={} if previous is None else {path: files.fingerprint(previous.encode())},
     )
+    if previous:
+        node = replace(node, installed_version=changes.version_in(previous) or changes.UNRECORDED_VERSION)
     if options.state == "absent":
         return replace(node, surplus=list(node.installed))
     text = config_file.render(plan.settings, holdover.sizing_of(plan.capacity, plan.slots), following=plan.following)
+    text += changes.comment(options)
+    node = replace(node, changes=changes.since(previous or "", options))
     if startd and node.restart.owed:
         text += _holdover(topology, options, plan, startd, previous or "")
     validation.require_effect(plan, text, theirs)

@@ -1,6 +1,6 @@
 ---
 # condor_submit reads the configuration itself, so no daemon needs to hear of it.
-- name: Install the submit templates
+- name: Make the submit templates {{ access_point_state }}
   corepin.htcondor._config_file:
     name: zz-corepin-submit.conf
     text: "{{ lookup('ansible.builtin.file', 'submit.conf', rstrip=false) }}"
@@ -9,7 +9,7 @@
   become: true
   tags: [access_point]
 
-- name: Install the corepin command
+- name: Make the corepin command {{ access_point_state }}
   corepin.htcondor._user_command:
     state: "{{ access_point_state }}"
   become: true

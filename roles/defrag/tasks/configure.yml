@@ -9,7 +9,7 @@
   become: true
   when: defrag_state == 'absent' or not defrag_drainable | bool
 
-- name: Write the configuration
+- name: Make the defrag settings {{ defrag_state }}
   corepin.htcondor._config_file:
     name: zz-corepin-defrag.conf
     text: "{{ lookup('ansible.builtin.template', 'defrag.conf.j2') }}"

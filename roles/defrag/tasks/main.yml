@@ -1,6 +1,8 @@
 ---
 - name: Check the numbers
-  ansible.builtin.import_tasks: preflight.yml
+  corepin.htcondor._check_run:
+  when: defrag_state == 'present'
+  tags: [defrag]
 
 # The daemon goes first, so that it starts no drain on a node that is about to lose its policy.
 - name: Configure the defrag daemon

@@ -39,7 +39,8 @@ execute_node_push_counts: false  # tell the collector at once when the counts of
 # Restarts, which a change of the slots needs
 execute_node_restart: never  # or peaceful, or drain
 execute_node_restart_deadline:  # 1s to 365d, after which jobs are evicted; unset, none is
-execute_node_restart_wait: 60  # 0 to 30d, for which the run waits for a node's jobs
+execute_node_restart_wait: 60  # 0 to 30d, for which the run waits for the restarts
+execute_node_restart_within:  # 1m to 30d, after which a node stops waiting for its turn; unset, it never does
 execute_node_max_unavailable: 10%  # of the pool's execute nodes, or a count
 
 # Removal

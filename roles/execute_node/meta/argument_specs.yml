@@ -166,7 +166,7 @@ argument_specs:
         type: raw
         default: never
         description:
-          - What to do when a change needs a startd restart. V(never) reports it.
+          - What to do when a change needs a startd restart. V(never) reports it, and takes the node out of the line of restarts.
             V(peaceful) and V(drain) take no new jobs, and restart once the running ones have ended.
       execute_node_restart_deadline:
         type: str
@@ -177,7 +177,12 @@ argument_specs:
         type: raw
         default: 60
         description:
-          - How long the run waits for a node's jobs, from 0 to 30 days. After that the restart goes on without the run.
+          - How long the run waits for the restarts, from 0 to 30 days. After that they go on without the run.
+      execute_node_restart_within:
+        type: str
+        description:
+          - How long a node waits for its turn, from 1 minute to 30 days, such as V(6h). It then leaves the line until the next run.
+            Unset, it waits for ever.
       execute_node_max_unavailable:
         type: raw
         default: 10%

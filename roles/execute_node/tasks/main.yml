@@ -5,13 +5,13 @@
 
 - name: Change the node
   block:
-    - name: Install the service, write the configuration and have the startd read it
+    - name: Change the service and the configuration, and have the startd read it
       ansible.builtin.import_tasks: configure.yml
 
     - name: Restart the startd, where that is needed and execute_node_restart allows it
       ansible.builtin.include_role:
         name: corepin.htcondor.startd_restart
-      when: "'due' in __corepin_node.needs | default([])"
+      when: "'due' in __corepin_node.labels | default([])"
       tags: [restart]
   always:
     - name: Give the results

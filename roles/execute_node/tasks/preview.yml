@@ -1,7 +1,9 @@
 ---
 - name: Give the results to other plays and to AWX
   ansible.builtin.import_tasks: publish.yml
+  vars:
+    __execute_node_view: plan
 
-- name: Show the plan, and fail the nodes that were refused
+- name: Show the plan, and fail the nodes that need attention
   corepin.htcondor._show_plan:
   tags: [always]

@@ -8,5 +8,6 @@
 
 - name: Give corepin_summary to AWX  # noqa: run-once[task]
   corepin.htcondor._summary_stats:
+    view: "{{ __execute_node_view }}"
   run_once: true
   tags: [always]

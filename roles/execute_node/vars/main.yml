@@ -30,6 +30,7 @@ __execute_node_options:
   restart: "{{ execute_node_restart }}"
   restart_deadline: "{{ execute_node_restart_deadline }}"
   restart_wait: "{{ execute_node_restart_wait }}"
+  restart_within: "{{ execute_node_restart_within }}"
   max_unavailable: "{{ execute_node_max_unavailable }}"
   state: "{{ execute_node_state }}"
 

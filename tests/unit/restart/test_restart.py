@@ -4,6 +4,7 @@ import json
 import os
 import signal
 from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
@@ -31,14 +32,15 @@ class World:
         self.at = dict(at or {})
         self.drain_asked, self.deadline, self.nice_job = False, None, False
         self.rejects = self.deaf = self.hangs = self.cancel_fails = self.off = False
+        self.turn_at, self.within, self.closed_by_hand = 0, None, False
         self.backoff, self.reason, self.drain_lingers = 3, None, 0
         vars(self).update(traits)
         self.time, self.jobs, self.closed, self.exited_at, self.evicted = 0, 1, False, None, 0
-        self.visited, self.has_place = set(), False
+        self.visited, self.has_place, self.mark = set(), False, None
 
     def sleep(self, seconds):
         self.time += max(seconds, 4)
-        assert self.has_place or not self.closed, "closed, and the pool does not count it"
+        assert self.mark == gate.HAS_PLACE or not self.closed, "closed, and the pool does not count it"
         assert self.time < 2000, "the restart makes no progress"
         for moment in [moment for moment in self.at if moment <= self.time]:
             self.at.pop(moment)(self)
@@ -69,11 +71,24 @@ class World:
         if number != signal.SIGHUP:
             self._exit()
         elif not self.deaf and not self.has_exited():
-            self.closed = len(files.existing(paths.CLOSING, gate.hook(self.config))) == 2
+            hook = files.text_of(gate.hook(self.config)) or ""
+            self.closed = os.path.exists(paths.CLOSING) and paths.CLOSING in hook
             self._settle()
 
     def reconfigure_master(self):
         self.has_place = len(files.existing(paths.PLACE, gate.hook(self.config))) == 2
+        self.mark = int(files.text_of(paths.PLACE).split()[2]) if self.has_place else None
+
+    def join_line(self):
+        def has_come(now):
+            turn.reason_to_wait = "the pool is full"
+            return now >= self.turn_at
+
+        turn = SimpleNamespace(next_try=0, reason_to_wait="", has_come=has_come, step_back=lambda *_: None)
+        return turn
+
+    def is_closed_by_hand(self):
+        return self.closed_by_hand
 
     def is_closed(self):
         return self.closed
@@ -139,6 +154,12 @@ STORIES = {
     "called off too late": ({"backoff": 30, "at": {JOBS_END + 12: call_off}}, State.RESTARTED, 0),
     "condor_off while waiting": ({**DRAIN, "at": {12: set_to(off=True)}}, State.CALLED_OFF, 0),
     "condor_off of an empty startd": ({"at": {JOBS_END: set_to(off=True)}}, State.STOPPED, 0),
+    "a late turn": ({"turn_at": 20}, State.RESTARTED, 0),
+    "called off in line": ({"turn_at": 500, "at": {12: call_off}}, State.CALLED_OFF, 0),
+    "no turn in time": ({"turn_at": 500, "within": 20}, State.CALLED_OFF, 0),
+    "restarted by hand in line": ({"turn_at": 5000, "at": {JOBS_END + 8: World._exit}}, State.RESTARTED, 0),
+    "closed by hand": ({"closed_by_hand": True, "within": 60}, State.CALLED_OFF, 0),
+    "drained by another from the start": ({"reason": "by command", "within": 60}, State.CALLED_OFF, 0),
     "rejected": ({"rejects": True}, State.REJECTED, 0),
     "does not close": ({"deaf": True}, State.FAILED, 0),
     "does not exit": ({"hangs": True}, State.FAILED, 0),
@@ -148,7 +169,7 @@ STORIES = {
 
 @pytest.fixture(autouse=True)
 def run_directory(tmp_path, monkeypatch):
-    for name in (*STORED, "HOLDOVER_CONFIG", "HOLDOVER_POLICY"):
+    for name in (*STORED, "HOLDOVER_CONFIG", "HOLDOVER_POLICY", "RUN", "SERVICE_UNIT"):
         monkeypatch.setattr(paths, name, str(tmp_path / name))
     monkeypatch.setattr(os, "fsync", lambda _: None)
     monkeypatch.setattr(program.log, "info", lambda *_, **__: None)
@@ -160,12 +181,13 @@ def play(directory, story, kill_at=None):
     world, steps = World(directory, **story), count()
     files.write(world.config, NEW.encode())
     files.write(paths.FALLBACK, fallback.text("", {world.config: OLD}, 7).encode())
-    Record(State.CLOSING, order=Order(world.drain_asked, world.deadline, world.config)).save()
+    order = Order(world.drain_asked, world.deadline, world.config, within=world.within)
+    Record(State.IN_LINE, order=order, startd=(7, 0), master=(6, 0)).save()
 
     def mortal(function):
         def call(*arguments):
             result = function(*arguments)
-            world.visited.add(record.load().state)
+            world.visited.update(stored.state for stored in [record.load()] if stored)
             if next(steps) == kill_at:
                 raise Killed
             return result
@@ -202,7 +224,22 @@ def test_wherever_it_is_killed_it_ends_the_same_with_the_node_open(tmp_path, nam
         ), kill_at
         assert not (world.reason == DRAIN_REASON and world.jobs)
         assert (files.text_of(world.config), stored.rejected) == ((OLD, "new") if world.rejects else (NEW, ""))
-        assert not (tmp_path / paths.CLOSING_HOOK_NAME).exists() and not world.has_place
+        assert world.mark == {State.REJECTED: gate.HAS_REJECTED, State.FAILED: gate.HAS_PLACE}.get(outcome)
+        assert (tmp_path / paths.CLOSING_HOOK_NAME).exists() == outcome.is_failure
+
+
+@pytest.mark.parametrize("has_service", [False, True])
+def test_the_restart_after_a_removal_leaves_nothing_but_a_purged_config_file_is_no_removal(tmp_path, has_service):
+    def remove(world):
+        files.write(world.config, b"# the policy of the old slots")
+        files.write(f"{paths.RUN}/holdover.conf", b"")
+        if has_service:
+            files.write(paths.SERVICE_UNIT, b"")
+
+    play(tmp_path, {"at": {8: remove}})
+    left = {path.name for path in tmp_path.iterdir()} - {"FALLBACK"}
+
+    assert left == ({"RESTART_OUTCOME", "RUN", "SERVICE_UNIT", "zz-corepin.conf"} if has_service else set())
 
 
 def test_the_stories_reach_every_state(tmp_path):

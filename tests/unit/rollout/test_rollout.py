@@ -40,7 +40,7 @@ def test_ambiguous_and_excessive_limits_are_refused(options):
 
 
 def startd(num_cpus, *slots):
-    return Startd(Process(77, 0, "", 1, 0), num_cpus, list(slots), "", "", False)
+    return Startd(Process(77, 0, "", 1, 0), num_cpus, list(slots), "", "")
 
 
 def installed(**options):

@@ -19,7 +19,7 @@ from ..support.status import Level, NodeStatus, Problem
 PATIENCE_SECONDS = 5
 MEND = "run corepin.htcondor.site"
 # The report has findings of its own for the problems with these codes, or takes them for the site's choice.
-OF_THE_STARTD = ("restart_interrupted", "restarting", "no_startd", "closed")
+OF_THE_STARTD = ("restart_interrupted", "restarting", "restart_failed", "no_startd", "closed")
 
 
 def level_of(found: Iterable[Problem]) -> Level:
@@ -35,7 +35,7 @@ def problems(node: NodeStatus | None, refusal: str = "") -> list[Problem]:
         found.extend(_of_service(node, refusal))
         found.extend(_of_run_directory())
         if node and not node.fault:
-            found.extend(_of_htcondor(node, is_open=has_startd and stage is RestartStage.NONE))
+            found.extend(_of_htcondor(node, is_open=has_startd and not stage.is_out_of_service))
     except Exception as error:
         found.append(Problem(Level.UNKNOWN, "check_failed", str(error)))
     return found
@@ -46,12 +46,15 @@ def _of_restart(stage: RestartStage, has_startd: bool) -> Iterator[Problem]:
     if stage is RestartStage.STRANDED:
         message = f"the node is closed by a restart that was interrupted; {MEND}"
         yield Problem(Level.CRITICAL, "restart_interrupted", message)
-    elif stage is not RestartStage.NONE:
+    elif stage.is_out_of_service:
         detail = f": {last.message}" if last and last.message else ""
         yield Problem(Level.WARNING, "restarting", f"the node is closed for a restart{detail}")
     elif not has_startd:
         detail = f": {last.message}" if last and last.state.is_failure else ""
         yield Problem(Level.CRITICAL, "no_startd", f"no startd runs{detail}")
+    elif last and last.state.is_failure and os.path.exists(paths.PLACE):
+        message = f"a failed restart keeps the other nodes from restarting: {last.message}; {MEND}"
+        yield Problem(Level.WARNING, "restart_failed", message)
 
 
 def _of_service(node: NodeStatus | None, refusal: str) -> Iterator[Problem]:

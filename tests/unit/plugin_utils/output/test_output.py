@@ -4,6 +4,7 @@ import pytest
 
 from plugins.module_utils import paths
 from plugins.module_utils.restart.states import RestartStage
+from plugins.module_utils.version import VERSION
 from plugins.plugin_utils.output import preview, render, summary
 from plugins.plugin_utils.progress import NodeVerdict, Progress
 from tests.fleet import CONFIG, node, refused, survey
@@ -15,10 +16,30 @@ def test_the_table_folds_like_nodes():
     lines = preview.table({**dict.fromkeys("abc", refused("no HTCondor")), "d": refused("", NodeVerdict.UNREACHABLE)})
 
     assert [" ".join(line.split()) for line in lines[1:]] == [
-        "a, b and 1 more ? ? ? refused 1",
-        "d ? ? ? unreachable",
+        "a, b and 1 more ? ? ? ? ? ? refused 1",
+        "d ? ? ? ? ? ? unreachable",
         "1: no HTCondor",
     ]
+
+
+def test_the_table_tells_ways_lending_and_versions_apart():
+    nodes = {
+        "a": survey(confine="cpus", lending="gpu_jobs", installed_version="0.2.0"),
+        "b": survey(confine="numa_node", lending="local"),
+    }
+
+    assert [" ".join(line.split()) for line in preview.table(nodes)[1:]] == [
+        f"a some hardware 0.2.0 -> {VERSION} 16 wrapper cpus gpu_jobs nothing",
+        f"b some hardware none -> {VERSION} 16 wrapper numa_node local nothing",
+    ]
+
+
+def test_a_removal_says_what_remains_and_until_when():
+    lines = list(summary.lines({"a": survey(affinity="stock", service={"is_retiring": True})}))
+
+    assert "until the jobs that now run have ended" in lines[2]
+    assert "Run remove again" in lines[3]
+    assert "nothing is left" not in lines[-1]
 
 
 def test_the_table_says_whose_jobs_pinning_would_slow_down():
@@ -37,10 +58,10 @@ def test_the_summary_counts_the_nodes_and_says_each_thing_once():
     nodes |= {"same": survey(), "x": refused("a bad value"), "y": refused("a bad value")}
 
     assert list(summary.lines(nodes)) == [
-        "Execute nodes: 11 changed, 1 unchanged, 11 waiting for a restart, 2 refused.",
+        "Execute nodes: 11 changed, 1 unchanged, 2 refused.",
         "Refused:",
         "  x, y: a bad value",
-        "Restarts:",
+        "Restarts, on 11 of these nodes:",
         "  n1, n2, n3, n4, n5 and 6 more: The startd needs a restart to change: slot CPUs 16 -> 32. Until then, jobs"
         " run in the slots that it has. Set execute_node_restart to peaceful or drain.",
         "Next: deal with the nodes above, and run again.",
@@ -66,15 +87,15 @@ def test_a_node_that_we_closed_is_reported_by_plan_site_and_report(stage, owed):
     closed = survey(restart={"stage": stage, **owed})
 
     assert "  restart " in preview.table({"a": closed})[1]
-    assert "1 waiting for a restart" in next(summary.lines({"a": closed}))
+    assert "Restarts, on 1 of these nodes:" in summary.lines({"a": closed})
     assert any(finding["drift"] for finding in node(closed)["findings"])
 
 
 def test_progress_survives_its_way_through_ansible():
-    progress = survey(restart={"stage": RestartStage.DUE}, verdict=NodeVerdict.PENDING)
+    progress = survey(restart={"stage": RestartStage.DUE}, verdict=NodeVerdict.CHANGED)
 
     assert Progress.read(progress.result()) == progress
-    assert progress.result()["needs"] == ["pending", "due"]
+    assert progress.result()["labels"] == ["changed", "due"]
 
 
 @pytest.mark.parametrize(("host", "name"), [("n1.example.org", "n1.example.org"), ("../a", "..%2Fa"), ("..", "%2E%2E")])

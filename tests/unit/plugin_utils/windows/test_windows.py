@@ -112,7 +112,7 @@ def test_only_a_file_that_differs_is_pending():
 
 def test_an_owed_restart_is_shown_and_takes_no_turn():
     nodes = {"w": Progress(NodeVerdict.CHANGED, surveyed(SMALL, {"oversubscription": 2}))}
-    assert re.search(r"64 -> 128 +stock -> native +restart", preview.table(nodes)[1])
+    assert re.search(r"64 -> 128 +stock -> native +- +- +restart", preview.table(nodes)[1])
     assert list(summary.lines(nodes))[2].endswith("Run condor_restart -peaceful -startd on the node.")
     assert not nodes["w"].stage.is_out_of_service
 

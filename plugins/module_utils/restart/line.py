@@ -1,0 +1,127 @@
+"""The line in which nodes wait for their restarts. Only so many may be out of service, and the collector counts them.
+
+A node that sees a free place bids for it in its master's ad, and then asks the collector until it sees its own bid. It
+closes only if there is a place for every bidder that it sees, and it withdraws if it is not among the first by time and
+name. Of any nodes that close, the last to bid has seen all the others, so neither slow updates nor wrong clocks can
+break the limit. The bid is in the master's ad, because the startd has no ad while it restarts.
+
+A collector that restarts forgets every ad. Masters therefore repeat their marks every few seconds, and no node believes
+a collector until that has had time to hear them all.
+"""
+
+from __future__ import annotations
+
+import math
+import random
+from dataclasses import dataclass
+from typing import Protocol
+
+from ..condor.tools import CondorError
+
+REPEAT_SECONDS = 5  # A master that has a mark sends its ad this often.
+WARM_UP_SECONDS = 12 * REPEAT_SECONDS  # A collector must have run for this long, since some ads are late or lost.
+BID_PATIENCE_SECONDS = 60  # A node waits this long to see its bid, and for later bidders to withdraw.
+QUERIES_PER_SECOND = 2  # This is what the collector would get if every node of the pool were waiting.
+SHORTEST_PAUSE_SECONDS = 5
+LONGEST_ERROR_PAUSE_SECONDS = 600
+COLLECTOR_IS_NEW = "the collector has only just started, and may not know all nodes yet"
+
+
+@dataclass(frozen=True)
+class Pool:
+    """What the collector knows of the execute nodes, each of which is named by its attribute `Machine`."""
+
+    nodes: frozenset[str]
+    out_of_service: frozenset[str]
+    bids: dict[str, int]  # The values are the times of the bids, by each bidder's own clock.
+    rejected: frozenset[str]  # The startds of these nodes have rejected their configuration.
+
+    def obstacle(self, node: str, limit: str) -> str:
+        """Returns why this node cannot have a place now, or "" if it may bid for one or keep its bid."""
+        if self.rejected:
+            return f"the startd of {min(self.rejected)} has rejected its configuration, which stops the line"
+        if self._order_with(node).index(node) >= places(limit, len(self.nodes)):
+            return f"execute_node_max_unavailable is {limit}, and that many nodes are restarting or draining"
+        return ""
+
+    def has_places_for_all_bidders(self, node: str, limit: str) -> bool:
+        return len(self._order_with(node)) <= places(limit, len(self.nodes))
+
+    def _order_with(self, node: str) -> list[str]:
+        bidders = sorted(self.bids.keys() | {node}, key=lambda each: (self.bids.get(each, math.inf), each))
+        return [*(self.out_of_service - {node}), *bidders]
+
+
+def places(limit: str, nodes: int) -> int:
+    """Returns how many nodes a count such as "3" or a share such as "10%" allows. A share allows at least one."""
+    return max(1, math.floor(nodes * float(limit[:-1]) / 100)) if limit.endswith("%") else int(limit)
+
+
+class Messenger(Protocol):
+    """A node's means to talk to the collector. collector.py has the real one. Its questions may raise CondorError."""
+
+    def pool(self) -> Pool: ...
+
+    def collector_uptime(self) -> float:
+        """Returns for how many seconds the collector had run when it gave the last answer to `pool`."""
+
+    def bid(self) -> int:
+        """Puts a bid into the master's ad, and returns its time."""
+
+    def withdraw(self) -> None: ...
+
+
+class Turn:
+    """One node's wait in the line."""
+
+    def __init__(self, node: str, limit: str, messenger: Messenger) -> None:
+        self.reason_to_wait = ""  # This is empty until the node's first try has failed.
+        self.next_try: float = 0
+        self._node, self._limit, self._messenger = node, limit, messenger
+        self._pool_size = 0  # This is the most seen so far, since a collector that has just started knows too few.
+        self._bid: int | None = None
+        self._bid_made_at: float = 0
+        self._failing_since: float | None = None
+
+    def has_come(self, now: float) -> bool:
+        """Asks the collector if it is time for that, and returns whether the node may close."""
+        if now < self.next_try:
+            return False
+        try:
+            return self._try(now)
+        except CondorError as error:
+            self._failing_since = now if self._failing_since is None else self._failing_since
+            pause = min(now - self._failing_since, LONGEST_ERROR_PAUSE_SECONDS)
+            self.step_back(now, f"the collector cannot tell how many nodes are out of service: {error}", pause)
+            return False
+
+    def step_back(self, now: float, reason: str, least_pause: float = 0) -> None:
+        """Withdraws any bid, and pauses for a random time that grows with the pool."""
+        self._messenger.withdraw()
+        self._bid, self.reason_to_wait = None, " ".join(reason.split())
+        pause = max(SHORTEST_PAUSE_SECONDS, least_pause, self._pool_size / QUERIES_PER_SECOND)
+        self.next_try = now + pause * random.uniform(0.5, 1.5)
+
+    def _try(self, now: float) -> bool:
+        pool = self._messenger.pool()
+        self._pool_size = max(self._pool_size, len(pool.nodes))
+        is_bid_seen = self._bid is not None and pool.bids.get(self._node) == self._bid
+        has_won = is_bid_seen and pool.has_places_for_all_bidders(self._node, self._limit)
+        obstacle = pool.obstacle(self._node, self._limit)
+        if not obstacle and (has_won or self._bid is None) and self._messenger.collector_uptime() < WARM_UP_SECONDS:
+            obstacle = COLLECTOR_IS_NEW
+
+        if obstacle:
+            self._failing_since = None
+            self.step_back(now, obstacle)
+        elif has_won:
+            return True
+        elif self._bid is None:
+            self._bid, self._bid_made_at, self.next_try = self._messenger.bid(), now, now + 1
+        elif now - self._bid_made_at < BID_PATIENCE_SECONDS:
+            self.next_try = now + 2 * (now - self._bid_made_at)
+        elif is_bid_seen:
+            self.step_back(now, "other nodes have bid for the same place")
+        else:
+            raise CondorError("it does not show the bid in this node's master ad")
+        return False
