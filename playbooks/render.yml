@@ -11,7 +11,6 @@
       ansible.builtin.import_role:
         name: corepin.htcondor.execute_node
         tasks_from: plan.yml
-      ignore_unreachable: true
 
     - name: Write the files
       corepin.htcondor._write_rendered:

@@ -5,7 +5,6 @@
 - name: Report on the fleet, and change nothing
   hosts: "{{ corepin_hosts | default('htcondor_execute') }}"
   gather_facts: false
-  ignore_unreachable: true
   tags: [report]
   tasks:
     - name: Plan

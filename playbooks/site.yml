@@ -6,7 +6,6 @@
 - name: Plan each execute node
   hosts: "{{ corepin_hosts | default('htcondor_execute') }}"
   gather_facts: false
-  ignore_unreachable: true
   tags: [always]
   tasks:
     - name: Plan
@@ -17,7 +16,6 @@
 - name: Change those that need it, in batches
   hosts: "{{ query('corepin.htcondor._next_hosts', nodes=__corepin_pattern_hosts, label='pending') }}"
   gather_facts: false
-  ignore_unreachable: true
   serial: "{{ corepin_batch | default([1, 5, '25%']) }}"
   vars_files: [vars/nodes.yml]
   tasks:

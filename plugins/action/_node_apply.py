@@ -24,7 +24,7 @@ class ActionModule(Step):
         progress = self.progress
         for _ in range(ATTEMPTS):
             progress = progress or planning.plan(self)
-            if progress.verdict in (NodeVerdict.REFUSED, NodeVerdict.REJECTED):
+            if progress.verdict in (NodeVerdict.REFUSED, NodeVerdict.REJECTED, NodeVerdict.UNREACHABLE):
                 return self._kept_for_the_end(progress)
             if not progress.plan or progress.verdict is not NodeVerdict.PENDING:
                 return progress.result()

@@ -23,7 +23,8 @@ class ActionModule(Step):
         return self._result(planning.plan(self))
 
     def failed(self, failure: Failure) -> dict[str, Any]:
-        return {**super().failed(failure), **self._result(planning.refusal(failure))}
+        """A later task fails the node, once and in plain words."""
+        return self._result(planning.refusal(failure))
 
     def _result(self, progress: Progress) -> dict[str, Any]:
         if not self.arguments["report"]:

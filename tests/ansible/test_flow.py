@@ -154,6 +154,7 @@ def test_refused_and_unreachable_nodes_stop_no_others_and_a_limit_spares_the_res
         "dede",
         1,
     )
+    assert '"progress"' not in fleet.output
     assert " f" not in (fleet.directory / "calls").read_text()
 
 

@@ -98,7 +98,7 @@ def test_a_killed_restart_is_carried_on_by_systemd_or_else_reported_and_carried_
     pool.wait(lambda: live(killed) == 2 and not is_restarting(killed), "the restart to go on")
 
     assert "restart (interrupted)" in pool.play("plan", **DOUBLED).output
-    assert reports(pool, tmp_path, **DOUBLED) == ["Closed by a restart: node2", "Restart owed: node2"]
+    assert reports(pool, tmp_path, **DOUBLED) == ["Closed by a restart: node2", "Restart needed: node2"]
     pool.play(execute_node_oversubscription=2)
     pool.wait(lambda: live(stranded) == 2 and is_open(pool, stranded), "the node to open")
     assert [(ad["ExitCode"], ad["NumJobStarts"]) for ad in ended] == [(0, 1)] * 2

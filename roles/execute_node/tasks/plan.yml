@@ -6,5 +6,4 @@
     report: "{{ __execute_node_reports | default(false) }}"
   become: "{{ __execute_node_is_linux }}"
   register: __corepin_node  # noqa: var-naming[no-role-prefix]
-  failed_when: false
   tags: [plan, configure]
