@@ -112,7 +112,7 @@ def sample(count):
     kinds = [node(answer=busy(each, seed), machine=each) for seed, each in enumerate(machines * 3)]
     nodes = {f"node{number:03}": kinds[(number - 1) % len(kinds)] for number in range(1, count)}
     first, second, third = machines[:3]
-    stray = job("4711.0", reason="it started without the wrapper's claim")
+    stray = job("4711.0", reason="it pins its own threads")
     owed = node(survey(third, num_cpus=128, restart={"owed": ["slot CPUs 64 -> 128"]}), busy(third, 2), third)
     return nodes | {
         "node001": node(answer=busy(first, 1, excluded_cpus=[0, 20, 40, 60]), machine=first),
@@ -125,6 +125,7 @@ def sample(count):
         "node005": node(
             answer=edited(busy(first, 7), {"usage": {"waiting": 9.5}, "borrowed_cpus": [39]}), machine=first
         ),
+        "node006": node(answer=edited(busy(first, 8), promised_mb={"0": 20992, "1": 6144}), machine=first),
         "node026": node(survey(first, "native", running={"jobs": 9}), NO_COMMAND, first),
         f"node{count:03}": node(answer=UNREACHABLE),
     }

@@ -1,5 +1,6 @@
 """The report's page, in Chromium."""
 
+import re
 import shutil
 
 import pytest
@@ -48,7 +49,7 @@ def test_a_thousand_nodes_open_on_their_placement_and_on_what_needs_attention(sh
     expect(page.locator("#attention h3")).to_have_text(
         [
             *("Unreachable 1 node", "Overlapping jobs 2 jobs on 1 node", "Unpinned jobs 1 job on 1 node"),
-            *("Split jobs 1 job on 1 node", "Drift 1 node", "Restart owed 3 nodes"),
+            *("Split jobs 1 job on 1 node", "Drift 1 node", "Restart needed 3 nodes"),
         ]
     )
     expect(page.locator("#attention")).to_be_in_viewport(ratio=1)
@@ -121,7 +122,9 @@ def test_a_search_lists_jobs_and_an_exact_id_stands_alone(show):
         page.fill("#search", text)
         return [row.split("\t") for row in page.locator("#jobs tr:has(td)").all_inner_texts()]
 
-    assert [row[:7] for row in found("4469.1")] == [["4469.1", "bob", "a", "slot1_1", "2", "4-5", "1"]]
+    assert [row[:7] for row in found("4469.1")] == [
+        ["4469.1", "bob", "a", "slot1_1", "2 CPUs", "CPUs 4-5", "NUMA node 1"]
+    ]
     assert [[row[0] for row in found(text)] for text in ("4469", " Bob ", "bo")] == [
         ["4469.16", "4469.1"],
         ["4469.1", "7.0"],
@@ -192,7 +195,7 @@ def test_the_users_colours_are_explained_and_waiting_jobs_and_loans_are_shown(sh
     )
     assert key == cell
     expect(page.locator("#summary .panel").nth(1)).to_have_text("1Jobs waiting for a CPU2 CPUs lent to 1 job")
-    expect(page.locator(".node")).to_contain_text("2.0 waits for 2.5 CPUs; borrows 2-3")
+    expect(page.locator(".node")).to_contain_text("2.0 waits for 2.5 CPUs; borrows CPUs 2-3, which no job owns")
 
 
 def test_a_fleet_that_is_all_unreachable(show):
@@ -242,7 +245,7 @@ def test_the_job_that_was_searched_for_stays_lit_and_named(show):
     page.locator(".core .cpu").first.hover()
 
     assert cpus(page, ":not(.dim)") == [505]
-    expect(page.locator(".caption")).to_have_text("505.0 of bob: CPUs 505")
+    expect(page.locator(".caption")).to_have_text("505.0 of bob: CPU 505")
     expect(page.locator(".caption")).to_be_in_viewport()
 
 
@@ -343,7 +346,266 @@ def test_both_ways_to_pin_and_the_promised_memory_are_shown(show):
     expect(page.locator("#summary b").first).to_have_text("100%")
     expect(page.locator("#attention")).to_contain_text("Nothing.")
     expect(page.locator(".node header")).to_contain_text("whole NUMA nodes")
-    expect(page.locator(".memory")).to_have_text("Memory promised: 4 of 16 GiB in NUMA 0, 0 of 16 GiB in NUMA 1")
+    expect(page.locator(".memory")).to_have_text(
+        "Memory promised: 4 of 16 GiB in NUMA node 0, 0 of 16 GiB in NUMA node 1"
+    )
     expect(page.locator("td:last-child").filter(has_text="NUMA")).to_have_text(
         ["shares its NUMA node"] * 2 + ["its memory needs several NUMA nodes"]
     )
+
+
+def troubled_fleet():
+    """Return nodes on which every figure has something to count, and no two figures count the same."""
+    jobs = [job(f"{cpu}.0", [cpu, cpu + 4]) for cpu in (0, 1, 2, 8)]
+    jobs += [job("20.0", [8]), job("21.0", [9]), job("22.0", reason="too early"), job("23.0", reason_code="exempt")]
+    busy = edited(status(job("30.0", [0]), job("31.0", [1])), {"usage": {"waiting": 2}}, CALM | {"borrowed_cpus": [2]})
+    return {
+        "mixed": node(answer=status(*jobs)),
+        "busy": node(answer=edited(busy, promised_mb={"0": 20992})),
+        "native": node(survey(affinity="native", running={"jobs": 9}), fleet.NO_COMMAND),
+        "lost": node(answer=fleet.UNREACHABLE),
+        "edited": node(survey(installed={fleet.CONFIG: "edited"})),
+    }
+
+
+def test_every_figure_leads_to_exactly_what_it_counts(show):
+    page, seen = show(troubled_fleet()), []
+    for figure in page.locator("#summary a, #attention h3 a").all():
+        page.fill("#search", "21.0")
+        figure.click()
+        names = page.locator(".node h3").all_inner_texts()
+        seen.append((" ".join(figure.inner_text().split()), page.inner_text("#count"), sorted(ids(page)), names))
+
+    unmeasured = ["0.0", "1.0", "2.0", "20.0", "21.0", "22.0", "23.0", "8.0"]
+    assert seen == [
+        ("33%", "3 jobs on 2 nodes", ["21.0", "30.0", "31.0"], ["busy", "mixed"]),
+        ("3 split", "3 jobs on 1 node", ["0.0", "1.0", "2.0"], ["mixed"]),
+        ("1 overlapping", "1 job on 1 node", ["20.0"], ["mixed"]),
+        ("1 split and overlapping", "1 job on 1 node", ["8.0"], ["mixed"]),
+        ("1 unpinned", "1 job on 1 node", ["22.0"], ["mixed"]),
+        ("1 more exempt", "1 job on 1 node", ["23.0"], ["mixed"]),
+        ("9 jobs on 2 nodes not measured", "9 jobs on 2 nodes", [], ["lost", "native"]),
+        ("1", "1 job on 1 node", ["30.0"], ["busy"]),
+        ("1 CPU lent to 1 job", "1 job on 1 node", ["31.0"], ["busy"]),
+        ("17 jobs on 3 nodes not measured", "17 jobs on 3 nodes", unmeasured, ["lost", "mixed", "native"]),
+        ("3", "3 nodes", [], ["edited", "lost", "mixed"]),
+        ("2 not known to match the plan", "2 nodes", [], ["edited", "lost"]),
+        ("memory overcommitted on 1 node", "1 node", [], ["busy"]),
+        ("1 node", "1 node", [], ["lost"]),
+        ("2 jobs on 1 node", "2 jobs on 1 node", ["20.0", "8.0"], ["mixed"]),
+        ("1 job on 1 node", "1 job on 1 node", ["22.0"], ["mixed"]),
+        ("4 jobs on 1 node", "4 jobs on 1 node", ["0.0", "1.0", "2.0", "8.0"], ["mixed"]),
+        ("1 node", "1 node", [], ["edited"]),
+    ]
+
+
+def test_a_list_says_which_of_its_jobs_have_no_row(show):
+    page = show(troubled_fleet())
+    page.click("text=17 jobs on 3 nodes not measured")
+
+    expect(page.locator("#notice")).to_contain_text("No service reports 9 of these jobs")
+
+
+def test_a_share_of_nothing_leads_nowhere(show):
+    page = show({"a": node(answer=status(job("1.0", [0, 4])))})
+
+    expect(page.locator("#summary b").first).to_have_text("0%")
+    expect(page.locator("#summary b a", has_text="0%")).to_have_count(0)
+
+
+def test_a_header_says_what_runs_and_then_what_is_planned(show):
+    page = show(
+        {
+            "a": node(survey(affinity="native", running={"mode": "wrapper", "digest": "old"}, num_cpus=32)),
+            "b": node(survey(running={"mode": "stock", "digest": ""}), fleet.NO_COMMAND),
+            "c": node(survey(affinity="native", running=None), fleet.NO_COMMAND),
+            "d": node(),
+        }
+    )
+    headers = [each.locator("small").all_inner_texts()[1:] for each in page.locator(".node header").all()]
+
+    assert [[line.split(" \u00b7 ")[0] for line in lines if line] for lines in headers] == [
+        ["wrapper", "Planned: native, 32 slot CPUs"],
+        ["stock", "Planned: wrapper"],
+        ["Planned: native, 16 slot CPUs"],
+        ["wrapper"],
+    ]
+    expect(page.locator("#shapes td").last).to_have_text(
+        "wrapper (native planned), stock (wrapper planned), no startd (native planned), wrapper"
+    )
+
+
+@pytest.mark.parametrize("narrow", [("fill", "#search", "bob"), ("select_option", "#show", "well_placed")])
+@pytest.mark.parametrize(
+    ("link", "lit"),
+    [
+        (".kind:has-text('Overlapping jobs') p a", [1, 2]),
+        (".kind:has-text('Split jobs') p a", [3, 4]),
+        (".kind:has-text('Unpinned jobs') p a", list(range(16))),
+        (".kind:has-text('Drift') p a", list(range(16))),
+        ("#overview a", list(range(16))),
+    ],
+)
+def test_a_finding_lights_its_own_cpus_whatever_was_searched_for(show, narrow, link, lit):
+    jobs = [job("1.0", [0], user="bob"), job("2.0", [1, 2]), job("3.0", [2]), job("4.0", [3, 4]), job("5.0")]
+    page = show({"a": node(survey(installed={fleet.CONFIG: "edited"}), status(*jobs))})
+    action, *arguments = narrow
+    getattr(page, action)(*arguments)
+    page.click(link)
+
+    assert cpus(page, ":not(.dim)") == lit
+    page.reload()
+    assert cpus(page, ":not(.dim)") == lit
+
+
+def place(page):
+    """Return all that tells the reader where they are."""
+    return {
+        "controls": [page.input_value(each) for each in ("#search", "#show")],
+        "nodes": page.locator(".node h3").all_text_contents(),
+        "jobs": ids(page),
+        "unfolded": page.locator(".node:has(details[open]) h3").all_text_contents(),
+        "scrolled": pytest.approx(page.evaluate("scrollY"), abs=1),
+    }
+
+
+def follow(page, selector):
+    """Click a link, and return the place from which the reader did so."""
+    link = page.locator(selector).first
+    link.hover()
+    left = place(page)
+    link.click()
+    return left
+
+
+def is_back_at(page, left):
+    return place(page) | {"scrolled": page.evaluate("scrollY")} == left
+
+
+@pytest.mark.parametrize("width", [1280, 380])
+def test_back_and_forward_retrace_every_step(show, width):
+    page = show(fleet.sample(200))
+    page.set_viewport_size({"width": width, "height": 720})
+    page.select_option("#show", "well_placed")
+    page.fill("#search", "node0")
+    page.click("#more")
+    page.click(".node:has(a:text('node060')) summary")
+    links = [
+        ".node h3 a:text('node070')",
+        "#summary b a",
+        "#jobs tr:nth-child(150) a",
+        "#attention h3 a",
+        "#overview a",
+    ]
+    places = [follow(page, link) for link in links]
+
+    for left in reversed(places):
+        page.go_back()
+        assert is_back_at(page, left)
+    for left in places[1:]:
+        page.go_forward()
+        assert is_back_at(page, left)
+
+
+def test_back_after_a_figure_returns_to_the_figure(show):
+    page = show(fleet.sample(200))
+    left = follow(page, "text=1 unpinned")
+    page.go_back()
+
+    assert is_back_at(page, left)
+    expect(page.locator("#summary a", has_text="unpinned")).to_be_focused()
+
+
+@pytest.mark.parametrize("second", ["#attention a:text('node021')", "#overview a"])
+def test_back_to_the_list_returns_to_the_last_link_with_the_search_and_filter(show, second):
+    page = show(fleet.sample(200))
+    page.select_option("#show", "well_placed")
+    page.fill("#search", "alice")
+    page.click("#more")
+    in_the_list = follow(page, "#jobs tr:nth-child(250) a")
+    at_the_link = follow(page, second)
+    page.click("#back")
+
+    assert is_back_at(page, in_the_list | {"scrolled": at_the_link["scrolled"]})
+    expect(page.locator(second).first).to_be_focused()
+
+
+def test_the_way_back_outlasts_a_reload_a_change_of_colours_and_a_link_to_the_same_node(show):
+    page = show(fleet.sample(200))
+    page.select_option("#colour", "user")
+    page.click("#more")
+    link = page.locator(".node h3 a:text('node070')")
+    link.hover()
+    top = link.bounding_box()["y"]
+    link.click()
+    page.reload()
+    page.select_option("#colour", "id")
+    link.click()
+    page.click("#back")
+
+    expect(page.locator(".node")).to_have_count(96)
+    assert (link.bounding_box()["y"], page.input_value("#colour")) == (pytest.approx(top, abs=1), "id")
+
+
+@pytest.mark.parametrize("way", ["link", "browser"])
+def test_the_way_back_from_a_typed_address(show, way):
+    page = show(fleet.sample(200))
+    page.fill("#search", "node1")
+    page.evaluate("new Promise(done => { addEventListener('scrollend', done); scrollBy(0, 2000) })")
+    left = place(page)
+    page.evaluate("location.hash = 'node017'")
+    expect(page.locator(".node")).to_have_count(1)
+    if way == "link":
+        page.click("#back")
+    else:
+        page.go_back()
+
+    assert is_back_at(page, left)
+
+
+@pytest.mark.parametrize(
+    ("borrowed", "words"),
+    [
+        ([1], "CPU 1 from job 2.0 of bob"),
+        ([9], "CPU 9, which no job owns"),
+        ([1, 2, 3], "CPUs 1-3 from jobs 2.0 of bob, 3.0 of chen"),
+        ([2, 9, 11], "CPU 2 from job 3.0 of chen, and CPUs 9,11, which no job owns"),
+    ],
+)
+def test_a_loan_names_its_cpus_and_their_owners(show, borrowed, words):
+    answer = status(job("1.0", [0]), job("2.0", [1], user="bob"), job("3.0", [2, 3], user="chen"))
+    page = show({"a": node(answer=edited(answer, {"borrowed_cpus": borrowed}))})
+
+    expect(page.locator(".node > small", has_text="borrows")).to_have_text(f"1.0 borrows {words}")
+    expect(page.locator(".node td", has_text="borrows")).to_have_text(f"borrows {words}")
+
+
+def test_no_number_in_a_jobs_row_stands_without_its_noun(show):
+    page = show({"a": node(answer=status(job("1.0", [39]), machine=fleet.HUGE), machine=fleet.HUGE)})
+
+    assert page.locator(".node td").all_inner_texts()[3:6] == ["1 CPU", "CPU 39", "NUMA node 1, L3 cache 4"]
+
+
+@pytest.mark.parametrize(
+    ("promised", "huge_pages", "words"),
+    [
+        (20992, 0, "20.5 of its 16 GiB"),
+        (16400, 0, "16,400 of its 16,384 MiB"),
+        (12288, 8192, "12 of its 8 GiB"),
+    ],
+)
+def test_overcommitted_memory_stands_out(show, promised, huge_pages, words):
+    facts = fleet.SMALL.topology.to_facts() | {"numa_huge_pages_mb": {"0": huge_pages, "1": 0}}
+    page = show({"a": node(answer=edited(status(), promised_mb={"0": promised, "1": 16384}, topology=facts))})
+    warning = page.get_by_text(f"NUMA node 0 is promised {words}")
+
+    expect(warning).to_have_css("font-weight", "700")
+    expect(warning).not_to_have_css("color", page.evaluate("getComputedStyle(document.querySelector('.memory')).color"))
+    expect(page.locator(".memory")).to_have_text("Memory promised: 16 of 16 GiB in NUMA node 1")
+
+
+def test_the_page_speaks_in_the_fields_words(show):
+    text = show(fleet.sample(40)).inner_text("body")
+
+    assert "Restart needed" in text
+    assert not re.findall(r"\b(?:claim|look|units?(?! corepin)|owed|held|(?<!NUMA )node \d)\b", text, re.IGNORECASE)

@@ -1,6 +1,7 @@
 """The report on real jobs."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -8,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from lab import node
 from lab.probe import BUSY
+from plugins.module_utils import cpulist
 
 
 def test_it_shows_real_jobs_and_changes_nothing(pool, tmp_path):
@@ -27,6 +29,28 @@ def test_it_shows_real_jobs_and_changes_nothing(pool, tmp_path):
         (strayed.host.name, "no_claim", [strayed.id])
     ]
     assert f'"id":"{pinned.id}","user":"alice"' in (tmp_path / "corepin-report.html").read_text()
+
+
+def test_the_page_says_which_cpu_a_job_borrows_and_from_whom(pool, tmp_path):
+    host = pool["node2"]
+    with node.policy(host, lend_cpus="local"):
+        lender = pool.probe(on=host, cpus=pool.slots(host)[0]["TotalSlotCpus"] - 1)
+        borrower = pool.probe(on=host, user="bob")
+        borrower.run(BUSY.format(2))
+        pool.wait(lambda: node.listed(borrower)["borrowed_cpus"], "a loan")
+        pool.play("report", limit=host, corepin_output_dir=str(tmp_path))
+        pool.clear()
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.goto((tmp_path / "corepin-report.html").as_uri())
+        page.click("text=lent to 1 job")
+        cells = page.locator("#jobs td").all_inner_texts()
+
+    loan = re.search(r"borrows CPUs? ([\d,-]+) from job (.+)", cells[-1])
+    assert loan, cells
+    assert (cells[0], loan[2]) == (borrower.id, f"{lender.id} of alice")
+    assert cpulist.parse(loan[1]) <= lender.cpus
 
 
 @pytest.mark.test_all("long waits, and large numbers of jobs")
@@ -65,6 +89,6 @@ def test_drift_and_a_silent_service_fail_a_run_in_check_mode(pool, tmp_path):
     assert result.rc == 2
     assert f"Drift: Files differ from the plan: {node.CONFIG}" in failures
     assert "Drift: The live ad differs from the plan" in failures
-    assert "Restart owed: slot CPUs" in failures
+    assert "Restart needed: slot CPUs" in failures
     assert "Pinning service: corepin: the service does not answer" in failures
     assert not list(tmp_path.iterdir())

@@ -30,4 +30,4 @@ def test_a_split_job_is_counted_and_shown_and_remote_memory_is_named(pool, guest
         cells = page.locator("#jobs td").all_inner_texts()
 
     assert (cells[0], cells[2]) == (split.id, "guest")
-    assert cells[5:] == [cpulist.render(split.cpus), "0-1", "0.1 GiB", "cpuset", "split"]
+    assert cells[5:] == [f"CPUs {cpulist.render(split.cpus)}", "NUMA nodes 0-1", "0.1 GiB", "cpuset", "split"]

@@ -36,7 +36,9 @@ KINDS = {
     ),
     "drift": Kind("Drift", "Run corepin.htcondor.site.", True),
     "restart_owed": Kind(
-        "Restart owed", "Run corepin.htcondor.site with execute_node_restart set; on Windows, use condor_restart.", True
+        "Restart needed",
+        "Run corepin.htcondor.site with execute_node_restart set; on Windows, use condor_restart.",
+        True,
     ),
     "stopped": Kind("HTCondor stopped", "The collection leaves a stopped HTCondor stopped.", False),
 }
@@ -92,7 +94,7 @@ def of_jobs(snapshot: NodeStatus) -> Iterator[Finding]:
         yield finding("split", "On more NUMA nodes than they need", split)
     if cpus := crowded_cpus(snapshot):
         ids = [job.job for job in snapshot.jobs if overlaps(job, cpus)]
-        yield finding("overlap", f"On CPU{'s' * (len(cpus) > 1)} {cpulist.render(cpus)}", ids)
+        yield finding("overlap", f"On {'CPUs' if len(cpus) > 1 else 'CPU'} {cpulist.render(cpus)}", ids)
 
 
 def has_own_cpus(job: JobStatus) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from ..output.hosts import named, naturally
 from . import page
 from .findings import KINDS
-from .record import JOB_STATES, PLACEMENT, drift
+from .record import JOB_STATES, PAGE_ONLY, PLACEMENT, drift
 
 FORMAT = 1
 
@@ -21,7 +21,7 @@ def report(records: Mapping[str, str], generated: str) -> dict[str, Any]:
     data = {
         **head,
         "findings": [{"node": node["name"], **finding} for node in nodes for finding in node["findings"]],
-        "nodes": [{key: value for key, value in node.items() if key not in ("findings", "map")} for node in nodes],
+        "nodes": [{key: value for key, value in node.items() if key not in ("findings", *PAGE_ONLY)} for node in nodes],
     }
     return {
         "files": {

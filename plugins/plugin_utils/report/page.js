@@ -9,18 +9,15 @@ const NAMES_SHOWN = 6;
 const FEW_NODES = 200;
 const WIDE_CORES = 128;
 const MILD = ["drift", "restart_owed", "unpinned", "split", "stopped"];
-// What the list can be narrowed to, besides the kinds of finding.
-const FILTERS = {
-  waiting: "Jobs waiting for a CPU",
-  borrowing: "Jobs that borrow CPUs",
-  well_placed: "Well-placed jobs",
-  exempt: "Exempt jobs",
-  unmeasured: "Not measured",
-};
-const NO_VIEW = { node: "", job: "", search: "", show: "", colour: "id" };
+const NO_NODE = { node: "", job: "", finding: "" };
+const WHOLE_FLEET = { search: "", show: "" };
+const NO_VIEW = { ...NO_NODE, ...WHOLE_FLEET, colour: "id" };
 
 const $ = (id) => document.getElementById(id);
 const { generated, summary, kinds, nodes, drawings } = JSON.parse($("data").textContent);
+const NO_JOB = { id: "", user: "", slot: "", asked: 0, cpus: "", numa: "", borrowed: "" };
+const jobsOf = new Map(nodes.map((node) => [node, (node.map?.jobs ?? []).map((job, index) => ({ ...NO_JOB, ...job, node, index }))]));
+const allJobs = [...jobsOf.values()].flat();
 
 // Building blocks
 
@@ -37,6 +34,8 @@ const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "
 const sum = (values) => values.reduce((a, b) => a + b, 0);
 const tone = (kind) => (MILD.includes(kind) ? "warn" : "bad");
 const gibibytes = (mebibytes) => number(Math.round(mebibytes / 102.4) / 10);
+// The noun comes first, since "CPU 39" is a name and "39 CPUs" is a count.
+const named = (noun, list) => list && `${noun}${/[,-]/.test(list) ? "s" : ""} ${list}`;
 const joined = (parts, between = ", ") => parts.filter(Boolean).flatMap((part) => [between, part]).slice(1);
 const row = (tag, cells) => el("tr", cells.map((cell) => el(tag, cell)));
 
@@ -53,10 +52,12 @@ function groupBy(items, key) {
   return [...groups].sort(([, a], [, b]) => b.length - a.length);
 }
 
-// Its contents are made when it is first opened.
+// Its contents are made when it is first open.
 function folded(label, contents, open = false) {
   const details = el("details", el("summary", label), { open });
-  details.addEventListener("toggle", () => details.append(...contents()), { once: true });
+  const fill = () => details.append(...contents());
+  if (open) fill();
+  else details.addEventListener("toggle", fill, { once: true });
   return details;
 }
 
@@ -76,71 +77,114 @@ function currentView() {
 // A click keeps the parts of the view that `change` does not name.
 const linkTo = (change, text, name = "a") => el(name, text, { href: address(change), change });
 const link = (node, job = "") => linkTo({ node: node.name, job }, node.name);
-const filterLink = (show, text) => linkTo({ search: "", show }, text);
+
+// Filters. A figure takes its numbers from the list that it links to, so the two cannot differ.
+
+const has = (mark) => (job) => job.marks.includes(mark);
+const [isSplit, overlaps] = [has("split"), has("overlap")];
+const lacksJobData = (node) => !node.map?.jobs;
+
+// A filter picks jobs with `job`, which brings their nodes along, and whole nodes with `node`.
+const FILTERS = {
+  "": { title: "All nodes", node: () => true },
+  any: { title: "Need attention", node: (node) => node.findings.length },
+  drifted: { title: "Not known to match the plan", node: (node) => node.findings.some(({ drift }) => drift) },
+  ...Object.fromEntries(
+    Object.entries(kinds).map(([name, { title }]) => [name, { title, job: has(name), node: (node) => node.findings.some(({ kind }) => kind === name) }]),
+  ),
+  ...(allJobs.some((job) => isSplit(job) && overlaps(job)) && {
+    only_split: { title: "Split, not overlapping", job: (job) => isSplit(job) && !overlaps(job) },
+    only_overlap: { title: "Overlapping, not split", job: (job) => overlaps(job) && !isSplit(job) },
+    split_and_overlap: { title: "Split and overlapping", job: (job) => isSplit(job) && overlaps(job) },
+  }),
+  waiting: { title: "Jobs waiting for a CPU", job: has("waiting") },
+  borrowing: { title: "Jobs that borrow CPUs", job: has("borrowing") },
+  well_placed: { title: "Well-placed jobs", job: has("well_placed") },
+  exempt: { title: "Exempt jobs", job: has("exempt") },
+  overcommitted: { title: "Memory overcommitted", node: (node) => numaMemory(node).some(isOvercommitted) },
+  no_job_data: { title: "Placement not measured", node: lacksJobData, countsUnreported: true },
+  unmeasured: { title: "Waiting not measured", job: (job) => !has("measured")(job), node: lacksJobData, countsUnreported: true },
+};
+
+// Unreported jobs are those that a startd counts and no service describes.
+function listOf(show) {
+  const filter = FILTERS[show] ?? {};
+  const jobs = filter.job ? allJobs.filter(filter.job) : [];
+  const hosts = new Set(jobs.map((job) => job.node));
+  const picked = nodes.filter((node) => hosts.has(node) || filter.node?.(node));
+  return { jobs, nodes: picked, unreported: filter.countsUnreported ? sum(picked.map((node) => node.jobs.unknown)) : 0 };
+}
+
+function extent(list, between = " on ") {
+  const jobs = list.jobs.length + list.unreported;
+  return [jobs && counted(jobs, "job"), list.nodes.length && counted(list.nodes.length, "node")].filter(Boolean).join(between);
+}
+
+// Returns a link that `describe` words from its list, or nothing if that list is empty.
+function figure(show, describe) {
+  const list = listOf(show);
+  return list.nodes.length ? linkTo({ ...WHOLE_FLEET, show }, describe(list)) : "";
+}
 
 // Summary
 
 const tile = (value, label, details, name = "b") => el("div.panel", [el(name, value), label, el("small", joined(details, "; "))]);
-const marked = (...marks) => allJobs.filter((job) => marks.every((mark) => job.marks.includes(mark))).length;
-const unserved = nodes.filter((node) => !node.map?.jobs);
-
-function notMeasured(jobs, where = unserved) {
-  const what = [jobs && counted(jobs, "job"), where.length && counted(where.length, "node")].filter(Boolean).join(" on ");
-  return what && filterLink("unmeasured", `${what} not measured`);
-}
+const jobFigure = (show, what) => figure(show, ({ jobs }) => `${number(jobs.length)}\u00a0${what}`);
+const notMeasured = (show) => figure(show, (list) => `${extent(list)} not measured`);
 
 function placementTile() {
-  const { jobs, placement } = summary;
-  const known = jobs.pinned + jobs.unpinned;
-  const both = marked("split", "overlap");
+  const known = summary.jobs.pinned + summary.jobs.unpinned;
   const parts = [
-    ["split", placement.split - both, "split"],
-    ["overlap", placement.overlap - both, "overlapping"],
-    ["overlap", both, "split and overlapping"],
-    ["unpinned", jobs.unpinned, "unpinned"],
-  ].map(([show, count, what]) => count && filterLink(show, `${number(count)}\u00a0${what}`));
-  const share = known && filterLink("well_placed", `${Math.floor((100 * placement.well_placed) / known)}%`);
-  return tile(share || (unserved.length ? "Not measured" : "No jobs"), "Jobs well placed", [
-    known && joined([`${number(placement.well_placed)} of ${number(known)}`, ...parts]),
-    jobs.exempt && filterLink("exempt", `${number(jobs.exempt)} more exempt`),
-    notMeasured(jobs.unknown),
+    jobFigure(FILTERS.only_split ? "only_split" : "split", "split"),
+    jobFigure(FILTERS.only_overlap ? "only_overlap" : "overlap", "overlapping"),
+    jobFigure("split_and_overlap", "split and overlapping"),
+    jobFigure("unpinned", "unpinned"),
+  ];
+  const share = figure("well_placed", ({ jobs }) => `${Math.floor((100 * jobs.length) / known)}%`);
+  const unknown = notMeasured("no_job_data");
+  return tile(share || (known ? "0%" : unknown ? "Not measured" : "No jobs"), "Jobs well placed", [
+    known && joined([`${number(summary.placement.well_placed)} of ${number(known)}`, ...parts]),
+    jobFigure("exempt", "more exempt"),
+    unknown,
   ]);
 }
 
 function waitingTile() {
-  const { measured, waiting, borrowing, lent_cpus: lent } = summary.placement;
-  const where = nodes.filter((node) => passes("unmeasured", node));
-  const figure = waiting ? filterLink("waiting", number(waiting)) : measured || !where.length ? "0" : "Not measured";
-  return tile(figure, "Jobs waiting for a CPU", [
-    borrowing && filterLink("borrowing", `${counted(lent, "CPU")} lent to ${counted(borrowing, "job")}`),
-    notMeasured(summary.jobs.unknown + allJobs.length - measured, where),
+  const { measured, lent_cpus: lent } = summary.placement;
+  const waiting = figure("waiting", ({ jobs }) => number(jobs.length));
+  const unknown = notMeasured("unmeasured");
+  return tile(waiting || (measured || !unknown ? "0" : "Not measured"), "Jobs waiting for a CPU", [
+    figure("borrowing", ({ jobs }) => `${counted(lent, "CPU")} lent to ${counted(jobs.length, "job")}`),
+    unknown,
   ]);
 }
 
 function tiles() {
-  const troubled = summary.nodes_with_findings;
+  const troubled = figure("any", (list) => number(list.nodes.length));
+  const drifted = figure("drifted", (list) => `${number(list.nodes.length)} not known to match the plan`);
   const loads = nodes.map((node) => node.map?.load).filter(Boolean);
-  const [held, capacity] = [0, 1].map((index) => sum(loads.map((load) => load[index])));
+  const [used, capacity] = [0, 1].map((index) => sum(loads.map((load) => load[index])));
   return [
     placementTile(),
     waitingTile(),
-    tile(troubled ? filterLink("any", number(troubled)) : "0", "Nodes need attention", [`of ${number(summary.nodes)}`, `${number(summary.nodes_with_drift)} not known to match the plan`], troubled ? "b.bad" : "b.good"),
+    tile(troubled || "0", "Nodes need attention", [`of ${number(summary.nodes)}`, drifted], troubled ? "b.bad" : "b.good"),
     tile(number(summary.physical_cores), "Cores", [`${counted(summary.sockets, "socket")}, ${counted(summary.logical_cpus, "thread")}`]),
-    tile(number(summary.slot_cpus), "Slot CPUs", [capacity && `${Math.round((100 * held) / capacity)}% held, where jobs are pinned`]),
+    tile(number(summary.slot_cpus), "Slot CPUs", [
+      capacity && `${Math.round((100 * used) / capacity)}% in use, where jobs are pinned`,
+      figure("overcommitted", (list) => `memory overcommitted on ${extent(list)}`),
+    ]),
   ];
 }
 
 function attention() {
-  const all = nodes.flatMap((node) => node.findings.map((finding) => ({ ...finding, node })));
+  const all = nodes.flatMap((node) => node.findings.map((finding, index) => ({ ...finding, node, index })));
   const sections = Object.entries(kinds).flatMap(([kind, { title, advice }]) => {
     const found = all.filter((finding) => finding.kind === kind);
     if (!found.length) return [];
     const messages = groupBy(found, (finding) => finding.message);
     const rest = messages.slice(MESSAGES_SHOWN);
-    const jobs = sum(found.map((finding) => finding.jobs.length));
-    const extent = `${jobs ? `${counted(jobs, "job")} on ` : ""}${counted(new Set(found.map(({ node }) => node)).size, "node")}`;
     return el("div.kind", [
-      el(`h3.${tone(kind)}`, [title, " ", el("small", filterLink(kind, extent))]),
+      el(`h3.${tone(kind)}`, [title, " ", el("small", figure(kind, extent))]),
       el("div", [
         messages.slice(0, MESSAGES_SHOWN).map(messageLine),
         rest.length && folded(`${number(rest.length)} more`, () => rest.map(messageLine)),
@@ -152,7 +196,7 @@ function attention() {
 }
 
 function messageLine([message, found]) {
-  const links = (some) => joined(some.map(({ node }) => link(node)));
+  const links = (some) => joined(some.map(({ node, index }) => linkTo({ ...WHOLE_FLEET, node: node.name, finding: String(index) }, node.name)));
   const rest = found.slice(NAMES_SHOWN);
   const more = rest.length && el("a", ` and ${number(rest.length)} more`, { href: "#" });
   if (more) {
@@ -170,25 +214,26 @@ function dot(node) {
   const load = node.map?.load;
   const state = node.findings.length ? ".attention" : load ? "" : ".unknown";
   const title = [node.name, ...new Set(node.findings.map(({ kind }) => kinds[kind].title))].join("\n");
-  const element = Object.assign(linkTo({ node: node.name }, [], `a.dot${state}`), { title, tabIndex: -1 });
+  const element = Object.assign(linkTo({ ...WHOLE_FLEET, node: node.name }, [], `a.dot${state}`), { title, tabIndex: -1 });
   if (load?.[1]) element.style.setProperty("--load", `${Math.min(100, (100 * load[0]) / load[1])}%`);
   return element;
+}
+
+function modeOf({ live_mode: live, mode: planned }) {
+  return planned && planned !== live ? `${live ?? "no startd"} (${planned} planned)` : live;
 }
 
 function shapes() {
   const rows = groupBy(nodes.filter((node) => node.hardware), (node) => node.hardware.shape).map(([, alike]) => {
     const { sockets, numa_nodes, physical_cores, logical_cpus } = alike[0].hardware;
-    const modes = [...new Set(alike.map((node) => node.mode).filter(Boolean))].join(", ");
+    const modes = [...new Set(alike.map(modeOf).filter(Boolean))].join(", ");
     return row("td", [...[alike.length, sockets, numa_nodes, physical_cores, logical_cpus].map(number), modes]);
   });
-  return el("table", [row("th", ["Nodes", "Sockets", "NUMA", "Cores", "Threads", "Planned mode"]), rows], { hidden: !rows.length });
+  return el("table", [row("th", ["Nodes", "Sockets", "NUMA nodes", "Cores", "Threads", "Mode"]), rows], { hidden: !rows.length });
 }
 
 // Jobs
 
-const NO_JOB = { id: "", user: "", slot: "", asked: 0, cpus: "", numa: "", borrowed: "" };
-const jobsOf = new Map(nodes.map((node) => [node, (node.map?.jobs ?? []).map((job, index) => ({ ...NO_JOB, ...job, node, index }))]));
-const allJobs = [...jobsOf.values()].flat();
 const users = new Map(groupBy(allJobs, (job) => job.user).map(([user], index) => [user, index])); // the busiest first
 
 function expand(cpuList) {
@@ -214,11 +259,25 @@ function colourKey() {
   return [...shown, users.size > USERS_SHOWN ? `and ${counted(users.size - USERS_SHOWN, "other user")}` : ""];
 }
 
-function remarks({ remark, waiting, borrowed }) {
-  return [remark, waiting && `waits for ${counted(waiting, "CPU")}`, borrowed && `borrows ${borrowed}`].filter(Boolean).join("; ");
+const jobName = (job) => `${job.id} of ${job.user}`;
+
+// Returns the first few jobs as `describe` words them, and then a count of the rest.
+function firstFew(jobs, shown, describe = jobName) {
+  return [...jobs.slice(0, shown).map(describe), ...(jobs.length > shown ? [`and ${counted(jobs.length - shown, "other job")}`] : [])];
 }
 
-const jobName = (job) => `${job.id} of ${job.user}`;
+function loan({ node, borrowedFromJobs, borrowedFree, lenders = [] }) {
+  const names = firstFew(lenders.map((index) => jobsOf.get(node)[index]), MESSAGES_SHOWN).join(", ");
+  const parts = [
+    borrowedFromJobs && `${named("CPU", borrowedFromJobs)} from ${lenders.length > 1 ? "jobs" : "job"} ${names}`,
+    borrowedFree && `${named("CPU", borrowedFree)}, which no job owns`,
+  ];
+  return `borrows ${parts.filter(Boolean).join(", and ")}`;
+}
+
+function remarks(job) {
+  return [job.remark, job.waiting && `waits for ${counted(job.waiting, "CPU")}`, job.borrowed && loan(job)].filter(Boolean).join("; ");
+}
 
 function jobCells(job, withNode) {
   return {
@@ -226,11 +285,11 @@ function jobCells(job, withNode) {
     User: job.user,
     ...(withNode && { Node: link(job.node, job.id) }),
     Slot: job.slot,
-    Asked: number(job.asked),
-    CPUs: unbroken(job.cpus),
-    NUMA: unbroken(job.caches ? `${job.numa} (L3 ${job.caches})` : job.numa),
+    "Asked for": counted(job.asked, "CPU"),
+    "Runs on": unbroken(named("CPU", job.cpus)),
+    Within: unbroken([named("NUMA node", job.numa), named("L3 cache", job.caches)].filter(Boolean).join(", ")),
     Memory: job.memory && `${gibibytes(job.memory)} GiB`,
-    "Held by": job.heldBy,
+    Pinning: job.pinning,
     Remark: unbroken(remarks(job)),
   };
 }
@@ -253,9 +312,7 @@ function jobTable(jobs, withNodes = false) {
 function cpuCell(cpu, holders, borrowers, map) {
   const state = map.reserved.includes(cpu) && !holders.length ? ".reserved" : map.jobs ? "" : ".unknown";
   const marks = `${map.crowded.includes(cpu) ? ".crowded" : ""}${borrowers.length ? ".lent" : ""}`;
-  const others = holders.length - NAMES_SHOWN;
-  const names = [...holders.slice(0, NAMES_SHOWN).map(jobName), others > 0 && `and ${counted(others, "other job")}`];
-  const title = [`CPU ${cpu}`, ...names, ...borrowers.map((job) => `lent to ${jobName(job)}`)].filter(Boolean).join("\n");
+  const title = [`CPU ${cpu}`, ...firstFew(holders, NAMES_SHOWN), ...borrowers.map((job) => `lent to ${jobName(job)}`)].join("\n");
   const cell = el(`i.cpu${state}${marks}`, [], { title, jobs: [...holders, ...borrowers] });
   const bands = holders.map((job, index) => `${colour(job)} 0 ${(100 * (index + 1)) / holders.length}%`);
   if (holders.length) cell.style.background = `linear-gradient(${bands})`;
@@ -272,19 +329,36 @@ function box({ labels, boxes, cores }, cell) {
   ]);
 }
 
-function sizing(node) {
-  const { mode, slot_cpus: now, planned_slot_cpus: planned, version, map } = node;
-  const size = map?.load ? `${map.load[0]} of ${counted(map.load[1], "slot CPU")} held` : now && counted(now, "slot CPU");
+function whatRuns(node) {
+  const { live_mode: mode, slot_cpus: slotCpus, version, map } = node;
+  const size = map?.load ? `${map.load[0]} of ${counted(map.load[1], "slot CPU")} in use` : slotCpus && counted(slotCpus, "slot CPU");
   const way = { cpus: `own CPUs (${node.fill})`, numa_node: "whole NUMA nodes", l3_cache: "whole L3 caches" }[node.confine];
-  return [mode, way, size, planned !== now && `${planned} planned`, version && `corepin ${version}`].filter(Boolean).join(" \u00b7 ");
+  return [mode, (mode ?? "wrapper") === "wrapper" && way, size, version && `corepin\u00a0${version}`].filter(Boolean).join(" \u00b7 ");
 }
 
-function promisedMemory({ promised_mb: promised, map }) {
-  const parts = Object.entries({ ...map.memory_mb, ...promised }).map(([id]) => {
-    const size = map.memory_mb[id];
-    return `${gibibytes(promised[id] ?? 0)}${size ? ` of ${gibibytes(size)}` : ""} GiB in NUMA ${id}`;
-  });
-  return parts.length && el("small.memory", `Memory promised: ${parts.join(", ")}`);
+function whatIsPlanned({ mode, live_mode: liveMode, planned_slot_cpus: planned, slot_cpus: slotCpus }) {
+  const changes = [mode !== liveMode && mode, planned !== slotCpus && counted(planned, "slot CPU")].filter(Boolean);
+  return changes.length && el("small.warn", `Planned: ${changes.join(", ")}`);
+}
+
+function numaMemory({ promised_mb: promised, map }) {
+  if (!promised) return [];
+  return Object.keys({ ...map.memory_mb, ...promised }).map((id) => ({ id, promised: promised[id] ?? 0, size: map.memory_mb[id] }));
+}
+
+const isOvercommitted = ({ promised, size }) => size > 0 && promised > size;
+
+function overcommitment({ id, promised, size }) {
+  const amounts = gibibytes(promised) === gibibytes(size) ? `${number(promised)} of its ${number(size)} MiB` : `${gibibytes(promised)} of its ${gibibytes(size)} GiB`;
+  return el("p.overcommitted", el("b.warn", `Memory overcommitted: NUMA node ${id} is promised ${amounts}`));
+}
+
+function promisedMemory(node) {
+  const all = numaMemory(node);
+  const parts = all.filter((each) => !isOvercommitted(each)).map(({ id, promised, size }) =>
+    el("span.range", `${gibibytes(promised)}${size ? ` of ${gibibytes(size)}` : ""} GiB in NUMA node ${id}`),
+  );
+  return [all.filter(isOvercommitted).map(overcommitment), parts.length && el("small.memory", ["Memory promised: ", joined(parts)])];
 }
 
 function byCpu(jobs, list) {
@@ -293,8 +367,7 @@ function byCpu(jobs, list) {
 }
 
 function captionOf(jobs) {
-  const named = jobs.slice(0, MESSAGES_SHOWN).map((job) => `${jobName(job)}: ${job.cpus ? `CPUs ${job.cpus}` : job.heldBy}`);
-  return [...named, jobs.length > MESSAGES_SHOWN && `and ${counted(jobs.length - MESSAGES_SHOWN, "other job")}`].filter(Boolean).join("; ");
+  return firstFew(jobs, MESSAGES_SHOWN, (job) => `${jobName(job)}: ${named("CPU", job.cpus) || job.pinning}`).join("; ");
 }
 
 // The jobs in `found` stand out until another is tapped or gets the focus. Without any, the one under the pointer does.
@@ -302,7 +375,7 @@ function addSpotlight(element, found) {
   const caption = element.querySelector(".caption");
   const light = (jobs, text = captionOf(jobs)) => {
     for (const cpu of element.querySelectorAll(".core .cpu")) {
-      cpu.classList.toggle("dim", jobs.length > 0 && !cpu.jobs.some((job) => jobs.includes(job)));
+      cpu.classList.toggle("dim", jobs.some((job) => job.cpus) && !cpu.jobs.some((job) => jobs.includes(job)));
     }
     caption.replaceChildren(...unbroken(text).flat());
   };
@@ -316,10 +389,10 @@ function addSpotlight(element, found) {
   light(found);
 }
 
-function card(node, alone, jobId = "") {
+function card(node, alone, lit, isOpen = alone) {
   const { hardware, map } = node;
   const jobs = jobsOf.get(node);
-  const found = jobs.filter((job) => (jobId ? job.id === jobId : foundJobs.includes(job)));
+  const found = jobs.filter((job) => lit.includes(job));
   const [holders, borrowers] = [byCpu(jobs, "cpus"), byCpu(jobs, "borrowed")];
   const cell = (cpu) => cpuCell(cpu, holders(cpu), borrowers(cpu), map);
   const table = () => {
@@ -332,30 +405,28 @@ function card(node, alone, jobId = "") {
     el("header", [
       el("h3", link(node)),
       hardware && el("small", `${counted(hardware.physical_cores, "core")}, ${counted(hardware.logical_cpus, "thread")}`),
-      el("small", sizing(node)),
+      el("div", [el("small", whatRuns(node)), whatIsPlanned(node)]),
     ]),
     map && el("div.drawing", [box(drawings[map.drawing], cell), el("p.caption")]),
-    node.promised_mb && promisedMemory(node),
+    promisedMemory(node),
     node.findings.map(({ kind, message, jobs: ids }) =>
       el("p", [el(`b.${tone(kind)}`, `${kinds[kind].title}:`), " ", unbroken(message), ids.length && ` (${ids.join(", ")})`]),
     ),
     notable.map((job) => el("small", unbroken(`${job.id} ${remarks({ ...job, remark: "" })}`))),
     node.notes.map((note) => el("small", note)),
     node.jobs.unknown && el("small", `${counted(node.jobs.unknown, "job")}, on CPUs that no service reports`),
-    jobs.length && folded(counted(jobs.length, "job"), table, alone),
-  ], { tabIndex: -1 });
+    jobs.length && folded(counted(jobs.length, "job"), table, isOpen),
+  ], { tabIndex: -1, host: node.name });
   if (map) addSpotlight(element, found);
   return element;
 }
 
-// The list, and going to one node and back
+// The list
 
-let listed = null; // the address of the list that is drawn
 let selected = [];
 let foundJobs = [];
+let unreported = 0;
 let hiddenByFilter = {};
-let place = null; // in the list, while one node is shown
-let lastLink = null;
 
 // Each way of matching counts only if the stricter ones find nothing, so 4469.1 does not bring 4469.16 along.
 function findJobs(text) {
@@ -367,47 +438,44 @@ function findJobs(text) {
   return ways.map((matches) => allJobs.filter(matches)).find((jobs) => jobs.length) ?? [];
 }
 
-const hasMark = (show, job) => (show === "unmeasured" ? !job.marks.includes("measured") : job.marks.includes(show));
-
-function passes(show, node) {
-  if (!show || (show === "unmeasured" && !node.map?.jobs)) return true;
-  return node.findings.some(({ kind }) => show === "any" || show === kind) || jobsOf.get(node).some((job) => hasMark(show, job));
-}
-
-function drawList() {
-  const [text, show] = [$("search").value.trim().toLowerCase(), $("show").value];
-  const named = nodes.filter((node) => node.name.toLowerCase().includes(text) || isCalled(node, text));
+function select() {
+  const [text, list] = [$("search").value.trim().toLowerCase(), listOf($("show").value)];
+  const byName = nodes.filter((node) => node.name.toLowerCase().includes(text) || isCalled(node, text));
   const matching = text ? findJobs(text) : [];
-  const withMark = allJobs.filter((job) => hasMark(show, job));
-  selected = named.filter((node) => passes(show, node));
-  foundJobs = text ? matching.filter((job) => (withMark.length ? hasMark(show, job) : passes(show, job.node))) : withMark;
-  hiddenByFilter = text ? { job: matching.length - foundJobs.length, node: named.length - selected.length } : {};
-  $("nodes").replaceChildren();
-  $("jobs").replaceChildren();
-  drawMore();
+  const passing = new Set(list.jobs.length ? list.jobs : list.nodes.flatMap((node) => jobsOf.get(node)));
+  selected = byName.filter((node) => list.nodes.includes(node));
+  foundJobs = text ? matching.filter((job) => passing.has(job)) : list.jobs;
+  unreported = text ? 0 : list.unreported;
+  hiddenByFilter = text ? { job: matching.length - foundJobs.length, node: byName.length - selected.length } : {};
 }
 
 const drawnCounts = () => [$("nodes").childElementCount, $("jobs").querySelectorAll("td:first-child").length];
 
-// Returns the first thing that it adds. Jobs stand above nodes, and so come first.
+// Draws the list until it has this many cards and rows. `open` names the nodes whose jobs are unfolded.
+function drawList({ cards = PAGE, rows = JOBS_PAGE, open }) {
+  const added = selected.slice($("nodes").childElementCount, cards);
+  $("nodes").append(...added.map((node) => card(node, selected.length === 1, foundJobs, open?.includes(node.name))));
+  if (foundJobs.length) $("jobs").replaceChildren(jobTable(foundJobs.slice(0, rows), true));
+  describeList();
+}
+
+// The focus goes to the first thing that is added. Jobs stand above nodes, and so come first.
 function drawMore() {
   const [cards, rows] = drawnCounts();
-  const added = selected.slice(cards, cards + PAGE).map((node) => card(node, selected.length === 1));
-  $("nodes").append(...added);
-  if (foundJobs.length > rows) $("jobs").replaceChildren(jobTable(foundJobs.slice(0, rows + JOBS_PAGE), true));
-  describeList();
-  return $("jobs").querySelector("table")?.rows[rows + 1] ?? added[0];
+  drawList({ cards: cards + PAGE, rows: rows + JOBS_PAGE });
+  ($("jobs").querySelector("table")?.rows[rows + 1] ?? $("nodes").children[cards]).focus();
 }
 
 function describeList() {
   const [cards, rows] = drawnCounts();
   const hidden = Object.entries(hiddenByFilter).filter(([, count]) => count).map(([noun, count]) => counted(count, `matching ${noun}`));
-  const parts = [rows && `${number(rows)} of ${counted(foundJobs.length, "job")}`, cards && `${number(cards)} of ${counted(selected.length, "node")}`];
-  $("count").textContent = parts.filter(Boolean).join(", ");
-  $("more").hidden = cards === selected.length && rows === foundJobs.length;
+  const whole = extent({ jobs: foundJobs, nodes: selected, unreported }, $("search").value.trim() ? " and " : " on ");
+  const drawn = [rows < foundJobs.length && counted(rows, "job"), cards < selected.length && counted(cards, "node")].filter(Boolean);
+  $("count").textContent = drawn.length ? `${whole} (${drawn.join(" and ")} shown)` : whole;
+  $("more").hidden = !drawn.length;
   $("jobs").hidden = !rows;
-  $("back").hidden = true;
   if (hidden.length) notify(`The filter hides ${hidden.join(" and ")}. `, linkTo({ show: "" }, "Switch it off"));
+  else if (unreported) notify(`No service reports ${number(unreported)} of these jobs, so they are only counted, on their nodes below.`);
   else if (cards || rows) notify();
   else notify("No node, user or job matches.");
 }
@@ -423,72 +491,104 @@ function isCalled(node, name) {
   return own.startsWith(given) || given.startsWith(own);
 }
 
-function showNode({ node: name, job }) {
-  place ??= { cards: [...$("nodes").children], link: lastLink, top: lastLink?.getBoundingClientRect().top, scrollY };
-  const exact = nodes.filter((node) => node.name === name);
-  const meant = exact.length ? exact : nodes.filter((node) => isCalled(node, name)).slice(0, PAGE);
-  $("nodes").replaceChildren(...meant.map((node) => card(node, true, job)));
-  $("count").textContent = "";
-  $("more").hidden = $("jobs").hidden = true;
-  $("back").hidden = false;
-  notify(...(meant.length ? [] : [`This report has no node named ${name}.`]));
-  scrollToResults();
-  ($("nodes").firstChild ?? $("notice")).focus({ preventScroll: true });
+// Returns the jobs that stand out on a node: those that the link named, or else those of the list.
+function litJobs(node, { job, finding }) {
+  const ids = job ? [job] : node.findings[finding]?.jobs;
+  return ids ? jobsOf.get(node).filter(({ id }) => ids.includes(id)) : foundJobs;
 }
 
-function showList() {
-  if (!place) return;
-  $("nodes").replaceChildren(...place.cards);
-  describeList();
-  scrollTo(0, place.scrollY);
-  if (place.link?.isConnected) {
-    scrollBy(0, place.link.getBoundingClientRect().top - place.top);
-    place.link.focus({ preventScroll: true });
-  }
-  place = lastLink = null;
+function drawNode(view, { open }) {
+  const exact = nodes.filter((node) => node.name === view.node);
+  const meant = exact.length ? exact : nodes.filter((node) => isCalled(node, view.node)).slice(0, PAGE);
+  $("nodes").append(...meant.map((node) => card(node, true, litJobs(node, view), open?.includes(node.name))));
+  $("count").textContent = "";
+  $("more").hidden = $("jobs").hidden = true;
+  notify(...(meant.length ? [] : [`This report has no node named ${view.node}.`]));
+}
+
+// Going somewhere, and back. Each entry of the browser's history keeps the reader's `place`: how much of the list was
+// drawn, and where the window stood. An entry for one node also keeps its `origin`, where "Back to the list" leads.
+
+let shown = null; // the view that is drawn, and its origin
+
+const topOf = (element) => element.getBoundingClientRect().top;
+const linksTo = (href) => [...document.links].filter((each) => each.href === href);
+const remember = (parts) => history.replaceState({ ...history.state, ...parts }, "");
+
+function currentPlace(focus = document.activeElement) {
+  const [cards, rows] = drawnCounts();
+  const open = [...$("nodes").querySelectorAll(".node:has(details[open])")].map((each) => each.host);
+  const isLink = focus.matches("a:not(#back)");
+  const link = isLink && { href: focus.href, nth: linksTo(focus.href).indexOf(focus), top: topOf(focus), isAbove: !$("browser").contains(focus) };
+  return { cards, rows, open, link, top: topOf($("browser")) };
+}
+
+function returnTo({ link, top }) {
+  const element = link && linksTo(link.href)[link.nth];
+  if (element) element.focus({ preventScroll: true });
+  scrollBy(0, element ? topOf(element) - link.top : topOf($("browser")) - top);
+}
+
+// From one node to the next the list stays the same, but the reader now comes from the link that was followed last.
+function originOf(view, place) {
+  if (!shown) return { view };
+  if (!shown.view.node) return { view: shown.view, place };
+  return place.link?.isAbove ? { ...shown.origin, place: { ...shown.origin.place, link: place.link, top: place.top } } : shown.origin;
 }
 
 // The toolbar sticks to the top of the window, so the results are clear of it only at the section's start.
 const scrollToResults = () => $("browser").scrollIntoView();
 const firstResult = () => $("browser").querySelector("#notice:not([hidden]), #jobs tr:has(td), .node");
 
-// Makes the page show what the address says.
-function follow() {
+function goToResults() {
+  scrollToResults();
+  firstResult().focus({ preventScroll: true });
+}
+
+// Makes the page show what the address says. `left` is the place that the reader leaves.
+function follow(left = currentPlace()) {
   const view = currentView();
+  const { place, origin = view.node && originOf(view, left) } = history.state ?? {};
+  shown = { view, origin };
+  if (origin) remember({ origin });
   if ($("search").value !== view.search) $("search").value = view.search;
   for (const name of ["show", "colour"]) {
     $(name).value = view[name];
     if ($(name).selectedIndex < 0) $(name).selectedIndex = 0;
   }
-  const list = address({ search: view.search, show: view.show });
-  if (list !== listed || view.colour !== $("colours").dataset.by) {
-    const cards = list === listed ? (place?.cards ?? $("nodes").children).length : 0;
-    $("colours").replaceChildren(...colourKey());
-    $("colours").dataset.by = view.colour;
-    drawList();
-    while ($("nodes").childElementCount < cards && $("nodes").childElementCount < selected.length) drawMore();
-    place = place && list === listed ? { ...place, cards: [...$("nodes").children] } : null;
-    if (list !== listed && (listed || list !== "#")) revealResults();
-    listed = list;
-  }
-  if (view.node) showNode(view);
-  else showList();
+  $("colours").replaceChildren(...colourKey());
+  $("nodes").replaceChildren();
+  $("jobs").replaceChildren();
+  $("back").hidden = !view.node;
+  select();
+  if (view.node) drawNode(view, place ?? {});
+  else drawList(place ?? {});
+  if (place) returnTo(place);
+  else if (view.node) goToResults();
+  else if (view.search || view.show) revealResults();
 }
 
 function revealResults() {
-  if ($("browser").getBoundingClientRect().top < 0 || firstResult().getBoundingClientRect().bottom > innerHeight) scrollToResults();
+  if (topOf($("browser")) < 0 || firstResult().getBoundingClientRect().bottom > innerHeight) scrollToResults();
 }
 
-function change(parts, record = "replaceState") {
-  const next = address({ ...currentView(), ...parts });
-  if (next !== (location.hash || "#")) history[record](null, "", next);
+// Adds an entry to the history, as a link does.
+function visit(view, link, place) {
+  const left = currentPlace(link);
+  remember({ place: left });
+  history.pushState({ place }, "", address(view));
+  follow(left);
+}
+
+// Changes the present entry, as the toolbar's controls do.
+function adjust(parts, state) {
+  history.replaceState(state, "", address({ ...currentView(), ...parts }));
   follow();
 }
 
 function choices() {
-  const titles = { any: "Need attention", ...Object.fromEntries(Object.entries(kinds).map(([kind, { title }]) => [kind, title])), ...FILTERS };
-  const present = Object.entries(titles).filter(([show]) => nodes.some((node) => passes(show, node)));
-  return [["", "All nodes"], ...present].map(([value, label]) => el("option", label, { value }));
+  const present = Object.entries(FILTERS).filter(([show]) => !show || listOf(show).nodes.length);
+  return present.map(([value, { title }]) => el("option", title, { value }));
 }
 
 $("generated").textContent = generated.replace("T", " ").replace("Z", " UTC");
@@ -498,27 +598,29 @@ $("overview").append(...nodes.map(dot));
 $("overview").classList.toggle("few", nodes.length <= FEW_NODES);
 $("shapes").append(shapes());
 $("show").append(...choices());
-$("search").oninput = $("show").onchange = () => change({ node: "", job: "", search: $("search").value, show: $("show").value });
-$("colour").onchange = () => change({ colour: $("colour").value });
-$("back").change = {};
-$("more").onclick = () => drawMore().focus();
+$("search").oninput = $("show").onchange = () => {
+  adjust({ ...NO_NODE, search: $("search").value, show: $("show").value }, null);
+  revealResults();
+};
+$("colour").onchange = () => adjust({ colour: $("colour").value }, { ...history.state, place: currentPlace() });
+$("more").onclick = drawMore;
 // The browser would do nothing for a link to where it is already, and would scroll to the top for one to "#".
 document.addEventListener("click", (event) => {
   const target = event.target.closest("a");
-  if (!target?.change || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (!(target?.change || target === $("back")) || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  if (!place) lastLink = target;
-  change({ node: "", job: "", ...target.change }, "pushState");
-  if ("show" in target.change) {
-    scrollToResults();
-    firstResult().focus({ preventScroll: true });
-  }
+  if (target.change) {
+    visit({ ...currentView(), ...NO_NODE, ...target.change }, target);
+    goToResults();
+  } else visit({ ...shown.origin.view, ...NO_NODE, colour: shown.view.colour }, target, shown.origin.place);
 });
 // The browser takes what lies under the toolbar for visible.
 document.addEventListener("focusin", ({ target }) => {
-  const covered = $("toolbar").getBoundingClientRect().bottom - target.getBoundingClientRect().top;
+  const covered = $("toolbar").getBoundingClientRect().bottom - topOf(target);
   if (covered > 0 && target.matches(":is(#notice, #jobs, #nodes) :focus-visible")) scrollBy(0, -covered - 8);
 });
+// The page learns of Back, Forward or a typed address only once the entry has changed, too late to save its place.
+document.addEventListener("scrollend", () => remember({ place: currentPlace() }));
 history.scrollRestoration = "manual";
-window.onhashchange = follow;
+window.onpopstate = () => follow();
 follow();

@@ -17,9 +17,10 @@ from .findings import KINDS, finding
 
 JOB_STATES = ("pinned", "unpinned", "exempt", "unknown")
 PLACEMENT = ("well_placed", "split", "overlap", "measured", "waiting", "borrowing", "lent_cpus")
+PAGE_ONLY = ("live_mode", "map")
 _UNKNOWN: dict[str, Any] = {
     **dict.fromkeys(
-        ("hardware", "mode", "slot_cpus", "planned_slot_cpus", "version", "confine", "fill", "promised_mb", "map")
+        ("hardware", "mode", "slot_cpus", "planned_slot_cpus", "version", "confine", "fill", "promised_mb", *PAGE_ONLY)
     ),
     "jobs": dict.fromkeys(JOB_STATES, 0),
     "placement": dict.fromkeys(PLACEMENT, 0),
@@ -67,6 +68,7 @@ def _answer(status: Mapping[str, Any]) -> tuple[NodeStatus | None, str]:
 def _planned(node: NodePlan) -> dict[str, Any]:
     return {
         "mode": node.mode,
+        "live_mode": node.running and node.running.mode,
         "slot_cpus": node.running and node.running.num_cpus,
         "planned_slot_cpus": node.num_cpus,
         "notes": node.notes,
@@ -117,9 +119,9 @@ def _map(topology: Mapping[str, Any], node: NodePlan | None, snapshot: NodeStatu
         "drawing": drawing.boxes(machine),
         "reserved": sorted(machine.online.difference(job_cpus)),
         "crowded": sorted(crowded),
-        "memory_mb": topology["numa_memory_mb"],
+        "memory_mb": {number: machine.ordinary_memory_mb(int(number)) for number in topology["numa_memory_mb"]},
         "load": snapshot and [snapshot.capacity - snapshot.free, snapshot.capacity],
-        "jobs": snapshot and [_job(job, crowded, machine) for job in snapshot.jobs],
+        "jobs": snapshot and [_job(job, crowded, machine) | _loan(job, snapshot) for job in snapshot.jobs],
     }
 
 
@@ -139,10 +141,24 @@ def _job(job: JobStatus, crowded: set[int], machine: Topology) -> dict[str, Any]
         "numa": job.pinned and cpulist.render(job.numa_nodes),
         "caches": job.pinned and machine.has_chiplets and cpulist.render(job.l3_caches),
         "memory": job.memory_mb,
-        "heldBy": job.method if job.pinned else job.state,
+        "pinning": job.method if job.pinned else job.state,
         "remark": "; ".join(remark for remark, applies in remarks.items() if remark and applies),
         "waiting": job.is_waiting and job.usage and job.usage.waiting,
-        "borrowed": cpulist.render(job.borrowed_cpus),
         "marks": _marks(job, crowded),
     }
     return {name: value for name, value in named.items() if value}
+
+
+def _loan(job: JobStatus, snapshot: NodeStatus) -> dict[str, Any]:
+    """Return what a job borrows. The status names no lenders, so they are the jobs that own those CPUs, by index."""
+    borrowed = set(job.borrowed_cpus)
+    if not borrowed:
+        return {}
+    lenders = [index for index, other in enumerate(snapshot.jobs) if not borrowed.isdisjoint(other.cpus)]
+    free = borrowed.difference(*(snapshot.jobs[index].cpus for index in lenders))
+    return {
+        "borrowed": cpulist.render(borrowed),
+        "borrowedFromJobs": cpulist.render(borrowed - free),
+        "borrowedFree": cpulist.render(free),
+        "lenders": lenders,
+    }
