@@ -30,7 +30,7 @@ CALM = {"usage": {"waiting": 0}}
 def survey(machine=SMALL, affinity="wrapper", verdict=NodeVerdict.UNCHANGED, **differences):
     """The progress of a node that matches its plan. A dict among `differences` is merged into that part."""
     cpus, pins = sorted(machine.topology.online), affinity == "wrapper"
-    texts = {CONFIG: "config", **({paths.POLICY: "policy"} if pins else {})}
+    texts = {CONFIG: "config", **({paths.POLICY: Policy().dumps()} if pins else {})}
     programs = dict.fromkeys([paths.COMMAND, paths.SOCKET_UNIT, paths.WRAPPER] * pins, "current")
     plan = NodePlan(
         *("some hardware", affinity, cpus, len(cpus), CONFIG, "digest", Running(len(cpus), affinity, "digest", 0)),

@@ -6,6 +6,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from plugins.module_utils import paths
+from plugins.module_utils.policy import Policy
 from tests import fleet
 from tests.fleet import CALM, edited, job, node, status, survey
 
@@ -420,6 +422,7 @@ def test_a_header_says_what_runs_and_then_what_is_planned(show):
             "b": node(survey(running={"mode": "stock", "digest": ""}), fleet.NO_COMMAND),
             "c": node(survey(affinity="native", running=None), fleet.NO_COMMAND),
             "d": node(),
+            "e": node(survey(texts={paths.POLICY: Policy(confine="numa_node").dumps()})),
         }
     )
     headers = [each.locator("small").all_inner_texts()[1:] for each in page.locator(".node header").all()]
@@ -429,6 +432,7 @@ def test_a_header_says_what_runs_and_then_what_is_planned(show):
         ["stock", "Planned: wrapper"],
         ["Planned: native, 16 slot CPUs"],
         ["wrapper"],
+        ["wrapper", "Planned: whole NUMA nodes"],
     ]
     expect(page.locator("#shapes td").last).to_have_text(
         "wrapper (native planned), stock (wrapper planned), no startd (native planned), wrapper"

@@ -329,15 +329,22 @@ function box({ labels, boxes, cores }, cell) {
   ]);
 }
 
+const wayToPin = ({ confine, fill }) => ({ cpus: `own CPUs (${fill})`, numa_node: "whole NUMA nodes", l3_cache: "whole L3 caches" })[confine];
+
 function whatRuns(node) {
   const { live_mode: mode, slot_cpus: slotCpus, version, map } = node;
   const size = map?.load ? `${map.load[0]} of ${counted(map.load[1], "slot CPU")} in use` : slotCpus && counted(slotCpus, "slot CPU");
-  const way = { cpus: `own CPUs (${node.fill})`, numa_node: "whole NUMA nodes", l3_cache: "whole L3 caches" }[node.confine];
-  return [mode, (mode ?? "wrapper") === "wrapper" && way, size, version && `corepin\u00a0${version}`].filter(Boolean).join(" \u00b7 ");
+  return [mode, (mode ?? "wrapper") === "wrapper" && wayToPin(node), size, version && `corepin\u00a0${version}`].filter(Boolean).join(" \u00b7 ");
 }
 
-function whatIsPlanned({ mode, live_mode: liveMode, planned_slot_cpus: planned, slot_cpus: slotCpus }) {
-  const changes = [mode !== liveMode && mode, planned !== slotCpus && counted(planned, "slot CPU")].filter(Boolean);
+// The way to pin is compared only where a service says which one runs.
+function whatIsPlanned(node) {
+  const way = node.confine && node.planned_pinning && wayToPin(node.planned_pinning);
+  const changes = [
+    node.mode !== node.live_mode && node.mode,
+    way !== wayToPin(node) && way,
+    node.planned_slot_cpus !== node.slot_cpus && counted(node.planned_slot_cpus, "slot CPU"),
+  ].filter(Boolean);
   return changes.length && el("small.warn", `Planned: ${changes.join(", ")}`);
 }
 

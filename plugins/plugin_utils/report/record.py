@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from ...module_utils import cpulist
+from ...module_utils import cpulist, paths
+from ...module_utils.policy import Policy
 from ...module_utils.rollout.node_plan import NodePlan
 from ...module_utils.service.support.status import JobStatus, NodeStatus
 from ...module_utils.topology.model import Topology
@@ -17,7 +18,7 @@ from .findings import KINDS, finding
 
 JOB_STATES = ("pinned", "unpinned", "exempt", "unknown")
 PLACEMENT = ("well_placed", "split", "overlap", "measured", "waiting", "borrowing", "lent_cpus")
-PAGE_ONLY = ("live_mode", "map")
+PAGE_ONLY = ("live_mode", "planned_pinning", "map")
 _UNKNOWN: dict[str, Any] = {
     **dict.fromkeys(
         ("hardware", "mode", "slot_cpus", "planned_slot_cpus", "version", "confine", "fill", "promised_mb", *PAGE_ONLY)
@@ -66,8 +67,10 @@ def _answer(status: Mapping[str, Any]) -> tuple[NodeStatus | None, str]:
 
 
 def _planned(node: NodePlan) -> dict[str, Any]:
+    policy = Policy.loads(node.texts[paths.POLICY]) if paths.POLICY in node.texts else None
     return {
         "mode": node.mode,
+        "planned_pinning": policy and {"confine": policy.confine, "fill": policy.fill},
         "live_mode": node.running and node.running.mode,
         "slot_cpus": node.running and node.running.num_cpus,
         "planned_slot_cpus": node.num_cpus,
