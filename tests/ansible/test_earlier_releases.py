@@ -103,7 +103,7 @@ def test_its_policy_opens_whole(stored, name):
 
 def test_its_configuration_and_holdover_tell_how_the_startd_is_sized(version, stored):
     def in_force(name, num_cpus, *slots):
-        startd = Startd(Process(77, 0, "", 1, 0), num_cpus, [Slot(size, True) for size in slots], "", "", False)
+        startd = Startd(Process(77, 0, "", 1, 0), num_cpus, [Slot(size, True) for size in slots], "", "")
         return holdover.sizing_of(*holdover.in_force(fleet.SMALL.topology, startd, [stored[name]]))
 
     slots = (12, 16) if version == "0.1.1" else (9, 12)
