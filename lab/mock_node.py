@@ -84,7 +84,7 @@ class MockNode:
 
     def start_service(self):
         """As systemd does it: the socket stays open between two runs."""
-        files = {"policy": "policy.json", "holdover": "holdover.json"}
+        files = {"policy": "policy.json", "holdover": "holdover.json", "switched-off": "off.conf"}
         files |= {name: name for name in ("claims", "attributes", "ready", "second-starts", "wrapper", "docker")}
         options = [f"--{name}={self.directory / file}" for name, file in files.items()]
         command = [self.command, "serve", *options, f"--sysroot={self.sysroot}", f"--startd={os.getpid()}"]

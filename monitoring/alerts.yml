@@ -18,14 +18,21 @@ groups:
           summary: The metrics of {{ $labels.instance }} have vanished, so nothing is known of its pinning.
 
       - alert: CorepinCannotPin
-        expr: corepin_up == 0
+        expr: corepin_up == 0 unless ignoring (code, level) corepin_problem{code="switched_off"}
         for: 5m
         labels: {severity: critical}
         annotations:
           summary: New jobs on {{ $labels.instance }} start unpinned or not at all. Run corepin health there.
 
+      - alert: CorepinSwitchedOff
+        expr: corepin_problem{code="switched_off"} == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Pinning is switched off on {{ $labels.instance }}. Run corepin on there to pin new jobs again.
+
       - alert: CorepinWarning
-        expr: corepin_problem{level="warning"} == 1
+        expr: corepin_problem{level="warning", code!="switched_off"} == 1
         for: 15m
         labels: {severity: warning}
         annotations:

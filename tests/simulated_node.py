@@ -28,6 +28,7 @@ class SimulatedNode:
         self.kernel = SimulatedKernel(machine.topology.online, self.chance, **cgroups or {})
         self.age = 60  # of every process, in seconds
         self.policy_file, self.claims_dir = directory / "policy.json", directory / "claims"
+        self.switch_file = directory / "off.conf"
         self._sysroot = machine.write(directory / "sysroot")
         self.policy_file.write_text(Policy(execute_dirs=[EXECUTE], **policy).dumps())
         monkeypatch.setattr(kernel, "os", self.kernel)
@@ -40,7 +41,9 @@ class SimulatedNode:
 
     def restart(self):
         self.kernel.is_dead = False
-        inputs = Inputs(str(self.policy_file), f"{self.policy_file}.holdover", str(self._sysroot))
+        inputs = Inputs(
+            str(self.policy_file), f"{self.policy_file}.holdover", str(self.switch_file), str(self._sysroot)
+        )
         self.service = PinningService(inputs, store.ClaimFiles(str(self.claims_dir)), Errands())
 
     def ask(self, verb, pid, uid=USER):

@@ -44,3 +44,7 @@ CLOSING_HOOK_NAME = "zz-corepin-restart.conf"
 # Transient units.
 RESTARTING = "/run/systemd/transient/corepin-restart.service"
 RETIRING = "/run/systemd/transient/corepin-retire.service"  # removes the wrapper once no starter can need it
+
+# While this file exists, no new job is pinned. It lies beside SETTINGS, which goes when the node's mode changes.
+SWITCHED_OFF = "/etc/corepin-off.conf"
+SWITCH = f"{HELPERS}/switch"  # writes and deletes SWITCHED_OFF

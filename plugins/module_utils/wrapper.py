@@ -16,6 +16,7 @@ import time
 # Seconds for which a job waits for the service, unless this file says otherwise.
 PATIENCE = 2.5
 POLICY = "/etc/corepin/policy.json"
+SWITCHED_OFF = "/etc/corepin-off.conf"
 # How long to wait for a slow starter to take the job's placement. It no longer does so once the job has ended.
 HISTORY_SECONDS = 5
 # Within this time, a node that refuses unpinned jobs has stopped taking jobs.
@@ -44,7 +45,7 @@ def main(service: str, refuse: bool) -> None:
         if is_login:
             tell_login(command, changes)
     except Exception as error:
-        if refuse and is_job:
+        if refuse and is_job and not posix.access(SWITCHED_OFF, posix.F_OK):
             requeue(str(error), report, CLOSING_SECONDS)
         log(f"the job in {posix.environ.get(b'_CONDOR_SLOT', b'').decode(errors='replace')} runs unpinned: {error}")
     command = [site_wrapper, *command] if site_wrapper else command

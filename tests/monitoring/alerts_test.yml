@@ -44,6 +44,22 @@ tests:
             exp_annotations:
               summary: New jobs on a start unpinned or not at all. Run corepin health there.
 
+  - name: the switch, which is no fault
+    interval: 1m
+    input_series:
+      - {series: 'corepin_up{instance="a"}', values: 0+0x30}
+      - {series: 'corepin_problem{instance="a", code="switched_off", level="warning"}', values: 1+0x30}
+      - {series: 'corepin_up{instance="b"}', values: 1+0x30}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: CorepinCannotPin, exp_alerts: []}
+      - {eval_time: 20m, alertname: CorepinWarning, exp_alerts: []}
+      - eval_time: 20m
+        alertname: CorepinSwitchedOff
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, code: switched_off, level: warning}
+            exp_annotations:
+              summary: Pinning is switched off on a. Run corepin on there to pin new jobs again.
+
   - name: masks where cpusets were expected
     interval: 1m
     input_series:

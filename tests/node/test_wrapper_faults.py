@@ -32,6 +32,7 @@ def start(public_dir, scratch):
 
     def run(program, *, service="", login=False, site_wrapper="", **options):
         text = programs.wrapper(system_python(), service, **options)
+        text = text.replace(paths.SWITCHED_OFF, str(public_dir / "off.conf"))
         report = scratch / ".job_wrapper_failure"
         variables = {"_CONDOR_WRAPPER_ERROR_FILE": str(report), "_CONDOR_JOB_PIDS": "123" * login}
         variables["_CONDOR_AssignedMemory"] = f"corepin:{site_wrapper}"
@@ -51,6 +52,12 @@ def dead_service(request, public_dir):
             (public_dir / "socket").chmod(0o666)
             listener.listen()
         yield str(public_dir / "socket")
+
+
+def test_no_job_is_refused_while_pinning_is_switched_off(start, dead_service, public_dir):
+    (public_dir / "off.conf").touch()
+
+    assert start("/bin/echo", service=dead_service, refuse=True) == ("\n", None)
 
 
 @pytest.mark.parametrize(("refuse", "login", "runs"), [(False, False, True), (True, False, False), (True, True, True)])

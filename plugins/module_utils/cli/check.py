@@ -8,7 +8,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from .. import paths, service_client
+from .. import paths, service_client, switch
 from ..policy import Policy
 
 PATIENCE_SECONDS = 2
@@ -21,6 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     try:
+        if notice := switch.notice():
+            raise service_client.Refusal(notice)
         service_client.ask(args.socket, "check", args.wait)
         _require_config()
     except service_client.Refusal as refusal:

@@ -15,6 +15,8 @@ from ..version import VERSION
 COMMANDS = {
     "status": "show which job holds which CPUs, and what limits a job",
     "health": "tell a monitor whether new jobs would start, and be pinned",
+    "off": "stop pinning new jobs on this node, also after a reboot or a run",
+    "on": "pin new jobs again",
     "metrics": "print the node's state for Prometheus",
     "explain": "say how a running or finished job ran, and what to change",
     "jobs": "rank owners by the core-hours that their jobs wasted or waited for",

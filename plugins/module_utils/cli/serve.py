@@ -23,6 +23,7 @@ SYSTEMD_SOCKET_FD = 3
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--policy", default=paths.POLICY)
     parser.add_argument("--holdover", default=paths.HOLDOVER_POLICY)
+    parser.add_argument("--switched-off", default=paths.SWITCHED_OFF)
     parser.add_argument("--claims", default=paths.CLAIMS)
     parser.add_argument("--attributes", default=paths.ATTRIBUTES)
     parser.add_argument("--ready", default=paths.READY)
@@ -36,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if os.environ.get("LISTEN_FDS") != "1":
         raise ValueError("the service gets its socket from systemd; run: systemctl start corepin.service")
-    inputs = Inputs(args.policy, args.holdover, args.sysroot, args.startd)
+    inputs = Inputs(args.policy, args.holdover, args.switched_off, args.sysroot, args.startd)
     readiness = Readiness(args.ready, args.wrapper, args.docker)
     publisher = Publisher(readiness, SlotAttributes(args.attributes), SecondStarts(args.second_starts))
     service = PinningService(inputs, ClaimFiles(args.claims), Errands(), publisher)

@@ -12,7 +12,7 @@ from itertools import cycle
 from pathlib import Path
 from textwrap import wrap
 
-from .. import cpulist, paths, service_client
+from .. import cpulist, paths, service_client, switch
 from ..analysis.history import ads, source
 from ..condor import startd
 from ..condor.classad import Ad
@@ -63,7 +63,10 @@ def _where_to_ask(job: str) -> str:
 
 
 def snapshot(socket: str, measure: bool = True, only: str | None = None) -> NodeStatus:
-    node = NodeStatus.loads(service_client.ask(socket, "status", PATIENCE_SECONDS))
+    try:
+        node = NodeStatus.loads(service_client.ask(socket, "status", PATIENCE_SECONDS))
+    except service_client.Refusal as refusal:
+        raise service_client.Refusal("; ".join(filter(None, (switch.notice(), str(refusal))))) from None
     jobs = _with_names(node.jobs)
     if only:
         name = only.strip().partition("@")[0]
@@ -98,7 +101,7 @@ def describe(node: NodeStatus) -> Iterator[str]:
         f"{node.free} of {node.capacity} slot CPUs free; {node.oversubscription} to a {node.unit}, "
         f"on CPUs {cpulist.render(node.job_cpus)}"
     )
-    if node.confine in HOMES:
+    if node.confine in HOMES and not node.switched_off:
         yield f"New jobs share all the CPUs of their {HOMES[node.confine]}."
     for size, units in node.unit_sizes.items():
         yield f"There are {size} to a {node.unit} on CPUs {cpulist.render(units)}."
@@ -113,10 +116,13 @@ def describe(node: NodeStatus) -> Iterator[str]:
 
 
 def _problems(node: NodeStatus) -> Iterator[str]:
-    """Without the whole check, as under --quick, the service's own fault is still known."""
+    """Without the whole check, as under --quick, the switch and the service's own fault are still known."""
     if node.problems is not None:
         yield from (f"{each.level.name}: {each.message}" for each in node.problems)
-    elif node.fault:
+        return
+    if node.switched_off:
+        yield f"WARNING: {switch.notice()}"
+    if node.fault:
         yield f"CRITICAL: jobs cannot be pinned: {node.fault}"
 
 

@@ -7,6 +7,7 @@ import json
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from .. import paths
 from ..condor import spellings, two_readings
 
 FORMAT = 1
@@ -17,6 +18,17 @@ _UNTIL_READ_AGAIN = """\
 # The second reading clears this.
 CorepinFault = "LOCAL_CONFIG_FILE has changed, so jobs may run unpinned; run corepin.htcondor.site again"
 STARTD_ATTRS = $(STARTD_ATTRS) CorepinFault
+"""
+# Under ASSIGN_CPU_AFFINITY, the startd puts a job's CPUs in its starter's environment. Only a prefix beats that.
+_SWITCH = f"""\
+# corepin.htcondor.off writes this file, which sets COREPIN_OFF. New starters then leave their jobs unpinned.
+if $(IsStarter)
+  include ifexist : {paths.SWITCHED_OFF}
+  if defined COREPIN_OFF
+    STARTER.ENFORCE_CPU_AFFINITY = False
+    STARTER.STARTD_ASSIGNED_AFFINITY =
+  endif
+endif
 """
 
 
@@ -71,9 +83,12 @@ def render(
     text = lines_of([knob for knob in settings if knob != "USER_JOB_WRAPPER"])  # `following` sets that one
     text += f'{DIGEST_ATTRIBUTE} = "{digest(settings, gpu_guard + following)}"\n{gpu_guard}'
     text += f"# This file exists while the startd is owed a restart, and keeps its old values.\n{held}" if held else ""
+    htcondor_pins = settings.get("ASSIGN_CPU_AFFINITY") or settings.get("ENFORCE_CPU_AFFINITY")
+    switch = _SWITCH if htcondor_pins and holdover else ""  # Windows has neither a holdover nor a switch.
+    text += switch
     again = lines_of(replaced)
     if (again or following) and read_again_from:
-        first, second = text + _UNTIL_READ_AGAIN, f'CorepinFault = ""\n{again}{held}\n{following}'
+        first, second = text + _UNTIL_READ_AGAIN, f'CorepinFault = ""\n{again}{held}{switch}\n{following}'
         return header(record) + two_readings.text(first, second, read_again_from, "COREPIN_READ_ONCE")
     return header(record) + text + (following and f"\n{following}")
 

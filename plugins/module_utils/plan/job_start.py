@@ -19,10 +19,11 @@ _TEMPLATE = """\
 # Each starter decides whether to use our wrapper, which pins the job and then runs the site's wrapper or the job.
 COREPIN_WRAPPER = {wrapper}
 if $(IsStarter)
-  # The service keeps ready.conf, which names our programs, only while they work. The local universe does without.
+  # The service keeps ready.conf only while our programs work. The local universe and `corepin off` do without them.
+  include ifexist : {switched_off}
   COREPIN_WRAPPER =
-  COREPIN_IS_FOR_A_SLOT = "$ENV(_condor_EXECUTE:)$ENV(COREPIN_SITE_ONLY:)" == ""
-  if $INT(COREPIN_IS_FOR_A_SLOT)
+  COREPIN_IS_WANTED = "$(COREPIN_OFF)$ENV(_condor_EXECUTE:)$ENV(COREPIN_SITE_ONLY:)" == ""
+  if $INT(COREPIN_IS_WANTED)
 {while_unready}    include ifexist : {ready}
   endif
   # A job whose program our wrapper could not run starts once more without it, so that HTCondor holds it.
@@ -53,11 +54,13 @@ if defined COREPIN_DOCKER
   if defined DOCKER
 {use_docker}
   endif
-  # The job's placement gets into its history, and takes nothing from what the job itself may send.
+endif
+# The job's placement, or that pinning was off, gets into its history, and takes nothing from what the job may send.
+COREPIN_TELLS_HISTORY = "$(COREPIN_DOCKER)$(COREPIN_OFF)" != ""
+if $INT(COREPIN_TELLS_HISTORY)
 {allow_names}
 {allow_more}
 endif
-
 # A starter takes on its job's stack_size, and needs over 256 KiB to run any wrapper. A startd reads this as it starts.
 JOB_EXECUTION_TRANSFORM_COREPIN_STACK @=end
   REQUIREMENTS StackSize > 0 && StackSize < 524288
@@ -89,6 +92,7 @@ def config(on_pin_failure: str, spellings: Collection[str]) -> str:
     text = _TEMPLATE.format(
         wrapper=paths.WRAPPER,
         while_unready=f"    COREPIN_WRAPPER = {paths.REQUEUE}\n" if refuses else "",
+        switched_off=paths.SWITCHED_OFF,
         ready=paths.READY,
         second_start=paths.SECOND_START,
         site_wrapper=paths.SITE_WRAPPER_TEST,
@@ -100,10 +104,10 @@ def config(on_pin_failure: str, spellings: Collection[str]) -> str:
         cron_job=CRON_JOB,
         attributes=paths.ATTRIBUTES_JOB,
         run_cron_job=setting("STARTD_CRON_JOBLIST", f"$(STARTD_CRON_JOBLIST) {CRON_JOB}"),
-        closed="MY.CpuPinningReady =!= true" if refuses else "false",
+        closed="MY.CpuPinningReady =!= true && MY.CorepinOff =!= true" if refuses else "false",
         advertise_closed=setting("STARTD_ATTRS", "$(STARTD_ATTRS) CorepinClosed"),
     )
     if not refuses:
         return text
-    start = extending.start_only_if("MY.CpuPinningReady =?= true")
+    start = extending.start_only_if("MY.CpuPinningReady =?= true || MY.CorepinOff =?= true")
     return text + _WHILE_REFUSING + extending.policy({"START": start}, spellings)

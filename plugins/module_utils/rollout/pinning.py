@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 import subprocess
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -33,7 +34,8 @@ def install(plan: NodePlan, programs: Mapping[str, bytes]) -> None:
     write([paths.HOLDOVER_POLICY, paths.POLICY])  # the service notices these by itself
     if paths.WRAPPER in plan.outdated:
         _try_wrapper(programs[paths.TRIAL_WRAPPER])
-    write([*paths.HELPER_FILES, plan.service.stand_in, paths.WRAPPER])
+    if paths.ATTRIBUTES_JOB in write([*paths.HELPER_FILES, plan.service.stand_in, paths.WRAPPER]):
+        _end_attributes_job()
     if (units := write([paths.COMMAND, *UNITS])) or not plan.service.ready:
         _start_service(with_socket=paths.SOCKET_UNIT in units or not plan.service.ready)
 
@@ -65,6 +67,15 @@ def _start_service(with_socket: bool) -> None:
         service_client.ask(paths.SOCKET, "check", START_SECONDS)
     except service_client.Refusal as refusal:
         raise CondorError(f"The pinning service does not start: {refusal}. See journalctl --unit corepin.") from None
+
+
+def _end_attributes_job() -> None:
+    """The startd's cron job never ends by itself, and would run its old script on. The startd starts it again."""
+    startd = processes.find_startd()
+    for each in processes.startds_beside(startd) if startd else ():
+        for child in processes.children(each.pid):
+            if child.name == os.path.basename(paths.ATTRIBUTES_JOB):
+                child.send(signal.SIGTERM)
 
 
 def _try_wrapper(program: bytes) -> None:

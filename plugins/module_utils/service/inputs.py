@@ -1,4 +1,4 @@
-"""The service's inputs, read again whenever they change: the startds, the policy and the topology."""
+"""The service's inputs, read again whenever they change: the startds, the policy, the switch and the topology."""
 
 from __future__ import annotations
 
@@ -14,9 +14,11 @@ from ..topology.model import Topology
 
 
 class Inputs:
-    def __init__(self, policy_file: str, holdover_file: str, sysroot: str, startd_pid: int | None = None) -> None:
+    def __init__(
+        self, policy_file: str, holdover_file: str, switch_file: str, sysroot: str, startd_pid: int | None = None
+    ) -> None:
         self._policy_file, self._holdover_file, self.sysroot = policy_file, holdover_file, sysroot
-        self._startd_pid = startd_pid
+        self._switch_file, self._startd_pid = switch_file, startd_pid
         self._seen: object = None
         self._daemons: set[int] = set()  # the master's children, when `startds` was made
         self.startds: list[Process] = []  # the main one first
@@ -38,6 +40,9 @@ class Inputs:
             holdover = _policy_in(self._holdover_file)
             policy = holdover if holdover.startd_pid == self.startds[0].pid else policy
         return self.topology(), policy
+
+    def is_switched_off(self) -> bool:
+        return files.version(self._switch_file) is not None
 
     def topology(self) -> Topology:
         return sysfs.read(self.sysroot)

@@ -180,6 +180,8 @@ class PinningService:
         registry.release_exited()
         size = self._sizes.of(job, self._inputs.startds[0], registry.policy, registry.allocator.capacity)
         claim = admission.unpinned(registry, job, size, "wrapper")
+        if registry.is_switched_off:  # Its starter read the configuration before that.
+            claim.leave_unpinned(Reason.SWITCHED_OFF)
         if claim.confinement.reason:
             self._counters.failed_claims["unknown_size"] += claim.confinement.reason_code == Reason.UNKNOWN_SIZE.code
             registry.record(claim)
@@ -208,6 +210,8 @@ class PinningService:
             if self._trouble != str(error):
                 log.warning(f"{'keeping the earlier policy' if self._registry else 'jobs run unpinned'}: {error}")
             self._trouble = str(error)
+        if self._registry is not None:
+            self._follow_switch(self._registry)
         return self._registry
 
     def _follow_inputs(self) -> None:
@@ -217,9 +221,15 @@ class PinningService:
             self._registry = registry
             return
         self._registry.reset(*self._inputs.read())
-        for claim in self._registry:
-            if claim.origin == "found" and not claim.cpus:
-                self._registry.release(claim)  # the new policy may adopt it
+        _forget_unpinned(self._registry)
+
+    def _follow_switch(self, registry: ClaimRegistry) -> None:
+        if (is_off := self._inputs.is_switched_off()) != registry.is_switched_off:
+            registry.is_switched_off = is_off
+            log.warning(f"pinning is switched {'off' if is_off else 'on'}")
+            if registry.policy.adopt and not is_off:
+                with log.surviving("switching on"):
+                    _forget_unpinned(registry)
 
     def _look(self, registry: ClaimRegistry) -> Iterator[None]:
         second_starts = self._publisher.second_starts.starters() if self._publisher else set()
@@ -246,6 +256,13 @@ class PinningService:
 
     def _startd_pids(self) -> list[int]:
         return [startd.pid for startd in self._inputs.startds]
+
+
+def _forget_unpinned(registry: ClaimRegistry) -> None:
+    """Has the next look find the unpinned jobs anew, since it may now adopt them."""
+    for claim in registry:
+        if claim.origin == "found" and not claim.cpus:
+            registry.release(claim)
 
 
 def _tell_systemd(message: bytes) -> None:

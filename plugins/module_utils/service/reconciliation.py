@@ -41,7 +41,7 @@ def reconcile(
         yield None
     # A move that failed counts too, so the other job of that overlap is tried next.
     crowded = [claim for claim in filter(registry.holds, running) if registry.allocator.overloaded(claim.shares)]
-    for claim in sorted(crowded, key=_turn_to_move):
+    for claim in () if registry.is_switched_off else sorted(crowded, key=_turn_to_move):
         with log.surviving(claim):
             moves.end_overlap(registry, claim)
     enforcement.unbind_squeezed(registry)

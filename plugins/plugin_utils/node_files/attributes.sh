@@ -3,9 +3,9 @@
 # Usage: attributes CONDOR_BIN
 #
 # A cron job of the startd's that keeps running, and hands it each ad that the service writes. It only reads a file, so
-# a service that hangs cannot hold up the startd.
+# a service that hangs cannot hold up the startd. It adds whether pinning is switched off, which needs no service.
 PATH=$1:/usr/bin:/bin
-file=/run/corepin/attributes
+file=/run/corepin/attributes switch=/etc/corepin-off.conf
 
 # An ad ends with a mark, which changes when the startd should act on it and tell the collector at once.
 end_ad() {
@@ -20,17 +20,26 @@ end_ad() {
     fi
 }
 
+publish() {
+    [ -e "$switch" ] && is_off=true || is_off=false
+    printf '%s\n' "$ad" "CorepinOff = $is_off" || exit
+    [ $is_off = false ] || echo 'CpuPinningReady = false'
+    end_ad "$ad_mark $is_off"
+}
+
 without_service() {
     printf '%s = undefined\n' CpuPinnedJobs CpuUnpinnedJobs CpuSplitJobs CpuFreeInOneNode
     printf '%s\n' 'CpuPinningReady = false' 'CorepinFault = "the pinning service does not run"'
-    end_ad stopped
 }
 
-mark=
-tail --pid=$$ --follow=name --retry --lines=+1 "$file" 2>&1 | while read -r line; do
+# tail says by itself when either file comes or goes.
+mark= ad= lines= newline='
+'
+tail --pid=$$ --follow=name --retry --lines=+1 "$file" "$switch" 2>&1 | while read -r line; do
     case $line in
-        tail:*) [ -e "$file" ] || without_service ;;
-        -*) end_ad "$line" ;;
-        *) printf '%s\n' "$line" || exit ;;
+        tail:*"$switch"*) [ -z "$ad" ] || publish ;;
+        tail:*) [ -e "$file" ] || { ad=$(without_service) ad_mark=stopped; publish; } ;;
+        -*) ad=${lines%"$newline"} ad_mark=$line lines=; publish ;;
+        Cpu* | Corepin*) lines=$lines$line$newline ;;
     esac
 done

@@ -108,6 +108,8 @@ def _is_narrow(registry: ClaimRegistry, job: Job, mask: Cpus, count: int) -> boo
 
 
 def _why_not_adopted(registry: ClaimRegistry, job: Job, adopts: bool) -> Reason | None:
+    if registry.is_switched_off:
+        return Reason.SWITCHED_OFF
     if job.uid in processes.daemon_uids() or job.process.name == "docker":
         return Reason.OUT_OF_REACH
     if not adopts:

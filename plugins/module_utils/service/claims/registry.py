@@ -27,6 +27,7 @@ class ClaimRegistry:
         self.loans: dict[int, Cpus] = {}  # by starter
         self.seen_running: set[tuple[int, int]] = set()  # at the last look
         self.newly_claimed: set[int] = set()  # CPUs, since lending last looked at the node
+        self.is_switched_off = False  # While it is, no job is newly pinned, is moved, or borrows.
         self.reset(topology, policy)
 
     def __iter__(self) -> Iterator[Claim]:
@@ -108,7 +109,8 @@ class ClaimRegistry:
     @property
     def lends(self) -> bool:
         """Whether any job may borrow. Without one, the jobs need not be measured at every look."""
-        return any(claim.preferences.borrows_under(self.policy.lend_cpus) for claim in self._claims.values())
+        borrows = (claim.preferences.borrows_under(self.policy.lend_cpus) for claim in self._claims.values())
+        return not self.is_switched_off and any(borrows)
 
     def cpus_with_loan(self, claim: Claim) -> Cpus:
         return self.loans.get(claim.starter, frozenset()).union(claim.cpus)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from ... import files, paths
+from ... import files, paths, switch
 from ...condor import environment, processes, spellings, startd, tools
 from ...plan import config_file
 from ...policy import Policy
@@ -19,7 +19,7 @@ from ..support.status import Level, NodeStatus, Problem
 PATIENCE_SECONDS = 5
 MEND = "run corepin.htcondor.site"
 # The report has findings of its own for the problems with these codes, or takes them for the site's choice.
-OF_THE_STARTD = ("restart_interrupted", "restarting", "restart_failed", "no_startd", "closed")
+OF_THE_STARTD = ("restart_interrupted", "restarting", "restart_failed", "no_startd", "closed", switch.CODE)
 
 
 def level_of(found: Iterable[Problem]) -> Level:
@@ -30,6 +30,8 @@ def problems(node: NodeStatus | None, refusal: str = "") -> list[Problem]:
     """`node` is the service's snapshot. Where the service gave none, `refusal` says why."""
     found: list[Problem] = []
     try:
+        if notice := switch.notice():
+            found.append(Problem(Level.WARNING, switch.CODE, notice))
         stage, has_startd = unit.stage(), bool(processes.find_startd())
         found.extend(_of_restart(stage, has_startd))
         found.extend(_of_service(node, refusal))
@@ -113,7 +115,7 @@ def _of_configuration(policy: Policy) -> Iterator[Problem]:
         yield unpinned("hidden", cause) if hides_wrapper else Problem(Level.WARNING, "hidden", cause)
         if hides_wrapper:
             return
-    if wrapper != paths.WRAPPER:
+    if wrapper != paths.WRAPPER and (why_not or not switch.notice()):
         cause = f"{why_not} ({wrapper})" if why_not else f"starters do not use our wrapper ({wrapper}); {MEND}"
         yield unpinned("no_wrapper", cause)
     elif execute.rstrip("/") not in policy.execute_dirs:

@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from ... import paths
+from ... import paths, switch
 from ...placement.request import CONFINES
 from ..support.status import Level, NodeStatus, Problem
 from .health import level_of
@@ -19,11 +19,12 @@ BESIDE = {"yes": True, "no": False, "unknown": None}
 def text(node: NodeStatus | None, problems: Sequence[Problem]) -> str:
     """`node` has its jobs' usage. It is None where the service does not answer."""
     level = level_of(problems)
+    is_switched_off = any(each.code == switch.CODE for each in problems)
     codes = {f'code="{each.code}",level="{each.level.name.lower()}"': 1 for each in problems}
     lines = [
         *_family("health", "The exit status of corepin health", level),
         *_family("problem", "What corepin health complains of", codes),
-        *_family("up", "Whether a new job would be pinned", level < Level.CRITICAL),
+        *_family("up", "Whether a new job would be pinned", level < Level.CRITICAL and not is_switched_off),
     ]
     return "".join(f"{line}\n" for line in [*lines, *(_state(node) if node else ()), *(_counts(node) if node else ())])
 

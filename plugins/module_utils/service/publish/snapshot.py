@@ -38,6 +38,7 @@ def of(registry: ClaimRegistry, for_user: str | None = None, error: str = "", fa
         counters=registry.counters,
         error=error,
         fault=fault,
+        switched_off=registry.is_switched_off,
         jobs=[_job(registry, claim, for_user in (None, claim.identity.user)) for claim in claims],
     )
 

@@ -10,6 +10,7 @@ class Reason(Enum):
     OPTED_OUT = "it opted out"
     UNKNOWN_SIZE = "its size is unknown, since it is in no EXECUTE directory that the last run saw"
     NO_CLAIM = "it started without the wrapper's claim"
+    SWITCHED_OFF = "pinning was switched off"
     OUT_OF_REACH = "it runs in a VM, or began in Docker without a claim"
     PINS_ITSELF = "it pins its own threads"
     LEFT_ITS_MASK = "it has left its mask"

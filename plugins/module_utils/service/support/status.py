@@ -134,6 +134,7 @@ class NodeStatus:
     promised_mb: dict[str, int] | None = None
     error: str = ""
     fault: str = ""
+    switched_off: bool = False
     # A command adds these two, since they take time to find out.
     problems: list[Problem] | None = None
     is_measured: bool = False

@@ -1,0 +1,23 @@
+"""Reads the switch with which an admin stops the pinning of new jobs. node_files/switch.sh sets it."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from . import paths
+
+CODE = "switched_off"
+HOW_TO_END = "run corepin.htcondor.on, or `corepin on` on the node"
+NOTE = f"Pinning is switched off, and a run leaves it so. To pin new jobs again, {HOW_TO_END}."
+
+
+def notice() -> str:
+    """Returns a message that says since when pinning is off and why, or "" if it is on."""
+    try:
+        text = Path(paths.SWITCHED_OFF).read_text(encoding="utf-8", errors="replace")
+    except FileNotFoundError:
+        return ""
+    fields = re.findall(r"^# (since|by|reason): (.+)", text, re.MULTILINE)
+    details = ", ".join(f"{name} {value}" if name != "reason" else f'"{value}"' for name, value in fields)
+    return f"pinning is switched off{f' ({details})' if details else ''}, so new jobs start unpinned; {HOW_TO_END}"
