@@ -4,7 +4,7 @@ import shlex
 
 from lab.node import IS_LASTING
 
-PLACES = "/etc/condor /etc/corepin /etc/systemd/system /usr/local /opt /run/corepin*"
+PLACES = "/etc/condor /etc/corepin* /etc/systemd/system /usr/local /opt /run/corepin*"
 ARCHIVE = "/root/baseline.tar"
 _IS_KEPT = f"{IS_LASTING} ! -type s"
 _LOOK = f"""

@@ -33,7 +33,7 @@ def per_host(**values):
 
 def files(host):
     """A listing that changes if anything is added, removed or edited where the collection writes."""
-    places = "/etc/condor /etc/corepin /etc/systemd/system /usr/local /run/corepin"
+    places = "/etc/condor /etc/corepin* /etc/systemd/system /usr/local /run/corepin"
     listing = f"find {places} {IS_LASTING} -printf '%p %m\\n' -type f -exec md5sum {{}} +"
     return sorted(host.run(listing, check=False).stdout.splitlines())
 

@@ -13,7 +13,8 @@ SITE_WRAPPER_TEST = f"{HELPERS}/site-wrapper"
 REQUEUE = f"{HELPERS}/requeue"
 ATTRIBUTES_JOB = f"{HELPERS}/attributes"  # hands the service's slot attributes to the startd
 DOCKER = f"{HELPERS}/docker"  # stands in for the site's
-HELPER_FILES = (SECOND_START, SITE_WRAPPER_TEST, REQUEUE, ATTRIBUTES_JOB, DOCKER)
+SWITCH = f"{HELPERS}/switch"  # writes and deletes SWITCHED_OFF
+HELPER_FILES = (SECOND_START, SITE_WRAPPER_TEST, REQUEUE, ATTRIBUTES_JOB, DOCKER, SWITCH)
 SETTINGS = "/etc/corepin"
 POLICY = f"{SETTINGS}/policy.json"
 METRICS_NAME = "corepin.prom"  # in execute_node_metrics_dir
@@ -47,4 +48,3 @@ RETIRING = "/run/systemd/transient/corepin-retire.service"  # removes the wrappe
 
 # While this file exists, no new job is pinned. It lies beside SETTINGS, which goes when the node's mode changes.
 SWITCHED_OFF = "/etc/corepin-off.conf"
-SWITCH = f"{HELPERS}/switch"  # writes and deletes SWITCHED_OFF

@@ -37,6 +37,7 @@ def installed(service: ServicePlan) -> dict[str, bytes]:
     shipped = {
         paths.SOCKET_UNIT: "corepin.socket",
         paths.ATTRIBUTES_JOB: "attributes.sh",
+        paths.SWITCH: "switch.sh",
         **{path: "requeue.sh" for path in (paths.REQUEUE, service.stand_in) if path},
     }
     return {

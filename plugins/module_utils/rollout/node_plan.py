@@ -74,6 +74,7 @@ class NodePlan:
     installed: dict[str, str] = field(default_factory=dict)  # fingerprints
     surplus: list[str] = field(default_factory=list)  # files that must go
     lapsed: list[str] = field(default_factory=list)  # files that a past restart has left, and that have no effect
+    is_switched_off: bool = False
     service: ServicePlan = ServicePlan()
     restart: RestartPlan = RestartPlan()
 

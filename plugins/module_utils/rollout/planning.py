@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .. import files, paths
+from .. import files, paths, switch
 from ..condor import environment, processes, spellings
 from ..condor.config import Config
 from ..plan import changes, config_file, planner
@@ -53,6 +53,8 @@ def plan_this_node(topology: Topology, options: Options) -> NodePlan:
         texts = {node.config_file: text + changes.comment(options)}
         changed = changes.since(found.texts[node.config_file] or "", options)
         node = replace(node, texts=texts, notes=node.notes + warnings, changes=changed)
+        if found.is_switched_off:
+            node = replace(node, is_switched_off=True, notes=[switch.NOTE, *node.notes])
     return _LinuxPlanner(found, options, plan, node).completed()
 
 
@@ -158,6 +160,7 @@ class _LinuxPlanner:
         """Returns the files that must go, and those that may."""
         is_removal = self.node.mode == STOCK
         surplus = [] if self.node.config_file in texts else [self.node.config_file]
+        surplus += [paths.SWITCHED_OFF] if is_removal else []
         if not self.pins:
             surplus += [paths.SERVICE_UNIT, paths.SOCKET_UNIT, paths.SETTINGS, paths.CLAIMS, paths.SECOND_STARTS]
             if not Path(self.node.config_file).with_name(paths.SUBMIT_CONFIG_NAME).exists():  # its users need it

@@ -37,6 +37,7 @@ class Survey:
     restart_stage: RestartStage  # of a restart that has begun and not ended
     last_restart: record.Record | None
     restart_can_be_called_off: bool
+    is_switched_off: bool = False
 
     def service_is_ready(self) -> bool:
         return installation.service_is_ready()
@@ -74,4 +75,5 @@ def survey(topology: Topology, options: Options, installed: Config) -> Iterator[
             restart_stage=unit.stage(),
             last_restart=record.load(),
             restart_can_be_called_off=unit.can_be_called_off(),
+            is_switched_off=bool(files.existing(paths.SWITCHED_OFF)),
         )

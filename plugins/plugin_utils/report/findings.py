@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from ...module_utils import cpulist, paths
+from ...module_utils import cpulist, paths, switch
 from ...module_utils.restart.states import RestartStage
 from ...module_utils.rollout.node_plan import NodePlan
 from ...module_utils.service.publish.health import OF_THE_STARTD
@@ -28,6 +28,7 @@ KINDS = {
     "refused": Kind("No plan", "corepin.htcondor.site would stop here too.", True),
     "restart_failed": Kind("Restart failed", "See journalctl --unit corepin-restart.", True),
     "closed": Kind("Closed by a restart", "They take no jobs. See journalctl --unit corepin-restart.", True),
+    switch.CODE: Kind("Switched off", "To pin new jobs again, run corepin.htcondor.on.", False),
     "service": Kind("Pinning service", "See journalctl --unit corepin.", True),
     "overlap": Kind("Overlapping jobs", "These CPUs carry more than the oversubscription allows.", False),
     "unpinned": Kind("Unpinned jobs", "They may run on the CPUs of other jobs.", False),
@@ -52,6 +53,8 @@ def finding(kind: str, message: object, jobs: Iterable[str] = (), code: str = ""
 def of_plan(plan: NodePlan) -> Iterator[Finding]:
     """Where the plan, the files and the live ad disagree."""
     running, restart = plan.running, plan.restart
+    if plan.is_switched_off:
+        yield finding(switch.CODE, "Pinning is switched off, so new jobs start unpinned")
     if files := sorted({*plan.outdated, *plan.surplus, *([paths.WRAPPER] if plan.service.must_retire else [])}):
         yield finding("drift", f"Files differ from the plan: {', '.join(files)}", code="files")
     if running and plan.owes_reconfig:
