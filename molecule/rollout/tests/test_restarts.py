@@ -47,7 +47,7 @@ def test_nodes_restart_in_turn_once_each_and_evict_no_job(pool, tmp_path):
         assert "restarts when the running ones have ended" in pool.play(limit=first, **variables).output
         assert "and then restarts by itself" in pool.play(**variables).output
         assert [is_open(pool, host) for host in pool.nodes] == [False, True]
-        assert second.run("corepin health").stdout.startswith("OK")
+        assert second.run("corepin health").stdout.startswith("COREPIN OK")
         ended = pool.finish(nice)
         pool.wait(lambda: pool.slots(second)[0].get("Draining"), "the second node's turn")
         assert live(first) == 2
