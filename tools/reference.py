@@ -7,6 +7,10 @@ from pathlib import Path
 import yaml
 
 ROLES = Path(__file__).parent.parent / "roles"
+COMMON = tuple(
+    f"execute_node_{name}"
+    for name in ("confine", "lend_cpus", "reserved_cores", "oversubscription", "restart", "metrics_dir")
+)
 
 
 def markdown(description: str | list[str], between: str = " ") -> str:
@@ -21,9 +25,20 @@ def lines(role: Path) -> Iterator[str]:
     yield markdown(spec["description"], between="\n\n")
     if "examples" in spec:
         yield f"\n```yaml\n{spec['examples']}```"
-    if spec["options"]:
+    options = spec["options"]
+    if common := {name: options[name] for name in COMMON if name in options}:
+        yield "\n## What most sites need"
+        yield from table(common)
+        yield "\n## The other variables"
+    yield from table({name: option for name, option in options.items() if name not in common})
+    if common:
+        yield f"\n## The result\n\n{markdown(spec['notes'])}"
+
+
+def table(options: dict[str, dict]) -> Iterator[str]:
+    if options:
         yield "\n| Variable | Default | Meaning |\n|---|---|---|"
-    for name, option in spec["options"].items():
+    for name, option in options.items():
         default = f"`{str(option['default']).lower()}`" if "default" in option else ""
         yield f"| `{name}` | {default} | {markdown(option['description'])} |"
 

@@ -42,3 +42,10 @@ def test_links_between_pages_lead_somewhere():
             target = page.parent / path if path else page
             assert target.exists(), f"{page.name} links to {path}"
             assert not anchor or anchor in anchors(target), f"{page.name} links to {path}#{anchor}"
+
+
+def test_the_recipes_page_shows_each_recipes_file():
+    page, files = (ROOT / "docs/recipes.md").read_text(), sorted(ROOT.glob("examples/recipes/*.yml"))
+
+    assert sorted(re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)) == sorted(file.read_text()[4:] for file in files)
+    assert len(files) == 3

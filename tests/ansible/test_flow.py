@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from lab import release
 from plugins.module_utils.plan.options import Options
 
 ROOT = Path(__file__).parents[2]
@@ -247,6 +248,21 @@ def test_the_example_acts_on_the_result(fleet):
 
     assert "a will offer 8 slot CPUs on CPUs 0-3" in fleet.output
     assert (fleet.directory / "restarts-owed.txt").read_text() == "a\n"
+
+
+def test_the_playbooks_and_tags_in_the_last_releases_manual_still_work(fleet, tmp_path):
+    old = Path(release.install(list(release.COMMITS)[-1], tmp_path), "ansible_collections/corepin/htcondor")
+    blocks = re.findall(r"```yaml\n(- hosts: .*?)```", (old / "docs/rollout.md").read_text(), re.DOTALL)
+    (pulled,) = map(yaml.safe_load, blocks)
+    fleet.has(localhost={"cpus": 8}, a={})
+    fleet.play(pulled, "--skip-tags", "restart")
+    assert (fleet.rc, fleet.called("node_apply"), fleet.called("node_restart")) == (0, "localhost", "")
+
+    fleet.play(pulled, "--tags", "plan,restart")
+    assert (fleet.rc, fleet.summary()) == (0, {"changed": "localhost"})
+
+    fleet.play(Path(shutil.copy(old / "examples/own-playbook.yml", tmp_path)))
+    assert (fleet.rc, "a will offer 8 slot CPUs" in fleet.output) == (0, True)
 
 
 def test_the_role_lists_passes_and_documents_every_option_with_its_default():

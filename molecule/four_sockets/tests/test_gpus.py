@@ -38,7 +38,7 @@ def test_each_gpu_is_offered_once_by_the_slot_of_its_node(pool):
     job = pool.probe(on=host, request_gpus=2)
     assert job.env["_CONDOR_SLOT"].startswith("slot2_")
     host.run("condor_reconfig")
-    assert "1 unchanged, 0 waiting" in pool.play(limit=host, **PER_NUMA).output
+    assert not pool.play(limit=host, **PER_NUMA).changed[host.name]
     pool.finish(job)
 
     host.write(node.LOCAL, SITE.format("4,1"))  # two have fallen off the bus

@@ -1,5 +1,6 @@
 ---
 # README.md describes each variable in full. One without a value is unset, and follows the site's own configuration.
+# Most sites need none, or one of the recipes in docs/recipes.md.
 # The topology is read as the variables in ../topology/defaults/main.yml say.
 
 # Pinning

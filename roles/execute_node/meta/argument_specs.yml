@@ -12,11 +12,12 @@ argument_specs:
         them, and reconfigures the startd.
       - An option that is left unset follows what the site has configured, so a run without variables keeps the
         node's capacity. Words may be in any case, and numbers and booleans may be quoted.
+    notes:
       - The role sets the fact C(execute_node_result) on each node, in check mode too. C(changed) tells whether the run
         changed the node, and C(pending) whether it left a change undone. C(restart_owed) tells whether the startd still
         needs a restart. C(refused) and C(failed) are the reason, or null. C(notes) lists the plan's warnings.
-        C(job_cpus) lists the CPUs that jobs may use, and C(slot_cpus) is the planned C(NUM_CPUS); without a plan, both
-        are null.
+        C(job_cpus) lists the CPUs that jobs may use, and C(slot_cpus) is the planned C(NUM_CPUS); without a plan,
+        these two and C(restart_owed) are null.
     examples: |
       - name: Let each job share a NUMA node with its neighbours
         hosts: htcondor_execute
@@ -48,7 +49,7 @@ argument_specs:
       execute_node_oversubscription:
         type: raw
         description:
-          - Slot CPUs per unit, above 0 and up to 64. Unset, it follows the site's C(NUM_CPUS), or else is 1.
+          - How many slot CPUs each CPU offers, above 0 and up to 64. Unset, it follows the site's C(NUM_CPUS), or else is 1.
           - It may be a decimal such as V(1.5), except with the affinity V(static). The total is rounded down.
       execute_node_shared_cores:
         type: raw
@@ -64,7 +65,7 @@ argument_specs:
       execute_node_count_hyperthreads:
         type: raw
         description:
-          - Whether the unit is a thread, or else a whole physical core.
+          - Whether each hyperthread counts as a CPU. If not, jobs get whole physical cores.
             Unset, it follows the site's C(COUNT_HYPERTHREAD_CPUS), or else is true.
       execute_node_reserved_cpus:
         type: str

@@ -1,0 +1,3 @@
+---
+execute_node_confine: cpus
+execute_node_lend_cpus: gpu_jobs

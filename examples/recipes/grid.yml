@@ -1,0 +1,3 @@
+---
+execute_node_confine: l3_cache
+execute_node_lend_cpus: anywhere
