@@ -1,4 +1,4 @@
-"""`corepin restart`: sees through the restart that a run has ordered."""
+"""`corepin restart` carries out the restart of the startd that a playbook run has ordered."""
 
 from __future__ import annotations
 
@@ -11,10 +11,11 @@ from ..restart.program import Restarter
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """The order is in the restart's record."""
+    """Adds no arguments, since the command reads its orders from the restart's record."""
 
 
 def run(args: argparse.Namespace) -> int:
+    """Carries the restart through to its end. SIGTERM asks it to call the restart off."""
     signal.signal(signal.SIGTERM, lambda *_: unit.ask_to_call_off())
     stored = record.load()
     if not stored or not stored.order.config_file:

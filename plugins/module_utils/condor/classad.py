@@ -1,4 +1,4 @@
-"""The literals in a ClassAd's `Name = value` lines. Nothing is evaluated."""
+"""Reads and writes the literals in a ClassAd's `Name = value` lines. It evaluates no expression."""
 
 from __future__ import annotations
 
@@ -7,11 +7,15 @@ from collections.abc import Iterable
 
 
 class Ad:
-    """Looks attributes up in the text as they are asked for, which beats parsing the hundreds that are not."""
+    """An Ad is a ClassAd in text form.
+
+    It searches the text for each attribute on demand, which is faster than parsing hundreds that nobody needs.
+    """
 
     def __init__(self, text: str = "") -> None:
         self._text = "\n" + text
-        self._folded = self._text.encode("ascii", "replace").lower()  # same length, so positions carry over
+        # This copy has the same length as the text, so a position in one is a position in the other.
+        self._folded = self._text.encode("ascii", "replace").lower()
 
     def __bool__(self) -> bool:
         return bool(self._text.strip())
@@ -21,6 +25,7 @@ class Ad:
         return self._text.strip()
 
     def raw(self, name: str) -> str:
+        """Returns the attribute's value as it is written, or "" if the ad lacks the attribute."""
         key = f"\n{name.lower()} = ".encode()
         start = self._folded.find(key)
         if start < 0:
@@ -29,10 +34,12 @@ class Ad:
         return self._text[start + len(key) : end if end >= 0 else None].strip()
 
     def string(self, name: str) -> str:
+        """Returns the attribute's value without its quotes, or "" if the value is not a string."""
         value = self.raw(name)
         return value[1:-1] if len(value) > 1 and value[0] == value[-1] == '"' else ""
 
     def integer(self, name: str) -> int | None:
+        """Returns the whole part of the attribute's value, or None unless the value is an unsigned number."""
         match = re.fullmatch(r"([0-9]{1,12})(\.[0-9]*)?", self.raw(name))
         return int(match[1]) if match else None
 
@@ -41,12 +48,12 @@ class Ad:
 
 
 def split(text: str) -> Iterable[Ad]:
-    """The ads in the output of `condor_status -long`."""
+    """Returns the ads in the output of `condor_status -long`."""
     return filter(None, map(Ad, text.split("\n\n")))
 
 
 def literal(value: str | float | None) -> str:
-    """Characters that could end a string or a line become question marks."""
+    """Returns the value as a ClassAd literal. Characters that could end a string or a line become question marks."""
     if not isinstance(value, str):
         return "undefined" if value is None else str(value).lower()
     return '"' + "".join(char if char.isprintable() and char not in '"\\' else "?" for char in value) + '"'

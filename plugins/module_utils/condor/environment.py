@@ -1,4 +1,4 @@
-"""The environment of HTCondor's daemons, on which their configuration can depend."""
+"""Finds the environment of HTCondor's daemons, on which their configuration can depend."""
 
 from __future__ import annotations
 
@@ -13,7 +13,10 @@ from . import processes
 
 
 def of_daemons() -> dict[str, str]:
-    """That of the running master. Where none runs, or a container hides it, what systemd gives one."""
+    """Returns the environment of the running condor_master.
+
+    If no master runs, or a container hides its environment, this returns the one that systemd would give a master.
+    """
     startd = processes.find_startd()
     with suppress(PermissionError):
         if startd and (entries := kernel.read(f"/proc/{startd.parent}/environ", 1 << 20)):
@@ -25,12 +28,13 @@ def of_daemons() -> dict[str, str]:
 
 
 def unit_property(names: str) -> str:
-    """Of condor.service, a line for each."""
-    if not os.path.isdir("/run/systemd/system"):  # only the wrapper and restarts need systemd
+    """Returns the values of these comma-separated properties of condor.service, one on each line."""
+    if not os.path.isdir("/run/systemd/system"):  # A node may lack systemd, which only the wrapper and restarts need.
         return ""
     query = ["systemctl", "show", "condor.service", f"--property={names}", "--value"]
     return subprocess.run(query, capture_output=True, text=True, timeout=30).stdout
 
 
 def _variables(entries: list[str]) -> dict[str, str]:
+    """Returns the variables that these NAME=VALUE entries set."""
     return {name: value for name, equals, value in (entry.partition("=") for entry in entries) if name and equals}

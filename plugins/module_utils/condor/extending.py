@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from .spellings import plain, with_prefixes
 
-# What the startd takes an empty value for.
+# The startd uses these values for a knob that is empty.
 _DEFAULTS = {
     "START": "true",
     "WANT_SUSPEND": "false",
@@ -32,6 +32,7 @@ def policy(expressions: Mapping[str, object], spellings: Collection[str]) -> str
 
 
 def _lines(knob: str, expression: str, spellings: Collection[str]) -> Iterator[str]:
+    """Yields the config lines that set `knob` to `expression`, in each spelling that the site uses."""
     forms = {name.rpartition(".")[2] for name in spellings if plain(name) == knob}
     for form in sorted({knob, *forms}):
         value = expression.replace(f"($({knob}))", _sites_value(form, knob))
@@ -43,15 +44,16 @@ def _sites_value(form: str, knob: str) -> str:
     """Returns an expression for the site's value of `form`, which is `knob` for all jobs, a universe or a slot type."""
     pasted = f"($({form})\n  )"
     if form.startswith("SLOT_TYPE_"):
-        return pasted  # The startd treats an empty value here like the unreadable one that this then gives.
+        return pasted  # An empty value makes this unreadable, which the startd treats like an empty one.
     if_empty = _DEFAULTS[knob] if form == knob else f"MY.{knob}"
     convert = "int" if if_empty.isdigit() else "bool"
     return f"ifThenElse(size({{$({form})\n  }}) == 0, {if_empty}, {convert}{pasted})"
 
 
 def start_only_if(condition: str) -> str:
-    """A START that also needs `condition`, and without it is undefined, which matches no job.
+    """Returns a START expression that requires both the site's START and `condition`.
 
-    A startd without the fix for HTCONDOR-3013 can crash if START is false for a job that has just claimed a slot.
+    If `condition` fails, the expression is undefined, which matches no job. It must not be false, because a startd
+    without the fix for HTCONDOR-3013 can crash if START is false for a job that has just claimed a slot.
     """
     return f"($(START)) && ({condition} || undefined)"

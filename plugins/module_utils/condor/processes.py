@@ -1,4 +1,4 @@
-"""HTCondor's daemons and jobs as /proc shows them. A process that has gone is None, or is left out."""
+"""Reads HTCondor's daemons and jobs from /proc. A process that has ended is returned as None, or is left out."""
 
 from __future__ import annotations
 
@@ -19,8 +19,10 @@ MAX_FAMILY = 4096
 
 
 class Process(NamedTuple):
+    """A Process holds what /proc/PID/stat said of a process when it was read."""
+
     pid: int
-    started: int  # clock ticks since boot: with the pid, an identity that is never reused
+    started: int  # This is in clock ticks since boot. Together with the pid, it names a process uniquely.
     name: str
     parent: int
     last_cpu: int
@@ -28,19 +30,25 @@ class Process(NamedTuple):
 
     @property
     def alive(self) -> bool:
+        """Returns whether this very process still runs. A later process with the same pid does not count."""
         now = read(self.pid)
         return now is not None and now.started == self.started
 
     def send(self, number: signal.Signals) -> None:
-        """A signal needs none of HTCondor's rights, and cannot reach a later process with this pid."""
+        """Sends a signal to this process if it still runs, and never to a later process with its pid.
+
+        Unlike HTCondor's commands, a signal needs no authorization from HTCondor.
+        """
         with suppress(ProcessLookupError):
             if self.alive:
                 os.kill(self.pid, number)
 
 
 def read(pid: int) -> Process | None:
+    """Returns the process with this pid, or None if it has ended."""
     name, stat = _stat(pid)
-    if not stat or (stat[0] == "Z" and int(stat[17]) <= 1):  # its other threads may outlive the first
+    # A process whose first thread is a zombie still runs if it has other threads.
+    if not stat or (stat[0] == "Z" and int(stat[17]) <= 1):
         return None
     return Process(pid, int(stat[19]), name, int(stat[1]), int(stat[36]), int(stat[3]))
 
@@ -51,18 +59,19 @@ def start_time(process: Process) -> float:
 
 
 def age(process: Process) -> float:
+    """Returns for how many seconds the process has run."""
     return time.clock_gettime(time.CLOCK_BOOTTIME) - start_time(process)
 
 
 def cpu_seconds(pid: int) -> float:
-    """The CPU time that the process has used, including that of its children that have ended."""
+    """Returns the CPU time that the process has used, including that of its children that have ended."""
     return sum(map(int, _stat(pid)[1][11:15])) / os.sysconf("SC_CLK_TCK")
 
 
 def cpu_seconds_below(first: int, orphans: Mapping[int, int]) -> float:
-    """The CPU time that a job has used, given its first process.
+    """Returns the CPU time that a job has used, given the pid of its first process and the result of `orphans`.
 
-    Lending asks for this at every look, so it reads as few files as it can.
+    Lending calls this at every poll, so it reads as few files as it can.
     """
     waiting, ticks = [first, *(pid for pid, session in orphans.items() if session == first)], 0
     for pid in islice(waiting, MAX_FAMILY):
@@ -73,7 +82,10 @@ def cpu_seconds_below(first: int, orphans: Mapping[int, int]) -> float:
 
 
 def state(thread: int) -> str:
-    """This reads the thread's own file, since the file of its process would add up all the other threads."""
+    """Returns the letter that gives the thread's scheduling state, such as R or S, or "" if it has ended.
+
+    This reads the thread's own file, since the file of its process would add up all the other threads.
+    """
     return kernel.read(f"/proc/{thread}/task/{thread}/stat").rpartition(") ")[2][:1]
 
 
@@ -90,6 +102,7 @@ def reaped(process: Process) -> list[str]:
 
 
 def anonymous_bytes(pid: int) -> int:
+    """Returns the size of the process's resident anonymous memory."""
     return sum(int(kibibytes) << 10 for kibibytes in _status(pid, "RssAnon")[:1])
 
 
@@ -99,23 +112,26 @@ def real_uid(pid: int) -> int | None:
 
 
 def arguments(pid: int, limit: int = 65536) -> list[str]:
+    """Returns the process's command line, of which it reads at most `limit` bytes."""
     return kernel.read(f"/proc/{pid}/cmdline", limit).split("\0")
 
 
 def has_variable(pid: int, name: str) -> bool:
+    """Returns whether the process's environment has this variable, or False if it cannot be read."""
     with suppress(PermissionError):
         return f"\0{name}=" in "\0" + kernel.read(f"/proc/{pid}/environ", 1 << 20)
     return False
 
 
 def cgroup_of(pid: int, controller: str = "") -> str:
-    """Where a process is in the v2 hierarchy, or in this controller's v1 hierarchy."""
+    """Returns the path of the process's cgroup in the v2 hierarchy, or in this controller's v1 hierarchy."""
     entries = (line.split(":", 2) for line in kernel.read(f"/proc/{pid}/cgroup").splitlines())
     return next((entry[2] for entry in entries if len(entry) == 3 and controller in entry[1].split(",")), "")
 
 
 @cache
 def daemon_uids() -> frozenset[int]:
+    """Returns the uids under which HTCondor's daemons run: those of root and of the user condor."""
     try:
         return frozenset([0, pwd.getpwnam("condor").pw_uid])
     except KeyError:
@@ -123,11 +139,12 @@ def daemon_uids() -> frozenset[int]:
 
 
 def everything() -> Iterator[Process]:
+    """Yields every process on the machine."""
     return filter(None, (read(int(name)) for name in kernel.names("/proc") if name.isdigit()))
 
 
 def find_startd() -> Process | None:
-    """The node's main startd."""
+    """Returns the node's main startd, or None if no startd runs."""
     return min(filter(_is_own_startd, everything()), key=_main_first, default=None)
 
 
@@ -138,7 +155,7 @@ def find_master() -> Process | None:
 
 
 def startds_beside(startd: Process) -> list[Process]:
-    """This startd and any others that its master runs, the main one first."""
+    """Returns this startd and any others that its master runs, with the main startd first."""
     master = read(startd.parent)
     others = children(master.pid, besides=[startd.pid]) if master and master.name == "condor_master" else []
     others = list(filter(_is_own_startd, others))
@@ -152,7 +169,7 @@ def starters(startd: Process, besides: Container[int] = ()) -> list[Process]:
 
 
 def starter_above(process: Process | None, startds: Container[int]) -> Process | None:
-    """The starter that one of these startds runs and that `process` descends from."""
+    """Returns the starter from which `process` descends, if one of these startds runs that starter."""
     for _ in range(MAX_DEPTH):
         if process is None:
             break
@@ -164,7 +181,7 @@ def starter_above(process: Process | None, startds: Container[int]) -> Process |
 
 def launched_by(starter: Process) -> list[Process]:
     """Returns the processes that a starter has launched, oldest first, without its forks that transfer files."""
-    return [child for child in children(starter.pid) if child.name != starter.name or _is_users(child)]
+    return [child for child in children(starter.pid) if child.name != starter.name or _is_run_by_a_user(child)]
 
 
 def child_pids(pid: int) -> set[int]:
@@ -172,29 +189,36 @@ def child_pids(pid: int) -> set[int]:
 
 
 def children(pid: int, besides: Container[int] = ()) -> list[Process]:
-    return sorted(filter(None, (read(child) for child in child_pids(pid) if child not in besides)), key=_birth)
+    """Returns the children of a process, oldest first, without those whose pids are in `besides`."""
+    return sorted(filter(None, (read(child) for child in child_pids(pid) if child not in besides)), key=_start_order)
 
 
 def family_below(starter_pid: int, limit: int = MAX_FAMILY) -> dict[int, list[int]]:
-    """The threads of each process of a job."""
+    """Returns the thread ids of each process of this starter's job, by pid. Orphans of the job count too."""
     starter = read(starter_pid)
     launched = [process.pid for process in launched_by(starter)] if starter else []
     return descendants([*(pid for pid, session in orphans().items() if session in launched), *launched], limit)
 
 
 def orphans() -> Mapping[int, int]:
-    """The session of each child of init. HTCondor gives a job a session of its own, which its processes keep."""
+    """Returns the session id of each child of init, by pid.
+
+    HTCondor gives each job a session of its own, and the job's processes keep it when their parents end.
+    """
     return _sessions_of(frozenset(child_pids(1)))
 
 
 @lru_cache(maxsize=1)
 def _sessions_of(pids: frozenset[int]) -> dict[int, int]:
-    """One reading serves all the jobs of a look."""
+    """Returns the session id of each of these pids. The cache lets all jobs of one poll share a reading."""
     return {process.pid: process.session for process in filter(None, map(read, pids))}
 
 
 def descendants(first: Iterable[int], limit: int = MAX_FAMILY) -> dict[int, list[int]]:
-    """The threads of these and all below them, up to a limit that keeps a fork bomb from holding up the caller."""
+    """Returns the thread ids of the processes `first` and of all their descendants, by pid.
+
+    It stops after `limit` threads, so that a fork bomb cannot hold up the caller.
+    """
     waiting, family, count = list(first), {}, 0
     while waiting and count < limit:
         pid = waiting.pop()
@@ -213,27 +237,34 @@ def _threads(pid: int) -> list[int]:
 
 
 def _is_own_startd(process: Process) -> bool:
-    """Whether this is a startd of the node. The startd of a pilot job runs as a user or in a container."""
-    return process.name == "condor_startd" and not _is_users(process) and len(_status(process.pid, "NSpid")) <= 1
+    """Returns whether the process is a startd of this node.
+
+    The startd of a pilot job is not, and is recognized because it runs as a user or in a container.
+    """
+    return (
+        process.name == "condor_startd" and not _is_run_by_a_user(process) and len(_status(process.pid, "NSpid")) <= 1
+    )
 
 
 def _main_first(startd: Process) -> tuple[bool, int, int]:
-    return ("-local-name" in arguments(startd.pid), *_birth(startd))
+    """Returns a sort key that puts startds without a local name first, and older ones before newer ones."""
+    return ("-local-name" in arguments(startd.pid), *_start_order(startd))
 
 
 def _stat(pid: int) -> tuple[str, list[str]]:
-    """The name, which may hold any character, and the fields after it."""
+    """Returns the process's name, which may hold any character, and the later fields of /proc/PID/stat."""
     head, _, tail = kernel.read(f"/proc/{pid}/stat").rpartition(")")
     return head.partition("(")[2], tail.split()
 
 
 def _status(pid: int, field: str) -> list[str]:
+    """Returns the words of one field of /proc/PID/status."""
     return kernel.read(f"/proc/{pid}/status").partition(f"\n{field}:")[2].partition("\n")[0].split()
 
 
-def _is_users(process: Process) -> bool:
+def _is_run_by_a_user(process: Process) -> bool:
     return real_uid(process.pid) not in daemon_uids()
 
 
-def _birth(process: Process) -> tuple[int, int]:
+def _start_order(process: Process) -> tuple[int, int]:
     return process.started, process.pid

@@ -1,4 +1,7 @@
-"""A site's own USER_JOB_WRAPPER that pins jobs. Inside our cpuset its call would fail, and take the job along."""
+"""Detects a site's own USER_JOB_WRAPPER that pins jobs.
+
+Inside our cpuset, such a wrapper's attempt to pin would fail, and so would the job.
+"""
 
 from __future__ import annotations
 
@@ -15,4 +18,5 @@ PINS_BY_ITSELF = (
 
 
 def pins_by_itself(path: str) -> bool:
+    """Returns whether the wrapper script at `path` pins jobs without regard to our variables."""
     return not subprocess.run(["/bin/sh", "-c", PINS_BY_ITSELF], env={"wrapper": path, "PATH": SYSTEM_PATH}).returncode

@@ -1,4 +1,4 @@
-"""The spellings of a knob.
+"""Deals with the different names, or spellings, under which a site can set one knob.
 
 With a daemon's name, a slot type or a universe, as in STARTD.START, SLOT_TYPE_1_START or PREEMPT_VANILLA, a knob hides
 the plain one. So we repeat a setting of ours in each spelling that the site has when the plan is made.
@@ -57,7 +57,7 @@ def assigned_in(text: str) -> dict[str, str]:
 
 
 def hiding(ours: str, dump: str) -> Iterator[str]:
-    """Yields the spellings in a dump of the whole configuration that hide a knob of the file `ours`."""
+    """Yields the spellings in a dump of the whole configuration that hide a knob set in the text `ours`."""
     our_knobs = assigned_in(ours)
     for name, value in assigned_in(dump).items():
         builds_on_ours = "." not in name and f"$({plain(name)})" in value

@@ -8,7 +8,8 @@ import re
 from . import extending, spellings
 
 _EXTENSION = re.compile(r"^(\w+) = (.*\$\(\1[:)].*)\n?", re.MULTILINE)
-QUERY = ("-subsystem", "STARTD", "-dump", "|".join([*spellings.POLICY, "COREPIN_READINGS_"]))  # for condor_config_val
+# These arguments make condor_config_val show the startd's policy, and how often our files are read.
+QUERY = ("-subsystem", "STARTD", "-dump", "|".join([*spellings.POLICY, "COREPIN_READINGS_"]))
 _TEMPLATE = """\
 # HTCondor reads this file twice: among the config directory, and again after the site's last file.
 if ! defined {flag}
@@ -28,7 +29,7 @@ endif
 
 
 def text(first: str, second: str, path: str, flag: str) -> str:
-    """Returns the file at `path`, which gives `first` at its first reading and `second` at its second.
+    """Returns the text for the file at `path`, of which HTCondor takes `first` at first, and `second` later.
 
     `flag` names a knob that only this file uses, to tell the two readings apart.
     """

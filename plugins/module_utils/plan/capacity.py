@@ -1,4 +1,4 @@
-"""Which CPUs jobs get, and how many slot CPUs the node offers for them."""
+"""Works out which CPUs jobs get, and how many slot CPUs the node offers for them."""
 
 from __future__ import annotations
 
@@ -11,22 +11,30 @@ from .. import cpulist
 from ..placement.layout import Layout
 from ..topology.model import Cpus, Topology
 from .errors import PlanError
-from .options import QUARTER, Options
+from .options import OVERSUBSCRIPTION_HINT, Options
 from .site import Site, SlotType
 from .slot_types import cpus_of_slots, lacks_more_than_rounding
 
 
 @dataclass(frozen=True)
 class Capacity:
+    """A Capacity holds the CPUs that jobs may use, and the number of slot CPUs that the startd offers for them.
+
+    A unit is what the node counts and hands out: a hardware thread, or a whole core. A share is one slot CPU's part of
+    a unit, so a unit has several shares only on an oversubscribed node.
+    """
+
     cpus: Cpus
-    whole_cores: bool  # the unit is a core, not a thread
+    whole_cores: bool  # If this is true, a unit is a core, and otherwise a thread.
     factor: Fraction  # slot CPUs per unit
     num_cpus: int
-    shared: Cpus = frozenset()  # of `cpus`, those of the shared slot, which has a factor of its own
+    # These are the shared slot's CPUs, which are among `cpus` and have a factor of their own.
+    shared: Cpus = frozenset()
     shared_factor: Fraction = Fraction(1)
 
     @property
     def ordinary(self) -> Cpus:
+        """Returns the CPUs for jobs that do not run in the shared slot."""
         return self.cpus - self.shared
 
     @property
@@ -34,21 +42,26 @@ class Capacity:
         return max(1, math.floor(self.factor))
 
     def units(self, topology: Topology) -> list[Cpus]:
+        """Returns the CPUs of each unit."""
         return _units(topology, self.cpus, self.whole_cores)
 
     def odd_sizes(self, topology: Topology) -> dict[int, int]:
-        """The shares of each unit that does not hold `shares_per_unit`."""
+        """Returns the number of shares of each unit that does not have `shares_per_unit`, by its lowest CPU."""
         cpus, factor = (self.shared, self.shared_factor) if self.shared else (self.cpus, max(self.factor, Fraction(1)))
         sizes = Layout(topology, cpus, self.whole_cores).sizes_for(factor)
         return {unit: size for unit, size in sizes.items() if size != self.shares_per_unit}
 
 
 def size(topology: Topology, options: Options, site: Site, warnings: list[str]) -> Capacity:
+    """Returns the node's capacity under these options, and appends to `warnings` what the admin should know.
+
+    Raises PlanError if the options leave nothing for jobs, or do not fit together.
+    """
     cpus = (topology.allowed & topology.online) - topology.isolated
     if not cpus:
         raise PlanError("state", "present", "every CPU that HTCondor may use is isolated; allow it others")
     whole_cores = not _counts_threads(topology, cpus, options, site)
-    cpus -= _reserved(topology, cpus, options, warnings)
+    cpus -= _reserved_cpus(topology, cpus, options, warnings)
     units = _units(topology, cpus, whole_cores)
     if not units:
         raise PlanError("count_hyperthreads", False, "no whole core is left for jobs; count threads, or reserve fewer")
@@ -59,30 +72,36 @@ def size(topology: Topology, options: Options, site: Site, warnings: list[str]) 
             "jobs get whole cores, and another thread of their core is reserved, isolated or not allowed"
         )
     wanted = _units_wanted(options, site, len(units))
-    # Only the service can keep jobs off them. In the other modes, the count alone is kept.
-    spare = _spare(topology, units, len(units) - wanted, site) if options.affinity == "wrapper" else frozenset()
-    return _sized(topology, options, site, counted - spare, whole_cores, wanted, warnings)
+    # Only the service can keep jobs off the spare CPUs. The other modes just offer fewer slot CPUs.
+    spare = (
+        _kept_for_the_system(topology, units, len(units) - wanted, site)
+        if options.affinity == "wrapper"
+        else frozenset()
+    )
+    return _with_slot_cpus(topology, options, site, counted - spare, whole_cores, wanted, warnings)
 
 
-def _sized(
+def _with_slot_cpus(
     topology: Topology, options: Options, site: Site, cpus: Cpus, whole_cores: bool, units: int, warnings: list[str]
 ) -> Capacity:
+    """Returns the capacity of these CPUs, with as many slot CPUs as the options or the site call for."""
     if options.shared_cores and options.affinity == "wrapper":
         return _with_shared_cores(topology, options, cpus, whole_cores)
     if options.oversubscription is None and site.num_cpus is not None:
-        return _following(site, site.num_cpus, options, cpus, whole_cores, units, warnings)
+        return _following_the_site(site, site.num_cpus, options, cpus, whole_cores, units, warnings)
     factor = options.oversubscription or Fraction(1)
     if factor < 1 and options.affinity in ("wrapper", "static"):
-        raise PlanError("oversubscription", float(factor), f"write 1 or more; {QUARTER}")
+        raise PlanError("oversubscription", float(factor), f"write 1 or more; {OVERSUBSCRIPTION_HINT}")
     if factor.denominator > 1 and options.affinity == "static":
-        mend = "affinity static needs a whole number; round it, or choose wrapper"
-        raise PlanError("oversubscription", float(factor), mend)
+        remedy = "affinity static needs a whole number; round it, or choose wrapper"
+        raise PlanError("oversubscription", float(factor), remedy)
     if units * factor < 1:
         raise PlanError("oversubscription", float(factor), "that leaves no slot CPU; raise it")
     return Capacity(cpus, whole_cores, factor, math.floor(units * factor))
 
 
 def leaves_size_to_site(options: Options) -> bool:
+    """Returns whether none of the options that change the number of slot CPUs is set."""
     return (
         options.oversubscription is None
         and options.count_hyperthreads is None
@@ -92,26 +111,29 @@ def leaves_size_to_site(options: Options) -> bool:
 
 
 def spans_the_machine(slot_type: SlotType, cpus: int, units: int) -> bool:
-    """Whether this is the one big slot of a site that offers every CPU twice."""
+    """Returns whether this slot type is the single whole-machine slot of a site that offers every CPU twice."""
     return cpus == units > 1 and slot_type.count == 1 and not slot_type.partitionable and not slot_type.backfill
 
 
 def _units_wanted(options: Options, site: Site, units: int) -> int:
-    """A site that offers fewer CPUs than it has keeps the others for the system."""
+    """Returns how many of the units are for jobs.
+
+    A site that offers fewer CPUs than it has is taken to keep the others for the system.
+    """
     keeps_some = site.num_cpus and site.num_cpus < (site.detected_cpus or units) and options.cpu_count == "measured"
     return min(site.num_cpus or units, units) if keeps_some else units
 
 
-def _spare(topology: Topology, units: list[Cpus], count: int, site: Site) -> Cpus:
-    """Chooses `count` units to leave to the system.
+def _kept_for_the_system(topology: Topology, units: list[Cpus], count: int, site: Site) -> Cpus:
+    """Chooses `count` units to leave to the system, and returns their CPUs.
 
     Units in none of the site's CPU lists go first. Within that, the second threads of cores go first, and the NUMA
     nodes take turns.
     """
     listed = frozenset().union(*site.cpu_lists.values())
-    firsts = set(map(min, topology.cores))
+    first_threads = set(map(min, topology.cores))
     by_node = [[unit for unit in units if min(unit) in node] for node in topology.numa_domains]
-    by_node = [sorted(each, key=lambda unit: min(unit) in firsts) for each in by_node]
+    by_node = [sorted(each, key=lambda unit: min(unit) in first_threads) for each in by_node]
     in_turn = sorted(filter(None, chain(*zip_longest(*by_node))), key=lambda unit: unit <= listed)
     return frozenset().union(*in_turn[:count])
 
@@ -128,24 +150,30 @@ def _in_use_at_once(site: Site, offered: int, units: int) -> int:
 
 
 def _with_shared_cores(topology: Topology, options: Options, cpus: Cpus, whole_cores: bool) -> Capacity:
-    """The last cores become the shared ones. That spares the other NUMA nodes, and a hybrid chip's fast cores."""
+    """Returns a capacity in which the last cores are shared, and only those are oversubscribed.
+
+    Taking the last cores spares the other NUMA nodes, and a hybrid chip's fast cores.
+    """
     count, factor = options.shared_cores, options.oversubscription
     cores = [core for node in topology.numa_domains for core in topology.cores if core <= node & cpus]
     if factor is None or factor <= 1:
-        mend = "set oversubscription too, to the number of jobs that may share each of their CPUs, such as 4"
-        raise PlanError("shared_cores", count, mend)
+        remedy = "set oversubscription too, to the number of jobs that may share each of their CPUs, such as 4"
+        raise PlanError("shared_cores", count, remedy)
     if count >= len(cores):
-        mend = f"leave one of the {len(cores)} whole cores for other jobs, or drop this to oversubscribe them all"
-        raise PlanError("shared_cores", count, mend)
+        remedy = f"leave one of the {len(cores)} whole cores for other jobs, or drop this to oversubscribe them all"
+        raise PlanError("shared_cores", count, remedy)
     shared = frozenset().union(*cores[-count:])
     ordinary_units, shared_units = (len(_units(topology, part, whole_cores)) for part in (cpus - shared, shared))
     return Capacity(cpus, whole_cores, Fraction(1), ordinary_units + math.floor(shared_units * factor), shared, factor)
 
 
-def _following(
+def _following_the_site(
     site: Site, offered: int, options: Options, cpus: Cpus, whole_cores: bool, units: int, warnings: list[str]
 ) -> Capacity:
-    """The site's own NUM_CPUS or, where an option changes the units, the site's ratio applied to them."""
+    """Returns a capacity that follows the site's own NUM_CPUS, which is `offered`.
+
+    If an option changes the number of units, the site's ratio of slot CPUs to detected CPUs is applied to them.
+    """
     in_use = _in_use_at_once(site, offered, units)
     if not leaves_size_to_site(options):
         ratio = Fraction(offered, site.detected_cpus or offered)
@@ -159,6 +187,7 @@ def _following(
 
 
 def _counts_threads(topology: Topology, cpus: Cpus, options: Options, site: Site) -> bool:
+    """Returns whether the node hands out hardware threads, and not whole cores."""
     if options.count_hyperthreads is not None:
         return options.count_hyperthreads
     if (
@@ -172,12 +201,17 @@ def _counts_threads(topology: Topology, cpus: Cpus, options: Options, site: Site
 
 
 def _units(topology: Topology, cpus: Cpus, whole_cores: bool) -> list[Cpus]:
+    """Returns the CPUs of each whole core, or of each single thread, within `cpus`."""
     if whole_cores:
         return [core for core in topology.cores if core <= cpus]
     return [frozenset([cpu]) for cpu in sorted(cpus)]
 
 
-def _reserved(topology: Topology, usable: Cpus, options: Options, warnings: list[str]) -> Cpus:
+def _reserved_cpus(topology: Topology, usable: Cpus, options: Options, warnings: list[str]) -> Cpus:
+    """Returns the CPUs that reserved_cpus or reserved_cores keeps from jobs.
+
+    Reserved cores are taken from the NUMA nodes in turn. Raises PlanError if the reservation does not fit the node.
+    """
     listed = cpulist.render(options.reserved_cpus)
     if options.reserved_cpus and options.reserved_cores:
         raise PlanError("reserved_cores", options.reserved_cores, f"reserved_cpus is set too ({listed}); keep one")

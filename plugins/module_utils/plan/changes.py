@@ -1,4 +1,4 @@
-"""Which settings differ from those of the last run. Two comments in our config file record what that run used."""
+"""Finds the settings that differ from those of the last run, which two comments in our config file record."""
 
 from __future__ import annotations
 
@@ -11,29 +11,31 @@ from .options import Options
 
 _VARIABLES = "# corepin variables: "  # These are the options that the admin has set to other than their defaults.
 _DEFAULTS = "# corepin defaults: "  # These are the values that the other options had, and the collection's version.
-_OF_THE_RUN = ("restart", "restart_deadline", "restart_wait", "restart_within", "max_unavailable", "state")
-# Releases up to 0.3.0 recorded no defaults. Theirs differ from today's in these.
+_RUN_OPTIONS = ("restart", "restart_deadline", "restart_wait", "restart_within", "max_unavailable", "state")
+# Releases up to 0.3.0 recorded no defaults. These are their defaults that differ from today's.
 _UNRECORDED_DEFAULTS = {"lend_cpus": "none", "make_room": "false"}
 UNRECORDED_VERSION = "0.3.0 or earlier"
 UNSET = "unset"
 
 
 def comment(options: Options) -> str:
+    """Returns the two comment lines that record this run's settings and version in our config file."""
     chosen = _chosen(options)
     defaults = {name: value for name, value in _effective(options).items() if name not in chosen and value != UNSET}
     return f"{_DEFAULTS}{json.dumps({'version': VERSION, **defaults})}\n{_VARIABLES}{json.dumps(chosen)}\n"
 
 
 def version_in(text: str) -> str:
-    return (_read(text, _DEFAULTS) or {}).get("version", "")
+    """Returns the collection's version that the text of our config file records, or "" if it records none."""
+    return (_json_after(text, _DEFAULTS) or {}).get("version", "")
 
 
 def since(text: str, options: Options) -> list[str]:
     """Returns a line for each setting whose effective value differs from that in the installed file `text`."""
-    chosen_before, chosen_now = _read(text, _VARIABLES), _chosen(options)
+    chosen_before, chosen_now = _json_after(text, _VARIABLES), _chosen(options)
     if chosen_before is None:
         return []
-    before = {**(_read(text, _DEFAULTS) or {**_effective(Options()), **_UNRECORDED_DEFAULTS}), **chosen_before}
+    before = {**(_json_after(text, _DEFAULTS) or {**_effective(Options()), **_UNRECORDED_DEFAULTS}), **chosen_before}
     return [
         f"execute_node_{name}: {before.get(name, UNSET)} -> {value}" + ("" if name in chosen_now else " (the default)")
         for name, value in _effective(options).items()
@@ -41,7 +43,8 @@ def since(text: str, options: Options) -> list[str]:
     ]
 
 
-def _read(text: str, start: str) -> dict[str, str] | None:
+def _json_after(text: str, start: str) -> dict[str, str] | None:
+    """Returns the JSON object that follows `start` on its line, or None if there is no readable one."""
     try:
         return dict(json.loads(text.partition(start)[2].partition("\n")[0]))
     except (TypeError, ValueError):
@@ -56,16 +59,18 @@ def _effective(options: Options) -> dict[str, str]:
         "lend_cpus": options.lending if is_wrapper else options.lend_cpus or "none",
         "make_room": options.makes_room if is_wrapper else bool(options.make_room),
     }
-    return {name: _shown(value) for name, value in values.items() if name not in _OF_THE_RUN}
+    return {name: _as_text(value) for name, value in values.items() if name not in _RUN_OPTIONS}
 
 
 def _chosen(options: Options) -> dict[str, str]:
+    """Returns the options that the admin has set to other than their defaults, each with its value as text."""
     return {
         name: value for name, value in _effective(options).items() if getattr(options, name) != getattr(Options, name)
     }
 
 
-def _shown(value: object) -> str:
+def _as_text(value: object) -> str:
+    """Returns an option's value as an admin would write it."""
     if value is None:
         return UNSET
     if isinstance(value, frozenset):

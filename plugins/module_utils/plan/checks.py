@@ -1,4 +1,4 @@
-"""Combinations that HTCondor would get wrong, and ones that an admin should hear about."""
+"""Refuses combinations of options that HTCondor would get wrong, and warns of others that may surprise an admin."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from .options import Options
 from .site import Site
 from .slots import Slot
 
-MEMORY_QUANTUM_MB = 128  # HTCondor rounds every memory request up to this
+MEMORY_QUANTUM_MB = 128  # HTCondor rounds every memory request up to a multiple of this.
 NEED_CPUSETS = ("cpu_quota", "memory_binding")
 WRAPPER_ONLY = (
     *NEED_CPUSETS,
@@ -30,6 +30,7 @@ WRAPPER_ONLY = (
 
 
 def refuse_what_htcondor_gets_wrong(topology: Topology, options: Options, site: Site, capacity: Capacity) -> None:
+    """Raises PlanError for options that contradict each other, or that HTCondor would not carry out rightly."""
     left_out = cpulist.render(topology.online - capacity.cpus)
     if options.affinity == "native":
         unusable = cpulist.render(set(range(max(topology.online) + 1)) - capacity.cpus)
@@ -50,32 +51,34 @@ def refuse_what_htcondor_gets_wrong(topology: Topology, options: Options, site: 
                 "cpu_count", "detected", f"slots {options.slots} are sized for one machine; choose measured"
             )
     if options.lending != "none" and options.cpu_quota:
-        mend = "cpu_quota keeps a job to its share, and lending lets it have more; choose one of the two"
-        raise PlanError("lend_cpus", options.lend_cpus, mend)
+        remedy = "cpu_quota keeps a job to its share, and lending lets it have more; choose one of the two"
+        raise PlanError("lend_cpus", options.lend_cpus, remedy)
     if options.cgroup_memory_hard_limit and options.cgroup_memory_policy not in (None, "custom"):
-        mend = "HTCondor would ignore cgroup_memory_hard_limit; choose custom, or drop the limit"
-        raise PlanError("cgroup_memory_policy", options.cgroup_memory_policy, mend)
+        remedy = "HTCondor would ignore cgroup_memory_hard_limit; choose custom, or drop the limit"
+        raise PlanError("cgroup_memory_policy", options.cgroup_memory_policy, remedy)
     if options.cgroup_memory_policy == "custom" and not (options.cgroup_memory_hard_limit or site.hard_memory_limit):
-        mend = "HTCondor would set no limit; set cgroup_memory_hard_limit, or choose none"
-        raise PlanError("cgroup_memory_policy", "custom", mend)
+        remedy = "HTCondor would set no limit; set cgroup_memory_hard_limit, or choose none"
+        raise PlanError("cgroup_memory_policy", "custom", remedy)
 
 
 def warnings(topology: Topology, options: Options, site: Site, capacity: Capacity, slots: Sequence[Slot]) -> list[str]:
+    """Returns a warning for each option that has no effect on this node, or an effect that may surprise."""
     mode = options.affinity
     asked = [name for name in WRAPPER_ONLY if getattr(options, name) not in (getattr(Options, name), False, "none")]
-    powerless = _variables(name for name in asked if name in NEED_CPUSETS)
+    needing_cpusets = _variable_names(name for name in asked if name in NEED_CPUSETS)
     why_masks = "cgroup_base is none" if options.cgroup_base == "" else site.why_no_cpusets
     is_oversubscribed = capacity.factor > 1 or capacity.shared
     memory = sum(topology.memory_mb.values())
-    first_cpus = set(range(len(topology.cores)))  # all that native affinity hands out when it counts cores
+    first_cpus = set(range(len(topology.cores)))  # When it counts cores, native affinity hands out only these CPUs.
     shares_homes = mode == "wrapper" and options.confine != "cpus"
-    for_own_cpus: list[str] = [name for name in ("fill", "make_room") if name in asked]
+    ineffective: list[str] = [name for name in ("fill", "make_room") if name in asked]
     if options.confine == "numa_node" and options.lend_cpus in ("local", "gpu_jobs"):
-        for_own_cpus.append("lend_cpus")
+        ineffective.append("lend_cpus")
     largest_mb = (site.memory_mb or memory) * max(slot.cpus for slot in slots) // capacity.num_cpus
+    # Each key is a warning, and its value is the condition under which that warning applies.
     found = {
-        f"{_variables(for_own_cpus)}: no effect with confine {options.confine}, where no job has CPUs of its own": (
-            shares_homes and for_own_cpus
+        f"{_variable_names(ineffective)}: no effect with confine {options.confine}, where no job has CPUs of its own": (
+            shares_homes and ineffective
         ),
         "the site's policy acts on CpusUsage, so no job borrows more CPUs than its slot has": (
             mode == "wrapper" and not shares_homes and "lend_cpus" in asked and site.polices_usage
@@ -85,7 +88,7 @@ def warnings(topology: Topology, options: Options, site: Site, capacity: Capacit
         f"CPUs {cpulist.render(topology.isolated)} are isolated by the kernel's isolcpus, so no job gets them": (
             topology.isolated
         ),
-        f"{_variables(asked)}: no effect with affinity {mode}": asked and mode != "wrapper",
+        f"{_variable_names(asked)}: no effect with affinity {mode}": asked and mode != "wrapper",
         "with affinity none, nothing keeps jobs off the reserved CPUs": (
             mode == "none" and (options.reserved_cpus or options.reserved_cores)
         ),
@@ -99,8 +102,8 @@ def warnings(topology: Topology, options: Options, site: Site, capacity: Capacit
         "without cgroups, jobs get masks that they can widen, and no quota or memory binding": (
             mode == "wrapper" and options.cgroup_base == ""
         ),
-        f"{powerless}: no effect on this node, where jobs get masks and no cpusets, since {why_masks}": (
-            mode == "wrapper" and powerless and why_masks
+        f"{needing_cpusets}: no effect on this node, where jobs get masks and no cpusets, since {why_masks}": (
+            mode == "wrapper" and needing_cpusets and why_masks
         ),
         "two busy jobs may share a CPU here while another CPU idles; set execute_node_lend_cpus to local": (
             mode == "wrapper"
@@ -129,5 +132,6 @@ def warnings(topology: Topology, options: Options, site: Site, capacity: Capacit
     return [message for message, applies in found.items() if applies]
 
 
-def _variables(options: Iterable[str]) -> str:
+def _variable_names(options: Iterable[str]) -> str:
+    """Returns the role's variables for these options, separated by commas."""
     return ", ".join(f"execute_node_{name}" for name in options)

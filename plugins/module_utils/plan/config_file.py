@@ -1,4 +1,4 @@
-"""The text of our file in HTCondor's config directory."""
+"""Writes and reads the text of our file in HTCondor's config directory."""
 
 from __future__ import annotations
 
@@ -33,27 +33,32 @@ endif
 
 
 def lines(settings: Mapping[str, object]) -> str:
-    """Without the startd's policy, which `policy_in` picks out."""
+    """Returns a `KNOB = value` line for each setting, except for the startd's policy, which `policy_in` gives."""
     return "".join(
         f"{knob} = {value}".rstrip() + "\n" for knob, value in settings.items() if knob not in spellings.POLICY
     )
 
 
 def policy_in(settings: Mapping[str, object]) -> dict[str, object]:
+    """Returns the settings that belong to the startd's policy, such as START and PREEMPT."""
     return {knob: value for knob, value in settings.items() if knob in spellings.POLICY}
 
 
 def digest(settings: Mapping[str, object], other_lines: str = "") -> str:
-    """Advertised, so that the live ad tells whether the startd has read these settings."""
+    """Returns a short hash of the settings and of `other_lines`.
+
+    The startd advertises the hash, so its ad shows whether it has read these settings.
+    """
     return hashlib.sha256((lines(settings) + other_lines).encode()).hexdigest()[:12]
 
 
 def digest_in(text: str) -> str:
+    """Returns the digest that the text of our file advertises, or "" if it has none."""
     return text.partition(f'\n{DIGEST_ATTRIBUTE} = "')[2].partition('"')[0]
 
 
 def header(record: Mapping[str, Any]) -> str:
-    """`record` is what a later run must know of this one."""
+    """Returns the file's opening comments, which store in `record` what a later run must know of this run."""
     return (
         "# Written by the Ansible collection corepin.htcondor, which undoes any edit.\n"
         f"{_RECORD}{json.dumps({'format': FORMAT, **record})}\n\n"
@@ -69,18 +74,24 @@ def render(
     replaced: Collection[str] = (),
     gpu_guard: str = "",
 ) -> str:
-    """With `read_again_from`, the file's own path, HTCondor reads a second part after all of the site's files.
+    """Returns the whole text of our file.
 
-    That part has the `following` lines, and repeats the settings that those files have `replaced`.
+    `holdover` is the path of a file to include if it exists; see rollout/holdover.py. `following` holds the lines that
+    build on the site's values.
+
+    If `read_again_from`, the file's own path, is given, HTCondor reads a second part of the file after all of the
+    site's files. That part has the `following` lines, and repeats the settings that those files have `replaced`.
     """
 
     def lines_of(knobs: Collection[str]) -> str:
+        """Returns the lines that set these knobs, with the digest's attribute added to each STARTD_ATTRS."""
         advertising = (knob for knob in knobs if knob.rpartition(".")[2] == "STARTD_ATTRS")
         with_digest = {knob: f"{settings[knob]} {DIGEST_ATTRIBUTE}" for knob in advertising}
         return lines({knob: settings[knob] for knob in knobs} | with_digest)
 
     held = f"include ifexist : {holdover}\n" if holdover else ""
-    text = lines_of([knob for knob in settings if knob != "USER_JOB_WRAPPER"])  # `following` sets that one
+    # The `following` lines set USER_JOB_WRAPPER.
+    text = lines_of([knob for knob in settings if knob != "USER_JOB_WRAPPER"])
     text += f'{DIGEST_ATTRIBUTE} = "{digest(settings, gpu_guard + following)}"\n{gpu_guard}'
     text += f"# This file exists while the startd is owed a restart, and keeps its old values.\n{held}" if held else ""
     htcondor_pins = settings.get("ASSIGN_CPU_AFFINITY") or settings.get("ENFORCE_CPU_AFFINITY")
@@ -94,7 +105,7 @@ def render(
 
 
 def record_in(text: str) -> dict[str, Any] | None:
-    """None where the text has no record that can be read."""
+    """Returns the record that `header` has stored in this text, or None if there is no readable one."""
     try:
         record = json.loads(text.partition(_RECORD)[2].partition("\n")[0])
     except ValueError:

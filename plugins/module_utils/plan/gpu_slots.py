@@ -32,10 +32,14 @@ if defined COREPIN_GPUS_AS_PLANNED
 
 
 def deal(gpus: Gpus, domains: Sequence[Cpus], topology: Topology) -> list[tuple[str, ...]]:
-    """The GPUs of each domain. One that is no nearer to one domain than to another goes where there are fewest."""
+    """Returns the ids of the GPUs for each domain, which is the set of CPUs of a NUMA node or socket.
+
+    A GPU that is equally near to several domains goes to the one that has the fewest GPUs so far.
+    """
     local_cpus = topology.cpus_by_gpu()
 
     def nearest(id: str) -> list[int]:
+        """Returns the indexes of the domains that are nearest to this GPU."""
         cpus = local_cpus.get(gpus.addresses.get(id, ""), frozenset())
         socket = frozenset().union(*(socket for socket in topology.sockets if socket & cpus))
         candidates = ([index for index, domain in enumerate(domains) if domain & near] for near in (cpus, socket))
@@ -48,14 +52,21 @@ def deal(gpus: Gpus, domains: Sequence[Cpus], topology: Topology) -> list[tuple[
 
 
 def reference(slot_type: int) -> str:
-    """Ends the slot type's resources. Since HTCondor 25.4, a list that has a comma is split only at commas."""
+    """Returns the text to append to a slot type's resources, so that it asks for the GPUs that `guard` names.
+
+    It starts with a comma, because since HTCondor 25.4 a list that has any comma is split only at commas.
+    """
     return f", $(COREPIN_GPUS_{slot_type})"
 
 
 def guard(gpus: Gpus, by_slot_type: dict[int, tuple[str, ...]]) -> str:
-    """A space or a comma would end the slot type's constraint, so it has none. It cannot see a GPU's id."""
+    """Returns the config lines that give each slot type its GPUs, if the startd detects the planned ones."""
 
     def request(ids: tuple[str, ...]) -> str:
+        """Returns a slot type's request for these GPUs.
+
+        The constraint names UUIDs, since it cannot see a GPU's id. It has no space or comma, which would end it.
+        """
         constraint = "||".join(f'DeviceUuid=="{gpus.uuids[id]}"' for id in ids)
         return f"gpus={len(ids)}:{constraint}".rstrip(":")
 

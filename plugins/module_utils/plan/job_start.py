@@ -1,6 +1,6 @@
-"""The configuration that sends a job through the wrapper, while the wrapper works.
+"""Writes the configuration that sends each job through our wrapper, for as long as the wrapper works.
 
-It builds on what the site's files say at the moment when HTCondor reads them, so it is read after those.
+These lines build on what the site's files have set, so HTCondor must read them after those files.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from ..condor import chirp, extending
 from ..condor.spellings import with_prefixes
 
 CRON_JOB = "COREPIN_ATTRIBUTES"
-# A knob still has our part while its value has this word.
+# If one of these knobs lacks its word, a file of the site's has replaced what we added to it.
 MARKS = {"STARTD_CRON_JOBLIST": CRON_JOB, "START": "CpuPinningReady"}
 
 _TEMPLATE = """\
@@ -82,9 +82,10 @@ _WHILE_REFUSING = "\n# A node that refuses every job must stop taking them, or i
 
 
 def config(on_pin_failure: str, spellings: Collection[str]) -> str:
-    """Returns the lines, with each knob also in those `spellings` that the site has for it."""
+    """Returns the config lines for starting jobs, with each knob also in the site's `spellings` of it."""
 
     def setting(knob: str, value: str, indent: str = "") -> str:
+        """Returns the lines that set the knob, both plainly and with each daemon's prefix that the site uses."""
         return "\n".join(f"{indent}{name} = {value}" for name in with_prefixes(knob, spellings))
 
     refuses = on_pin_failure == "refuse"

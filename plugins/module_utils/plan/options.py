@@ -1,4 +1,8 @@
-"""The `execute_node_*` options, read as inventories really spell them."""
+"""Reads the `execute_node_*` options, in all the ways in which inventories really spell them.
+
+Each private reader takes a value from an inventory and returns the option's value. If it cannot, it raises a ValueError
+that tells the admin what to write.
+"""
 
 from __future__ import annotations
 
@@ -18,17 +22,20 @@ from ..placement.request import CONFINES, FILLS, LENDS
 from .errors import PlanError
 
 MAX_EXPRESSION = 500
-QUARTER = "this is the number of jobs that share a CPU, so a quarter of a CPU for each job is 4"
+OVERSUBSCRIPTION_HINT = "this is the number of jobs that share a CPU, so a quarter of a CPU for each job is 4"
 
 _ARITHMETIC = (ast.Expression, ast.BinOp, ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Constant, ast.Name, ast.Attribute)
 _CONDITIONS = (ast.Call, ast.Compare, ast.Lt, ast.Gt, ast.Load)
 
 
 def _word(value: object) -> str:
+    """Returns the value as lower-case text without surrounding space."""
     return str(value).strip().lower()
 
 
 def _choice(*choices: str) -> Callable[[object], str]:
+    """Returns a reader that accepts one of these words, also with hyphens or spaces for underscores."""
+
     def read(value: object) -> str:
         word = re.sub(r"[- ]", "_", _word(value))
         if word not in choices:
@@ -47,6 +54,7 @@ def _boolean(value: object) -> bool:
 
 
 def _count(value: object) -> int:
+    """Reads a whole number, where "none" means 0."""
     match = re.fullmatch(r"([0-9]{1,9})(\.0*)?|none", _word(value))
     if not match:
         raise ValueError("write a whole number, 0 or more")
@@ -54,19 +62,26 @@ def _count(value: object) -> int:
 
 
 def _factor(value: object) -> Fraction:
+    """Reads an oversubscription factor, such as 4 or 1.5."""
     if re.fullmatch(r"[0-9]{0,9}\.?[0-9]{1,20}", _word(value)):
         factor = Fraction(_word(value))
         if 0 < factor <= MAX_OVERSUBSCRIPTION:
             return factor
-    raise ValueError(f"write a number above 0 and up to {MAX_OVERSUBSCRIPTION}, such as 4 or 1.5; {QUARTER}")
+    raise ValueError(
+        f"write a number above 0 and up to {MAX_OVERSUBSCRIPTION}, such as 4 or 1.5; {OVERSUBSCRIPTION_HINT}"
+    )
 
 
 def _cpus(value: object) -> frozenset[int]:
+    """Reads a list of CPUs, such as "0-3,8"."""
     return cpulist.parse([] if _word(value) == "none" else value)
 
 
 def _accounts(value: object) -> tuple[str, ...]:
-    items = value if isinstance(value, (list, tuple)) else [] if _word(value) == "none" else [value]
+    """Reads account names from a list or a text, and returns them sorted."""
+    if _word(value) == "none":
+        return ()
+    items = value if isinstance(value, (list, tuple)) else [value]
     names = [name for item in items for name in str(item).replace(",", " ").split()]
     for name in names:
         if not re.fullmatch(r"[\w.][\w.@\\$-]{0,255}", name):
@@ -75,6 +90,7 @@ def _accounts(value: object) -> tuple[str, ...]:
 
 
 def _cgroup_name(value: object) -> str:
+    """Reads the name for BASE_CGROUP, and returns "" for "none"."""
     name = str(value).strip()
     if isinstance(value, bool) or not re.fullmatch(r"/?\w[\w.@-]{0,99}(/\w[\w.@-]{0,99}){0,9}", name, re.ASCII):
         raise ValueError("write a cgroup name of letters, digits and . _ @ - /, or none to switch cgroups off")
@@ -82,6 +98,7 @@ def _cgroup_name(value: object) -> str:
 
 
 def _directory(value: object) -> str:
+    """Reads the absolute path of the metrics directory, and returns "" if metrics are switched off."""
     path = str(value).strip()
     if _word(value) in ("none", "false", "no", "off"):
         return ""
@@ -99,23 +116,28 @@ def _memory_policy(value: object) -> str:
 
 
 def _mebibytes(value: object) -> str:
-    """Arithmetic that ClassAds and Python read alike: HTCondor's own check lets broken expressions through."""
+    """Reads a memory limit in MiB, which is a number or an arithmetic expression.
+
+    Only arithmetic that ClassAds and Python read alike is accepted. Python then checks the syntax, since HTCondor's own
+    check lets broken expressions through.
+    """
     text = re.sub(r"\b[0-9]+(_[0-9]+)+\b", lambda number: number[0].replace("_", ""), str(value).strip())
     if text.lower() in ("none", "no", "off", "unlimited", "max", "false", "true"):
         raise ValueError("leave it unset to keep HTCondor's limit, or set cgroup_memory_policy to none for no limit")
-    mend = "write MiB as a number, or as arithmetic over slot attributes such as 'Memory * 1.25'"
+    remedy = "write MiB as a number, or as arithmetic over slot attributes such as 'Memory * 1.25'"
     if isinstance(value, bool) or len(text) > MAX_EXPRESSION or not re.fullmatch(r"[\w .,()<>*/+-]+", text, re.ASCII):
-        raise ValueError(mend)
+        raise ValueError(remedy)
     try:
         parts = ast.walk(ast.parse(text, mode="eval"))
     except SyntaxError:
-        raise ValueError(mend) from None
+        raise ValueError(remedy) from None
     if not all(isinstance(part, _ARITHMETIC + _CONDITIONS) for part in parts):
-        raise ValueError(mend)
+        raise ValueError(remedy)
     return text
 
 
 def _seconds(value: object, most_days: int = 30) -> int:
+    """Reads a duration such as 90, 30m or 3d, and returns it in seconds."""
     match = re.fullmatch(r"([0-9]{1,8}(?:\.[0-9]+)?) ?(|s|sec|seconds?|m|min|minutes?|h|hours?|d|days?)", _word(value))
     if not match:
         raise ValueError("write seconds, or a time such as 30m, 12h or 3d")
@@ -126,6 +148,7 @@ def _seconds(value: object, most_days: int = 30) -> int:
 
 
 def _deadline(value: object) -> int | None:
+    """Reads the seconds after which a restart evicts jobs, and returns None for no deadline."""
     if _word(value) in ("none", "never"):
         return None
     if not (seconds := _seconds(value, most_days=365)):
@@ -134,6 +157,7 @@ def _deadline(value: object) -> int | None:
 
 
 def _time_in_line(value: object) -> int | None:
+    """Reads the seconds for which a node may wait in line for its restart, and returns None for no limit."""
     if _word(value) in ("none", "never"):
         return None
     if (seconds := _seconds(value)) < 60:
@@ -141,7 +165,8 @@ def _time_in_line(value: object) -> int | None:
     return seconds
 
 
-def _share(value: object) -> str:
+def _count_or_percentage(value: object) -> str:
+    """Reads a number of nodes such as "3", or a percentage such as "10%", and returns it as text."""
     text = _word(value).replace(" ", "")
     if not re.fullmatch(r"[1-9][0-9]{0,5}|(100|[1-9]?[0-9](\.[0-9]+)?)%", text) or not float(text.rstrip("%")):
         raise ValueError("write a number of nodes from 1 to 999999, or a share such as 10%")
@@ -149,20 +174,26 @@ def _share(value: object) -> str:
 
 
 def _whole_machine(value: object) -> str:
+    """Reads what happens to small jobs when a whole-machine job arrives."""
     return "off" if _word(value) in ("false", "no", "none") else _choice("wait", "suspend", "preempt", "off")(value)
 
 
 def _lending(value: object) -> str:
+    """Reads which jobs may borrow idle CPUs."""
     return "none" if _word(value) in ("false", "no", "off") else _choice(*LENDS)(value)
 
 
 def _option(read: Callable[[object], object], default: object = None) -> Any:
+    """Returns a field of Options whose value the function `read` takes from an inventory."""
     return field(default=default, metadata={"read": read})
 
 
 @dataclass(frozen=True)
 class Options:
-    """None stands for an option that is unset. It then follows the site, HTCondor, or the other options."""
+    """An Options object holds the role's variables, without their prefix `execute_node_`.
+
+    None stands for an option that is unset. It then follows the site, HTCondor, or the other options.
+    """
 
     affinity: str = _option(_choice("wrapper", "native", "static", "none"), "wrapper")
     confine: str = _option(_choice(*CONFINES), CONFINES[0])
@@ -194,7 +225,7 @@ class Options:
     restart_deadline: int | None = _option(_deadline)
     restart_wait: int = _option(_seconds, 60)
     restart_within: int | None = _option(_time_in_line)
-    max_unavailable: str = _option(_share, "10%")
+    max_unavailable: str = _option(_count_or_percentage, "10%")
     state: str = _option(_choice("present", "absent"), "present")
 
     @property
@@ -204,15 +235,20 @@ class Options:
 
     @property
     def makes_room(self) -> bool:
+        """Returns whether the service may move running jobs to free CPUs for others. It may by default."""
         return self.make_room is not False
 
     @classmethod
     def read(cls, given: Mapping[str, object]) -> Options:
-        """Null and empty text leave an option unset."""
+        """Returns the options that `given` sets, and raises PlanError for an unknown name or a bad value.
+
+        Null and empty text leave an option unset. An option that was given the prefix `corepin_` by mistake is refused
+        if that leaves it without effect.
+        """
         readers = {option.name: option.metadata["read"] for option in fields(cls)}
         values = {}
         for name, value in given.items():
-            if name.startswith("corepin_"):  # the playbooks' own variables have that prefix
+            if name.startswith("corepin_"):  # The playbooks' own variables have this prefix.
                 continue
             if name not in readers:
                 close = difflib.get_close_matches(name, readers, n=1)

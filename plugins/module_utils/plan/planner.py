@@ -1,4 +1,4 @@
-"""From a topology and options to HTCondor's settings. Pure: the same input gives the same plan."""
+"""Turns a topology and options into HTCondor's settings. It reads nothing, so one input always gives one plan."""
 
 from __future__ import annotations
 
@@ -23,20 +23,24 @@ Settings = dict[str, Union[str, int]]
 
 @dataclass(frozen=True)
 class Plan:
+    """A Plan holds the settings for one node, and the capacity and slots that they will give it."""
+
     settings: Settings
     capacity: Capacity
     slots: list[Slot]
     warnings: list[str]
-    spellings: tuple[str, ...] = ()  # the knobs that hide a plain one
-    following: str = ""  # the lines that build on the site's values, and so are read after the site's files
-    gpu_guard: str = ""
+    spellings: tuple[str, ...] = ()  # These knobs hide a plain one; see condor/spellings.py.
+    following: str = ""  # These lines build on the site's values, so HTCondor reads them after the site's files.
+    gpu_guard: str = ""  # These lines give the slots their GPUs; see gpu_slots.py.
 
     @property
     def digest(self) -> str:
+        """Returns the hash that a startd advertises once it has read this plan's configuration."""
         return config_file.digest(self.settings, self.gpu_guard + self.following)
 
 
 def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan:
+    """Returns the plan for a node, and raises PlanError if the options cannot work there."""
     site = site or Site()
     warnings: list[str] = []
     capacity = size(topology, options, site, warnings)
@@ -56,8 +60,8 @@ def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan
     settings.update(advertised, STARTD_ATTRS=" ".join(["$(STARTD_ATTRS)", *advertised]))
     # The site's wrapper and its policy are built on later, after the site's last file.
     built_on = (*spellings.POLICY, "USER_JOB_WRAPPER")
-    rivals = (knob for knob in site.spellings if spellings.plain(knob) not in built_on)
-    settings.update(spellings.repeated(settings, rivals))
+    hiding_knobs = (knob for knob in site.spellings if spellings.plain(knob) not in built_on)
+    settings.update(spellings.repeated(settings, hiding_knobs))
     if options.state == "absent":
         return Plan({}, capacity, built, [], site.spellings)
     warnings += checks.warnings(topology, options, site, capacity, built)
@@ -69,12 +73,13 @@ def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan
 
 
 def size_settings(options: Options, site: Site, capacity: Capacity) -> Settings:
-    # Without a NUM_CPUS of ours, the node follows its hardware. Slots and lists that we size need a fixed one.
+    """Returns the settings of NUM_CPUS and COUNT_HYPERTHREAD_CPUS, or none if the site's own are right."""
+    # Without a NUM_CPUS of ours, the node follows its hardware. Slots and CPU lists that we size need a fixed NUM_CPUS.
     is_sized_by_us = (
         options.slots != "keep" or options.affinity == "static" or options.whole_machine not in (None, "off")
     )
-    is_right = site.num_cpus is not None or (site.detected_cpus == capacity.num_cpus and not is_sized_by_us)
-    if options.cpu_count == "measured" and is_right and leaves_size_to_site(options):
+    is_site_count_right = site.num_cpus is not None or (site.detected_cpus == capacity.num_cpus and not is_sized_by_us)
+    if options.cpu_count == "measured" and is_site_count_right and leaves_size_to_site(options):
         return {}
     num_cpus: str | int = capacity.num_cpus
     if options.cpu_count == "detected":
@@ -83,20 +88,22 @@ def size_settings(options: Options, site: Site, capacity: Capacity) -> Settings:
             f"{capacity.factor} * $(DETECTED_CPUS)" if whole else f"floor({float(capacity.factor)} * $(DETECTED_CPUS))"
         )
     sizing: Settings = {"NUM_CPUS": num_cpus, "COUNT_HYPERTHREAD_CPUS": not capacity.whole_cores}
-    # With the daemon's prefix, these beat the site's own lines wherever those stand.
+    # With the daemon's prefix, these knobs beat the site's own lines wherever those stand.
     return sizing | {f"STARTD.{knob}": value for knob, value in sizing.items() if site.num_cpus is not None}
 
 
 def slot_lists(topology: Topology, options: Options, capacity: Capacity, built: Sequence[Slot]) -> Settings:
+    """Returns the SLOT<N>_CPU_AFFINITY settings, which only affinity static has."""
     if options.affinity != "static":
         return {}
     return {
-        f"SLOT{number}_CPU_AFFINITY": ",".join(map(str, sorted(cpus)))  # HTCondor reads "0-7" as CPU 0
+        f"SLOT{number}_CPU_AFFINITY": ",".join(map(str, sorted(cpus)))  # HTCondor would read the range "0-7" as CPU 0.
         for number, cpus in enumerate(slots.cpu_lists(built, topology, capacity), 1)
     }
 
 
 def attributes(topology: Topology, options: Options, capacity: Capacity, built: Sequence[Slot]) -> Settings:
+    """Returns the attributes with which the slots' ads describe the machine and the way it pins."""
     whole = [core for core in topology.cores if core <= capacity.ordinary]
     cores = whole or [core for core in topology.cores if core & capacity.ordinary]
     per_socket = [sum(core <= socket for core in cores) for socket in topology.sockets]
@@ -121,6 +128,7 @@ def attributes(topology: Topology, options: Options, capacity: Capacity, built: 
 
 
 def policy(topology: Topology, options: Options, capacity: Capacity, built: Sequence[Slot]) -> Policy:
+    """Returns the part of the pinning service's policy that follows from the options and the slots."""
     unit_sizes = defaultdict(list)
     for unit, shares in sorted(capacity.odd_sizes(topology).items()):
         unit_sizes[str(shares)].append(unit)
@@ -146,6 +154,7 @@ def policy(topology: Topology, options: Options, capacity: Capacity, built: Sequ
 
 
 def _affinity(options: Options) -> Settings:
+    """Returns the settings that choose who pins jobs: HTCondor, our wrapper or nobody."""
     settings: Settings = {
         "ASSIGN_CPU_AFFINITY": options.affinity == "native",
         "ENFORCE_CPU_AFFINITY": options.affinity == "static",
@@ -156,6 +165,7 @@ def _affinity(options: Options) -> Settings:
 
 
 def _cgroups(options: Options) -> Settings:
+    """Returns the settings for those cgroup options that the admin has set."""
     custom = "custom" if options.cgroup_memory_hard_limit else None
     wanted = {
         "BASE_CGROUP": options.cgroup_base,

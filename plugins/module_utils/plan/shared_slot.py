@@ -1,4 +1,4 @@
-"""The slot of the shared cores, for jobs with `+CpuPlacement = "shared"`, and the policy that keeps the kinds apart."""
+"""Plans the slot of the shared cores, and the policy that keeps it for jobs with `+CpuPlacement = "shared"`."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .errors import PlanError
 from .options import Options
 from .site import Site, SlotType
 
-# It has no effect while the attribute is undefined, as it is until the startd has the slot.
+# This policy has no effect while CpuSharedSlot is undefined, as it is until the startd has the slot.
 POLICY: dict[str, str | int] = {
     "START": extending.start_only_if(
         "MY.CpuSharedSlot =?= undefined"
@@ -25,14 +25,17 @@ _EVERYTHING = re.compile(r"(cpus *= *)?(100 *%|1/1|auto)?", re.IGNORECASE)
 
 
 def slot_types(topology: Topology, options: Options, site: Site, capacity: Capacity) -> list[SlotType]:
-    """The ordinary slots, and last the shared one. Every slot CPU comes with the same memory."""
+    """Returns the types of the ordinary slots, followed by the type of the shared slot.
+
+    Every slot CPU comes with the same amount of memory.
+    """
     if options.slots == "static":
         raise PlanError("slots", "static", "shared_cores needs partitionable slots; choose another layout")
     first, *others = site.slot_types
     is_plain = not others and first.count == 1 and first.partitionable and _EVERYTHING.fullmatch(first.resources)
     if options.slots == "keep" and not is_plain:
-        mend = "the site has slot types of its own; set slots to partitionable to replace them"
-        raise PlanError("shared_cores", options.shared_cores, mend)
+        remedy = "the site has slot types of its own; set slots to partitionable to replace them"
+        raise PlanError("shared_cores", options.shared_cores, remedy)
     units, total = capacity.units(topology), capacity.num_cpus
     sizes = [sum(unit <= domain for unit in units) for domain in slots.domains(options.slots, topology, capacity)[:-1]]
     start = max(first.number, 1) if options.slots == "keep" else 1
@@ -42,12 +45,16 @@ def slot_types(topology: Topology, options: Options, site: Site, capacity: Capac
     ]
     size = total - sum(sizes)
     part = f"{size}/{total}"
-    # The last figure is its share of everything else, such as GPUs.
+    # The closing 0% is the shared slot's share of all other resources, such as GPUs.
     resources = f"cpus={size}, memory={part}, disk={part}, swap={part}, 0%"
     return [*ordinary, replace(ordinary[-1], number=start + len(sizes), resources=resources)]
 
 
 def inherited_policy(types: Sequence[SlotType], site: Site) -> dict[str, str | int]:
-    """What the site has set for its one slot type holds for the shared slot too."""
-    theirs, shared = (f"SLOT_TYPE_{each.number}_" for each in (types[0], types[-1]))
-    return {knob.replace(theirs, shared): f"$({knob})" for knob in site.spellings if knob.startswith(theirs)}
+    """Returns the settings that extend the policy of the site's only slot type to the shared slot."""
+    site_prefix, shared_prefix = (f"SLOT_TYPE_{each.number}_" for each in (types[0], types[-1]))
+    return {
+        knob.replace(site_prefix, shared_prefix): f"$({knob})"
+        for knob in site.spellings
+        if knob.startswith(site_prefix)
+    }

@@ -1,4 +1,4 @@
-"""The slots that a node will have: the site's or ours, with a slot for whole machines or for shared cores."""
+"""Chooses a node's slots: the site's or ours, with a further slot for whole-machine jobs or for shared cores."""
 
 from __future__ import annotations
 
@@ -15,14 +15,17 @@ from .slots import Slot
 
 
 class SlotLayout(NamedTuple):
+    """A SlotLayout holds the slots that a node will have, and the configuration that gives them."""
+
     slots: list[Slot]
     types: list[SlotType]
-    knobs: dict[str, str | int]  # that make them
-    policy: dict[str, str | int]  # that keeps each kind of job to its slots
+    knobs: dict[str, str | int]  # the settings that define the slots
+    policy: dict[str, str | int]  # the expressions that keep each kind of job to its slots
     gpu_guard: str = ""
 
 
 def choose(topology: Topology, options: Options, site: Site, capacity: Capacity) -> SlotLayout:
+    """Returns the slot layout that the options ask for, and raises PlanError if it does not fit the node."""
     kept = site.slot_types if options.slots == "keep" and not capacity.shared else ()
     policy: dict[str, str | int] = {}
     if capacity.shared:
@@ -31,15 +34,15 @@ def choose(topology: Topology, options: Options, site: Site, capacity: Capacity)
     else:
         types = list(kept) or slots.types_for(options.slots, topology, capacity)
     if (sharing := whole_machine.mode(options, types)) != "off":
-        types, policy = whole_machine.with_big_slot(types), whole_machine.policy(sharing)
+        types, policy = whole_machine.with_whole_machine_slot(types), whole_machine.policy(sharing)
 
     built = slots.built_from(types, capacity.num_cpus)
     if tuple(types) != site.own_slot_types:
-        slot_types.require_room(types, site, options.slots)
+        slot_types.require_memory_and_disk(types, site, options.slots)
     built[-1] = replace(built[-1], whole_machine=sharing != "off")
     if kept:
         slots.require_all_offered(built, site, capacity.num_cpus)
-        built = _as_the_site_means_them(built, types, site, topology, capacity)
+        built = _with_site_placement(built, types, site, topology, capacity)
     for index, domain in enumerate(slots.domains(options.slots, topology, capacity)):
         built[index] = replace(built[index], domain=domain)
 
@@ -55,14 +58,15 @@ def choose(topology: Topology, options: Options, site: Site, capacity: Capacity)
             knobs[f"SLOT_TYPE_{number}"] = types[index].resources + gpu_slots.reference(number)
         gpu_guard = gpu_slots.guard(site.gpus, dealt)
     if not kept and any(each.number for each in site.slot_types):
-        # With the daemon's prefix, ours beat the site's wherever those stand. A mix of both could stop the startd.
+        # With the daemon's prefix, our slot types beat the site's in any file. A mix of both could stop the startd.
         knobs |= {f"STARTD.{knob}": value for knob, value in knobs.items()}
     return SlotLayout(built, types, knobs, policy, gpu_guard)
 
 
-def _as_the_site_means_them(
+def _with_site_placement(
     built: list[Slot], types: Sequence[SlotType], site: Site, topology: Topology, capacity: Capacity
 ) -> list[Slot]:
+    """Returns the site's slots, each with its CPU list and with a mark if it spans the whole machine."""
     units, type_of_each = len(capacity.units(topology)), [each for each in types for _ in range(each.count)]
     return [
         replace(

@@ -1,4 +1,4 @@
-"""Slot layouts: the ones that we render, and the slots that any layout gives."""
+"""Defines the slot types of our own layouts, and works out the slots that any slot types give."""
 
 from __future__ import annotations
 
@@ -18,25 +18,26 @@ DEFAULT_MAX_SLOT_TYPES = 10
 
 @dataclass(frozen=True)
 class Slot:
-    """A static or partitionable slot. Its id is its position, from 1."""
+    """A Slot is a static or partitionable slot. Its id is its position in the node's list, counted from 1."""
 
     cpus: int
     partitionable: bool
     backfill: bool = False
     whole_machine: bool = False
-    overlaps_all: bool = False  # the site's own slot for the whole machine
-    domain: Cpus | None = None  # the NUMA node, socket or shared cores that it stands for
-    gpus: tuple[str, ...] | None = None  # where we deal them out
+    overlaps_all: bool = False  # This marks a slot of the site's own that spans the whole machine.
+    domain: Cpus | None = None  # the CPUs of the slot's NUMA node, socket or shared cores
+    gpus: tuple[str, ...] | None = None  # This is None unless we assign the GPUs to the slots.
 
 
 def domains(layout: str, topology: Topology, capacity: Capacity) -> list[Cpus]:
-    """The CPUs of each slot that has its own."""
+    """Returns the CPUs of each slot that has its own: a NUMA node, a socket, or the ordinary or shared cores."""
     rest = [capacity.ordinary] if capacity.shared else []
     groups = {"per_numa": topology.numa_domains, "per_socket": topology.sockets}.get(layout, rest)
     return list(filter(None, [*(group & capacity.ordinary for group in groups), capacity.shared]))
 
 
 def types_for(layout: str, topology: Topology, capacity: Capacity) -> list[SlotType]:
+    """Returns the slot types of one of our layouts: partitionable, static, per_numa or per_socket."""
     if layout == "partitionable":
         return [SlotType(1, 1, "100%", partitionable=True)]
     if layout == "static":
@@ -57,7 +58,7 @@ def types_for(layout: str, topology: Topology, capacity: Capacity) -> list[SlotT
 
 
 def knobs(types: Sequence[SlotType], replaced: Sequence[SlotType]) -> dict[str, str | int]:
-    """The settings that put `types` in the place of the site's."""
+    """Returns the settings that define the slot types `types`, and switch off the site's `replaced` ones."""
     settings: dict[str, str | int] = {f"NUM_SLOTS_TYPE_{old.number}": 0 for old in replaced if old.number}
     for new in types:
         settings[f"SLOT_TYPE_{new.number}"] = new.resources
@@ -71,11 +72,15 @@ def knobs(types: Sequence[SlotType], replaced: Sequence[SlotType]) -> dict[str, 
 
 
 def built_from(types: Sequence[SlotType], num_cpus: int) -> list[Slot]:
+    """Returns the slots that a startd with `num_cpus` slot CPUs makes of these slot types."""
     return [Slot(cpus, each.partitionable, each.backfill) for each, cpus in cpus_of_slots(types, num_cpus)]
 
 
 def require_all_offered(built: Sequence[Slot], site: Site, num_cpus: int) -> None:
-    """Slots of a fixed size do not grow with NUM_CPUS, so their jobs would crowd onto a part of the machine."""
+    """Raises PlanError if the site's slots would not offer all of a raised NUM_CPUS.
+
+    Slots of a fixed size do not grow with NUM_CPUS, so their jobs would crowd onto a part of the machine.
+    """
     before = site.num_cpus or site.detected_cpus
     if not before or num_cpus <= before:
         return
@@ -88,7 +93,7 @@ def require_all_offered(built: Sequence[Slot], site: Site, num_cpus: int) -> Non
 
 
 def cpu_lists(slots: Sequence[Slot], topology: Topology, capacity: Capacity) -> list[Cpus]:
-    """Each slot's own CPUs, placed as the service would place a job of its size."""
+    """Returns the CPUs of each slot, chosen as the service would choose them for a job of the slot's size."""
     allocators = {
         backfill: CpuAllocator(topology, capacity.cpus, capacity.shares_per_unit, capacity.whole_cores)
         for backfill in (False, True)
@@ -103,6 +108,7 @@ def cpu_lists(slots: Sequence[Slot], topology: Topology, capacity: Capacity) -> 
 
 
 def _apportion(total: int, weights: Sequence[int]) -> list[int]:
+    """Divides `total` into whole parts in proportion to the weights. The first parts take the remainder."""
     shares = [total * weight // sum(weights) for weight in weights]
     left = total - sum(shares)
-    return [share + (index < left) for index, share in enumerate(shares)]
+    return [share + 1 if index < left else share for index, share in enumerate(shares)]

@@ -1,6 +1,7 @@
-"""Whole-machine jobs on static slots: one more slot that spans the node, and the policy that keeps the two kinds apart.
+"""Lets static slots run whole-machine jobs, through one more slot that spans the node.
 
-That slot is a backfill slot, which has its own copy of the machine's resources, so NUM_CPUS and MEMORY stay true.
+A policy keeps that big slot and the small ones from running jobs at the same time. The big slot is a backfill slot,
+which has its own copy of the machine's resources, so NUM_CPUS and MEMORY stay true.
 """
 
 from __future__ import annotations
@@ -21,24 +22,29 @@ _SMALL_YIELDS = f"!({_IS_BIG}) && WholeMachineClaimed"
 
 
 def mode(options: Options, types: Sequence[SlotType]) -> str:
-    """On by default only in our own static layout: a site's layout is not changed unasked."""
+    """Returns how whole-machine jobs get the node: "wait", "suspend", "preempt" or "off".
+
+    They are on by default only in our own static layout, since a site's layout is not changed unasked.
+    """
     if options.whole_machine is None:
         return "wait" if options.slots == "static" and options.cpu_count == "measured" else "off"
     if options.whole_machine == "off" or any(each.partitionable for each in types):
         return "off"
     if options.cpu_count == "detected":
-        mend = "this needs a fixed number of slots, which cpu_count detected does not give; choose cpu_count measured"
-        raise PlanError("whole_machine", options.whole_machine, mend)
+        remedy = "this needs a fixed number of slots, which cpu_count detected does not give; choose cpu_count measured"
+        raise PlanError("whole_machine", options.whole_machine, remedy)
     return options.whole_machine
 
 
-def with_big_slot(types: Sequence[SlotType]) -> list[SlotType]:
+def with_whole_machine_slot(types: Sequence[SlotType]) -> list[SlotType]:
+    """Returns these slot types, followed by the type of the slot that spans the node."""
     # Type 0 is what NUM_SLOTS gives, and only while there is no other type.
     small = [each if each.number else replace(each, number=1, resources="auto") for each in types]
     return [*small, SlotType(small[-1].number + 1, 1, "100%", backfill=True)]
 
 
 def attributes(slots: Sequence[Slot]) -> dict[str, str | int]:
+    """Returns the slot attributes on which `policy` relies, or none if there is no whole-machine slot."""
     if not slots[-1].whole_machine:
         return {}
     states = ",".join(f"slot{number}_State" for number in range(1, len(slots)))
@@ -50,7 +56,10 @@ def attributes(slots: Sequence[Slot]) -> dict[str, str | int]:
 
 
 def policy(chosen: str) -> dict[str, str | int]:
-    """Each expression extends the site's. All are without effect where the attributes are undefined."""
+    """Returns the startd's policy for the `chosen` mode.
+
+    Each expression extends the site's own, and has no effect while the `attributes` are undefined.
+    """
     pauses = f"(({_SMALL_YIELDS if chosen == 'suspend' else _BIG_WAITS}) =?= true)"
     small_admits = f"WholeMachineSlot =?= undefined || !({_WANTS_BIG} || WholeMachineClaimed)"
     admits = f"ifThenElse({_IS_BIG}, {_WANTS_BIG}, {small_admits})"
@@ -62,7 +71,7 @@ def policy(chosen: str) -> dict[str, str | int]:
         "CONTINUE": f"!{pauses} && ($(CONTINUE))",
     }
     if chosen == "preempt":
-        # PREEMPT is looked at only where WANT_SUSPEND is false.
+        # The startd evaluates PREEMPT only where WANT_SUSPEND is false.
         yields = f"(({_SMALL_YIELDS}) =?= true)"
         settings["WANT_SUSPEND"] = f"!{yields} && ({settings['WANT_SUSPEND']})"
         settings["PREEMPT"] = f"{yields} || ($(PREEMPT))"

@@ -10,14 +10,14 @@ from .. import paths
 from ..condor import classad, tools
 from ..condor.classad import Ad
 from . import gate
-from .gate import HAS_PLACE, HAS_REJECTED, MARK
+from .gate import HAS_REJECTED, HAS_TICKET, MARK
 from .line import Pool
 from .record import Record
 
 BID_SECONDS = 300  # After this time, the bid of a program that was killed no longer counts.
 
 # The bid's age is a sum of differences within one clock each, since the node's and the collector's may disagree.
-_IS_MARKED = f"{MARK} <= {HAS_PLACE} || MyCurrentTime - {MARK} + time() - LastHeardFrom < {BID_SECONDS}"
+_IS_MARKED = f"{MARK} <= {HAS_TICKET} || MyCurrentTime - {MARK} + time() - LastHeardFrom < {BID_SECONDS}"
 _CONSTRAINT = f"({_IS_MARKED}) =?= true || (SlotID == 1 || Draining =?= true) && DynamicSlot =!= true"
 
 
@@ -30,14 +30,14 @@ def pool_of(ads: Iterable[Ad]) -> Pool:
             draining.add(node)
         if ad.raw(MARK):
             marks[node] = int(ad.raw(MARK))
-    out_of_service = draining | {node for node, mark in marks.items() if mark == HAS_PLACE}
+    out_of_service = draining | {node for node, mark in marks.items() if mark == HAS_TICKET}
     rejected = {node for node, mark in marks.items() if mark == HAS_REJECTED}
     bids = {node: mark for node, mark in marks.items() if node not in out_of_service and node not in rejected}
     return Pool(frozenset(nodes), frozenset(out_of_service), bids, frozenset(rejected))
 
 
 class CollectorMessenger:
-    """This is the real `line.Messenger`."""
+    """A CollectorMessenger implements `line.Messenger` with condor_status and the master's ad."""
 
     def __init__(self, record: Record, reconfigure_master: Callable[[], None]) -> None:
         self._record, self._reconfigure_master = record, reconfigure_master
@@ -53,7 +53,8 @@ class CollectorMessenger:
         # A collector renews the statistics in its own ad for each query, and not those of other collectors.
         ads = self._ads("-collector", "-attributes", "StatsLifetime,StatsLastUpdateTime")
         own = max(ads, key=lambda ad: ad.integer("StatsLastUpdateTime") or 0, default=None)
-        return ((own and own.integer("StatsLifetime")) or 0) - (time.monotonic() - self._asked_at)
+        lifetime = own.integer("StatsLifetime") if own else None
+        return (lifetime or 0) - (time.monotonic() - self._asked_at)
 
     def bid(self) -> int:
         made_at = int(time.time())
@@ -63,8 +64,9 @@ class CollectorMessenger:
 
     def withdraw(self) -> None:
         if os.path.exists(paths.PLACE):
-            gate.take_down(self._record.order.config_file)
+            gate.remove(self._record.order.config_file)
             self._reconfigure_master()
 
     def _ads(self, *query: str) -> list[Ad]:
+        """Returns the ads that the collector chosen by `pool` gives for these arguments of condor_status."""
         return list(classad.split(tools.run("condor_status", "-pool", self._collector, *query, "-long")))

@@ -1,4 +1,4 @@
-"""The files that the running startd is known to accept, and giving them back."""
+"""Keeps the files that the running startd is known to accept, and restores them if a new startd rejects ours."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from .. import files, paths
 
-Texts = Mapping[str, "str | None"]  # by path; None for a file that does not exist
+Texts = Mapping[str, "str | None"]  # This maps each path to the file's text, or to None if the file does not exist.
 
 
 def text(earlier: str, texts: Texts, pid: int) -> str:
@@ -24,16 +24,21 @@ def text(earlier: str, texts: Texts, pid: int) -> str:
 
 
 def stored() -> Texts:
+    """Returns the texts that the fallback file holds, by path."""
     return dict(json.loads(files.text_of(paths.FALLBACK) or "{}").get("files", {}))
 
 
 def restore(texts: Texts) -> None:
-    """The master keeps trying to start a startd, and succeeds once these are back."""
-    files.remove(paths.HOLDOVER_CONFIG, paths.HOLDOVER_POLICY)  # they have the rejected plan's values
+    """Writes these earlier texts back, and removes the files that did not exist then.
+
+    The master keeps trying to start a startd, and succeeds once the files are back.
+    """
+    files.remove(paths.HOLDOVER_CONFIG, paths.HOLDOVER_POLICY)  # They hold the rejected plan's values.
     for path, earlier in texts.items():
         if earlier is None:
             files.remove(path)
         elif os.path.isdir(os.path.dirname(path)):
-            if not os.path.exists(paths.POLICY):  # the wrapper has gone since, and without it no job would start
+            # If the wrapper has been removed meanwhile, a configuration that names it would let no job start.
+            if not os.path.exists(paths.POLICY):
                 earlier = earlier.replace(f"USER_JOB_WRAPPER = {paths.WRAPPER}\n", "")
             files.write(path, earlier.encode())

@@ -1,4 +1,8 @@
-"""The settings that close a startd to new jobs, keep a drain from evicting those that it has, and tell the pool."""
+"""Writes the config files that close a startd for its restart, and that show the pool the node's mark.
+
+A closed startd takes no new jobs, and a drain does not evict those that it has. line.py explains the marks. The daemons
+notice each change here only when they next read their configuration.
+"""
 
 from __future__ import annotations
 
@@ -9,37 +13,40 @@ from .line import REPEAT_SECONDS
 from .record import Order
 
 SETTINGS = {"START": "False", "MAXJOBRETIREMENTTIME": "1000000000"}
-# This attribute of the master's ad holds the time of the node's bid for a place, or one of the two values below.
+# The mark is this attribute of the master's ad. It holds the time of the node's bid, or one of the two values below.
 MARK = "CorepinRestart"
-HAS_PLACE = 0
+HAS_TICKET = 0
 HAS_REJECTED = -1
 
 
 def hook(config_file: str) -> str:
+    """Returns the path of the file, beside our `config_file`, through which the daemons include the gate's files."""
     return str(Path(config_file).with_name(paths.CLOSING_HOOK_NAME))
 
 
 def mark(config_file: str, master_pid: int, value: int) -> None:
-    """Gives the master this mark and leaves the startd open, once the daemons have read their files again."""
+    """Puts this value into the master's ad as the node's mark, and leaves the startd open."""
     _write_mark(value)
     _write_hook(config_file, {master_pid: paths.PLACE})
 
 
-def put_up(order: Order, startd_pid: int, master_pid: int) -> None:
-    # The daemon's prefix beats every file of the site's.
+def close(order: Order, startd_pid: int, master_pid: int) -> None:
+    """Closes the startd with this pid to new jobs, and marks the node as holding a restart ticket."""
+    # With the daemon's prefix, these knobs beat those in every file of the site's.
     prefixes = ["STARTD.", *(f"STARTD.SLOT_TYPE_{number}_" for number in order.slot_types)]
     lines = (f"{prefix}{knob} = {value}\n" for prefix in prefixes for knob, value in SETTINGS.items())
     files.write(paths.CLOSING, "".join(lines).encode())
-    _write_mark(HAS_PLACE)
+    _write_mark(HAS_TICKET)
     _write_hook(order.config_file, {startd_pid: paths.CLOSING, master_pid: paths.PLACE})
 
 
-def take_down(config_file: str) -> None:
-    """The startd is open, and its place is free, once the daemons have read their files again."""
+def remove(config_file: str) -> None:
+    """Removes the gate, which opens the startd and gives up the node's bid or restart ticket."""
     files.remove(hook(config_file), paths.PLACE)
 
 
 def _write_mark(value: int) -> None:
+    """Writes the file that makes the master advertise this mark, and repeat its ad every few seconds."""
     text = (
         f"{MARK} = {value}\n"
         f"SYSTEM_MASTER_ATTRS = $(SYSTEM_MASTER_ATTRS) {MARK}\n"

@@ -1,12 +1,14 @@
-"""The line in which nodes wait for their restarts. Only so many may be out of service, and the collector counts them.
+"""Runs the line in which nodes wait for their restarts. The collector counts how many are out of service.
 
-A node that sees a free place bids for it in its master's ad, and then asks the collector until it sees its own bid. It
-closes only if there is a place for every bidder that it sees, and it withdraws if it is not among the first by time and
-name. Of any nodes that close, the last to bid has seen all the others, so neither slow updates nor wrong clocks can
-break the limit. The bid is in the master's ad, because the startd has no ad while it restarts.
+A node needs a restart ticket to close, and there are as many tickets as nodes may be out of service at once. A node
+that sees a free ticket bids for it in its master's ad, and then asks the collector until it sees its own bid. It closes
+only if there is a ticket for every bidder that it sees, and it withdraws if it is not among the first by time and name.
+Of any nodes that close, the last to bid has seen all the others, so neither slow updates nor wrong clocks can break the
+limit. The bid is in the master's ad, because the startd has no ad while it restarts.
 
-A collector that restarts forgets every ad. Masters therefore repeat their marks every few seconds, and no node believes
-a collector until that has had time to hear them all.
+A bid, a ticket that is held and a rejected configuration each show as a mark in that ad; see gate.py. A collector that
+restarts forgets every ad. Masters therefore repeat their marks every few seconds, and no node believes a collector
+until it has had time to hear them all.
 """
 
 from __future__ import annotations
@@ -29,7 +31,7 @@ COLLECTOR_IS_NEW = "the collector has only just started, and may not know all no
 
 @dataclass(frozen=True)
 class Pool:
-    """What the collector knows of the execute nodes, each of which is named by its attribute `Machine`."""
+    """A Pool is what the collector knows of the execute nodes, each of which is named by its attribute `Machine`."""
 
     nodes: frozenset[str]
     out_of_service: frozenset[str]
@@ -37,30 +39,36 @@ class Pool:
     rejected: frozenset[str]  # The startds of these nodes have rejected their configuration.
 
     def obstacle(self, node: str, limit: str) -> str:
-        """Returns why this node cannot have a place now, or "" if it may bid for one or keep its bid."""
+        """Returns why this node cannot have a ticket now, or "" if it may bid for one or keep its bid."""
         if self.rejected:
             return f"the startd of {min(self.rejected)} has rejected its configuration, which stops the line"
-        if self._order_with(node).index(node) >= places(limit, len(self.nodes)):
+        if self._queue_with(node).index(node) >= ticket_count(limit, len(self.nodes)):
             return f"execute_node_max_unavailable is {limit}, and that many nodes are restarting or draining"
         return ""
 
-    def has_places_for_all_bidders(self, node: str, limit: str) -> bool:
-        return len(self._order_with(node)) <= places(limit, len(self.nodes))
+    def has_tickets_for_all_bidders(self, node: str, limit: str) -> bool:
+        """Returns whether the limit would hold even if this node and every other bidder closed."""
+        return len(self._queue_with(node)) <= ticket_count(limit, len(self.nodes))
 
-    def _order_with(self, node: str) -> list[str]:
+    def _queue_with(self, node: str) -> list[str]:
+        """Returns the other nodes that are out of service, and then the bidders in the order of their bids.
+
+        `node` counts as a bidder, and comes last if the collector shows no bid of it.
+        """
         bidders = sorted(self.bids.keys() | {node}, key=lambda each: (self.bids.get(each, math.inf), each))
         return [*(self.out_of_service - {node}), *bidders]
 
 
-def places(limit: str, nodes: int) -> int:
-    """Returns how many nodes a count such as "3" or a share such as "10%" allows. A share allows at least one."""
+def ticket_count(limit: str, nodes: int) -> int:
+    """Returns how many nodes a count such as "3" or a percentage such as "10%" allows, which is at least one."""
     return max(1, math.floor(nodes * float(limit[:-1]) / 100)) if limit.endswith("%") else int(limit)
 
 
 class Messenger(Protocol):
-    """A node's means to talk to the collector. collector.py has the real one. Its questions may raise CondorError."""
+    """A Messenger talks to the collector for a node, and may raise CondorError. collector.py implements it."""
 
-    def pool(self) -> Pool: ...
+    def pool(self) -> Pool:
+        """Returns what the collector knows of the pool now."""
 
     def collector_uptime(self) -> float:
         """Returns for how many seconds the collector had run when it gave the last answer to `pool`."""
@@ -68,11 +76,12 @@ class Messenger(Protocol):
     def bid(self) -> int:
         """Puts a bid into the master's ad, and returns its time."""
 
-    def withdraw(self) -> None: ...
+    def withdraw(self) -> None:
+        """Takes the node's bid out of the master's ad, if it has one there."""
 
 
 class Turn:
-    """One node's wait in the line."""
+    """A Turn is one node's wait in the line, from its first question to the collector until it may close."""
 
     def __init__(self, node: str, limit: str, messenger: Messenger) -> None:
         self.reason_to_wait = ""  # This is empty until the node's first try has failed.
@@ -88,7 +97,7 @@ class Turn:
         if now < self.next_try:
             return False
         try:
-            return self._try(now)
+            return self._ask_collector(now)
         except CondorError as error:
             self._failing_since = now if self._failing_since is None else self._failing_since
             pause = min(now - self._failing_since, LONGEST_ERROR_PAUSE_SECONDS)
@@ -96,17 +105,18 @@ class Turn:
             return False
 
     def step_back(self, now: float, reason: str, least_pause: float = 0) -> None:
-        """Withdraws any bid, and pauses for a random time that grows with the pool."""
+        """Withdraws any bid, notes the reason, and puts off the next try by a random time that grows with the pool."""
         self._messenger.withdraw()
         self._bid, self.reason_to_wait = None, " ".join(reason.split())
         pause = max(SHORTEST_PAUSE_SECONDS, least_pause, self._pool_size / QUERIES_PER_SECOND)
         self.next_try = now + pause * random.uniform(0.5, 1.5)
 
-    def _try(self, now: float) -> bool:
+    def _ask_collector(self, now: float) -> bool:
+        """Returns whether the node has won a ticket. If it has not, it bids, waits on, or withdraws its bid."""
         pool = self._messenger.pool()
         self._pool_size = max(self._pool_size, len(pool.nodes))
         is_bid_seen = self._bid is not None and pool.bids.get(self._node) == self._bid
-        has_won = is_bid_seen and pool.has_places_for_all_bidders(self._node, self._limit)
+        has_won = is_bid_seen and pool.has_tickets_for_all_bidders(self._node, self._limit)
         obstacle = pool.obstacle(self._node, self._limit)
         if not obstacle and (has_won or self._bid is None) and self._messenger.collector_uptime() < WARM_UP_SECONDS:
             obstacle = COLLECTOR_IS_NEW

@@ -1,4 +1,7 @@
-"""Moves a restart from state to state. Each step can be taken twice, so it may be killed anywhere and started again."""
+"""Moves a restart from state to state, by the table in states.py.
+
+Each step can safely be taken twice, so the program may be killed at any point and started again.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +21,7 @@ from .record import Record
 from .states import TRANSITIONS, Event, State
 
 SECONDS_ALLOWED = {State.CLOSING: 120, State.STOPPING: 120, State.EVICTING: 120, State.STARTING: 600}
-DYING_SECONDS = 20  # after the first death of a new startd, without one that stays up
+DYING_SECONDS = 20  # The restart is rolled back if no new startd has stayed up this long after the first one died.
 CLOSED_BY_HAND = (
     "a restart would forget the START that was set with condor_config_val -rset; "
     "take that back with -runset, or put it in a file"
@@ -41,28 +44,35 @@ MESSAGES = {
 
 
 class Restarter:
+    """A Restarter carries out one restart, and saves each new state in the restart's record."""
+
     def __init__(self, record: Record, daemons: Daemons) -> None:
         self.record, self._daemons = record, daemons
-        self._done: set[State] = set()
-        self._deaths: object = None
-        self._calm_until = now()
+        self._tried: set[State] = set()
+        self._exit_count: object = None
+        self._last_seen_healthy = now()
         self._turn: Turn | None = None
 
     def run(self) -> None:
+        """Takes the restart from its recorded state to a final one, and then reopens the node."""
         while not self.record.state.is_final:
             if event := self._next_event():
                 self._enter(TRANSITIONS[self.record.state][event])
             else:
                 time.sleep(min(0.2 + (now() - self.record.since) / 20, 5))
-        self._open()
+        self._reopen()
 
-    def _open(self) -> None:
-        """Opens the node. After a failure it keeps a mark, so that one bad change cannot take node after node."""
+    def _reopen(self) -> None:
+        """Opens the node to jobs again, and removes the restart's files.
+
+        After a failure the node keeps its mark in the pool, so that one bad change cannot take down node after node.
+        """
         state, own_file = self.record.state, self.record.order.config_file
         if state.is_failure:
-            gate.mark(own_file, self.record.master[0], gate.HAS_REJECTED if state is State.REJECTED else gate.HAS_PLACE)
+            mark = gate.HAS_REJECTED if state is State.REJECTED else gate.HAS_TICKET
+            gate.mark(own_file, self.record.master[0], mark)
         else:
-            gate.take_down(own_file)
+            gate.remove(own_file)
         is_installed = config_file.digest_in(files.text_of(own_file) or "") or os.path.exists(paths.SERVICE_UNIT)
         is_removed = state in (State.RESTARTED, State.STOPPED) and not is_installed
         if is_removed:
@@ -73,18 +83,19 @@ class Restarter:
             files.remove(paths.RESTART_OUTCOME)
 
     def _next_event(self) -> Event | None:
-        """The first that holds, of those that the table has for this state."""
+        """Returns the first of this state's events in TRANSITIONS that has happened, or None if none has."""
         tests: dict[Event, Callable[[], bool]] = {
             Event.EXITED: self._daemons.has_exited,
             Event.CALL_OFF: lambda: os.path.exists(paths.CALL_OFF),
             Event.SWITCHED_OFF: self._daemons.is_switched_off,
-            Event.DONE: self._work,
-            Event.DIES: self._new_ones_die,
+            Event.DONE: self._do_step,
+            Event.DIES: self._new_startds_keep_dying,
             Event.TIMEOUT: self._is_overdue,
         }
         return next((event for event in TRANSITIONS[self.record.state] if tests[event]()), None)
 
     def _enter(self, state: State) -> None:
+        """Moves to a new state, saves the record, and logs the state's message."""
         left, message = self.record.state, MESSAGES[state]
         if state is State.ROLLING_BACK:
             digest = config_file.digest_in(files.text_of(self.record.order.config_file) or "")
@@ -97,15 +108,18 @@ class Restarter:
         self.record.save()
         log.info(message, priority=3 if state.is_failure else 6)
 
-    def _work(self) -> bool:
-        """Whether the state's work is done. What fails is tried again, until the state's time is up."""
+    def _do_step(self) -> bool:
+        """Does the current state's work, and returns whether it is finished.
+
+        An error is logged and counts as not finished, so the step runs again until the state's time is up.
+        """
         steps: dict[State, Callable[[], bool]] = {
             State.IN_LINE: self._wait_in_line,
             State.CLOSING: self._close,
-            State.WAITING: self._wait,
-            State.STOPPING: lambda: self._end_with(signal.SIGTERM),
-            State.EVICTING: lambda: self._end_with(signal.SIGQUIT),
-            State.STARTING: self._daemons.new_one_answers,
+            State.WAITING: self._wait_for_jobs,
+            State.STOPPING: lambda: self._stop_startd_with(signal.SIGTERM),
+            State.EVICTING: lambda: self._stop_startd_with(signal.SIGQUIT),
+            State.STARTING: self._daemons.new_startd_answers,
             State.ROLLING_BACK: self._roll_back,
             State.CALLING_OFF: self._end_drain,
         }
@@ -116,15 +130,18 @@ class Restarter:
             return False
 
     def _is_first_try(self) -> bool:
-        is_first = self.record.state not in self._done
-        self._done.add(self.record.state)
+        """Returns True the first time that this process calls it in the current state, and False afterwards."""
+        is_first = self.record.state not in self._tried
+        self._tried.add(self.record.state)
         return is_first
 
     def _reconfigure(self) -> None:
+        """Tells the old startd and the master to read their configuration again."""
         self._daemons.signal(signal.SIGHUP)
         self._daemons.reconfigure_master()
 
     def _wait_in_line(self) -> bool:
+        """Returns whether the node's turn has come. If it has not, the record and the log say why."""
         turn = self._turn = self._turn or self._daemons.join_line()
         if now() < turn.next_try:
             return False
@@ -141,13 +158,17 @@ class Restarter:
         return False
 
     def _close(self) -> bool:
+        """Closes the startd to new jobs, and returns whether its slots show that yet."""
         if self._is_first_try():
-            gate.put_up(self.record.order, self.record.startd[0], self.record.master[0])
+            gate.close(self.record.order, self.record.startd[0], self.record.master[0])
             self._reconfigure()
         return self._daemons.is_closed()
 
-    def _wait(self) -> bool:
-        """HTCondor cannot take back a peaceful restart, so the startd is told of none until it is empty."""
+    def _wait_for_jobs(self) -> bool:
+        """Returns whether the last job has ended, and starts a drain if one is ordered and would evict no job.
+
+        HTCondor cannot take back a peaceful restart, so this orders none, and the startd is stopped once it is empty.
+        """
         daemons = self._daemons
         if not daemons.has_jobs():
             return True
@@ -156,15 +177,17 @@ class Restarter:
             daemons.drain()
         return False
 
-    def _end_with(self, number: signal.Signals) -> bool:
+    def _stop_startd_with(self, number: signal.Signals) -> bool:
+        """Sends this signal to the old startd once, and returns whether the startd has exited."""
         if self._is_first_try():
             self._daemons.signal(number)
         return self._daemons.has_exited()
 
     def _end_drain(self) -> bool:
-        """Another's drain is not ours to cancel, so its jobs are waited for.
+        """Cancels our drain, and returns whether the node can reopen without a drain evicting its jobs.
 
-        Ours is left to end once the jobs have: a cancel at that moment leaves the startd with no retirement time.
+        Someone else's drain is not ours to cancel, so this waits for the jobs under it. Our own drain is left to finish
+        if the jobs have ended, since cancelling at that moment leaves the startd with no retirement time.
         """
         if self._daemons.drain_reason() == DRAIN_REASON and self._daemons.has_jobs():
             self._daemons.cancel_drain()
@@ -172,19 +195,24 @@ class Restarter:
         return reason is None or (reason != DRAIN_REASON and not self._daemons.has_jobs())
 
     def _roll_back(self) -> bool:
+        """Restores the previous configuration, and returns True, since that takes only one step."""
         fallback.restore(fallback.stored())
         return True
 
-    def _new_ones_die(self) -> bool:
-        """The master may pause for minutes before its first try, so only deaths count."""
-        deaths = self._daemons.deaths()
-        if self._deaths is None or self._daemons.new_one_stays_up():
-            self._deaths = deaths
-        if deaths == self._deaths:
-            self._calm_until = now()
-        return now() - self._calm_until > DYING_SECONDS
+    def _new_startds_keep_dying(self) -> bool:
+        """Returns whether a new startd died over DYING_SECONDS ago, and none has stayed up since.
+
+        The mere lack of a startd proves nothing, since the master may pause for minutes before it starts the first.
+        """
+        exit_count = self._daemons.exit_count()
+        if self._exit_count is None or self._daemons.new_startd_stays_up():
+            self._exit_count = exit_count
+        if exit_count == self._exit_count:
+            self._last_seen_healthy = now()
+        return now() - self._last_seen_healthy > DYING_SECONDS
 
     def _is_overdue(self) -> bool:
+        """Returns whether the current state has lasted longer than it may."""
         order = self.record.order
         allowed = {**SECONDS_ALLOWED, State.IN_LINE: order.within, State.WAITING: order.deadline}[self.record.state]
         return allowed is not None and now() - self.record.since > allowed

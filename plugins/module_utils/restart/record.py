@@ -1,4 +1,4 @@
-"""What is stored of a restart: enough for a new process to carry it on, and its outcome."""
+"""Stores a restart's state, so that a new process can carry it on and a later run can read its outcome."""
 
 from __future__ import annotations
 
@@ -13,27 +13,30 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Order:
-    """How to restart this node's startd."""
+    """An Order says how to restart this node's startd."""
 
     drain: bool = False
-    deadline: float | None = None  # seconds after which jobs are evicted
-    config_file: str = ""  # ours
+    deadline: float | None = None  # seconds after which a closed node evicts its jobs
+    config_file: str = ""  # the path of our file in the config directory
     address_file: str = ""
     execute_dirs: list[str] = field(default_factory=list)
-    slot_types: list[int] = field(default_factory=list)  # those with a policy of their own
+    # the slot types that have a START or retirement time of their own
+    slot_types: list[int] = field(default_factory=list)
     goal: str = ""  # a digest of the settings and the slots that the new startd is to have
-    limit: str = "1"  # of the pool's nodes that may be out of service
+    limit: str = "1"  # the count or percentage of the pool's nodes that may be out of service
     within: float | None = None  # seconds after which a node leaves the line
 
 
 @dataclass(frozen=True)
 class Record:
+    """A Record holds a restart's orders and its current or final state."""
+
     state: State
     message: str = ""
     rejected: str = ""  # the digest of the settings that the startd died of
     since: float = 0  # when the state began, in seconds since boot
     order: Order = field(default_factory=Order)
-    # Each is a pid and the time of its start.
+    # The old startd and its master are each named by their pid and their start time.
     startd: tuple[int, int] = (0, 0)
     master: tuple[int, int] = (0, 0)
 
@@ -44,7 +47,10 @@ class Record:
 
 
 def load() -> Record | None:
-    """Version 0.1 stored only the outcome, and called a rejection a failure."""
+    """Returns the record of the current or last restart, or None if there is none.
+
+    Version 0.1 stored only the outcome, and called a rejection a failure.
+    """
     stored = json.loads(files.text_of(paths.RESTART_OUTCOME) or "{}")
     if "outcome" not in stored:
         return None

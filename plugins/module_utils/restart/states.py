@@ -1,6 +1,6 @@
-"""The states of a restart, and what leads from one to the next.
+"""Defines the states of a restart, and the events that lead from one to the next.
 
-A node that we closed is either making progress, open again, or reported.
+A node that we have closed is always making progress, open again, or reported to the admin.
 """
 
 from __future__ import annotations
@@ -9,15 +9,17 @@ from enum import Enum, auto
 
 
 class State(str, Enum):
-    IN_LINE = "in line"  # the node takes jobs until its turn comes
-    CLOSING = "closing"  # the node stops taking jobs
-    WAITING = "waiting"  # for its jobs to end
-    STOPPING = "stopping"  # the empty startd
-    EVICTING = "evicting"  # after the deadline
-    STARTING = "starting"  # the master starts a new startd
+    """A State is a step of a restart, as the node's own program sees it."""
+
+    IN_LINE = "in line"  # The node takes jobs until its turn comes.
+    CLOSING = "closing"  # The startd is told to take no more jobs.
+    WAITING = "waiting"  # The closed node waits for its jobs to end.
+    STOPPING = "stopping"  # The empty startd has been told to exit.
+    EVICTING = "evicting"  # The deadline has passed, and the startd has been told to exit at once.
+    STARTING = "starting"  # The master is starting a new startd.
     ROLLING_BACK = "rolling back"
     CALLING_OFF = "calling off"
-    # The node is open again.
+    # In the following states, the restart has ended and the node is no longer closed.
     RESTARTED = "restarted"
     CALLED_OFF = "called off"
     STOPPED = "stopped"
@@ -34,15 +36,17 @@ class State(str, Enum):
 
 
 class Event(Enum):
-    DONE = auto()  # the state's own work
-    EXITED = auto()  # the old startd
-    CALL_OFF = auto()
-    SWITCHED_OFF = auto()  # someone has stopped the startd, or all of HTCondor
-    DIES = auto()  # each new startd, as soon as it starts
+    """An Event is something that ends a state."""
+
+    DONE = auto()  # The state's own work is finished.
+    EXITED = auto()  # The old startd has exited.
+    CALL_OFF = auto()  # A run or an admin has asked to call the restart off.
+    SWITCHED_OFF = auto()  # Someone has stopped the startd, or all of HTCondor.
+    DIES = auto()  # Each new startd dies as soon as it starts.
     TIMEOUT = auto()
 
 
-# Where several events hold at once, the first counts.
+# This gives the next state for each state and event. If several events apply at once, the first listed counts.
 TRANSITIONS = {
     State.IN_LINE: {
         Event.EXITED: State.STARTING,
@@ -72,20 +76,20 @@ TRANSITIONS = {
         Event.TIMEOUT: State.FAILED,
     },
     State.ROLLING_BACK: {Event.DONE: State.REJECTED},
-    # It has no time limit: on a node that reopened under a drain, the drain would evict every job.
+    # CALLING_OFF has no time limit, because a drain would evict every job if the node reopened under it.
     State.CALLING_OFF: {Event.EXITED: State.STARTING, Event.DONE: State.CALLED_OFF},
 }
 
 
 class RestartStage(str, Enum):
-    """Where a node stands, as a run sees it."""
+    """A RestartStage says how far a node's restart has got, as a playbook run sees it."""
 
-    NONE = "none"  # it needs no restart, or may not have one
-    DUE = "due"
+    NONE = "none"  # The node needs no restart, or may not have one.
+    DUE = "due"  # The node is to join the line.
     IN_LINE = "in line"
     RESTARTING = "restarting"
     CALLING_OFF = "calling off"
-    STRANDED = "stranded"  # the program of its restart is gone
+    STRANDED = "stranded"  # A restart has begun, but the program that carries it out is gone.
     FAILED = "failed"
 
     @property

@@ -1,4 +1,4 @@
-"""The transient unit in which a restart runs, so that a playbook need not outlast a three-day job."""
+"""Runs a restart in a transient systemd unit, so that a playbook need not outlast a three-day job."""
 
 from __future__ import annotations
 
@@ -14,12 +14,13 @@ from .line import COLLECTOR_IS_NEW
 from .record import Order, Record
 from .states import TRANSITIONS, Event, RestartStage, State
 
-EMPTY_NODE_SECONDS = 900  # longer than a restart takes once the jobs have ended
-FIRST_ANSWER_SECONDS = 120  # longer than a node's first try for a place takes
+EMPTY_NODE_SECONDS = 900  # This is longer than a restart takes once the jobs have ended.
+FIRST_ANSWER_SECONDS = 120  # This is longer than a node's first try for a restart ticket takes.
 CALL_OFF_SECONDS = 30
 
 
 def is_running() -> bool:
+    """Returns whether the restart's systemd unit exists."""
     return os.path.exists(paths.RESTARTING)
 
 
@@ -41,22 +42,24 @@ def can_be_called_off() -> bool:
 
 
 def start(python: str, program: bytes, order: Order, call_off: bool = False) -> None:
-    """Puts the node in line for a restart, or carries on a restart that is stranded."""
+    """Starts the systemd unit, which puts the node in line for a restart or carries on a stranded one.
+
+    `program` is the content of the file that `python` is to run. With `call_off`, the unit only calls the restart off.
+    """
     if is_running():
         return
     stored = record.load()
     if not stored or stored.state.is_final or stored.state is State.IN_LINE:
         startd = processes.find_startd()
-        old, master = (
-            (each.pid, each.started) if each else (0, 0) for each in (startd, startd and processes.read(startd.parent))
-        )
+        master = processes.read(startd.parent) if startd else None
         files.remove(paths.CALL_OFF)
         first = State.CLOSING if os.path.exists(paths.CLOSING) else State.IN_LINE  # A closed node has had its turn.
-        Record(first, since=now(), order=order, startd=old, master=master).save()
+        Record(first, since=now(), order=order, startd=_identity(startd), master=_identity(master)).save()
     if call_off:
         ask_to_call_off()
     files.write(paths.RESTARTER, program)
-    # Through the interpreter, since /run may forbid execution. A stop must not kill a condor_drain that it runs.
+    # The program is given to the interpreter, since /run may forbid execution. With KillMode=mixed, stopping the unit
+    # does not kill a condor_drain that the program runs.
     properties = {"Restart": "on-failure", "RestartSec": "1", "KillMode": "mixed", "TimeoutStopSec": "45"}
     systemd.run(
         paths.RESTARTING, "Restart the HTCondor startd", [python, "-IS", paths.RESTARTER, "restart"], properties
@@ -64,14 +67,15 @@ def start(python: str, program: bytes, order: Order, call_off: bool = False) -> 
 
 
 def ask_to_call_off() -> None:
+    """Creates the file that asks the restart's program to call the restart off. It does not wait for that."""
     Path(paths.CALL_OFF).touch()
 
 
 def leave_line() -> None:
-    """Calls the restart off if the node is still waiting for its turn."""
+    """Calls the restart off if the node is still waiting for its turn, and waits for the systemd unit to end."""
     if stage() is RestartStage.IN_LINE:
         ask_to_call_off()
-        deadline = time.monotonic() + FIRST_ANSWER_SECONDS  # It may be waiting for a collector that hangs.
+        deadline = time.monotonic() + FIRST_ANSWER_SECONDS  # The program may be waiting for a collector that hangs.
         while is_running() and time.monotonic() < deadline:
             time.sleep(0.3)
 
@@ -83,7 +87,13 @@ def follow(patience: float) -> None:
         time.sleep(0.3)
 
 
+def _identity(process: processes.Process | None) -> tuple[int, int]:
+    """Returns the pid and start time by which a Record names a process, or zeros for no process."""
+    return (process.pid, process.started) if process else (0, 0)
+
+
 def _extra_patience() -> float:
+    """Returns how many seconds longer to wait, which is 0 if a job or the line holds the restart up."""
     stored = record.load()
     if stored and stored.state is State.IN_LINE:
         return FIRST_ANSWER_SECONDS if stored.message in ("", COLLECTOR_IS_NEW) else 0

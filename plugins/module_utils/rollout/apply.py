@@ -19,11 +19,15 @@ from .node_plan import STOCK, NodePlan
 
 
 class Overtaken(Exception):
-    """Another run has changed the node since the plan was made."""
+    """Overtaken is raised if another run or a restart has changed the node since the plan was made."""
 
 
 def apply(plan: NodePlan, programs: Mapping[str, bytes], programs_only: bool = False) -> None:
-    """Each new job reads the config files by itself, so the wrapper comes before them and goes after them."""
+    """Makes the node as the plan says, or raises Overtaken if its files have changed since the plan was made.
+
+    `programs` has the content of our programs, by path. With `programs_only`, HTCondor's configuration is left alone.
+    Each new job reads the config files by itself, so the wrapper is installed before they name it, and removed after.
+    """
     with _locked():
         if plan.service.wanted:
             pinning.call_off_retirement()
@@ -34,10 +38,12 @@ def apply(plan: NodePlan, programs: Mapping[str, bytes], programs_only: bool = F
             return
         previous = {path: files.text_of(path) for path in files.existing(paths.POLICY)}
         previous[plan.config_file] = files.text_of(plan.config_file)
-        if unit.stage() is RestartStage.NONE or plan.restart.stage.is_out_of_service:  # or a new restart is using them
+        # A restart that has begun since the plan was made may be using the lapsed files, so they then stay.
+        if unit.stage() is RestartStage.NONE or plan.restart.stage.is_out_of_service:
             files.remove(*plan.lapsed)
             if paths.PLACE in plan.lapsed and (master := processes.find_master()):
-                master.send(signal.SIGHUP)  # Its ad loses the mark of a failed restart, so the line moves again.
+                # The master's ad loses the mark of a failed restart, so the line moves again.
+                master.send(signal.SIGHUP)
         if plan.restart.must_call_off:
             _call_off_restart(plan, programs)
         if plan.service.wanted:
@@ -71,11 +77,11 @@ def join_line(plan: NodePlan, program: bytes) -> None:
 
 @contextmanager
 def _locked() -> Iterator[None]:
-    """The lock is on a file of root's alone, so that no job can hold it."""
+    """Holds the lock that keeps other runs off this node. Only root can open its file, so no job can hold it."""
     while True:
         lock = os.open(paths.LOCK, os.O_CREAT | os.O_WRONLY, 0o600)
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if os.fstat(lock).st_nlink:  # or its last holder has deleted it
+        if os.fstat(lock).st_nlink:  # A file without links was deleted by the lock's last holder, and locks nothing.
             break
         os.close(lock)
     try:
@@ -86,6 +92,7 @@ def _locked() -> Iterator[None]:
 
 
 def _call_off_restart(plan: NodePlan, programs: Mapping[str, bytes]) -> None:
+    """Calls off a restart that is in line, under way or stranded, and waits a while for it to end."""
     unit.leave_line()
     if unit.is_running():
         unit.ask_to_call_off()
@@ -95,6 +102,11 @@ def _call_off_restart(plan: NodePlan, programs: Mapping[str, bytes]) -> None:
 
 
 def _configure(plan: NodePlan, previous: fallback.Texts) -> None:
+    """Writes HTCondor's config files, and has the startd read them.
+
+    If the startd dies of them, this restores the `previous` files, stops the pool's line of restarts, and raises
+    reconfig.Died.
+    """
     outdated = [path for path in plan.outdated if path in plan.configs]
     surplus = [path for path in plan.surplus if path in (*plan.configs, paths.HOLDOVER_POLICY)]
     if not (outdated or surplus or plan.owes_reconfig):

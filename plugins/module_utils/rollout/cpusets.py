@@ -1,4 +1,4 @@
-"""Whether the jobs of this node will get cpusets, which quotas and memory binding need, and within which CPUs."""
+"""Predicts whether this node's jobs will get cpusets, which quotas and memory binding need, and on which CPUs."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def why_none(config: Config, options: Options, startd: Process | None, root: str
         return "BASE_CGROUP is empty"
     if _hook_takes_the_cgroup(config):
         return "HTCondor gives a job with a HOOK_PREPARE_JOB no cgroup of its own"
-    # By the master, since CGROUP_ALL_DAEMONS can move the startd out of the unit.
+    # The master's cgroup shows the systemd unit, since CGROUP_ALL_DAEMONS can move the startd out of it.
     unit, service, _ = processes.cgroup_of(startd.parent).partition(".service") if startd else ("", "", "")
     if not is_v1 and not {"cpuset", "memory"} <= set(kernel.read(f"{root}{unit}{service}/cgroup.controllers").split()):
         return "the cpuset controller is not delegated to HTCondor"
@@ -33,17 +33,17 @@ def why_none(config: Config, options: Options, startd: Process | None, root: str
 
 
 def cpus_outside_unit(config: Config, options: Options, startd: Process | None, root: str = ROOT) -> Cpus:
-    """The CPUs that jobs may use if HTCondor makes their cgroups outside condor.service, and otherwise none.
+    """Returns the CPUs that jobs may use if their cgroups are outside condor.service, and otherwise no CPUs.
 
-    It makes them beside the master's cgroup. That is the unit itself where systemd lacks DelegateSubgroup, as on EL9.
-    Before 23.8, it makes them under the root.
+    HTCondor makes the jobs' cgroups beside the master's cgroup. Where systemd lacks DelegateSubgroup, as on EL9, the
+    master's cgroup is condor.service itself. Before 23.8, HTCondor makes them under the root.
     """
     base = config.get("BASE_CGROUP") if options.cgroup_base is None else options.cgroup_base
     master = processes.cgroup_of(startd.parent) if startd else _next_masters_cgroup()
-    home = os.path.dirname(master) if _version(config) >= (23, 8) else ""
-    if not base or _hook_takes_the_cgroup(config) or "/condor.service" not in master or "/condor.service" in home:
+    parent = os.path.dirname(master) if _version(config) >= (23, 8) else ""
+    if not base or _hook_takes_the_cgroup(config) or "/condor.service" not in master or "/condor.service" in parent:
         return frozenset()
-    names = f"{home}/{base}".split("/")
+    names = f"{parent}/{base}".split("/")
     # A cgroup that is yet to be made, or lacks the controller, has the CPUs of the one above.
     lists = (
         kernel.read(f"{root}{'/'.join(names[:depth])}/cpuset.cpus.effective") for depth in range(len(names), 0, -1)
@@ -52,13 +52,16 @@ def cpus_outside_unit(config: Config, options: Options, startd: Process | None, 
 
 
 def _next_masters_cgroup() -> str:
+    """Returns the cgroup in which systemd would start the master."""
     return f"/{unit_property('Slice').strip()}/condor.service/{unit_property('DelegateSubgroup').strip()}".rstrip("/")
 
 
 def _hook_takes_the_cgroup(config: Config) -> bool:
+    """Returns whether jobs get no cgroup because of a HOOK_PREPARE_JOB, as happens before HTCondor 24.8."""
     keyword = config.get("STARTER_JOB_HOOK_KEYWORD") or config.get("STARTER_DEFAULT_JOB_HOOK_KEYWORD")
     return bool(config.get(f"{keyword}_HOOK_PREPARE_JOB")) and _version(config) < (24, 8)
 
 
 def _version(config: Config) -> tuple[int, ...]:
+    """Returns HTCondor's version as a tuple of numbers."""
     return tuple(map(int, re.findall(r"\d+", config.get("CONDOR_VERSION"))))

@@ -1,4 +1,4 @@
-"""Has HTCondor evaluate the admin's memory limits. A starter crashes on one that gives no number."""
+"""Has HTCondor evaluate the admin's memory limits, since a starter crashes on a limit that gives no number."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _OPTIONS = {
     "CGROUP_HARD_MEMORY_LIMIT_EXPR": "cgroup_memory_hard_limit",
     "CGROUP_LOW_MEMORY_LIMIT": "cgroup_memory_low_limit",
 }
-# What every slot and every job has, with the values of an ordinary one.
+# Every slot and every job has these attributes. The values are those of an ordinary slot and job.
 _SLOT = {
     **dict.fromkeys(("Memory", "TotalSlotMemory"), 2048),
     **dict.fromkeys(("TotalMemory", "DetectedMemory"), 65536),
@@ -28,13 +28,15 @@ _JOB = {"RequestMemory": 2048, "MemoryProvisioned": 2048, "RequestCpus": 1, "Req
 
 
 def require_numbers(settings: Settings, config: Config) -> None:
+    """Raises PlanError if a memory limit among the settings does not evaluate to a number."""
     for knob, option in _OPTIONS.items():
         if knob in settings and not _gives_a_number(str(settings[knob]), settings, config):
-            mend = "HTCondor gets no number of MiB from it, so every starter would crash"
-            raise PlanError(option, settings[knob], f"{mend}; check the names in it, as in 'Memory * 1.25'")
+            cause = "HTCondor gets no number of MiB from it, so every starter would crash"
+            raise PlanError(option, settings[knob], f"{cause}; check the names in it, as in 'Memory * 1.25'")
 
 
 def _gives_a_number(expression: str, settings: Settings, config: Config) -> bool:
+    """Returns whether the expression evaluates to a number for an ordinary slot and job."""
     advertised = _advertised(re.findall(r"\b[A-Za-z_]\w*", expression), settings, config)
     slot, job = ("; ".join(f"{name} = {value}" for name, value in ad.items()) for ad in (advertised | _SLOT, _JOB))
     try:
@@ -45,14 +47,12 @@ def _gives_a_number(expression: str, settings: Settings, config: Config) -> bool
 
 
 def _advertised(names: list[str], settings: Settings, config: Config) -> dict[str, object]:
-    """Those of these attributes that the site, we or the running startd put in a slot's ad."""
+    """Returns the values of those `names` that our settings, the site or the running startd put in a slot's ad."""
     listed = {name.lower() for name in config.words("STARTD_ATTRS")}
     planned = {name.lower(): value for name, value in settings.items() if name.startswith("Cpu")}
     live = Ad()
     with suppress(CondorError):
         live = next(iter(startd.slot_ads(config.get("STARTD_ADDRESS_FILE"), ["Name", *names])), live)
-    values = {
-        name: planned.get(name.lower()) or config.get(name) * (name.lower() in listed) or live.raw(name)
-        for name in names
-    }
+    configured = {name: config.get(name) for name in names if name.lower() in listed}
+    values = {name: planned.get(name.lower()) or configured.get(name) or live.raw(name) for name in names}
     return {name: value for name, value in values.items() if value}

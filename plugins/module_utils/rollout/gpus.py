@@ -1,4 +1,4 @@
-"""Asks the site's own discovery which GPUs HTCondor will offer, and where they are."""
+"""Asks the site's own GPU discovery which GPUs HTCondor will offer, and where they are."""
 
 from __future__ import annotations
 
@@ -12,13 +12,14 @@ from ..topology import pci
 
 
 def detect(config: Config) -> Gpus:
+    """Runs the GPU discovery, and returns the GPUs that the startd will offer."""
     command, offline = _discovery(config), "OFFLINE_MACHINE_RESOURCE_GPUs"
     names = [name.lower() for name in config.words("MACHINE_RESOURCE_NAMES")]
     if not command or (names and "gpus" not in names):
         return Gpus()
     try:
         output = tools.run(*command, timeout=60, variables=config.variables)
-    except tools.CondorError:  # the startd then offers none either
+    except tools.CondorError:  # If the discovery fails, the startd offers no GPUs either.
         return Gpus()
     values = dict(re.findall(r"^(\w+) *= *(.*)$", output, re.MULTILINE))
     ids = tuple(
@@ -27,7 +28,7 @@ def detect(config: Config) -> Gpus:
     described = {id: _properties(id, values) for id in ids}
     addresses = {id: pci.address_in(text) for id, text in described.items()}
     if any(id.startswith("MIG") for id in ids):
-        addresses |= _of_mig_instances(ids)
+        addresses |= _mig_addresses(ids)
     known = {id: address for id, address in addresses.items() if address}
     found = {id: re.search(r'\bDeviceUuid="([\w/-]+)"', text) for id, text in described.items()}
     uuids = {id: match[1] for id, match in found.items() if match}
@@ -39,7 +40,10 @@ def detect(config: Config) -> Gpus:
 
 
 def _discovery(config: Config) -> list[str]:
-    """Returns the command that the startd will run. Since 23.5.2 it has one of its own, unless the site names GPUs."""
+    """Returns the discovery command that the startd will run, or an empty list if it will run none.
+
+    Since 23.5.2 the startd has a command of its own, which it uses unless the site names GPUs or a command.
+    """
     if config.get("MACHINE_RESOURCE_INVENTORY_GPUs") or config.get("MACHINE_RESOURCE_GPUs"):
         return config.get("MACHINE_RESOURCE_INVENTORY_GPUs").split()
     if (options := config.get("STARTD_DETECT_GPUS")).lower() in ("", "false", "0", "true", "1"):
@@ -48,13 +52,16 @@ def _discovery(config: Config) -> list[str]:
 
 
 def _properties(id: str, values: dict[str, str]) -> str:
-    """All that the discovery says of one GPU, in its nested form or its flat one."""
+    """Returns all that the discovery's output says of one GPU, whether that is in the nested or the flat form."""
     name = re.sub(r"\W", "_", id)
     return " ".join(values.get(key, "") for key in (name, f"{name}DevicePciBusId", "Common"))
 
 
-def _of_mig_instances(ids: tuple[str, ...]) -> dict[str, str]:
-    """HTCondor does not say which card an instance is part of. NVIDIA's tool lists each below its card."""
+def _mig_addresses(ids: tuple[str, ...]) -> dict[str, str]:
+    """Returns the PCI address of the card of each MIG instance, by the instance's id.
+
+    HTCondor does not say which card an instance is part of, but nvidia-smi lists each instance below its card.
+    """
     found = {}
     with suppress(tools.CondorError):
         table = tools.run("nvidia-smi", "--query-gpu=uuid,pci.bus_id", "--format=csv,noheader")

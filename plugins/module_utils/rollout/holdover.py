@@ -1,6 +1,7 @@
-"""While a restart is owed, attributes, CPU lists and the service keep to the slots of the running startd.
+"""Keeps attributes, CPU lists and the service true to the running startd's slots until that startd restarts.
 
-A holdover names that startd's pid, so it lapses with the restart, whoever does it and whenever.
+New slots take effect only with a restart. Until then, a holdover applies: a file with the values that fit the old
+slots. It names the running startd's pid, so it lapses with the restart, whoever does that and whenever.
 """
 
 from __future__ import annotations
@@ -24,7 +25,7 @@ from .live import Startd
 
 
 def sizing_of(capacity: Capacity, slots: Sequence[Slot]) -> dict[str, Any]:
-    """How a startd is sized. Each config file carries this, for the run that replaces it."""
+    """Returns a record of a startd's CPUs and slots. Our config file carries it for the run that replaces it."""
     return {
         "cpus": cpulist.render(capacity.cpus),
         "whole_cores": capacity.whole_cores,
@@ -42,12 +43,19 @@ def sizing_of(capacity: Capacity, slots: Sequence[Slot]) -> dict[str, Any]:
 
 
 def in_force(topology: Topology, startd: Startd, earlier_files: Iterable[str]) -> tuple[Capacity, list[Slot]]:
-    """The sizing of the running startd: from the first of our files that fits its ad, or else from the ad alone."""
+    """Returns the capacity and the slots with which the running startd was started.
+
+    They come from the first text in `earlier_files` whose record fits the startd's ad, or else from the ad alone.
+    """
     for found in filter(None, map(config_file.record_in, earlier_files)):
-        with suppress(KeyError, TypeError, ValueError):  # edited by hand
+        with suppress(KeyError, TypeError, ValueError):  # The record may have been edited by hand.
             cpus = cpulist.parse(found["cpus"]) & topology.online
-            is_its = found.get("startd_pid", startd.process.pid) == startd.process.pid
-            if is_its and cpus and (found["num_cpus"], found["slots"]) == (startd.num_cpus, len(startd.slots)):
+            is_for_this_startd = found.get("startd_pid", startd.process.pid) == startd.process.pid
+            if (
+                is_for_this_startd
+                and cpus
+                and (found["num_cpus"], found["slots"]) == (startd.num_cpus, len(startd.slots))
+            ):
                 slots = [*startd.slots[:-1], replace(startd.slots[-1], whole_machine=found["whole_machine"])]
                 for index, domain in enumerate(found["domains"]):
                     slots[index] = replace(slots[index], domain=cpulist.parse(domain) & cpus or None)
@@ -76,7 +84,8 @@ def config(topology: Topology, options: Options, plan: Plan, held: tuple[Capacit
                 settings[f"COREPIN_PLANNED_{knob}"] = plan.settings.get(knob, "undefined" if knob in now else "")
                 settings[knob] = f"$(COREPIN_$({reader})_{knob}:$(COREPIN_PLANNED_{knob}))"
     settings.update(spellings.repeated(settings, plan.settings))
-    if leaving := sorted(now.keys() - planned.keys()):  # a slot that is on its way out needs its policy until then
+    # A whole-machine or shared slot that the restart will remove needs its policy until then.
+    if leaving := sorted(now.keys() - planned.keys()):
         settings["STARTD_ATTRS"] = " ".join(["$(STARTD_ATTRS)", *leaving])
         settings.update(shared_slot.POLICY if capacity.shared else whole_machine.policy("wait"))
     policy = extending.policy(config_file.policy_in(settings), plan.spellings)
@@ -84,7 +93,10 @@ def config(topology: Topology, options: Options, plan: Plan, held: tuple[Capacit
 
 
 def after_removal(plan: Plan, held: tuple[Capacity, list[Slot]], pid: int, own_file: str) -> dict[str, str]:
-    """The files, by path, that keep ordinary jobs out of a whole-machine or shared slot until the restart."""
+    """Returns the files, by path, that keep ordinary jobs out of a whole-machine or shared slot after a removal.
+
+    Such a slot exists until the startd restarts. If the startd has none, no files are needed.
+    """
     capacity, slots = held
     attributes = {"CpuSharedSlot": len(slots)} if capacity.shared else whole_machine.attributes(slots)
     if not attributes:
@@ -93,7 +105,8 @@ def after_removal(plan: Plan, held: tuple[Capacity, list[Slot]], pid: int, own_f
     settings |= {**attributes, **(shared_slot.POLICY if capacity.shared else whole_machine.policy("wait"))}
     header = config_file.header({**sizing_of(capacity, slots), "startd_pid": pid})
     policy = extending.policy(config_file.policy_in(settings), plan.spellings)
-    include = f"include ifexist : /proc/self/task/{pid}/root{paths.HOLDOVER_CONFIG}"  # for that one process
+    # Only the process with this pid can follow such a path, so the next startd includes nothing.
+    include = f"include ifexist : /proc/self/task/{pid}/root{paths.HOLDOVER_CONFIG}"
     return {
         paths.HOLDOVER_CONFIG: header + config_file.lines(settings) + policy,
         own_file: header + two_readings.text(include, include, own_file, "COREPIN_READ_ONCE"),

@@ -1,4 +1,4 @@
-"""What earlier runs have left on the node, so that this one can skip all that is right."""
+"""Reads what earlier runs have installed on the node, so that this run can skip all that is already right."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _ENABLED = (
 
 
 def fingerprints(config: str) -> dict[str, str]:
-    """Of each of our files that exists."""
+    """Returns the fingerprint of each of our files that exists, by path. `config` is our config file's path."""
     found = {}
     for path in (*map(Path, (config, *_FILES)), *Path(paths.HELPERS).glob("[!.]*")):
         with suppress(FileNotFoundError):
@@ -43,13 +43,14 @@ def version(own_file: str) -> str:
 
 
 def metrics_dir() -> str:
+    """Returns the metrics directory that the installed policy names, or "" if there is none."""
     with suppress(ValueError):
         return Policy.loads(files.text_of(paths.POLICY) or "").metrics_dir
     return ""
 
 
 def service_is_ready() -> bool:
-    """Whether the installed program is the one that answers, and will start at boot."""
+    """Returns whether the service answers, runs the program that is installed, and will start at boot."""
     try:
         answer = service_client.ask(paths.SOCKET, "check", timeout=5)
         return answer == f"ready {os.stat(paths.COMMAND).st_mtime_ns}" and all(map(os.path.exists, _ENABLED))

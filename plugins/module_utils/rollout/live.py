@@ -1,4 +1,4 @@
-"""The slots that the running startd really has. A reconfig never changes them, whatever the files say."""
+"""Reads the slots that the running startd really has. A reconfig never changes them, whatever the files say."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ..condor.tools import CondorError
 from ..plan.config_file import DIGEST_ATTRIBUTE
 from ..plan.slots import Slot
 
-PATIENCE_SECONDS = 30  # a startd that has just started does not answer at once
+PATIENCE_SECONDS = 30  # A startd that has just started does not answer at once.
 ATTRIBUTES = [
     *("Name", "SlotID", "DynamicSlot", "PartitionableSlot", "BackfillSlot", "TotalSlotCpus", "TotalCpus"),
     *("AssignedGPUs", "CpuAffinityMode", DIGEST_ATTRIBUTE),
@@ -22,6 +22,8 @@ ATTRIBUTES = [
 
 @dataclass(frozen=True)
 class Startd:
+    """A Startd describes the running startd, as its own ads show it."""
+
     process: Process
     num_cpus: int
     slots: list[Slot]
@@ -29,7 +31,10 @@ class Startd:
     affinity: str
 
     def differences(self, num_cpus: int, slots: Sequence[Slot], compare_sizes: bool) -> list[str]:
-        """What only a restart would change."""
+        """Returns a phrase for each way in which the planned slots differ from the running ones.
+
+        Only a restart removes such a difference. The single slots' sizes count only with `compare_sizes`.
+        """
         found = []
         if num_cpus != self.num_cpus:
             found.append(f"slot CPUs {self.num_cpus} -> {num_cpus}")
@@ -37,13 +42,16 @@ class Startd:
             found.append(f"slots {_summary(self.slots)} -> {_summary(slots)}")
         if compare_sizes and not found and [slot.cpus for slot in slots] != [slot.cpus for slot in self.slots]:
             found.append("the sizes of the slots")
-        if not found and any(slot.gpus not in (None, mine.gpus) for slot, mine in zip(slots, self.slots)):
+        if not found and any(slot.gpus not in (None, running.gpus) for slot, running in zip(slots, self.slots)):
             found.append("the GPUs of the slots")
         return found
 
 
 def read(address_file: str, patience: float = PATIENCE_SECONDS) -> Startd | None:
-    """None where no startd runs."""
+    """Returns the running startd, or None if none runs.
+
+    Raises CondorError if a startd runs but has not answered after `patience` seconds.
+    """
     deadline = time.monotonic() + patience
     while process := processes.find_startd():
         try:
@@ -56,20 +64,22 @@ def read(address_file: str, patience: float = PATIENCE_SECONDS) -> Startd | None
 
 
 def from_ads(process: Process, ads: Sequence[Ad]) -> Startd:
-    tops = [ad for ad in ads if ad.integer("SlotID") and not ad.is_true("DynamicSlot")]
-    if not tops:
+    """Returns the startd that these slot ads describe. Dynamic slots are left out."""
+    parents = [ad for ad in ads if ad.integer("SlotID") and not ad.is_true("DynamicSlot")]
+    if not parents:
         raise CondorError("it advertises none")
-    tops.sort(key=lambda ad: ad.integer("SlotID") or 0)
+    parents.sort(key=lambda ad: ad.integer("SlotID") or 0)
     return Startd(
         process,
-        num_cpus=tops[0].integer("TotalCpus") or 0,
-        slots=list(map(_slot, tops)),
-        config_digest=tops[0].string(DIGEST_ATTRIBUTE),
-        affinity=tops[0].string("CpuAffinityMode"),
+        num_cpus=parents[0].integer("TotalCpus") or 0,
+        slots=list(map(_slot, parents)),
+        config_digest=parents[0].string(DIGEST_ATTRIBUTE),
+        affinity=parents[0].string("CpuAffinityMode"),
     )
 
 
 def _slot(ad: Ad) -> Slot:
+    """Returns the slot that this ad describes."""
     gpus = tuple(sorted(ad.string("AssignedGPUs").replace(",", " ").split()))
     return Slot(
         ad.integer("TotalSlotCpus") or 1, ad.is_true("PartitionableSlot"), ad.is_true("BackfillSlot"), gpus=gpus
@@ -77,6 +87,7 @@ def _slot(ad: Ad) -> Slot:
 
 
 def _summary(slots: Sequence[Slot]) -> str:
+    """Returns the number of slots of each kind in words, such as "1 partitionable and 4 static"."""
     partitionable = sum(slot.partitionable for slot in slots)
     counts = {"partitionable": partitionable, "static": len(slots) - partitionable}
     return " and ".join(f"{count} {kind}" for kind, count in counts.items() if count)

@@ -1,4 +1,4 @@
-"""The node as a machine: the CPUs that HTCondor may use, and a Python for our programs."""
+"""Finds out about the node as a machine: the CPUs that HTCondor may use, and a Python for our programs."""
 
 from __future__ import annotations
 
@@ -14,13 +14,14 @@ from ..condor.processes import Process
 from ..topology.cpuset import allowed_cpus
 from ..topology.model import Cpus, Topology
 
-OLDEST_PYTHON = 9
+OLDEST_PYTHON = 9  # the minor version of Python 3
 
 
 def as_htcondor_has_it(topology: Topology, startd: Process | None, outside_unit: Cpus) -> Topology:
-    """The facts tell what Ansible's login may use. HTCondor's service may have other limits.
+    """Returns the topology with the CPUs that HTCondor's jobs may use as its allowed CPUs.
 
-    Jobs that run outside the unit have the CPUs `outside_unit`. They leave its cpuset behind, but keep its mask.
+    The facts tell what Ansible's login may use, and condor.service may have other limits. If jobs run outside that
+    systemd unit, `outside_unit` has their CPUs. They then leave its cpuset behind, but keep its affinity mask.
     """
     allowed = outside_unit or (allowed_cpus(pid=startd.pid) if startd else None) or topology.allowed
     limits = unit_property("CPUAffinity" if outside_unit else "AllowedCPUs,CPUAffinity")
@@ -29,23 +30,29 @@ def as_htcondor_has_it(topology: Topology, startd: Process | None, outside_unit:
     return replace(topology, allowed=allowed & topology.online)
 
 
-def in_words(topology: Topology) -> str:
+def describe(topology: Topology) -> str:
+    """Returns the hardware in words, such as "1 socket, 2 NUMA nodes, 8 cores, 16 threads"."""
     counts = {
         "socket": topology.sockets,
         "NUMA node": topology.nodes,
         "core": topology.cores,
         "thread": topology.online,
     }
-    return ", ".join(f"{len(members)} {noun}{'s' * (len(members) != 1)}" for noun, members in counts.items())
+    return ", ".join(
+        f"1 {noun}" if len(members) == 1 else f"{len(members)} {noun}s" for noun, members in counts.items()
+    )
 
 
 def reads_long_first_lines() -> bool:
-    """Linux reads 255 bytes of a script's first line since 5.1, and 127 before."""
+    """Returns whether the kernel reads 255 bytes of a script's #! line. Before Linux 5.1 it reads 127."""
     return [int(number) for number in re.findall(r"\d+", os.uname().release)[:2]] >= [5, 1]
 
 
 def system_python() -> str:
-    """The interpreter for the node's programs: the system's, since Ansible's own may be private to root."""
+    """Returns the path of the Python that is to run the node's programs.
+
+    The system's Python is preferred, since the one that Ansible uses may be private to root.
+    """
     for path in ["/usr/bin/python3", *sorted(glob.glob("/usr/bin/python3.*"))]:
         version = re.fullmatch(r"python3\.(\d+)", os.path.basename(os.path.realpath(path)))
         if version and int(version[1]) >= OLDEST_PYTHON:

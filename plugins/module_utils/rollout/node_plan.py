@@ -1,4 +1,4 @@
-"""All that a run would do to one node, Linux or Windows. It travels through Ansible as JSON."""
+"""Defines the plan of all that a run would do to one Linux or Windows node. It travels through Ansible as JSON."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ STOCK = "stock"  # the mode of a node without the collection
 
 @dataclass(frozen=True)
 class Running:
-    """The startd, by its own ad."""
+    """A Running object describes the startd that runs now, as its own ad shows it."""
 
     num_cpus: int
     mode: str
@@ -26,33 +26,42 @@ class Running:
 
 @dataclass(frozen=True)
 class ServicePlan:
-    """The wrapper and its service, where they are wanted or have left something behind."""
+    """A ServicePlan says whether the wrapper and its service are to be installed or removed, and how."""
 
     wanted: bool = False
     ready: bool = False
-    must_retire: bool = False  # the wrapper is installed, and no longer wanted
-    is_retiring: bool = False  # the wrapper stays until the starters that may need it have ended
+    must_retire: bool = False  # The wrapper is installed, and no longer wanted.
+    is_retiring: bool = False  # The wrapper stays until the starters that may need it have ended.
     python: str = ""
-    stand_in: str = ""  # a script under Python's name, where the kernel lets the wrapper fall back on one
-    refuse: bool = False
-    docker: str = ""  # the site's
+    # This is the path of a script with Python's name, on which the wrapper falls back. It is empty if the kernel does
+    # not allow that.
+    stand_in: str = ""
+    refuse: bool = False  # A job that cannot be pinned must not run.
+    docker: str = ""  # the site's value of DOCKER
     condor_bin: str = ""
     metrics_dir: str = ""
 
 
 @dataclass(frozen=True)
 class RestartPlan:
-    owed: list[str] = field(default_factory=list)  # what only a restart would change
+    """A RestartPlan says whether the startd needs a restart, and how far that restart has got.
+
+    A restart is "owed" while the running startd has other slots than the plan gives it.
+    """
+
+    owed: list[str] = field(default_factory=list)  # the changes that only a restart would bring about
     stage: RestartStage = RestartStage.NONE
     must_call_off: bool = False
-    failure: str = ""  # of the last one
-    held_back: str = ""  # why one that is owed and allowed has not begun
-    wait: int = 0
-    order: Order | None = None  # None on Windows, where the admin restarts it
+    failure: str = ""  # the message of the last restart, if that failed
+    held_back: str = ""  # why a restart that is needed and allowed has not begun
+    wait: int = 0  # seconds for which a run waits for the restart
+    order: Order | None = None  # This is None on Windows, where the admin restarts the startd.
 
 
 @dataclass(frozen=True)
 class NodePlan:
+    """A NodePlan holds what a node has now, what it is to have, and the files that make the difference."""
+
     hardware: str
     mode: str
     job_cpus: list[int]
@@ -62,16 +71,17 @@ class NodePlan:
     running: Running | None
     address_file: str = ""
     notes: list[str] = field(default_factory=list)
-    changes: list[str] = field(default_factory=list)  # of settings, since the last run
-    installed_version: str = ""  # of the collection; empty where it is not installed
+    changes: list[str] = field(default_factory=list)  # the settings that have changed since the last run
+    installed_version: str = ""  # the collection's version on the node, or ""
     confine: str = ""  # These two are empty unless the wrapper pins.
     lending: str = ""
     has_defrag: bool = False  # The role defrag has configured this node.
     overuse: list[Overuse] = field(default_factory=list)
-    # Each of these is by path. Texts are in the order of writing: a holdover comes before what it holds back.
+    # The next three are keyed by path. `texts` is in the order of writing, in which a holdover comes before the file
+    # whose values it holds back.
     texts: dict[str, str] = field(default_factory=dict)
-    programs: dict[str, str] = field(default_factory=dict)  # fingerprints, which the controller adds
-    installed: dict[str, str] = field(default_factory=dict)  # fingerprints
+    programs: dict[str, str] = field(default_factory=dict)  # the programs' fingerprints, which the controller adds
+    installed: dict[str, str] = field(default_factory=dict)  # the fingerprints of our files on the node
     surplus: list[str] = field(default_factory=list)  # files that must go
     lapsed: list[str] = field(default_factory=list)  # files that a past restart has left, and that have no effect
     is_switched_off: bool = False
@@ -80,21 +90,24 @@ class NodePlan:
 
     @property
     def configs(self) -> tuple[str, ...]:
-        """The paths that concern HTCondor, and not the service."""
+        """Returns the paths of the files that concern HTCondor, and not the service."""
         return paths.FALLBACK, paths.HOLDOVER_CONFIG, self.config_file
 
     @property
     def outdated(self) -> list[str]:
+        """Returns the paths of the files that must be written, because they are missing or differ from the plan."""
         wanted = {**{path: files.fingerprint(text.encode()) for path, text in self.texts.items()}, **self.programs}
         differing = (path for path, fingerprint in wanted.items() if self.installed.get(path) != fingerprint)
         return [path for path in differing if path not in self.lapsed]
 
     @property
     def owes_reconfig(self) -> bool:
+        """Returns whether a startd runs that has not read the planned configuration."""
         return bool(self.running and self.running.digest != self.digest)
 
     @property
     def changes_something(self) -> bool:
+        """Returns whether carrying out the plan would make a difference to HTCondor, the service or a restart."""
         service, restart = self.service, self.restart
         return any(
             [
@@ -106,7 +119,11 @@ class NodePlan:
 
     @property
     def is_pending(self) -> bool:
-        """Lapsed files wait for the next change, unless they would outlast a removal or a reboot."""
+        """Returns whether the plan must be carried out.
+
+        Lapsed files alone are no reason for that, and wait for the next change, unless they would outlast a removal or
+        a reboot.
+        """
         return self.changes_something or self.config_file in self.lapsed or bool(self.lapsed and self.mode == STOCK)
 
     def dumps(self) -> str:

@@ -1,4 +1,4 @@
-"""The running jobs that use more CPUs than they asked for, and that pinning would slow down."""
+"""Finds the running jobs that use more CPUs than they asked for, which pinning would slow down."""
 
 from __future__ import annotations
 
@@ -13,13 +13,18 @@ TOLERANCE = 1.2
 
 
 class Overuse(TypedDict):
+    """An Overuse gives one job's owner, the CPUs that the job asked for, and the CPUs that it uses."""
+
     user: str
     asked: int
     used: float
 
 
 def of_running_jobs(startd: Process, execute_dirs: Sequence[str]) -> Iterator[Overuse]:
-    """Judges each job by its mean use since it started. The slot's ad would be minutes old, or lack the figure."""
+    """Yields each running job whose mean CPU use since its start is above TOLERANCE times its slot's CPUs.
+
+    The use is read from /proc, since the slot's ad would be minutes old, or lack the figure.
+    """
     for starter in processes.starters(startd):
         asked = scratch.read_ad(execute_dirs, starter.pid, ".machine.ad").ad.integer("Cpus")
         launched = processes.launched_by(starter)

@@ -35,9 +35,9 @@ def plan_this_node(topology: Topology, options: Options) -> NodePlan:
     validation.require_version(installed)
     with survey(topology, options, installed) as found:
         plan = site_config.plan(
-            found.topology, options, found.theirs, installed, found.why_no_cpusets, found.gpus, found.runs_numad
+            found.topology, options, found.site_knobs, installed, found.why_no_cpusets, found.gpus, found.runs_numad
         )
-    node = outline(found.topology, options, plan, found.theirs, found.startd, found.jobs)
+    node = outline(found.topology, options, plan, found.site_knobs, found.startd, found.jobs)
     node = replace(
         node,
         config_file=installed.own_file,
@@ -46,9 +46,9 @@ def plan_this_node(topology: Topology, options: Options) -> NodePlan:
         has_defrag=Path(installed.own_file).with_name(paths.DEFRAG_CONFIG_NAME).exists(),
     )
     if options.state == "present":
-        validation.require_untried(plan)
+        validation.require_not_rejected(plan)
         if options.affinity == "wrapper":
-            validation.require_no_pinning_by(found.theirs)
+            validation.require_no_pinning_wrapper(found.site_knobs)
         text, warnings = validation.checked_config(plan, installed)
         texts = {node.config_file: text + changes.comment(options)}
         changed = changes.since(found.texts[node.config_file] or "", options)
@@ -59,14 +59,14 @@ def plan_this_node(topology: Topology, options: Options) -> NodePlan:
 
 
 def outline(
-    topology: Topology, options: Options, plan: Plan, theirs: Config, startd: live.Startd | None, jobs: int
+    topology: Topology, options: Options, plan: Plan, site_knobs: Config, startd: live.Startd | None, jobs: int
 ) -> NodePlan:
     """Returns the part of a plan that is the same on Linux and Windows."""
     present = options.state == "present"
     is_wrapper = present and options.affinity == "wrapper"
     is_sized_by_us = options.slots != "keep" or bool(plan.capacity.shared)
     return NodePlan(
-        hardware=machine.in_words(topology),
+        hardware=machine.describe(topology),
         mode=options.affinity if present else STOCK,
         job_cpus=sorted(plan.capacity.cpus),
         num_cpus=plan.capacity.num_cpus,
@@ -75,7 +75,7 @@ def outline(
         running=Running(startd.num_cpus, startd.affinity or STOCK, startd.config_digest, jobs, startd.process.pid)
         if startd
         else None,
-        address_file=theirs.get("STARTD_ADDRESS_FILE"),
+        address_file=site_knobs.get("STARTD_ADDRESS_FILE"),
         notes=plan.warnings,
         confine=options.confine if is_wrapper else "",
         lending=options.lending if is_wrapper else "",
@@ -88,7 +88,7 @@ def outline(
 
 @dataclass(frozen=True)
 class _LinuxPlanner:
-    """Adds the service, the holdovers and the restart to a node's outline."""
+    """A _LinuxPlanner adds the service, the holdovers and the restart to a node's outline."""
 
     found: Survey
     options: Options
@@ -97,12 +97,14 @@ class _LinuxPlanner:
 
     @property
     def pins(self) -> bool:
+        """Returns whether the node is to pin jobs with our wrapper and service."""
         return self.node.mode == "wrapper"
 
     def completed(self) -> NodePlan:
+        """Returns the node's whole plan."""
         restart, service = self._restart(), self._service()
-        texts = {**self._holdovers(), **self._policy(), **self.node.texts}
-        surplus, lapsed = self._unwanted(texts, restart, service)
+        texts = {**self._holdovers(), **self._policy_file(), **self.node.texts}
+        surplus, lapsed = self._unwanted_files(texts, restart, service)
         return replace(
             self.node,
             overuse=self._overuse(),
@@ -120,6 +122,7 @@ class _LinuxPlanner:
         return self.found.overusing_jobs() if begins_to_pin else []
 
     def _holdovers(self) -> dict[str, str]:
+        """Returns the files, by path, that the running startd needs until its restart; see holdover.py."""
         if not self.found.startd or not self.node.restart.owed:
             return {}
         topology, options, pid = self.found.topology, self.options, self.found.startd.process.pid
@@ -133,37 +136,40 @@ class _LinuxPlanner:
             paths.HOLDOVER_CONFIG: holdover.config(topology, options, self.plan, held, pid),
         }
         if self.pins:
-            texts[paths.HOLDOVER_POLICY] = self._stored(planner.policy(topology, options, *held), pid)
+            texts[paths.HOLDOVER_POLICY] = self._policy_text(planner.policy(topology, options, *held), pid)
         return texts
 
-    def _policy(self) -> dict[str, str]:
+    def _policy_file(self) -> dict[str, str]:
+        """Returns the text of the service's policy file under its path, or nothing if the node has no service."""
         policy = planner.policy(self.found.topology, self.options, self.plan.capacity, self.plan.slots)
-        return {paths.POLICY: self._stored(policy)} if self.pins else {}
+        return {paths.POLICY: self._policy_text(policy)} if self.pins else {}
 
-    def _stored(self, policy: Policy, startd_pid: int | None = None) -> str:
+    def _policy_text(self, policy: Policy, startd_pid: int | None = None) -> str:
+        """Returns the policy as JSON, with what the survey found added. A holdover's policy names `startd_pid`."""
         return replace(
             policy,
             config_file=self.node.config_file,
-            execute_dirs=site_config.execute_dirs(self.found.theirs),
-            thread_variables=self.found.theirs.words("STARTER_NUM_THREADS_ENV_VARS"),
+            execute_dirs=site_config.execute_dirs(self.found.site_knobs),
+            thread_variables=self.found.site_knobs.words("STARTER_NUM_THREADS_ENV_VARS"),
             startd_address_file=self.node.address_file,
-            condor_bin=self.found.theirs.get("BIN"),
-            usage_is_policed=site_config.polices_usage(self.found.theirs),
+            condor_bin=self.found.site_knobs.get("BIN"),
+            usage_is_policed=site_config.polices_usage(self.found.site_knobs),
             gpu_addresses=dict(self.found.gpus.addresses),
             expects_cpusets=not self.found.why_no_cpusets and self.options.cgroup_base != "",
             startd_pid=startd_pid,
         ).dumps()
 
-    def _unwanted(
+    def _unwanted_files(
         self, texts: dict[str, str], restart: RestartPlan, service: ServicePlan
     ) -> tuple[list[str], list[str]]:
-        """Returns the files that must go, and those that may."""
+        """Returns the surplus files, which must go, and the lapsed files, which have no effect and may go."""
         is_removal = self.node.mode == STOCK
         surplus = [] if self.node.config_file in texts else [self.node.config_file]
         surplus += [paths.SWITCHED_OFF] if is_removal else []
         if not self.pins:
             surplus += [paths.SERVICE_UNIT, paths.SOCKET_UNIT, paths.SETTINGS, paths.CLAIMS, paths.SECOND_STARTS]
-            if not Path(self.node.config_file).with_name(paths.SUBMIT_CONFIG_NAME).exists():  # its users need it
+            # Where the node is an access point too, its users need the command.
+            if not Path(self.node.config_file).with_name(paths.SUBMIT_CONFIG_NAME).exists():
                 surplus.append(paths.COMMAND)
         else:
             helpers = (path for path in self.node.installed if path.startswith(f"{paths.HELPERS}/"))
@@ -175,13 +181,15 @@ class _LinuxPlanner:
         lapsed = []
         if is_removal or (self.found.startd and holder == self.found.startd.process.pid):
             surplus += holdovers
-        elif restart.stage is not RestartStage.RESTARTING:  # which may yet need its fallback
+        # A restart that is under way may yet need its fallback file.
+        elif restart.stage is not RestartStage.RESTARTING:
             lapsed += holdovers
         if self.found.restart_stage is RestartStage.NONE and (is_removal or not self._is_down_after_a_restart()):
             lapsed += [gate.hook(self.node.config_file), paths.PLACE, *([paths.RESTART_OUTCOME] if is_removal else [])]
         return files.existing(*surplus), files.existing(*lapsed)
 
     def _service(self) -> ServicePlan:
+        """Returns the plan for the wrapper and its service."""
         has_wrapper, python = files.existing(paths.WRAPPER, paths.HELPERS), self.found.python
         return ServicePlan(
             wanted=self.pins,
@@ -191,12 +199,13 @@ class _LinuxPlanner:
             python=python,
             stand_in=f"{paths.HELPERS}/{Path(python).name}" if self.found.reads_long_first_lines else "",
             refuse=self.pins and self.options.on_pin_failure == "refuse",
-            docker=self.found.theirs.get("DOCKER"),
-            condor_bin=self.found.theirs.get("BIN"),
+            docker=self.found.site_knobs.get("DOCKER"),
+            condor_bin=self.found.site_knobs.get("BIN"),
             metrics_dir=self.options.metrics_dir if self.pins else "",
         )
 
     def _restart(self) -> RestartPlan:
+        """Returns the plan for the restart: whether one is due, held back, under way, or to be called off."""
         outlined, last, order = self.node.restart, self.found.last_restart, self._order()
         stage, held_back = self.found.restart_stage, ""
         is_wanted = bool(outlined.owed) and self.options.restart != "never"
@@ -219,7 +228,8 @@ class _LinuxPlanner:
         )
 
     def _order(self) -> Order:
-        own_policy = (knob for knob in self.found.theirs.knobs if spellings.plain(knob) in gate.SETTINGS)
+        """Returns the orders under which this run would restart the startd."""
+        gated_knobs = (knob for knob in self.found.site_knobs.knobs if spellings.plain(knob) in gate.SETTINGS)
         return Order(
             goal=self._goal(),
             drain=self.options.restart == "drain",
@@ -228,12 +238,12 @@ class _LinuxPlanner:
             within=self.options.restart_within,
             config_file=self.node.config_file,
             address_file=self.node.address_file,
-            execute_dirs=site_config.execute_dirs(self.found.theirs),
-            slot_types=sorted({int(number) for knob in own_policy for number in re.findall(r"SLOT_TYPE_(\d+)", knob)}),
+            execute_dirs=site_config.execute_dirs(self.found.site_knobs),
+            slot_types=sorted({int(number) for knob in gated_knobs for number in re.findall(r"SLOT_TYPE_(\d+)", knob)}),
         )
 
     def _is_down_after_a_restart(self) -> bool:
-        """Returns whether the node must keep its place among those that are out of service."""
+        """Returns whether a failed restart has left the node without a startd, so that it must keep its ticket."""
         last = self.found.last_restart
         return bool(last and last.state is State.FAILED and not self.found.startd)
 
@@ -243,7 +253,7 @@ class _LinuxPlanner:
         return config_file.digest({}, f"{self.node.digest} {slots}")
 
     def _has_restarted_in_vain(self) -> bool:
-        """Returns whether the running startd came of a restart that had the same goal as the one that is now owed."""
+        """Returns whether the running startd came from a restart with the same goal as the one that is needed now."""
         last, startd = self.found.last_restart, self.found.startd
         if not (last and startd and last.state is State.RESTARTED and last.order.goal == self._goal()):
             return False

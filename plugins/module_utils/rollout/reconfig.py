@@ -16,11 +16,17 @@ PATIENCE_SECONDS = 60
 
 
 class Died(CondorError):
+    """Died is raised if the startd exits on reading the new configuration."""
+
     pass
 
 
 def reconfigure(address_file: str, digest: str, patience: float = PATIENCE_SECONDS) -> None:
-    """A stopped startd is left stopped. A signal needs none of the rights that `condor_reconfig` does."""
+    """Has the startd read its configuration again, and waits until its ad shows `digest`.
+
+    A stopped startd is left stopped. This sends a signal, which needs none of the rights that `condor_reconfig` does.
+    Raises Died if the startd exits, and CondorError if the digest has not appeared after `patience` seconds.
+    """
     process = processes.find_startd()
     if not process:
         return
@@ -31,7 +37,7 @@ def reconfigure(address_file: str, digest: str, patience: float = PATIENCE_SECON
     while True:
         startd = live.read(address_file, patience)
         if not startd or not process.alive:
-            if is_restarting:  # that restart finds out whether the next startd accepts the files
+            if is_restarting:  # The restart will find out whether the next startd accepts the files.
                 return
             raise Died("The startd stopped on reading the new configuration. Its StartLog tells why.")
         if startd.config_digest == digest:

@@ -19,14 +19,18 @@ from ..topology.model import Cpus, Topology
 def plan(
     topology: Topology,
     options: Options,
-    theirs: Config,
+    site_knobs: Config,
     installed: Config,
     why_no_cpusets: str = "",
     gpus: Gpus | None = None,
     runs_numad: bool = False,
 ) -> planner.Plan:
-    site = replace(read(theirs), why_no_cpusets=why_no_cpusets, gpus=gpus or Gpus(), runs_numad=runs_numad)
-    if options.state == "absent":  # removal ends at what the site's own files give
+    """Returns the plan for a node, given its configuration without our file (`site_knobs`) and as `installed`.
+
+    The site's slot types and memory may refer to NUM_CPUS, so they are read again under the planned NUM_CPUS.
+    """
+    site = replace(read(site_knobs), why_no_cpusets=why_no_cpusets, gpus=gpus or Gpus(), runs_numad=runs_numad)
+    if options.state == "absent":  # After a removal, the node has the size that the site's own files give.
         return planner.plan(
             topology, Options(state="absent"), replace(site, num_cpus=site.num_cpus or site.detected_cpus)
         )
@@ -38,6 +42,7 @@ def plan(
 
 
 def read(config: Config) -> Site:
+    """Returns what this configuration says about the node's size, slots and policy."""
     counts_threads = bool(config.integer("COUNT_HYPERTHREAD_CPUS", 1))
     detected = config.integer("DETECTED_CORES" if counts_threads else "DETECTED_PHYSICAL_CPUS")
     offered = config.integer("NUM_CPUS") or detected
@@ -63,10 +68,12 @@ def read(config: Config) -> Site:
 
 
 def polices_usage(config: Config) -> bool:
+    """Returns whether any knob that the site has set refers to CpusUsage."""
     return any("cpususage" in knob.value.lower() and not knob.is_built_in for knob in config.knobs.values())
 
 
 def slot_types(config: Config) -> tuple[SlotType, ...]:
+    """Returns the slot types that have slots, or the single type 0 if the configuration defines none."""
     numbers = sorted(int(match[1]) for name in config.knobs if (match := re.fullmatch(r"NUM_SLOTS_TYPE_(\d+)", name)))
     types = tuple(
         SlotType(
@@ -87,11 +94,13 @@ def slot_types(config: Config) -> tuple[SlotType, ...]:
 
 
 def _memory(config: Config) -> int | None:
+    """Returns the megabytes of memory that the slots share, or None if that is unknown."""
     memory = config.integer("MEMORY") or config.integer("DETECTED_MEMORY")
     return memory - config.integer("RESERVED_MEMORY") if memory else None
 
 
 def _cpu_lists(config: Config) -> dict[int, Cpus]:
+    """Returns the SLOT<N>_CPU_AFFINITY lists by slot id, or none if HTCondor does not enforce them."""
     if config.get("ENFORCE_CPU_AFFINITY").lower() != "true" or config.get("ASSIGN_CPU_AFFINITY").lower() == "true":
         return {}
     lists = {}
@@ -105,5 +114,6 @@ def _cpu_lists(config: Config) -> dict[int, Cpus]:
 
 
 def execute_dirs(config: Config) -> list[str]:
+    """Returns every EXECUTE directory, including those of single slots and of further startds."""
     named = {knob.value for name, knob in config.knobs.items() if re.fullmatch(r"(\w+\.)?(SLOT\d+_)?EXECUTE", name)}
     return sorted(directory.rstrip("/") for directory in named if directory)

@@ -21,17 +21,20 @@ OLDEST_HTCONDOR = 23
 
 
 class Rejected(CondorError):
+    """Rejected is raised for settings that this node's startd has already died of."""
+
     pass
 
 
 def require_version(config: Config) -> None:
+    """Raises CondorError if the node's HTCondor is too old."""
     version = config.get("CONDOR_VERSION")
     if int(version.partition(".")[0] or OLDEST_HTCONDOR) < OLDEST_HTCONDOR:
         raise CondorError(f"This node has HTCondor {version}. Upgrade it to {OLDEST_HTCONDOR}.0 or later first.")
 
 
-def require_untried(plan: Plan) -> None:
-    """Refuses settings that a startd has died of. Otherwise every run would try them again on another node."""
+def require_not_rejected(plan: Plan) -> None:
+    """Raises Rejected if the startd has died of these settings. Otherwise each run would try another node."""
     last = record.load()
     if last and last.rejected == plan.digest:
         raise Rejected(
@@ -40,15 +43,16 @@ def require_untried(plan: Plan) -> None:
         )
 
 
-def require_no_pinning_by(theirs: Config) -> None:
-    for name, knob in theirs.knobs.items():
+def require_no_pinning_wrapper(site_knobs: Config) -> None:
+    """Raises PlanError if the site has a USER_JOB_WRAPPER that pins jobs by itself."""
+    for name, knob in site_knobs.knobs.items():
         if name.endswith("USER_JOB_WRAPPER") and os.path.isfile(knob.value) and pins_by_itself(knob.value):
             cause = f"the site's {name}, {knob.value}, pins jobs by itself, which would fail inside a job's cpuset"
             raise PlanError("affinity", "wrapper", f"{cause}; take that out, have it use $COREPIN_CPUS, or choose none")
 
 
 def checked_config(plan: Plan, installed: Config, holdover_file: str = paths.HOLDOVER_CONFIG) -> tuple[str, list[str]]:
-    """Returns the text of our file, and warnings.
+    """Returns the text of our file and any warnings, and raises an error if our settings would not take effect.
 
     The text makes HTCondor read the file again after the site's files, unless the site's configuration prevents that.
     """
@@ -57,38 +61,44 @@ def checked_config(plan: Plan, installed: Config, holdover_file: str = paths.HOL
     text = config_file.render(plan.settings, sizing, holdover_file, gpu_guard=plan.gpu_guard)
     with installed.trial(text) as trial:
         replaced = _overrides(plan.settings, trial, own_file)
-        replaced.pop("USER_JOB_WRAPPER", None)  # the following lines, which this trial lacks, set it
+        replaced.pop("USER_JOB_WRAPPER", None)  # It is set by `plan.following`, which this trial lacks.
         if not (plan.following or replaced):
             _require_effect(plan, trial, own_file)
             return text, []
-    for read_again_from in [own_file] * installed.reads_directories_first + [None]:
+    for read_again_from in [own_file, None] if installed.reads_directories_first else [None]:
         text = config_file.render(
             plan.settings, sizing, holdover_file, plan.following, read_again_from, replaced, plan.gpu_guard
         )
         with installed.trial(text) as trial:
-            if read_again_from and trial.get("CorepinFault") != '""':  # the second reading is lost
+            # The site's files have prevented the second reading.
+            if read_again_from and trial.get("CorepinFault") != '""':
                 continue
             _require_effect(plan, trial, own_file)
             break
-    return text, [*_overruled(plan, replaced), *_lost_policy(plan, trial)]
+    return text, [*_warn_of_replaced_lines(plan, replaced), *_warn_of_lost_policy(plan, trial)]
 
 
-def _overruled(plan: Plan, replaced: Mapping[str, str]) -> Iterator[str]:
-    """Warns of the site's lines that come after our file and that we replace, since they may be meant to win."""
+def _warn_of_replaced_lines(plan: Plan, replaced: Mapping[str, str]) -> Iterator[str]:
+    """Yields a warning if we replace lines of the site's that come after our file, and may be meant to win."""
     if causes := [cause for knob, cause in replaced.items() if "." not in knob and not _extends(knob, plan.settings)]:
         yield f"our settings replace these lines of the site's: {'; '.join(causes)}"
 
 
-def _lost_policy(plan: Plan, config: Config) -> Iterator[str]:
-    """Warns if a file of the site's replaces our policy even after our second reading. Jobs are still pinned then."""
+def _warn_of_lost_policy(plan: Plan, config: Config) -> Iterator[str]:
+    """Yields a warning if a file of the site's replaces our policy even after our second reading.
+
+    Jobs are still pinned in that case.
+    """
     lost = "; ".join(
         f"{knob} in {config.knobs[knob].origin}"
         for knob, mark in job_start.MARKS.items()
         if mark in plan.following and mark not in config.get(knob)
     )
     if lost:
-        mend = "Move those lines to a file that HTCondor reads earlier."
-        yield f"the site's lines replace ours, so the startd will not learn when jobs cannot be pinned: {lost}. {mend}"
+        yield (
+            f"the site's lines replace ours, so the startd will not learn when jobs cannot be pinned: {lost}. "
+            "Move those lines to a file that HTCondor reads earlier."
+        )
 
 
 def require_effect(plan: Plan, text: str, installed: Config) -> None:
@@ -98,6 +108,7 @@ def require_effect(plan: Plan, text: str, installed: Config) -> None:
 
 
 def _require_effect(plan: Plan, trial: Config, own_file: str) -> None:
+    """Raises CondorError if the trial configuration overrides one of our settings, or has another NUM_CPUS."""
     if overruled := _overrides(plan.settings | _spelled_policy(plan, trial), trial, own_file).values():
         raise CondorError(
             f"The site's configuration would override {own_file}: {'; '.join(overruled)}. "
@@ -117,7 +128,7 @@ def _spelled_policy(plan: Plan, config: Config) -> dict[str, str]:
 
 
 def _overrides(settings: Settings, config: Config, own_file: str) -> dict[str, str]:
-    """Our settings that would not take effect, each with the cause."""
+    """Returns the knobs among our settings that would not take effect, each with a phrase that says why."""
     causes = {}
     for name, wanted in settings.items():
         found = config.knobs.get(name.upper())
@@ -133,6 +144,7 @@ def _overrides(settings: Settings, config: Config, own_file: str) -> dict[str, s
 
 
 def _extends(knob: str, settings: Settings) -> bool:
+    """Returns whether our setting of this knob adds to the site's value, and does not replace it."""
     return f"$({knob})" in str(settings[knob])
 
 

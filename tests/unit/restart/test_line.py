@@ -10,7 +10,7 @@ import pytest
 from plugins.module_utils.condor import classad
 from plugins.module_utils.condor.tools import CondorError
 from plugins.module_utils.restart import collector, line
-from plugins.module_utils.restart.gate import HAS_PLACE, HAS_REJECTED
+from plugins.module_utils.restart.gate import HAS_REJECTED, HAS_TICKET
 from plugins.module_utils.restart.line import Pool, Turn
 
 HOUR = 3600
@@ -71,7 +71,7 @@ class Node:
         if not self.turn.has_come(world.now):
             world.later(self.turn.next_try - world.now + random.uniform(0, 5), self.wait)
             return
-        self.set_mark(HAS_PLACE)
+        self.set_mark(HAS_TICKET)
         world.closed.add(self.name)
         world.most_closed = max(world.most_closed, len(world.closed))
         world.later(30 + random.uniform(0, world.job_hours * HOUR), self.open)
@@ -84,7 +84,9 @@ class Node:
     def pool(self):
         self.world.answer()
         marks = self.world.marks
-        out, rejected = (frozenset(name for name in marks if marks[name] == each) for each in (HAS_PLACE, HAS_REJECTED))
+        out, rejected = (
+            frozenset(name for name in marks if marks[name] == each) for each in (HAS_TICKET, HAS_REJECTED)
+        )
         return Pool(self.world.known, out, {name: mark for name, mark in marks.items() if mark > 0}, rejected)
 
     def collector_uptime(self):

@@ -40,7 +40,7 @@ class World:
 
     def sleep(self, seconds):
         self.time += max(seconds, 4)
-        assert self.mark == gate.HAS_PLACE or not self.closed, "closed, and the pool does not count it"
+        assert self.mark == gate.HAS_TICKET or not self.closed, "closed, and the pool does not count it"
         assert self.time < 2000, "the restart makes no progress"
         for moment in [moment for moment in self.at if moment <= self.time]:
             self.at.pop(moment)(self)
@@ -115,13 +115,13 @@ class World:
     def is_switched_off(self):
         return self.off
 
-    def new_one_answers(self):
+    def new_startd_answers(self):
         return self._has_tried() and not (self.rejects and files.text_of(self.config) == NEW)
 
-    def new_one_stays_up(self):
+    def new_startd_stays_up(self):
         return False
 
-    def deaths(self):
+    def exit_count(self):
         return self.time if self._has_tried() else 0
 
 
@@ -224,7 +224,7 @@ def test_wherever_it_is_killed_it_ends_the_same_with_the_node_open(tmp_path, nam
         ), kill_at
         assert not (world.reason == DRAIN_REASON and world.jobs)
         assert (files.text_of(world.config), stored.rejected) == ((OLD, "new") if world.rejects else (NEW, ""))
-        assert world.mark == {State.REJECTED: gate.HAS_REJECTED, State.FAILED: gate.HAS_PLACE}.get(outcome)
+        assert world.mark == {State.REJECTED: gate.HAS_REJECTED, State.FAILED: gate.HAS_TICKET}.get(outcome)
         assert (tmp_path / paths.CLOSING_HOOK_NAME).exists() == outcome.is_failure
 
 
