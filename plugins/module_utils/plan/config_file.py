@@ -93,7 +93,7 @@ def render(
     # The `following` lines set USER_JOB_WRAPPER.
     text = lines_of([knob for knob in settings if knob != "USER_JOB_WRAPPER"])
     text += f'{DIGEST_ATTRIBUTE} = "{digest(settings, gpu_guard + following)}"\n{gpu_guard}'
-    text += f"# This file exists while the startd is owed a restart, and keeps its old values.\n{held}" if held else ""
+    text += f"# This file exists while the startd needs a restart, and keeps its old values.\n{held}" if held else ""
     htcondor_pins = settings.get("ASSIGN_CPU_AFFINITY") or settings.get("ENFORCE_CPU_AFFINITY")
     switch = _SWITCH if htcondor_pins and holdover else ""  # Windows has neither a holdover nor a switch.
     text += switch

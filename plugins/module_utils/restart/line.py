@@ -131,7 +131,7 @@ class Turn:
         elif now - self._bid_made_at < BID_PATIENCE_SECONDS:
             self.next_try = now + 2 * (now - self._bid_made_at)
         elif is_bid_seen:
-            self.step_back(now, "other nodes have bid for the same place")
+            self.step_back(now, "other nodes have asked for the same turn")
         else:
-            raise CondorError("it does not show the bid in this node's master ad")
+            raise CondorError("it does not show CorepinRestart in this node's master ad")
         return False

@@ -170,7 +170,7 @@ def test_a_node_whose_bid_never_arrives_does_not_close(monkeypatch):
     world = World(1, 1, "1", 0, restart_every=1000 * HOUR).run(hours=1)
 
     assert world.most_closed == 0
-    assert "does not show the bid" in world.nodes[0].turn.reason_to_wait
+    assert "does not show CorepinRestart" in world.nodes[0].turn.reason_to_wait
 
 
 def test_the_collectors_ads_say_who_is_out_who_bids_and_who_has_rejected():
