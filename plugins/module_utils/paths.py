@@ -39,7 +39,7 @@ RESTARTER = "/run/corepin-restart"
 RESTART_OUTCOME = "/run/corepin-restart.json"  # its state, and then its outcome
 CALL_OFF = "/run/corepin-restart.call-off"
 CLOSING = "/run/corepin-restart.conf"
-PLACE = "/run/corepin-restart.place"  # what the master tells the pool of it
+RESTART_MARK = "/run/corepin-restart.place"  # what the master tells the pool of it
 CLOSING_HOOK_NAME = "zz-corepin-restart.conf"
 
 # Transient units.

@@ -63,7 +63,7 @@ class CollectorMessenger:
         return made_at
 
     def withdraw(self) -> None:
-        if os.path.exists(paths.PLACE):
+        if os.path.exists(paths.RESTART_MARK):
             gate.remove(self._record.order.config_file)
             self._reconfigure_master()
 

@@ -27,7 +27,7 @@ def hook(config_file: str) -> str:
 def mark(config_file: str, master_pid: int, value: int) -> None:
     """Puts this value into the master's ad as the node's mark, and leaves the startd open."""
     _write_mark(value)
-    _write_hook(config_file, {master_pid: paths.PLACE})
+    _write_hook(config_file, {master_pid: paths.RESTART_MARK})
 
 
 def close(order: Order, startd_pid: int, master_pid: int) -> None:
@@ -37,12 +37,12 @@ def close(order: Order, startd_pid: int, master_pid: int) -> None:
     lines = (f"{prefix}{knob} = {value}\n" for prefix in prefixes for knob, value in SETTINGS.items())
     files.write(paths.CLOSING, "".join(lines).encode())
     _write_mark(HAS_TICKET)
-    _write_hook(order.config_file, {startd_pid: paths.CLOSING, master_pid: paths.PLACE})
+    _write_hook(order.config_file, {startd_pid: paths.CLOSING, master_pid: paths.RESTART_MARK})
 
 
 def remove(config_file: str) -> None:
     """Removes the gate, which opens the startd and gives up the node's bid or restart ticket."""
-    files.remove(hook(config_file), paths.PLACE)
+    files.remove(hook(config_file), paths.RESTART_MARK)
 
 
 def _write_mark(value: int) -> None:
@@ -52,7 +52,7 @@ def _write_mark(value: int) -> None:
         f"SYSTEM_MASTER_ATTRS = $(SYSTEM_MASTER_ATTRS) {MARK}\n"
         f"MASTER.MASTER_UPDATE_INTERVAL = {REPEAT_SECONDS}\n"
     )
-    files.write(paths.PLACE, text.encode())
+    files.write(paths.RESTART_MARK, text.encode())
 
 
 def _write_hook(config_file: str, by_pid: dict[int, str]) -> None:

@@ -41,7 +41,7 @@ def apply(plan: NodePlan, programs: Mapping[str, bytes], programs_only: bool = F
         # A restart that has begun since the plan was made may be using the lapsed files, so they then stay.
         if unit.stage() is RestartStage.NONE or plan.restart.stage.is_out_of_service:
             files.remove(*plan.lapsed)
-            if paths.PLACE in plan.lapsed and (master := processes.find_master()):
+            if paths.RESTART_MARK in plan.lapsed and (master := processes.find_master()):
                 # The master's ad loses the mark of a failed restart, so the line moves again.
                 master.send(signal.SIGHUP)
         if plan.restart.must_call_off:
@@ -109,7 +109,7 @@ def _configure(plan: NodePlan, previous: fallback.Texts) -> None:
     """
     outdated = [path for path in plan.outdated if path in plan.configs]
     surplus = [path for path in plan.surplus if path in (*plan.configs, paths.HOLDOVER_POLICY)]
-    if not (outdated or surplus or plan.owes_reconfig):
+    if not (outdated or surplus or plan.needs_reconfig):
         return
     unit.leave_line()  # Otherwise a startd that dies of the new files could not be told from one whose turn has come.
     for path in outdated:

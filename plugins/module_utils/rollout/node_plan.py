@@ -101,7 +101,7 @@ class NodePlan:
         return [path for path in differing if path not in self.lapsed]
 
     @property
-    def owes_reconfig(self) -> bool:
+    def needs_reconfig(self) -> bool:
         """Returns whether a startd runs that has not read the planned configuration."""
         return bool(self.running and self.running.digest != self.digest)
 
@@ -111,9 +111,9 @@ class NodePlan:
         service, restart = self.service, self.restart
         return any(
             [
-                *(self.outdated, self.surplus, self.owes_reconfig),
+                *(self.outdated, self.surplus, self.needs_reconfig),
                 *(service.wanted and not service.ready, service.must_retire),
-                *(restart.must_call_off, restart.stage is RestartStage.STRANDED, paths.PLACE in self.lapsed),
+                *(restart.must_call_off, restart.stage is RestartStage.STRANDED, paths.RESTART_MARK in self.lapsed),
             ]
         )
 

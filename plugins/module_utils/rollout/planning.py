@@ -185,7 +185,11 @@ class _LinuxPlanner:
         elif restart.stage is not RestartStage.RESTARTING:
             lapsed += holdovers
         if self.found.restart_stage is RestartStage.NONE and (is_removal or not self._is_down_after_a_restart()):
-            lapsed += [gate.hook(self.node.config_file), paths.PLACE, *([paths.RESTART_OUTCOME] if is_removal else [])]
+            lapsed += [
+                gate.hook(self.node.config_file),
+                paths.RESTART_MARK,
+                *([paths.RESTART_OUTCOME] if is_removal else []),
+            ]
         return files.existing(*surplus), files.existing(*lapsed)
 
     def _service(self) -> ServicePlan:

@@ -82,7 +82,7 @@ def _needs(plan: NodePlan) -> str:
         "restart (in line)": plan.restart.stage is RestartStage.IN_LINE,
         "restart (under way)": plan.restart.stage is RestartStage.RESTARTING,
         "restart": plan.restart.owed,
-        "reconfig": plan.owes_reconfig,
+        "reconfig": plan.needs_reconfig,
         "files": plan.changes_something,
     }
     return next((name for name, applies in needs.items() if applies), "nothing")

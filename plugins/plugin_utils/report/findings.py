@@ -57,7 +57,7 @@ def of_plan(plan: NodePlan) -> Iterator[Finding]:
         yield finding(switch.CODE, "Pinning is switched off, so new jobs start unpinned")
     if files := sorted({*plan.outdated, *plan.surplus, *([paths.WRAPPER] if plan.service.must_retire else [])}):
         yield finding("drift", f"Files differ from the plan: {', '.join(files)}", code="files")
-    if running and plan.owes_reconfig:
+    if running and plan.needs_reconfig:
         modes = f": mode {running.mode} -> {plan.mode}" if running.mode != plan.mode else ""
         yield finding("drift", f"The live ad differs from the plan{modes}", code="live_ad")
     is_restarting = restart.stage is RestartStage.RESTARTING
@@ -67,7 +67,7 @@ def of_plan(plan: NodePlan) -> Iterator[Finding]:
     if restart.stage in (RestartStage.STRANDED, RestartStage.CALLING_OFF) or (is_restarting and not restart.owed):
         yield finding("closed", summary.of_restart(restart))
     # The outcome stays on the node until the next restart, but matters only until the startd follows the plan.
-    if restart.failure and (not running or restart.owed or plan.owes_reconfig):
+    if restart.failure and (not running or restart.owed or plan.needs_reconfig):
         yield finding("restart_failed", restart.failure)
     elif not running and not is_restarting:
         yield finding("stopped", "No startd runs")

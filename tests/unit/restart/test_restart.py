@@ -17,7 +17,7 @@ from plugins.module_utils.restart.states import TRANSITIONS, Event, RestartStage
 
 NEW, OLD = '\nCorepinConfig = "new"\n', "the old configuration"
 JOBS_END = 40
-STORED = ("RESTART_OUTCOME", "RESTARTER", "RESTARTING", "CLOSING", "PLACE", "CALL_OFF", "FALLBACK", "POLICY")
+STORED = ("RESTART_OUTCOME", "RESTARTER", "RESTARTING", "CLOSING", "RESTART_MARK", "CALL_OFF", "FALLBACK", "POLICY")
 
 
 class Killed(BaseException):
@@ -76,8 +76,8 @@ class World:
             self._settle()
 
     def reconfigure_master(self):
-        self.has_place = len(files.existing(paths.PLACE, gate.hook(self.config))) == 2
-        self.mark = int(files.text_of(paths.PLACE).split()[2]) if self.has_place else None
+        self.has_place = len(files.existing(paths.RESTART_MARK, gate.hook(self.config))) == 2
+        self.mark = int(files.text_of(paths.RESTART_MARK).split()[2]) if self.has_place else None
 
     def join_line(self):
         def has_come(now):

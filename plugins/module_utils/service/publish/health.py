@@ -54,7 +54,7 @@ def _of_restart(stage: RestartStage, has_startd: bool) -> Iterator[Problem]:
     elif not has_startd:
         detail = f": {last.message}" if last and last.state.is_failure else ""
         yield Problem(Level.CRITICAL, "no_startd", f"no startd runs{detail}")
-    elif last and last.state.is_failure and os.path.exists(paths.PLACE):
+    elif last and last.state.is_failure and os.path.exists(paths.RESTART_MARK):
         message = f"a failed restart keeps the other nodes from restarting: {last.message}; {MEND}"
         yield Problem(Level.WARNING, "restart_failed", message)
 
