@@ -75,8 +75,9 @@ def test_taking_the_change_back_or_a_removal_calls_the_restart_off(pool):
     jobs = pool.started([id for host in pool.nodes for id in pool.submit_probes(on=host)])
     before = [starts(host) for host in pool.nodes]
     how = {"execute_node_restart": node.per_host(node1="peaceful", node2="drain"), "execute_node_max_unavailable": 2}
-    pool.play(**DOUBLED | how)
+    pool.play(**DOUBLED | how, execute_node_restart_deadline="1h")
     pool.wait(lambda: not is_open(pool, taken_back) and pool.slots(removed)[0].get("Draining"), "both nodes to close")
+    assert "will evict its jobs 3600 s after it closed" in pool.play("plan", **DOUBLED | how).output
     output = pool.play(execute_node_state=node.per_host(node1="present", node2="absent")).output
     jobs += pool.started([id for host in pool.nodes for id in pool.submit_probes(on=host)])
 

@@ -26,6 +26,7 @@ BID_PATIENCE_SECONDS = 60  # A node waits this long to see its bid, and for late
 QUERIES_PER_SECOND = 2  # This is what the collector would get if every node of the pool were waiting.
 SHORTEST_PAUSE_SECONDS = 5
 LONGEST_ERROR_PAUSE_SECONDS = 600
+NO_ANSWER = "the collector cannot tell how many nodes are out of service"
 COLLECTOR_IS_NEW = "the collector has only just started, and may not know all nodes yet"
 
 
@@ -43,7 +44,8 @@ class Pool:
         if self.rejected:
             return f"the startd of {min(self.rejected)} has rejected its configuration, which stops the line"
         if self._queue_with(node).index(node) >= ticket_count(limit, len(self.nodes)):
-            return f"execute_node_max_unavailable is {limit}, and that many nodes are restarting or draining"
+            example = min(self.out_of_service - {node} or self.bids.keys() - {node})
+            return f"execute_node_max_unavailable is {limit}, and {example} is among those that restart or drain"
         return ""
 
     def has_tickets_for_all_bidders(self, node: str, limit: str) -> bool:
@@ -98,10 +100,11 @@ class Turn:
             return False
         try:
             return self._ask_collector(now)
-        except CondorError as error:
+        except (CondorError, OSError) as error:
             self._failing_since = now if self._failing_since is None else self._failing_since
             pause = min(now - self._failing_since, LONGEST_ERROR_PAUSE_SECONDS)
-            self.step_back(now, f"the collector cannot tell how many nodes are out of service: {error}", pause)
+            cause = NO_ANSWER if isinstance(error, CondorError) else "it cannot ask for its turn"
+            self.step_back(now, f"{cause}: {error}", pause)
             return False
 
     def step_back(self, now: float, reason: str, least_pause: float = 0) -> None:

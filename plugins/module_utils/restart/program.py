@@ -68,11 +68,11 @@ class Restarter:
         After a failure the node keeps its mark in the pool, so that one bad change cannot take down node after node.
         """
         state, own_file = self.record.state, self.record.order.config_file
+        gate.remove(own_file)
         if state.is_failure:
             mark = gate.HAS_REJECTED if state is State.REJECTED else gate.HAS_TICKET
-            gate.mark(own_file, self.record.master[0], mark)
-        else:
-            gate.remove(own_file)
+            with log.surviving("marking the failure"):  # A node with a full disk must open all the same.
+                gate.mark(own_file, self.record.master[0], mark)
         is_installed = config_file.digest_in(files.text_of(own_file) or "") or os.path.exists(paths.SERVICE_UNIT)
         is_removed = state in (State.RESTARTED, State.STOPPED) and not is_installed
         if is_removed:
@@ -159,9 +159,10 @@ class Restarter:
 
     def _close(self) -> bool:
         """Closes the startd to new jobs, and returns whether its slots show that yet."""
-        if self._is_first_try():
+        if State.CLOSING not in self._tried:
             gate.close(self.record.order, self.record.startd[0], self.record.master[0])
             self._reconfigure()
+            self._tried.add(State.CLOSING)  # Only now, so that a write that fails is tried again.
         return self._daemons.is_closed()
 
     def _wait_for_jobs(self) -> bool:

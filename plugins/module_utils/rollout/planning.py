@@ -23,6 +23,10 @@ from .overuse import Overuse
 from .survey import Survey, survey
 
 HOLDOVERS = (paths.HOLDOVER_CONFIG, paths.HOLDOVER_POLICY, paths.FALLBACK)
+KEEPS_DEADLINE = (
+    "It is closed, and will evict its jobs {:.0f} s after it closed, as an earlier run has ordered. "
+    "To change that, run `systemctl stop corepin-restart` on the node, and run again."
+)
 DID_NOT_HELP = (
     "It is skipped, since the last restart was for the same settings and did not help. Compare condor_status with "
     f"the plan, and see the StartLog. Once the cause is mended, delete {paths.RESTART_OUTCOME} on the node."
@@ -226,6 +230,8 @@ class _LinuxPlanner:
         else:
             can_call_off = stage is RestartStage.STRANDED or self.found.restart_can_be_called_off
             must_call_off = bool(can_call_off and self.found.startd and not outlined.owed)
+            if can_call_off and last and last.order.deadline not in (None, order.deadline):
+                held_back = KEEPS_DEADLINE.format(last.order.deadline)
         failure = last.message if last and last.state.is_failure else ""
         return replace(
             outlined, stage=stage, must_call_off=must_call_off, failure=failure, held_back=held_back, order=order

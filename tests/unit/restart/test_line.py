@@ -196,3 +196,14 @@ def test_every_node_asks_the_same_of_two_central_managers(monkeypatch):
         assert messenger.collector_uptime() <= 0
 
     assert asked == {("-pool", "cm1.example.org")}
+
+
+def test_a_node_with_a_full_disk_says_so_and_asks_seldom(monkeypatch):
+    def fail(_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(Node, "bid", fail)
+    world = World(1, 1, "1", 0, restart_every=1000 * HOUR).run(hours=1)
+
+    assert world.nodes[0].turn.reason_to_wait == "it cannot ask for its turn: No space left on device"
+    assert sum(world.queries.values()) < 50
