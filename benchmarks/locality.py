@@ -9,9 +9,9 @@ from functools import cache
 from itertools import combinations
 
 from plugins.module_utils.analysis.replay.history import ReplayedRun
-from plugins.module_utils.analysis.replay.locality import NODES, Yardstick
+from plugins.module_utils.analysis.replay.locality import NODES, LocalityBaseline
 from plugins.module_utils.analysis.replay.playback import Playback, events
-from plugins.module_utils.analysis.replay.simulation import Ours, ReplayedJob, Rules, Stock
+from plugins.module_utils.analysis.replay.simulation import CorepinNode, ReplayedJob, Rules, StockNode
 from plugins.module_utils.placement.allocator import CpuAllocator
 from tests.machines import Machine
 
@@ -102,9 +102,11 @@ def main() -> None:
             topology = machine.topology
             runs = list(full_load(sizes, len(topology.online)))
             empty = CpuAllocator(topology, topology.online)
-            ours = (Ours(empty.without(()), rules) for rules in (Rules(fill="pack"), Rules(), Rules(make_room=True)))
-            playback = Playback(runs, Yardstick(topology, empty), empty)
-            scores = [playback.score(rule) for rule in (Stock(topology.online), *ours)]
+            ours = (
+                CorepinNode(empty.without(()), rules) for rules in (Rules(fill="pack"), Rules(), Rules(make_room=True))
+            )
+            playback = Playback(runs, LocalityBaseline(topology, empty), empty)
+            scores = [playback.score(rule) for rule in (StockNode(topology.online), *ours)]
             shares = [score.tight[NODES] / score.samples for score in scores]
             shares.append(best_possible(runs, tuple(map(len, topology.numa_domains))))
             cells = [mix, name, *(f"{share:.1%}" for share in shares), f"{scores[-1].moves / JOBS:.2f}"]

@@ -1,4 +1,4 @@
-"""`corepin measure`: which way to pin gets the most work out of this machine."""
+"""`corepin measure` finds out which way to pin gets the most work out of this machine."""
 
 from __future__ import annotations
 
@@ -58,7 +58,10 @@ def run(args: argparse.Namespace) -> int:
 
 @contextmanager
 def _progress() -> Iterator[Callable[[Measurement], None]]:
-    """A terminal has one line that changes. A log gets a new one now and then."""
+    """Yields a function that shows a measurement's progress on stderr.
+
+    On a terminal it rewrites one line. In a log it adds a new line every `LOG_SECONDS`.
+    """
     is_terminal, due = sys.stderr.isatty(), 0.0
 
     def show(measurement: Measurement) -> None:
@@ -77,6 +80,7 @@ def _progress() -> Iterator[Callable[[Measurement], None]]:
 
 
 def lines(result: Result) -> Iterator[str]:
+    """Yields the lines of the report: a heading, a table for each workload, and the conclusion."""
     yield "Copies at a time: {copies}, each with {cpus} of the {slot_cpus} CPUs. Rounds: {rounds}.".format_map(result)
     if discarded := result["discarded"]:
         yield table.printable(f"Rounds discarded: {len(discarded)}, the last because {discarded[-1]}.")
@@ -92,6 +96,7 @@ def lines(result: Result) -> Iterator[str]:
 
 
 def _row(way: str, figures: Result, masks: Result) -> list[str]:
+    """Returns the table's row for one way to pin, which names any earlier way that has the same masks."""
     first = next(other for other in masks if masks[other] == masks[way])
     name = way if first == way else f"{way} (same masks as {first})"
     against = ["-", "-"] if first == ways.UNPINNED else [f"{figures['estimate'] - 1:+.1%}", _interval(figures)]
@@ -99,10 +104,12 @@ def _row(way: str, figures: Result, masks: Result) -> list[str]:
 
 
 def _interval(ratio: Result) -> str:
+    """Returns the ratio's confidence interval as text, such as "+1.0% to +3.5%"."""
     return f"{ratio['low'] - 1:+.1%} to {ratio['high'] - 1:+.1%}"
 
 
 def _conclusion(result: Result) -> Iterator[str]:
+    """Yields the sentences that state the verdict."""
     way, stock, against = result["best"], STOCK_NAMES[result["best_of_stock"]], result["against_stock"]
     if result["verdict"] == GAIN:
         yield f"{way} did {against['estimate'] - 1:.1%} more work than {stock} ({_interval(against)})."

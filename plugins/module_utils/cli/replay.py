@@ -1,4 +1,4 @@
-"""`corepin replay`: the service's own placement, run on a trace of jobs or on HTCondor's history."""
+"""`corepin replay` runs the service's own placement on a trace of jobs or on HTCondor's history."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from typing import TextIO
 
 from ..analysis.history import formats, source, ticker
 from ..analysis.replay import comparison, history, trace
-from ..analysis.replay.simulation import Ours, Rules
+from ..analysis.replay.simulation import CorepinNode, Rules
 from ..placement.allocator import MAX_OVERSUBSCRIPTION, CpuAllocator
 from ..placement.layout import Layout
 from ..placement.request import CONFINES, FILLS, LENDS
@@ -31,7 +31,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--sysroot", default="/", metavar="DIR", help="the directory with the machine's sys/ and proc/ (default: /)"
     )
     parser.add_argument(
-        "--oversubscription", type=_factor, default=1, metavar="N", help="slot CPUs for each CPU, such as 4 or 1.5"
+        "--oversubscription",
+        type=_parse_oversubscription,
+        default=1,
+        metavar="N",
+        help="slot CPUs for each CPU, such as 4 or 1.5",
     )
     parser.add_argument("--whole-cores", action="store_true", help="count cores, not hyperthreads")
     parser.add_argument(
@@ -58,7 +62,8 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _factor(text: str) -> Fraction:
+def _parse_oversubscription(text: str) -> Fraction:
+    """Parses the value of --oversubscription as an exact fraction."""
     if not re.fullmatch(r"\s*-?[0-9]{1,6}(\.[0-9]{1,9})?\s*", text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a number such as 4 or 1.5")
     if not 1 <= Fraction(text) <= MAX_OVERSUBSCRIPTION:
@@ -67,6 +72,7 @@ def _factor(text: str) -> Fraction:
 
 
 def _replay(args: argparse.Namespace, stream: TextIO) -> None:
+    """Prints a comparison if the stream holds a history, and one answer for each line if it holds a trace."""
     topology = sysfs.read(args.sysroot)
     sizes = Layout(topology, topology.allowed, args.whole_cores).sizes_for(args.oversubscription)
     allocator = CpuAllocator(topology, topology.allowed, floor(args.oversubscription), args.whole_cores, sizes)
@@ -77,5 +83,5 @@ def _replay(args: argparse.Namespace, stream: TextIO) -> None:
         heading, rows = comparison.report(runs, topology, allocator, rules)
         print(*heading, "", *table.lines(rows, numbers_from=1), sep="\n")
         return
-    for answer in trace.replay(Ours(allocator, rules), chain(head, stream), topology.gpus):
+    for answer in trace.replay(CorepinNode(allocator, rules), chain(head, stream), topology.gpus):
         print(json.dumps(answer), flush=True)

@@ -1,4 +1,4 @@
-"""Who holds which shares of a machine, and where the next job should go."""
+"""The allocator records which job holds which CPUs of a machine, and chooses the CPUs of the next job."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from ..topology.model import Cpus, Topology
 from . import gpus, homes, rules
-from .free import Block, Core, Region, only, room, with_room
+from .free import Block, Core, Region, only, room, with_free_shares
 from .homes import Home
 from .layout import Cache, Layout, Position
 from .promises import Need, Promises
@@ -20,10 +20,16 @@ MAX_OVERSUBSCRIPTION = 64
 
 
 class CpuAllocator:
-    """`cpus` are those that jobs may use. Each unit holds `oversubscription` shares, unless `sizes` says otherwise.
+    """Keeps the books of a machine's CPUs, and places new jobs on them.
 
-    `jobs`, `load` and `size` are for reading only: the shares of each job, those on each unit, and those that it holds.
-    So are `homes`, of the jobs that share NUMA nodes or caches and hold no unit, and `promises`, which counts both.
+    A unit is the smallest piece of hardware that a job can get: a hardware thread or, with `whole_cores`, a core. A
+    share is one slot CPU on a unit. Each unit holds `oversubscription` shares, unless `sizes` says otherwise. A home is
+    a set of whole NUMA nodes or L3 caches on which a job runs beside other jobs, without holding any unit. `cpus` are
+    the CPUs that jobs may use.
+
+    Callers may read these attributes, but must not change them: `jobs` has the shares of each job, `load` the number of
+    shares booked on each unit, `size` the number of shares that each unit holds, and `homes` the home of each job that
+    has one. `promises` counts both kinds of job for each NUMA node.
     """
 
     def __init__(
@@ -46,34 +52,35 @@ class CpuAllocator:
         by_node = self._shares_by_node(self.layout.units)
         self.promises = Promises(by_node, {node: self.layout.memory_mb.get(node, 0) for node in by_node})
 
-        # Views of `load`, kept up to date so that a placement need not look at every unit.
+        # These are derived from `load`, and are kept up to date so that a placement need not examine every unit.
         self._core_count = len(set(self.layout.core.values()))
         self._idle_cores: set[tuple[int, ...]] = set()
         self._cores: dict[Position, dict[tuple[int, ...], Core]] = {}
         self._blocks: dict[Position, Block] = {}
         self._refresh(self.layout.units)
 
-        # The same machine without jobs is for reading only. Its recent answers are kept, since jobs are much alike.
+        # `empty` is the same machine without jobs, and must not be changed. Its recent placements are cached, since
+        # many jobs make the same request.
         self.empty = self.without(())
         self.place_on_empty = lru_cache(256)(self.empty.place)
 
     @property
     def room(self) -> int:
-        """Free shares in all."""
+        """Returns the number of shares on the machine that are neither booked nor promised to a job with a home."""
         promised = sum(home.shares for home in self.homes.values())
-        return max(sum(block.room for block in self._blocks.values()) - promised, 0)
+        return max(sum(block.free_shares for block in self._blocks.values()) - promised, 0)
 
     @property
     def promised_mb(self) -> dict[int, int]:
-        """The memory promised in each NUMA node that has CPUs, by the kernel's id."""
+        """Returns the memory promised to jobs in each NUMA node that has CPUs, keyed by the kernel's node id."""
         return {node: self.promises.memory_mb[index] for index, node in self.layout.node_ids.items()}
 
     def need(self, request: Request) -> Need:
-        """The NUMA nodes that the job would take inside its mask, were the machine empty."""
+        """Returns how many NUMA nodes inside its mask the job would need on an empty machine."""
         return self.promises.need(self._capacity_of(self.usable(request.within)), request.shares, request.memory_mb)
 
     def home_for(self, request: Request, confine: str = "numa_node") -> Cpus:
-        """The CPUs of the best whole NUMA nodes or caches for a new job, inside its mask. Nothing is booked."""
+        """Returns the CPUs of the best home for a new job, inside its mask. Nothing is booked."""
         layout, units = self.layout, self.usable(request.within)
         parts = [part._replace(shares=max(part.shares, 1)) for part in gpus.parts(layout, units, request)]
         gpu_nodes: set[int] = set()
@@ -88,11 +95,14 @@ class CpuAllocator:
         return self.cpus_of(units)
 
     def place(self, request: Request) -> Shares:
-        """The best shares for a new job, or the least loaded where room is short. Nothing is booked."""
+        """Returns the best shares for a new job, inside its mask. Nothing is booked.
+
+        If too few shares are free, the job gets the least loaded units.
+        """
         return self.place_among(self.usable(request.within), request)
 
     def place_among(self, units: frozenset[int], request: Request) -> Shares:
-        """Like `place`, with these units in place of the request's mask."""
+        """Places a job as `place` does, but among the given units instead of inside the request's mask."""
         free = self.free(units)
         if room(free) < request.shares:
             return self._least_loaded(units, request.shares)
@@ -101,21 +111,21 @@ class CpuAllocator:
         return self.place_in(free, request)
 
     def place_in(self, free: Region, request: Request) -> Shares:
-        """Like `place`, in a part of the free room that holds the job."""
+        """Places a job as `place` does, but in the given region, which must have enough free shares for the job."""
         return tuple(sorted(self._choose(free, request)))
 
     def usable(self, mask: Cpus | None) -> frozenset[int]:
-        """The units in the mask, or all where it holds none."""
+        """Returns the units inside the mask, or all units if there is no mask or it contains no unit."""
         limited = mask and not mask >= self.layout.cpus and self.layout.inside(mask)
         return limited or self.layout.all_units
 
     def free(self, units: frozenset[int] | None = None) -> Region:
-        """The free room, among these units if given."""
-        free = with_room(self._blocks.values())
+        """Returns the region of free shares on the given units, or on the whole machine if none are given."""
+        free = with_free_shares(self._blocks.values())
         return free if units is None or len(units) == len(self.load) else only(free, units)
 
     def without(self, jobs: Iterable[Hashable]) -> CpuAllocator:
-        """A copy in which these jobs are released."""
+        """Returns a copy of the allocator in which the given jobs are released."""
         other = copy(self)
         other.jobs, other.load, other._blocks = self.jobs.copy(), self.load.copy(), self._blocks.copy()
         other._idle_cores = self._idle_cores.copy()
@@ -125,7 +135,7 @@ class CpuAllocator:
         return other
 
     def hold(self, job: Hashable, shares: Iterable[int], memory_mb: int = 0) -> None:
-        """Book shares in place of what the job held. Those on CPUs that are not units are dropped."""
+        """Books shares for a job, replacing what it held before. Shares on CPUs that are not units are dropped."""
         self.release(job)
         self.jobs[job] = tuple(sorted(self._known(shares)))
         self._book(self.jobs[job], +1)
@@ -133,10 +143,10 @@ class CpuAllocator:
         self.promises.add(job, by_node, len(self.jobs[job]), memory_mb)
 
     def hold_home(self, job: Hashable, cpus: Iterable[int], shares: int, memory_mb: int = 0) -> None:
-        """Book a job that runs on these CPUs beside others, in place of what it held. It overloads no unit."""
+        """Books these CPUs as the job's home, replacing what it held before. A home adds no load to any unit."""
         self.release(job)
         if units := self.layout.touching(frozenset(cpus)):
-            # Neighbours keep one set between them, which saves memory.
+            # Jobs with the same home refer to the same set object, which saves memory.
             units = next((home.units for home in self.homes.values() if home.units == units), units)
             self.homes[job] = Home(units, shares)
             self.promises.add(job, self._shares_by_node(units), shares, memory_mb)
@@ -145,25 +155,32 @@ class CpuAllocator:
         self._book(self._forget(job), -1)
 
     def held(self, job: Hashable) -> Shares:
-        """Empty for a job that holds nothing."""
+        """Returns the shares that the job holds, or an empty tuple if it holds none."""
         return self.jobs.get(job, ())
 
     def cpus_of(self, shares: Iterable[int]) -> Cpus:
-        """All threads of these units."""
+        """Returns all hardware threads of the units that these shares are on."""
         return frozenset(cpu for unit in self._known(shares) for cpu in self.layout.threads[unit])
 
     def overloaded(self, shares: Iterable[int]) -> bool:
-        """Whether one of these units carries more than it holds."""
+        """Returns whether any of these shares is on a unit that has more shares booked than it holds."""
         return any(self.load[unit] > self.size[unit] for unit in self._known(shares))
 
     def shares_on(self, cpus: Iterable[int], count: int) -> Shares:
-        """How to book a job that already runs on these CPUs: one share on each unit, the rest where there is room."""
+        """Returns the `count` shares to book for a job that already runs on these CPUs.
+
+        Each unit gets one share, the least loaded first. Any further shares go where most are free.
+        """
         units = sorted(self.layout.touching(frozenset(cpus)), key=lambda unit: (self.load[unit], unit))[:count]
         loads = ((unit, self.load[unit] + 1) for unit in units)
         return tuple(sorted(units + rules.least_loaded(loads, count - len(units), self.size)))
 
     def whole_cores(self, shares: Iterable[int], max_sockets: int | None = None) -> int:
-        """Cores with a share on every unit. With `max_sockets`, cores that the shares fill, on the best sockets."""
+        """Returns the number of cores that have one of these shares on each of their units.
+
+        With `max_sockets`, a core counts only if the shares fill it completely, and only that many sockets count: the
+        sockets with the most such cores.
+        """
         own = Counter(self._known(shares))
         cores = {self.layout.core[unit] for unit in own}
         by_socket = Counter(
@@ -174,7 +191,7 @@ class CpuAllocator:
         return sum(count for _, count in by_socket.most_common(max_sockets))
 
     def _beside_gpus(self, units: frozenset[int], request: Request, parts: list[gpus.GpuPart]) -> Shares:
-        """Give each part what is free beside its GPUs, and place the rest of the job as near to them as it can be."""
+        """Returns shares that are local to the job's GPUs as far as any are free there, and else as near as can be."""
         trial, shares = self.without(()), list[int]()
         for part in parts:
             if count := min(part.shares, room(trial.free(part.units))):
@@ -186,7 +203,10 @@ class CpuAllocator:
         return tuple(sorted(shares))
 
     def _promised_by_cache(self) -> dict[Cache, float]:
-        """Return the shares that jobs hold in each cache. Those of a home count evenly on all its units."""
+        """Returns the number of shares that jobs hold in each L3 cache.
+
+        The shares of a job with a home count evenly on all units of the home.
+        """
         layout = self.layout
         promised = {cache: float(sum(map(self.load.__getitem__, units))) for cache, units in layout.cache_units.items()}
         by_home: Counter[frozenset[int]] = Counter()
@@ -198,19 +218,23 @@ class CpuAllocator:
         return promised
 
     def _choose(self, free: Region, request: Request) -> list[int]:
+        """Picks the rule in rules.py that suits the request, and returns the units that the rule chooses."""
         quiet = 2 * len(self._idle_cores) > self._core_count
         near = self.layout.touching(request.near.union(*request.gpus))
         sockets = frozenset(self.layout.position[unit].socket for unit in near)
-        wish = rules.Wish(request.shares, near, sockets, quiet, self.promises, request.memory_mb, request.one_per_core)
+        criteria = rules.Criteria(
+            request.shares, near, sockets, quiet, self.promises, request.memory_mb, request.one_per_core
+        )
         if request.max_sockets:
-            return rules.on_sockets(free, wish, request.max_sockets)
+            return rules.on_sockets(free, criteria, request.max_sockets)
         if request.spread:
-            return rules.spread(free, wish)
+            return rules.spread(free, criteria)
         if request.memory_mb and (nodes := self.need(request).for_memory) > 1:
-            return rules.for_memory(free, wish, nodes)
-        return rules.together(free, wish)
+            return rules.for_memory(free, criteria, nodes)
+        return rules.together(free, criteria)
 
     def _capacity_of(self, units: frozenset[int]) -> Mapping[int, int]:
+        """Returns how many shares these units hold in each NUMA node, without counting if they are all units."""
         return self.promises.capacity if len(units) == len(self.load) else self._shares_by_node(units)
 
     def _shares_by_node(self, units: Iterable[int]) -> Counter[int]:
@@ -220,7 +244,7 @@ class CpuAllocator:
         return shares
 
     def _forget(self, job: Hashable) -> Shares:
-        """The shares that it held, which are still booked."""
+        """Removes the job's records and returns its shares. The caller must still take them off `load`."""
         self.homes.pop(job, None)
         self.promises.remove(job)
         return self.jobs.pop(job, ())
@@ -230,22 +254,25 @@ class CpuAllocator:
         return tuple(sorted(rules.least_loaded(loads, shares, self.size)))
 
     def _known(self, shares: Iterable[int]) -> list[int]:
+        """Returns the shares that are on units of this machine, and drops the others."""
         return [unit for unit in shares if unit in self.load]
 
     def _book(self, shares: Shares, change: int) -> None:
+        """Adds `change` to a unit's load once for each of these shares that is on it."""
         for unit in shares:
             self.load[unit] += change
         self._refresh(shares)
 
     def _refresh(self, units: Iterable[int]) -> None:
-        site_of = self.layout.position
+        """Updates the idle cores and the free blocks after the load of these units has changed."""
+        position_of = self.layout.position
         changed = []
         for core in dict.fromkeys(self.layout.core[unit] for unit in units):
             idle = not any(self.load[unit] for unit in core)
             (self._idle_cores.add if idle else self._idle_cores.discard)(core)
             # Odd firmware can put the threads of one core in different domains.
-            for position in dict.fromkeys(site_of[unit] for unit in core):
-                here = ((unit, self.size[unit], self.load[unit]) for unit in core if site_of[unit] == position)
+            for position in dict.fromkeys(position_of[unit] for unit in core):
+                here = ((unit, self.size[unit], self.load[unit]) for unit in core if position_of[unit] == position)
                 self._cores.setdefault(position, {})[core] = Core.of(here, idle)
                 changed.append(position)
         for position in dict.fromkeys(changed):

@@ -1,4 +1,4 @@
-"""What a new job gets: the whole machine, a home, or CPUs of its own. The service and replay both ask here."""
+"""Decides whether a new job gets the whole machine, a home, or CPUs of its own. The service and replay both use it."""
 
 from __future__ import annotations
 
@@ -11,8 +11,10 @@ from .request import Request, Shares
 
 
 class Assignment(NamedTuple):
+    """An assignment is the CPUs that a new job is to run on, and how they are to be booked."""
+
     cpus: Cpus
-    shares: Shares = ()  # A job with a home has none.
+    shares: Shares = ()  # A job with a home holds no shares.
     has_home: bool = False
     is_whole_machine: bool = False
 
@@ -24,7 +26,7 @@ def assign(
     place: Callable[[Request], Shares],
     in_whole_machine_slot: bool = False,
 ) -> Assignment:
-    """Choose the CPUs of a new job, and book nothing.
+    """Chooses the CPUs of a new job, and books nothing.
 
     `place` is called only for a job that gets CPUs of its own. It is `allocator.place`, or a function that first moves
     other jobs to make room.

@@ -1,4 +1,4 @@
-"""Choose the fewest L3 caches that give each of a job's CPUs a core."""
+"""Chooses the fewest L3 caches that give each of a job's CPUs a core."""
 
 from __future__ import annotations
 
@@ -9,19 +9,20 @@ from .layout import Cache
 from .promises import fewest_holding
 
 
-def fewest(rooms: Mapping[Cache, int], shares: int, rank: Callable[[Cache, int], Any]) -> list[Cache]:
-    """Return as few caches as hold the shares, or all of them if they are too small.
+def fewest(sizes: Mapping[Cache, int], shares: int, rank: Callable[[Cache, int], Any]) -> list[Cache]:
+    """Returns as few caches as hold the shares, or all caches if together they are too small.
 
-    Each is the one of lowest `rank(cache, shares that are left)` with which that number of caches still suffices.
+    `sizes` has the number of shares that each cache can give. The caches are picked one at a time. Each pick is the
+    cache with the lowest `rank(cache, shares still needed)` among those that keep the number of caches minimal.
     """
-    if sum(rooms.values()) <= shares:
-        return list(rooms)
-    others = sorted(rooms, key=rooms.__getitem__, reverse=True)
+    if sum(sizes.values()) <= shares:
+        return list(sizes)
+    others = sorted(sizes, key=sizes.__getitem__, reverse=True)
     chosen = []
-    for more in reversed(range(fewest_holding(rooms.values(), shares))):
-        least = shares - sum([rooms[cache] for cache in others[:more]])
-        best = min([(rank(cache, shares), cache) for cache in others if rooms[cache] >= least])[1]
+    for picks_left in reversed(range(fewest_holding(sizes.values(), shares))):
+        min_size = shares - sum([sizes[cache] for cache in others[:picks_left]])
+        best = min([(rank(cache, shares), cache) for cache in others if sizes[cache] >= min_size])[1]
         chosen.append(best)
         others.remove(best)
-        shares -= rooms[best]
+        shares -= sizes[best]
     return chosen

@@ -1,4 +1,4 @@
-"""Choose cores and units once the domains are settled."""
+"""Chooses a job's cores and units, once its NUMA nodes, sockets and caches are settled."""
 
 from __future__ import annotations
 
@@ -10,39 +10,49 @@ from .free import Core
 
 
 class Take(NamedTuple):
+    """A take is a number of shares on one unit, which are offered to a job or chosen for it."""
+
     core: Core
     unit: int
     shares: int
 
 
 class Cost(NamedTuple):
-    """Compared in this order; lower is better."""
+    """A cost rates a choice of cores. The fields are compared in this order, and lower is better."""
 
-    misplaced: int
+    misplaced: int  # shares on cores that the job should avoid; see `_is_misplaced`
     units: int
     cores: int
 
 
 def fill(cores: Sequence[Core], shares: int, pack: bool) -> list[Take]:
-    """Idle cores, then the roomiest units; the last core is the one that fits the rest most tightly.
+    """Chooses the shares from these cores: idle cores first, and then the units with the most free shares.
 
-    With `pack`, the job would rather join another on its core than break into an idle one.
+    The last core is then exchanged for the core that fits the rest of the job most tightly. With `pack`, the job would
+    rather join another job on its core than break into an idle core.
     """
-    takes = first(_best_first(cores), shares)
+    takes = take_first(_best_first(cores), shares)
     last = takes[-1].core
     head = [take for take in takes if take.core is not last]
     tail = [take for take in takes if take.core is last]
     used = {take.core for take in head}
-    # Cores of one shape are interchangeable, so only the first of each is weighed.
-    shapes = {(core.idle, core.rooms): core for core in reversed(cores) if core not in used}
+    # Cores of one shape are interchangeable, so only the first core of each shape is compared.
+    shapes = {(core.idle, core.free_by_unit): core for core in reversed(cores) if core not in used}
     rest, width = sum(take.shares for take in tail), len(tail)
     *_, start, core = min(
-        (_is_misplaced(core, pack), sum(core.rooms[start : start + width]), core.room, not core.idle, start, core)
+        (
+            _is_misplaced(core, pack),
+            sum(core.free_by_unit[start : start + width]),
+            core.free_shares,
+            not core.idle,
+            start,
+            core,
+        )
         for core in shapes.values()
         for start in range(len(core.units) - width + 1)
-        if sum(core.rooms[start : start + width]) >= rest
+        if sum(core.free_by_unit[start : start + width]) >= rest
     )
-    return head + first(_offers(core, start), rest)
+    return head + take_first(_offers(core, start), rest)
 
 
 def cost(takes: Sequence[Take], pack: bool) -> Cost:
@@ -51,25 +61,31 @@ def cost(takes: Sequence[Take], pack: bool) -> Cost:
 
 
 def _is_misplaced(core: Core, pack: bool) -> bool:
+    """Returns whether the job should avoid the core.
+
+    With `pack`, it avoids an idle core that has several units. Otherwise it avoids a core that another job is on.
+    """
     return (core.idle and len(core.units) > 1) if pack else not core.idle
 
 
 def _offers(core: Core, start: int = 0) -> Iterator[Take]:
-    return (Take(core, unit, room) for unit, room in zip(core.units[start:], core.rooms[start:]))
+    """Yields the free shares of each unit of the core, beginning with the unit at index `start`."""
+    return (Take(core, unit, free) for unit, free in zip(core.units[start:], core.free_by_unit[start:]))
 
 
 def _best_first(cores: Sequence[Core]) -> Iterator[Take]:
-    roomiest = sorted(cores, key=attrgetter("room"), reverse=True)
-    yield from (offer for core in roomiest if core.idle for offer in _offers(core))
-    shared = (offer for core in roomiest if not core.idle for offer in _offers(core))
+    """Yields the free shares of idle cores, and then those of the other cores, each with the most free first."""
+    most_free = sorted(cores, key=attrgetter("free_shares"), reverse=True)
+    yield from (offer for core in most_free if core.idle for offer in _offers(core))
+    shared = (offer for core in most_free if not core.idle for offer in _offers(core))
     yield from sorted(shared, key=attrgetter("shares"), reverse=True)
 
 
-def first(offers: Iterator[Take], shares: int) -> list[Take]:
-    """As much of the offers as holds the shares."""
+def take_first(offers: Iterator[Take], shares: int) -> list[Take]:
+    """Returns the first offers that together hold the shares. The last offer is cut down to what is still needed."""
     takes = []
     while shares:
-        core, unit, room = next(offers)
-        takes.append(Take(core, unit, min(room, shares)))
+        core, unit, free = next(offers)
+        takes.append(Take(core, unit, min(free, shares)))
         shares -= takes[-1].shares
     return takes

@@ -1,4 +1,8 @@
-"""The free room of a machine, as immutable values that the placement rules narrow down."""
+"""These immutable values describe the free shares of a machine.
+
+A region is a list of blocks, and a block has the free cores at one position. The rules in rules.py narrow a region down
+until a job's CPUs are left.
+"""
 
 from __future__ import annotations
 
@@ -10,41 +14,47 @@ from .layout import Position
 
 
 class Core(NamedTuple):
-    """The units of one core that have room, roomiest first."""
+    """Describes the units of one core that have free shares, beginning with the unit that has the most."""
 
     units: tuple[int, ...]
-    rooms: tuple[int, ...]
-    room: int
-    idle: bool  # no job is on any thread of the core
-    sizes: tuple[int, ...]  # the room that each would have with no job on it
+    free_by_unit: tuple[int, ...]  # free shares, in the order of `units`
+    free_shares: int
+    idle: bool  # No job is on any thread of the core.
+    sizes: tuple[int, ...]  # shares that each unit holds when no job is on it
 
     @classmethod
     def of(cls, size_and_load_by_unit: Iterable[tuple[int, int, int]], idle: bool) -> Core:
+        """Builds a core from a (unit, size, load) triple for each of its units. Full units are left out."""
         free = sorted((load - size, unit, size) for unit, size, load in size_and_load_by_unit if size > load)
-        rooms = tuple(-room for room, _, _ in free)
-        return cls(tuple(unit for _, unit, _ in free), rooms, sum(rooms), idle, tuple(size for _, _, size in free))
+        counts = tuple(-negated for negated, _, _ in free)
+        return cls(tuple(unit for _, unit, _ in free), counts, sum(counts), idle, tuple(size for _, _, size in free))
 
     def only(self, units: frozenset[int]) -> Core:
+        """Returns this core restricted to the given units."""
         if units.issuperset(self.units):
             return self
-        each = zip(self.units, self.sizes, self.rooms)
-        return Core.of(((unit, size, size - room) for unit, size, room in each if unit in units), self.idle)
+        each = zip(self.units, self.sizes, self.free_by_unit)
+        return Core.of(((unit, size, size - free) for unit, size, free in each if unit in units), self.idle)
 
     def only_idle_units(self) -> Core:
-        if self.rooms == self.sizes:
+        """Returns this core restricted to the units that no job is on."""
+        if self.free_by_unit == self.sizes:
             return self
         return self.only(
-            frozenset(unit for unit, size, room in zip(self.units, self.sizes, self.rooms) if room == size)
+            frozenset(unit for unit, size, free in zip(self.units, self.sizes, self.free_by_unit) if free == size)
         )
 
 
 class Block:
-    """The free cores of one position. A block outlives many placements, so it remembers what is derived from it."""
+    """A block has the cores with free shares at one position.
+
+    A block outlives many placements, so it caches the values that are derived from it.
+    """
 
     def __init__(self, position: Position, cores: Iterable[Core]) -> None:
         self.position = position
-        self.cores = [core for core in cores if core.room]
-        self.room = sum(core.room for core in self.cores)
+        self.cores = [core for core in cores if core.free_shares]
+        self.free_shares = sum(core.free_shares for core in self.cores)
 
     @cached_property
     def units(self) -> frozenset[int]:
@@ -52,60 +62,69 @@ class Block:
 
     @cached_property
     def unit_size(self) -> int:
-        """The most shares that one of its units holds."""
+        """Returns the largest number of shares that any unit of the block holds."""
         return max((size for core in self.cores for size in core.sizes), default=1)
 
     @cached_property
     def widest_core(self) -> int:
+        """Returns the largest number of units with free shares that any core of the block has."""
         return max(len(core.units) for core in self.cores)
 
     @cached_property
     def idle_cores(self) -> Block:
+        """Returns this block restricted to the cores that no job is on."""
         return self._with(core for core in self.cores if core.idle)
 
     @cached_property
-    def first_room(self) -> int:
-        """The room on one unit of each core."""
-        return sum(core.rooms[0] for core in self.cores)
+    def free_one_per_core(self) -> int:
+        """Returns the number of shares that a job can get here if it takes only one unit of each core."""
+        return sum(core.free_by_unit[0] for core in self.cores)
 
     @cached_property
     def idle_units(self) -> Block:
+        """Returns this block restricted to the units that no job is on."""
         return self if self.unit_size == 1 else self._with(map(Core.only_idle_units, self.cores))
 
     def only(self, units: frozenset[int]) -> Block:
+        """Returns this block restricted to the given units."""
         if self.units <= units:
             return self
         return self._with(core.only(units) for core in self.cores if not units.isdisjoint(core.units))
 
     def _with(self, cores: Iterable[Core]) -> Block:
+        """Returns a block of the given cores at the same position."""
         return Block(self.position, cores)
 
 
 class Part(Protocol):
-    """Some room at one position."""
+    """A part is anything that offers free shares at one position: a `Block`, or a `Lot` of make_room/targets.py."""
 
     @property
     def position(self) -> Position: ...
 
     @property
-    def room(self) -> int: ...
+    def free_shares(self) -> int: ...
 
 
 Region = Sequence[Block]
 
 
 def room(region: Sequence[Part]) -> int:
-    return sum([block.room for block in region])
+    """Returns the number of free shares in the region."""
+    return sum([block.free_shares for block in region])
 
 
-def with_room(blocks: Iterable[Block]) -> Region:
-    return [block for block in blocks if block.room]
+def with_free_shares(blocks: Iterable[Block]) -> Region:
+    """Returns the blocks that have at least one free share."""
+    return [block for block in blocks if block.free_shares]
 
 
 def only(region: Region, units: frozenset[int]) -> Region:
-    return with_room(block.only(units) for block in region if not units.isdisjoint(block.units))
+    """Returns the region restricted to the given units."""
+    return with_free_shares(block.only(units) for block in region if not units.isdisjoint(block.units))
 
 
 def every_share(region: Region) -> list[int]:
+    """Returns all free shares of the region, as a list that names each unit once for each of its free shares."""
     cores = (core for block in region for core in block.cores)
-    return [unit for core in cores for unit, free in zip(core.units, core.rooms) for _ in range(free)]
+    return [unit for core in cores for unit, free in zip(core.units, core.free_by_unit) for _ in range(free)]

@@ -1,4 +1,4 @@
-"""Which of a job's CPUs belong beside which of its GPUs."""
+"""Decides how many of a job's CPUs belong beside each of its GPUs."""
 
 from __future__ import annotations
 
@@ -12,17 +12,18 @@ from .request import Request
 
 
 class GpuPart(NamedTuple):
-    """The units beside some of a job's GPUs, and how many of its shares belong there."""
+    """A part names the units that are local to some of a job's GPUs, and how many of its shares belong there."""
 
     units: frozenset[int]
     shares: int
 
 
 def parts(layout: Layout, usable: frozenset[int], request: Request) -> list[GpuPart]:
-    """Divide the job's shares among its GPUs in proportion. A part is empty only if the job has too few shares.
+    """Divides the job's shares evenly among its GPUs, and returns one part for all GPUs with the same local units.
 
-    A GPU has no part if it is beside all the usable units, or beside none. A job that asked to be spread, or for
-    sockets, has no parts at all, since what it asked for comes first.
+    A part has no shares only if the job has too few to go round. A GPU has no part if all usable units are local to it,
+    or none are. A job that asked to be spread, or for sockets, has no parts at all, since its explicit request comes
+    first.
     """
     if request.spread or request.max_sockets:
         return []
@@ -31,14 +32,18 @@ def parts(layout: Layout, usable: frozenset[int], request: Request) -> list[GpuP
     shares, gpus = request.shares, sum(counts.values())
     found: list[GpuPart] = []
     for units in sorted(counts, key=lambda units: (counts[units], sorted(units))):
-        later = len(counts) - len(found) - 1
-        part = max(shares * counts[units] // gpus, 1) if shares > later else 0
+        parts_after = len(counts) - len(found) - 1
+        part = max(shares * counts[units] // gpus, 1) if shares > parts_after else 0
         found.append(GpuPart(units, part))
         shares, gpus = shares - part, gpus - counts[units]
     return found
 
 
 def is_beside(cpus: Iterable[int], gpus: Iterable[Cpus]) -> bool:
-    """Return whether a job on these CPUs has one beside each of its GPUs, or beside as many as it has CPUs for."""
-    own, places = frozenset(cpus), set(filter(None, gpus))
-    return sum(not own.isdisjoint(place) for place in places) >= min(len(places), len(own))
+    """Returns whether each GPU has a local CPU among `cpus`.
+
+    `gpus` has the local CPUs of each GPU. A job with too few CPUs for that passes if it is local to as many groups of
+    GPUs as it has CPUs.
+    """
+    own, local_sets = frozenset(cpus), set(filter(None, gpus))
+    return sum(not own.isdisjoint(local) for local in local_sets) >= min(len(local_sets), len(own))

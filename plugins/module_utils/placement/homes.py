@@ -1,4 +1,4 @@
-"""Choose the home of a job that shares whole NUMA nodes or caches with its neighbours."""
+"""Chooses the home of a job: the whole NUMA nodes or L3 caches that it shares with other jobs."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from .request import Request
 
 
 class Home(NamedTuple):
-    """The units that a job runs on, beside others, and the shares of them that it was promised."""
+    """A home is the units on which a job runs beside other jobs, with the number of shares that it was promised."""
 
     units: frozenset[int]
     shares: int
@@ -24,9 +24,9 @@ class Home(NamedTuple):
 def choose(
     layout: Layout, promises: Promises, capacity: Mapping[int, int], request: Request, required: Collection[int] = ()
 ) -> Collection[int]:
-    """Return the fewest NUMA nodes that are large enough, and that include the required ones.
+    """Returns the fewest NUMA nodes that are large enough for the job's CPUs and memory, including `required`.
 
-    `capacity` has the shares that the job may use in each node.
+    `capacity` has the number of shares that the job may use in each NUMA node.
     """
     if not capacity or (request.spread and not request.max_sockets):
         return capacity.keys()
@@ -34,24 +34,29 @@ def choose(
     near_nodes, near_sockets = layout.nodes_of(near), {layout.position[unit].socket for unit in near}
 
     def rank(nodes: Collection[int]) -> tuple[float, ...]:
+        """Returns a sort key for a possible home, where lower is better.
+
+        The key counts, in this order: sockets beyond the job's limit, preferred NUMA nodes that are left out, sockets
+        without a preferred CPU, missing memory, how full the home would be, and sockets.
+        """
         sockets = {position.socket for position in layout.cores_at if position.node in nodes}
         return (
             max(len(sockets), request.max_sockets) if request.max_sockets else 0,
             len(near_nodes.difference(nodes)),
             len(sockets - near_sockets) if near else 0,
-            promises.lack(nodes, request.shares, request.memory_mb).memory_mb,
+            promises.shortfall(nodes, request.shares, request.memory_mb).memory_mb,
             promises.fullness(nodes, request.shares),
             len(sockets),
         )
 
-    in_turn = sorted(capacity.keys() - required, key=lambda node: (rank([node]), node))
-    first = promises.need(capacity, request.shares, request.memory_mb).nodes
-    wants = [
+    best_first = sorted(capacity.keys() - required, key=lambda node: (rank([node]), node))
+    fewest_count = promises.need(capacity, request.shares, request.memory_mb).nodes
+    requirements = [
         (sizes, amount - sum(sizes[node] for node in required))
         for sizes, amount in ((capacity, request.shares), (promises.size_mb, request.memory_mb))
     ]
-    for count in range(max(first - len(required), 0), len(in_turn)):
-        if homes := [(*required, *more) for more in _large_enough(in_turn, count, *wants)]:
+    for count in range(max(fewest_count - len(required), 0), len(best_first)):
+        if homes := [(*required, *more) for more in _large_enough(best_first, count, *requirements)]:
             return min(homes, key=rank)
     return capacity.keys()
 
@@ -64,19 +69,24 @@ def in_caches(
     shares: int,
     parts: Sequence[GpuPart],
 ) -> frozenset[int]:
-    """Narrow a home of NUMA nodes to the fewest caches that have a core for each of the job's CPUs.
+    """Narrows a home of NUMA nodes to the fewest L3 caches that have a core for each of the job's CPUs.
 
-    The job takes the least promised caches, and keeps one in each NUMA node, since it needs them all.
+    Returns the units of those caches. The job takes the caches in which least is promised, and keeps a cache in each of
+    its NUMA nodes, since it needs them all.
     """
     usable = {cache: units & layout.cache_units[cache] for cache in sorted(layout.caches_of(units))}
-    rooms = {cache: sum({layout.core[unit]: sizes[unit] for unit in each}.values()) for cache, each in usable.items()}
+    cache_sizes = {
+        cache: sum({layout.core[unit]: sizes[unit] for unit in each}.values()) for cache, each in usable.items()
+    }
     chosen: set[Cache] = set()
 
     def rank(cache: Cache, rest: int) -> float:
-        return (promised[cache] + min(rest, rooms[cache])) / rooms[cache]
+        """Returns how full the cache would be with as many of the remaining shares as it holds."""
+        return (promised[cache] + min(rest, cache_sizes[cache])) / cache_sizes[cache]
 
     def cover(among: frozenset[int], wanted: int) -> None:
-        offered = {cache: rooms[cache] for cache in usable if not among.isdisjoint(usable[cache])}
+        """Adds caches to `chosen` until the chosen caches that overlap the units `among` hold `wanted` shares."""
+        offered = {cache: cache_sizes[cache] for cache in usable if not among.isdisjoint(usable[cache])}
         missing = wanted - sum(offered.pop(cache, 0) for cache in chosen)
         if missing > 0:
             chosen.update(caches.fewest(offered, missing, rank))
@@ -90,10 +100,16 @@ def in_caches(
     return frozenset().union(*(usable[cache] for cache in chosen))
 
 
-def _large_enough(nodes: list[int], count: int, *wants: tuple[Mapping[int, int], int]) -> Iterator[Collection[int]]:
-    """Ways to take that many nodes. A want is each node's size, and an amount that counts up to their sum."""
-    amounts = [(sizes, min(amount, sum(sizes[node] for node in nodes))) for sizes, amount in wants]
-    largest = (sorted(nodes, key=sizes.__getitem__, reverse=True)[:count] for sizes, _ in wants)
+def _large_enough(
+    nodes: list[int], count: int, *requirements: tuple[Mapping[int, int], int]
+) -> Iterator[Collection[int]]:
+    """Yields combinations of `count` NUMA nodes that meet all requirements.
+
+    A requirement is a pair: the size of each node, and the amount that the combination must hold. An amount that
+    exceeds all the nodes together is reduced to their sum.
+    """
+    amounts = [(sizes, min(amount, sum(sizes[node] for node in nodes))) for sizes, amount in requirements]
+    largest = (sorted(nodes, key=sizes.__getitem__, reverse=True)[:count] for sizes, _ in requirements)
     for chosen in (*islice(combinations(nodes, count), MAX_COMBINATIONS if count > 1 else None), *largest):
         if all(sum(sizes[node] for node in chosen) >= amount for sizes, amount in amounts):
             yield chosen

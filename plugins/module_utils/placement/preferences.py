@@ -1,4 +1,4 @@
-"""What follows from a job's submit file, besides its size. The service and replay both go by these rules."""
+"""Derives from a job's submit file how the job may be placed, moved and lent to. The service and replay both use it."""
 
 from __future__ import annotations
 
@@ -13,17 +13,23 @@ PLACEMENTS = ("compact", "spread", "fixed", "shared", "loose")  # the values of 
 
 @dataclass(frozen=True)
 class Preferences:
-    placement: str = ""  # its CpuPlacement; empty in a claim of 0.1, which did not store that
+    """Holds what a job's submit file says about its placement, apart from its size."""
+
+    placement: str = ""  # The job's CpuPlacement. It is empty in a claim stored by release 0.1, which lacked it.
     max_sockets: int = 0
     has_gpus: bool = False
     movable: bool = False
-    is_balanced: bool = False  # it is to have one CPU on each core
+    is_balanced: bool = False  # The job is to have one CPU on each core.
 
     @classmethod
     def of(
         cls, fill: str, placement: str = "", max_sockets: int = 0, universe: float | None = None, has_gpus: bool = False
     ) -> Preferences:
-        """`fill` is the node's option. `placement` is the job's CpuPlacement in lower case, and empty if unset."""
+        """Returns the preferences of a job with these attributes.
+
+        `fill` is the node's option of that name. `placement` is the job's CpuPlacement in lower case, or empty if
+        unset.
+        """
         # These jobs may rely on the CPUs that they started on.
         stays = placement in ("fixed", "spread") or bool(max_sockets) or universe == PARALLEL_UNIVERSE or has_gpus
         is_balanced = fill == "balance" and placement not in ("compact", "fixed")
@@ -37,7 +43,7 @@ class Preferences:
         near: Cpus = frozenset(),
         gpus: tuple[Cpus, ...] = (),
     ) -> Request:
-        """`gpus` has the local CPUs of each of the job's GPUs."""
+        """Returns the placement request of a job with these preferences. `gpus` has the local CPUs of each GPU."""
         return Request(
             shares,
             within,
@@ -51,13 +57,20 @@ class Preferences:
 
     @property
     def may_lend(self) -> bool:
+        """Returns whether other jobs may borrow this job's idle CPUs."""
         return self.placement != "fixed" if self.placement else self.movable
 
     @property
     def may_borrow(self) -> bool:
-        """A job that asked for sockets has sized itself by its cores."""
+        """Returns whether the job may borrow idle CPUs.
+
+        A job that asked for sockets may not, since it has sized itself by its cores.
+        """
         return self.may_lend and not self.max_sockets
 
     def borrows_under(self, lend_cpus: str) -> bool:
-        """Return whether the job may borrow under this value of the option. `gpu_jobs` is `local` for GPU jobs only."""
+        """Returns whether the job may borrow when the option `lend_cpus` has this value.
+
+        The value `gpu_jobs` is like `local`, but for jobs with GPUs only.
+        """
         return self.may_borrow and (self.has_gpus if lend_cpus == "gpu_jobs" else lend_cpus != "none")

@@ -1,4 +1,4 @@
-"""The CPUs and the memory that each NUMA node has, and how much of them its jobs were promised."""
+"""Counts the CPUs and the memory of each NUMA node, and how much of both has been promised to jobs."""
 
 from __future__ import annotations
 
@@ -11,37 +11,42 @@ from typing import NamedTuple
 
 
 class Need(NamedTuple):
-    """How many NUMA nodes a job needs on an empty machine. On more than `nodes`, it is split."""
+    """Says how many NUMA nodes a job needs on an empty machine. A job that is on more than `nodes` is split."""
 
     for_cpus: int
     for_memory: int
 
     @property
     def nodes(self) -> int:
+        """Returns how many NUMA nodes the job needs for both its CPUs and its memory."""
         return max(self)
 
     @property
     def memory_widens(self) -> bool:
-        """Whether its memory takes more NUMA nodes than its CPUs would."""
+        """Returns whether the job's memory needs more NUMA nodes than its CPUs do."""
         return self.for_memory > self.for_cpus
 
 
-class Lack(NamedTuple):
-    """What some NUMA nodes lack for one more job, beside what the others were promised."""
+class NodeShortfall(NamedTuple):
+    """Says how many shares and how much memory some NUMA nodes lack for a new job, given their other promises."""
 
     shares: int = 0
     memory_mb: int = 0
 
 
 class Promise(NamedTuple):
-    """To one job, by node."""
+    """Holds the shares and the memory that one job was promised in each NUMA node."""
 
     shares: Mapping[int, int]
     memory_mb: Mapping[int, int]
 
 
 class Promises:
-    """Nodes are indexes of the layout. `shares` and `memory_mb` are the sums of the promises, for reading only."""
+    """Keeps the sums of what jobs were promised in each NUMA node.
+
+    NUMA nodes are named by their index in the layout. `capacity` and `size_mb` have the shares and the memory of each.
+    `shares` and `memory_mb` have the sums of the promises, and callers must not change them.
+    """
 
     def __init__(self, capacity: Mapping[int, int], size_mb: Mapping[int, int]) -> None:
         self.capacity, self.size_mb = capacity, size_mb
@@ -57,7 +62,10 @@ class Promises:
         return other
 
     def add(self, job: Hashable, weights: Mapping[int, int], shares: int, memory_mb: int) -> None:
-        """Memory is taken where it is first used, so it is divided among the nodes as the job's CPUs are."""
+        """Records a job's promise, divided among the NUMA nodes in proportion to `weights`.
+
+        The kernel allocates memory where it is first used, so the memory is divided in the same way as the CPUs.
+        """
         self._jobs[job] = promise = Promise(_divided(shares, weights), _divided(memory_mb, weights))
         self._jobs_by_size[sum(promise.shares.values())] += 1
         self.shares.update(promise.shares)
@@ -74,22 +82,26 @@ class Promises:
 
     @property
     def usual_size(self) -> int:
-        """The size of job that holds the most shares, and so is likely to come again."""
+        """Returns the job size that accounts for the most shares, and so is likely to come again."""
         return max(self._jobs_by_size, key=lambda size: (size * self._jobs_by_size[size], size), default=1)
 
-    def lack(self, nodes: Collection[int], shares: int, memory_mb: int) -> Lack:
+    def shortfall(self, nodes: Collection[int], shares: int, memory_mb: int) -> NodeShortfall:
+        """Returns how much of these shares and this memory does not fit into what the nodes have not promised yet."""
         for node in nodes:
             shares -= max(self.capacity[node] - self.shares[node], 0)
             memory_mb -= max(self.size_mb[node] - self.memory_mb[node], 0)
-        return Lack(max(shares, 0), max(memory_mb, 0))
+        return NodeShortfall(max(shares, 0), max(memory_mb, 0))
 
     def fullness(self, nodes: Collection[int], more_shares: int) -> float:
-        """The part of their CPUs that would be promised, with these shares too."""
+        """Returns the fraction of these NUMA nodes' shares that would be promised with `more_shares` added."""
         promised = more_shares + sum([self.shares[node] for node in nodes])
         return promised / sum([self.capacity[node] for node in nodes])
 
     def need(self, capacity: Mapping[int, int], shares: int, memory_mb: int) -> Need:
-        """Among the nodes in `capacity`, which has the shares that the job may use in each."""
+        """Returns how many of the NUMA nodes in `capacity` a job would need on an empty machine.
+
+        `capacity` has the number of shares that the job may use in each NUMA node.
+        """
         return Need(
             fewest_holding(capacity.values(), shares),
             fewest_holding(map(self.size_mb.__getitem__, capacity), memory_mb),
@@ -97,13 +109,16 @@ class Promises:
 
 
 def fewest_holding(sizes: Iterable[int], amount: int) -> int:
-    """How few of these hold the amount, or as much of it as all do."""
+    """Returns how few of these sizes add up to the amount. An amount above their total counts as the total."""
     held = list(accumulate(sorted(sizes, reverse=True))) or [0]
     return bisect_left(held, min(amount, held[-1])) + 1
 
 
 def _divided(amount: int, weights: Mapping[int, int]) -> dict[int, int]:
-    """In whole numbers, so that sums do not drift as jobs come and go."""
+    """Divides the amount in proportion to the weights.
+
+    The parts are whole numbers, so that sums do not drift as jobs come and go.
+    """
     parts, rest = {}, sum(weights.values())
     for node in sorted(weights):
         parts[node] = amount * weights[node] // rest

@@ -1,4 +1,7 @@
-"""The ways to place a job. Each takes free room that holds the job, and returns one unit per share."""
+"""These are the rules by which a job is placed.
+
+Each rule takes a region with enough free shares for the job, and returns a list that names the unit of each share.
+"""
 
 from __future__ import annotations
 
@@ -9,95 +12,104 @@ from math import ceil
 
 from . import one_per_core
 from .cores import Cost, Take, cost, fill
-from .domains import KIND, L3, NODE, SOCKET, Level, fewest, joined, roomiest_first, split
-from .free import Region, every_share, only, room, with_room
-from .promises import Lack, Promises
+from .domains import KIND, L3, NODE, SOCKET, Level, fewest, joined, most_free_first, split
+from .free import Region, every_share, only, room, with_free_shares
+from .promises import NodeShortfall, Promises
 
 
 @dataclass(frozen=True)
-class Wish:
+class Criteria:
+    """Holds what the rules need to know about the job and the machine."""
+
     shares: int
-    near: frozenset[int]  # units
+    near: frozenset[int]  # the units that the job prefers
     near_sockets: frozenset[int]
-    quiet: bool  # more than half of the machine's cores are idle
+    quiet: bool  # More than half of the machine's cores are idle.
     promises: Promises
     memory_mb: int
-    balance: bool
+    balance: bool  # The job is to have one unit on each core.
 
-    def lack(self, region: Region) -> Lack:
-        return self.promises.lack(set(map(NODE, region)), self.shares, self.memory_mb)
-
-
-def together(free: Region, wish: Wish) -> list[int]:
-    """In the fewest NUMA nodes."""
-    return balanced(free, wish) if wish.balance else compact(free, wish)
+    def shortfall(self, region: Region) -> NodeShortfall:
+        """Returns the shares and the memory that the region's NUMA nodes lack for the job."""
+        return self.promises.shortfall(set(map(NODE, region)), self.shares, self.memory_mb)
 
 
-def compact(free: Region, wish: Wish) -> list[int]:
-    """As close together as possible, on units of its own if one NUMA node has enough."""
+def together(free: Region, criteria: Criteria) -> list[int]:
+    """Places the job in the fewest NUMA nodes, either with one unit on each core or on whole cores."""
+    return balanced(free, criteria) if criteria.balance else compact(free, criteria)
+
+
+def compact(free: Region, criteria: Criteria) -> list[int]:
+    """Places the job's shares as close together as possible, and on idle units if one NUMA node has enough."""
     idle = _idle_units(free)
     # The usual case needs no search: a job inside one block is in one domain at every level.
-    blocks = [] if wish.near else [[block] for block in idle if block.room >= wish.shares]
-    if blocks := [block for block in blocks if not any(wish.lack(block))]:
-        return _best_of(blocks, free, wish)
-    return _best_of(_closest(_regions(free, idle, wish), wish), free, wish)
+    blocks = [] if criteria.near else [[block] for block in idle if block.free_shares >= criteria.shares]
+    if blocks := [block for block in blocks if not any(criteria.shortfall(block))]:
+        return _best_of(blocks, free, criteria)
+    return _best_of(_closest(_candidate_regions(free, idle, criteria), criteria), free, criteria)
 
 
-def balanced(free: Region, wish: Wish) -> list[int]:
-    """One unit on each core, in the fewest NUMA nodes."""
-    regions = _best_nodes(_regions(free, _idle_units(free), wish), wish)
-    return _units(one_per_core.choose(regions, wish.shares, wish.promises, wish.quiet))
+def balanced(free: Region, criteria: Criteria) -> list[int]:
+    """Places the job with one unit on each core, in the fewest NUMA nodes."""
+    regions = _best_nodes(_candidate_regions(free, _idle_units(free), criteria), criteria)
+    return _units(one_per_core.choose(regions, criteria.shares, criteria.promises, criteria.quiet))
 
 
-def for_memory(free: Region, wish: Wish, count: int) -> list[int]:
-    """In equal parts on that many NUMA nodes, or on more if their free CPUs do not hold the job."""
-    nodes = roomiest_first(free, NODE)
-    count = min(count, len(nodes), wish.shares)
-    most_memory = sorted(nodes, key=lambda node: wish.lack(node).memory_mb)
-    regions: Sequence[Region] = [*joined(nodes, count, wish.shares), *joined(most_memory, count, wish.shares)]
+def for_memory(free: Region, criteria: Criteria, count: int) -> list[int]:
+    """Places the job in equal parts on the `count` NUMA nodes that its memory needs.
+
+    If that many NUMA nodes do not have enough free shares, the job gets more of them.
+    """
+    nodes = most_free_first(free, NODE)
+    count = min(count, len(nodes), criteria.shares)
+    most_memory = sorted(nodes, key=lambda node: criteria.shortfall(node).memory_mb)
+    regions: Sequence[Region] = [*joined(nodes, count, criteria.shares), *joined(most_memory, count, criteria.shares)]
     if not regions:
-        return together(free, wish)
-    regions = _least_lacking(_nearest(regions, wish) if wish.near else regions, wish)
-    return _evenly(min(regions, key=lambda region: len(set(map(SOCKET, region)))), wish, [NODE])
+        return together(free, criteria)
+    regions = _least_lacking(_nearest(regions, criteria) if criteria.near else regions, criteria)
+    return _evenly(min(regions, key=lambda region: len(set(map(SOCKET, region)))), criteria, [NODE])
 
 
-def spread(free: Region, wish: Wish) -> list[int]:
-    """An equal part in each NUMA node, and there in each cache, as far as their room goes."""
-    return _evenly(free, wish, [NODE, L3])
+def spread(free: Region, criteria: Criteria) -> list[int]:
+    """Places an equal part of the job in each NUMA node, and there in each L3 cache, as far as shares are free."""
+    return _evenly(free, criteria, [NODE, L3])
 
 
-def _evenly(free: Region, wish: Wish, levels: Sequence[Level]) -> list[int]:
+def _evenly(free: Region, criteria: Criteria, levels: Sequence[Level]) -> list[int]:
+    """Divides the job evenly among the domains of the first level, and each part among those of the next level."""
     if not levels:
-        return together(free, wish)
-    domains = roomiest_first(free, levels[0])
+        return together(free, criteria)
+    domains = most_free_first(free, levels[0])
     units: list[int] = []
     while domains:
-        part = min((wish.shares - len(units)) // len(domains), room(domains[-1]))
+        part = min((criteria.shares - len(units)) // len(domains), room(domains[-1]))
         domain = domains.pop()
         if part:
-            units += _evenly(domain, replace(wish, shares=part), levels[1:])
+            units += _evenly(domain, replace(criteria, shares=part), levels[1:])
     return units
 
 
-def on_sockets(free: Region, wish: Wish, max_sockets: int) -> list[int]:
+def on_sockets(free: Region, criteria: Criteria, max_sockets: int) -> list[int]:
     """Gives the job idle cores on at most `max_sockets` sockets.
 
     If those have too few, the job gets all their idle cores, and the rest of its shares elsewhere.
     """
-    sockets = roomiest_first(with_room(block.idle_cores for block in free), SOCKET)
-    regions = list(joined(sockets, min(max_sockets, len(sockets)), wish.shares))
+    sockets = most_free_first(with_free_shares(block.idle_cores for block in free), SOCKET)
+    regions = list(joined(sockets, min(max_sockets, len(sockets)), criteria.shares))
     if regions:
-        return _best_of(_closest(regions, wish), free, wish)
+        return _best_of(_closest(regions, criteria), free, criteria)
     units = [unit for socket in sockets[:max_sockets] for unit in every_share(socket)]
     others = frozenset().union(*(block.units for block in free)).difference(units)
-    return units + compact(only(free, others), replace(wish, shares=wish.shares - len(units)))
+    return units + compact(only(free, others), replace(criteria, shares=criteria.shares - len(units)))
 
 
 def least_loaded(loads: Iterable[tuple[int, int]], shares: int, sizes: Mapping[int, int]) -> list[int]:
-    """Chooses units from these (unit, load) pairs on a machine that lacks room, so that the load stays level.
+    """Chooses units from these (unit, load) pairs so that the load stays level, when too few shares are free.
 
     The job takes more shares of a unit than the unit holds only when no other unit is left.
     """
+    # The heap sorts by how often the job has filled the unit, then by the unit's excess load, then by the given order.
+    # `own` counts the job's shares on the unit. The entries are plain tuples because those are faster to make.
     queue = [(0, load - sizes[unit], rank, 0, unit) for rank, (unit, load) in enumerate(loads)]
     heapify(queue)
     units = []
@@ -109,95 +121,112 @@ def least_loaded(loads: Iterable[tuple[int, int]], shares: int, sizes: Mapping[i
 
 
 def _units(takes: Iterable[Take]) -> list[int]:
+    """Returns a list that names the unit of each share that was taken."""
     return [take.unit for take in takes for _ in range(take.shares)]
 
 
 def _idle_units(free: Region) -> Region:
-    return with_room(block.idle_units for block in free)
+    return with_free_shares(block.idle_units for block in free)
 
 
-def _regions(free: Region, idle: Region, wish: Wish) -> list[Region]:
-    """The idle units of each node that has enough, or else all the room."""
-    nodes: list[Region] = [node for node in split(idle, NODE).values() if room(node) >= wish.shares]
-    # The roomiest nodes may sit on different sockets, so the fewest sockets are searched as well.
-    return nodes or [*fewest([free], SOCKET, wish.shares), free]
+def _candidate_regions(free: Region, idle: Region, criteria: Criteria) -> list[Region]:
+    """Returns the regions to search: the idle units of each NUMA node that has enough, or else all free shares."""
+    nodes: list[Region] = [node for node in split(idle, NODE).values() if room(node) >= criteria.shares]
+    # The NUMA nodes with most free shares may sit on different sockets, so the fewest sockets are searched too.
+    return nodes or [*fewest([free], SOCKET, criteria.shares), free]
 
 
-def _closest(regions: Sequence[Region], wish: Wish) -> Sequence[Region]:
-    """The rules about domains, in their order of weight. Each keeps only the regions that serve it best."""
-    regions = _best_nodes(regions, wish)
+def _closest(regions: Sequence[Region], criteria: Criteria) -> Sequence[Region]:
+    """Narrows the regions to the best NUMA nodes, and then to the fewest sockets, kinds of core and L3 caches.
+
+    Each step keeps only the regions that serve it best, so an earlier step outweighs all later steps.
+    """
+    regions = _best_nodes(regions, criteria)
     for level in (SOCKET, KIND, L3):
-        regions = fewest(regions, level, wish.shares)
+        regions = fewest(regions, level, criteria.shares)
     return regions
 
 
-def _best_nodes(regions: Sequence[Region], wish: Wish) -> Sequence[Region]:
-    """The fewest NUMA nodes, then the nearest, then those where the job's memory fits."""
-    if wish.near:
-        nearby = (only(region, wish.near) for region in regions)
-        regions = [*(region for region in nearby if room(region) >= wish.shares), *regions]
-    regions = fewest(regions, NODE, wish.shares)
-    return _least_lacking(_nearest(regions, wish) if wish.near else regions, wish)
+def _best_nodes(regions: Sequence[Region], criteria: Criteria) -> Sequence[Region]:
+    """Narrows the regions to the fewest NUMA nodes.
+
+    Among those it keeps the nodes nearest to the job's preferred CPUs, and then the nodes where its memory fits best.
+    """
+    if criteria.near:
+        nearby = (only(region, criteria.near) for region in regions)
+        regions = [*(region for region in nearby if room(region) >= criteria.shares), *regions]
+    regions = fewest(regions, NODE, criteria.shares)
+    return _least_lacking(_nearest(regions, criteria) if criteria.near else regions, criteria)
 
 
-def _least_lacking(regions: Sequence[Region], wish: Wish) -> list[Region]:
-    lacks = [wish.lack(region) for region in regions]
-    least = min(lacks)
-    return [region for region, lack in zip(regions, lacks) if lack == least]
+def _least_lacking(regions: Sequence[Region], criteria: Criteria) -> list[Region]:
+    """Returns the regions whose NUMA nodes lack the fewest shares, and then the least memory, for the job."""
+    shortfalls = [criteria.shortfall(region) for region in regions]
+    least = min(shortfalls)
+    return [region for region, shortfall in zip(regions, shortfalls) if shortfall == least]
 
 
-def _nearest(regions: Sequence[Region], wish: Wish) -> list[Region]:
-    """Keeps the regions that are nearest to the CPUs that the job wants to be near.
+def _nearest(regions: Sequence[Region], criteria: Criteria) -> list[Region]:
+    """Returns the regions that are nearest to the job's preferred CPUs.
 
-    They hold the most of the job on those CPUs. Among equals, they have no other CPUs, or none on other sockets.
+    The nearest regions hold the most of the job on those CPUs. Among equals, a region wins if it has no other CPUs, or
+    else if it has none on other sockets.
     """
 
     def nearness(region: Region) -> tuple[int, bool, bool]:
-        near = room(only(region, wish.near))
-        return min(near, wish.shares), near == room(region), wish.near_sockets.issuperset(map(SOCKET, region))
+        """Returns a score that is higher for a nearer region."""
+        near = room(only(region, criteria.near))
+        return min(near, criteria.shares), near == room(region), criteria.near_sockets.issuperset(map(SOCKET, region))
 
     scores = [nearness(region) for region in regions]
     best = max(scores)
     return [region for region, score in zip(regions, scores) if score == best]
 
 
-def _best_of(regions: Sequence[Region], free: Region, wish: Wish) -> list[int]:
-    pack = wish.shares <= free[0].unit_size and not wish.quiet
+def _best_of(regions: Sequence[Region], free: Region, criteria: Criteria) -> list[int]:
+    """Chooses the job's units from the best of these equally close regions.
+
+    On a busy machine, a job that fits one unit is packed beside other jobs. Any other job prefers idle cores.
+    """
+    pack = criteria.shares <= free[0].unit_size and not criteria.quiet
     if not pack:
-        regions = _on_idle_cores(regions, wish.shares) or regions
-    return _units(_best_cores(_tightest_first(regions, free, pack), wish, pack))
+        regions = _on_idle_cores(regions, criteria.shares) or regions
+    return _units(_best_cores(_tightest_first(regions, free, pack), criteria, pack))
 
 
 def _on_idle_cores(regions: Sequence[Region], shares: int) -> list[Region]:
-    return [region for region in regions if sum([block.idle_cores.room for block in region]) >= shares]
+    """Returns the regions whose idle cores alone hold the shares."""
+    return [region for region in regions if sum([block.idle_cores.free_shares for block in region]) >= shares]
 
 
 def _tightest_first(regions: Sequence[Region], free: Region, pack: bool) -> list[Region]:
-    """Fast cores before slow ones, then best fit, which leaves the largest blocks free."""
-    node_room = {node: room(blocks) for node, blocks in split(free, NODE).items()}
-    socket_room = {socket: room(blocks) for socket, blocks in split(free, SOCKET).items()}
+    """Sorts the regions: fast cores before slow cores, and then by best fit, which keeps the largest blocks free."""
+    free_by_node = {node: room(blocks) for node, blocks in split(free, NODE).items()}
+    free_by_socket = {socket: room(blocks) for socket, blocks in split(free, SOCKET).items()}
 
     def slack(region: Region) -> tuple[int, ...]:
         return (
             # A single-threaded core is shared with nobody and breaks nothing.
             region[0].widest_core if pack else 0,
             max(map(KIND, region)),
-            sum([node_room[node] for node in set(map(NODE, region))]),
+            sum([free_by_node[node] for node in set(map(NODE, region))]),
             room(region),
-            socket_room[SOCKET(region[0])],
+            free_by_socket[SOCKET(region[0])],
         )
 
     return sorted(regions, key=slack)
 
 
-def _best_cores(regions: Sequence[Region], wish: Wish, pack: bool) -> list[Take]:
-    """The cheapest cores that any region offers; the first region among equals."""
-    units = ceil(wish.shares / regions[0][0].unit_size)
+def _best_cores(regions: Sequence[Region], criteria: Criteria, pack: bool) -> list[Take]:
+    """Returns the choice of cores with the lowest cost in any region. Among equals, the earliest region wins."""
+    units = ceil(criteria.shares / regions[0][0].unit_size)
     ideal = Cost(0, units, ceil(units / max(block.widest_core for region in regions for block in region)))
     tried = []
     for region in regions:
-        blocks = sorted(region, key=lambda block: (wish.near.isdisjoint(block.units), block.position.kind, block.room))
-        takes = fill([core for block in blocks for core in block.cores], wish.shares, pack)
+        blocks = sorted(
+            region, key=lambda block: (criteria.near.isdisjoint(block.units), block.position.kind, block.free_shares)
+        )
+        takes = fill([core for block in blocks for core in block.cores], criteria.shares, pack)
         if cost(takes, pack) == ideal:
             return takes
         tried.append(takes)

@@ -1,4 +1,4 @@
-"""How far a job is spread over the machine."""
+"""Measures how far a job is spread over the machine."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from .layout import Layout, Position
 
 
 class Span(NamedTuple):
-    """How many domains of each level, in the order of weight. Lower is better."""
+    """Counts the domains of each level that a job is on. The weightiest level comes first, and lower is better."""
 
     nodes: int
     sockets: int
@@ -19,11 +19,13 @@ class Span(NamedTuple):
 
     @classmethod
     def over(cls, positions: Iterable[Position], cores: int) -> Span:
+        """Returns the span of a job that is at these positions, on that many cores."""
         nodes, sockets, kinds, l3s = (len(set(level)) for level in zip(*positions))
         return cls(nodes, sockets, kinds, l3s, cores)
 
     @classmethod
     def of(cls, layout: Layout, units: Iterable[int]) -> Span:
+        """Returns the span of a job on these units."""
         distinct = set(units)
         return cls.over({layout.position[unit] for unit in distinct}, len({layout.core[unit] for unit in distinct}))
 

@@ -1,4 +1,4 @@
-"""Whether a running job is spread further than it would be on an empty machine."""
+"""Tells whether a running job is spread further than it would be on an empty machine."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from .request import Request
 
 
 def fewest_nodes(allocator: CpuAllocator, request: Request) -> int:
-    """Return how many NUMA nodes the job needs for its CPUs, its memory and its GPUs."""
+    """Returns how many NUMA nodes the job needs for its CPUs, its memory and its GPUs."""
     nodes = allocator.need(request).nodes
     if parts := gpus.parts(allocator.layout, allocator.usable(request.within), request):
         return max(nodes, len(parts), len(allocator.layout.nodes_of(allocator.place_on_empty(request))))
@@ -19,20 +19,20 @@ def fewest_nodes(allocator: CpuAllocator, request: Request) -> int:
 
 
 def fewest_caches(allocator: CpuAllocator, request: Request) -> int:
-    """Return how many L3 caches in those NUMA nodes give each of the job's CPUs a core."""
-    # Memory matters only where it takes more NUMA nodes. Without it, jobs of one size share a remembered answer.
+    """Returns how many L3 caches the job needs to have a core for each CPU, and a cache in each NUMA node it needs."""
+    # Memory matters only where it takes more NUMA nodes. Without it, jobs of one size share a cached placement.
     memory_mb = request.memory_mb if allocator.need(request).for_memory > 1 else 0
     ideal = allocator.place_on_empty(replace(request, balance=True, memory_mb=memory_mb))
     return max(len(allocator.layout.caches_of(ideal)), fewest_nodes(allocator, request))
 
 
 def is_split(allocator: CpuAllocator, request: Request, cpus: Iterable[int]) -> bool:
-    """Return whether these CPUs lie in more NUMA nodes than the job needs, although it did not ask to be spread."""
+    """Returns whether these CPUs lie in more NUMA nodes than the job needs, although it did not ask to be spread."""
     nodes = len(allocator.layout.nodes_of(allocator.layout.touching(frozenset(cpus))))
     return nodes > 1 and not request.spread and nodes > fewest_nodes(allocator, request)
 
 
 def is_split_over_caches(allocator: CpuAllocator, request: Request, cpus: Iterable[int]) -> bool:
-    """Return whether these CPUs lie in more caches than the job needs, although it did not ask to be spread."""
+    """Returns whether these CPUs lie in more caches than the job needs, although it did not ask to be spread."""
     caches = len({allocator.layout.position[unit].l3 for unit in allocator.layout.touching(frozenset(cpus))})
     return caches > 1 and not request.spread and caches > fewest_caches(allocator, request)

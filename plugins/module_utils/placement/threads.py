@@ -1,4 +1,4 @@
-"""How many threads a job should start if it wants a core for each."""
+"""Works out how many threads a job should start if it wants a core for each thread."""
 
 from __future__ import annotations
 
@@ -9,10 +9,11 @@ from .request import Request, Shares
 
 
 def thread_count(allocator: CpuAllocator, request: Request, shares: Shares = ()) -> int:
-    """For a packed job, this is the number of whole cores in its `shares`.
+    """Returns the number of threads that the job should start, which is at least 1.
 
-    Any other job is told the cores that packing would give it on an empty machine, so that its count does not depend on
-    the way that its node pins. A job with a home has no `shares`.
+    For a packed job, this is the number of whole cores in its `shares`. Any other job gets the number of cores that
+    packing would give it on an empty machine, so that its count does not depend on the way that its node pins. A job
+    with a home has no `shares`.
     """
     if request.one_per_core or not shares:
         shares = allocator.place_on_empty(replace(request, balance=False, memory_mb=0))

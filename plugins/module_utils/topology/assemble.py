@@ -1,4 +1,4 @@
-"""Checks the hardware that a source found, and adds what both sources learn from the kernel."""
+"""Builds a `Topology` from what hwloc or sysfs found, and adds what only the kernel's files say."""
 
 from __future__ import annotations
 
@@ -25,6 +25,11 @@ def assemble(
     numa: Numa,
     gpus: Iterable[Gpu],
 ) -> Topology:
+    """Checks the CPU groups that a source found, and returns the complete topology.
+
+    It adds the cpuset, the isolated CPUs, the kinds of core and the huge pages. Raises `TopologyError` if the groups
+    make no sense.
+    """
     where = f"{source}, reading {files.path(CPU_DIR)},"
     if not online:
         raise TopologyError(f"{where} finds no online CPU with a topology")
@@ -58,10 +63,12 @@ def assemble(
 
 
 def _ordered(groups: Iterable[Cpus]) -> tuple[Cpus, ...]:
+    """Returns the groups that are not empty, sorted by their lowest CPU."""
     return tuple(sorted(filter(None, groups), key=min))
 
 
 def _check_partition(where: str, noun: str, groups: Sequence[Cpus], online: Cpus) -> None:
+    """Raises `TopologyError` unless each online CPU is in exactly one of the groups."""
     strays = online.difference(*groups)
     if strays:
         raise TopologyError(f"{where} finds no {noun} for CPUs {cpulist.render(strays)}")

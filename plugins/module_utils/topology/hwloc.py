@@ -1,4 +1,4 @@
-"""The topology as hwloc's lstopo describes it, in XML version 2 or 3."""
+"""Reads the topology from hwloc's lstopo, in XML version 2 or 3."""
 
 from __future__ import annotations
 
@@ -18,10 +18,12 @@ from .pci import is_gpu
 
 
 def find_lstopo() -> str | None:
+    """Returns the path of lstopo, or None if hwloc is not installed."""
     return shutil.which("lstopo-no-graphics") or shutil.which("lstopo")
 
 
 def read(sysroot: str = "/", timeout: float = 30) -> Topology:
+    """Returns the topology that lstopo finds below the sysroot, or raises `TopologyError`."""
     lstopo = find_lstopo()
     if not lstopo:
         raise TopologyError("hwloc is not installed: neither lstopo-no-graphics nor lstopo is on the PATH")
@@ -33,9 +35,10 @@ def read(sysroot: str = "/", timeout: float = 30) -> Topology:
 
 
 def _run(lstopo: str, sysroot: str, timeout: float) -> bytes:
+    """Runs lstopo and returns the XML that it prints."""
     # The caller's HWLOC_XMLFILE, HWLOC_SYNTHETIC and the like would describe some other machine.
     env = {name: value for name, value in os.environ.items() if not name.startswith(("HWLOC_", "LSTOPO_"))}
-    # The other back ends would visit each CPU and wake GPU drivers.
+    # Only the Linux back end is used, since the other back ends would visit each CPU and wake GPU drivers.
     env.update(HWLOC_FSROOT=sysroot, HWLOC_COMPONENTS="linux,stop")
     command = [lstopo, "--disallowed", "--of", "xml", "-"]
     try:
@@ -51,6 +54,7 @@ def _run(lstopo: str, sysroot: str, timeout: float) -> bytes:
 
 
 def _parse(root: Element, files: Files) -> Topology:
+    """Returns the topology that the root of lstopo's XML describes."""
     if root.tag != "topology" or root.get("version", "").partition(".")[0] not in ("2", "3"):
         raise ValueError("only versions 2 and 3 are understood")
     online = frozenset(int(pu.attrib["os_index"]) for pu in _objects(root, "PU"))
@@ -67,6 +71,7 @@ def _parse(root: Element, files: Files) -> Topology:
 
 
 def _objects(root: Element, kind: str) -> list[Element]:
+    """Returns all of hwloc's objects of this type, at any depth."""
     return root.findall(f".//object[@type='{kind}']")
 
 
@@ -75,11 +80,14 @@ def _cpus(element: Element) -> Cpus:
 
 
 def _numa(root: Element, files: Files, online: Cpus) -> Numa:
-    """hwloc lends nearby CPUs to a node that has none, and hides some nodes. Then only the kernel can tell."""
+    """Returns the NUMA nodes from the XML or, where the XML cannot be trusted, from the kernel's files.
+
+    hwloc attributes nearby CPUs to a NUMA node that has none, and it hides some NUMA nodes.
+    """
     nodes = {int(node.attrib["os_index"]): node for node in _objects(root, "NUMANode")}
     cpus = {index: _cpus(node) for index, node in nodes.items()}
-    lent = sum(map(len, cpus.values())) > len(frozenset().union(*cpus.values()))
-    if lent or not nodes.keys() >= set(node_ids(files)):
+    nodes_overlap = sum(map(len, cpus.values())) > len(frozenset().union(*cpus.values()))
+    if nodes_overlap or not nodes.keys() >= set(node_ids(files)):
         return read_numa(files, online)
     return Numa(
         cpus, {index: int(node.get("local_memory", 0)) >> 20 for index, node in nodes.items()}, _distances(root)
@@ -87,6 +95,8 @@ def _numa(root: Element, files: Files, online: Cpus) -> Numa:
 
 
 def _distances(root: Element) -> dict[int, dict[int, int]]:
+    """Returns the distance from each NUMA node to every NUMA node."""
+
     def numbers(tag: str) -> list[int]:
         chunks = root.findall(f"distances2[@name='NUMALatency']/{tag}")
         return [int(word) for chunk in chunks for word in (chunk.text or "").split()]
@@ -96,7 +106,7 @@ def _distances(root: Element) -> dict[int, dict[int, int]]:
 
 
 def _gpus(parent: Element, local: Cpus) -> Iterator[Gpu]:
-    """A device is local to the CPUs of the nearest ancestor that has any."""
+    """Yields the GPUs below `parent`. A GPU is local to the CPUs of its nearest ancestor that has a cpuset."""
     for child in parent.iterfind("object"):
         codes = re.match(r"(\w+) \[(\w+):(\w+)\]", child.get("pci_type", ""))
         if codes and is_gpu(*(int(code, 16) for code in codes.groups())):

@@ -1,4 +1,4 @@
-"""The kinds of core on a hybrid chip. Only a different design counts, never a different frequency."""
+"""Finds the kinds of core on a hybrid chip. Only a different design counts, never a different frequency."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from .model import Cpus
 
 
 def core_kinds(files: Files, cores: Sequence[Cpus]) -> tuple[Cpus, ...]:
-    """The CPUs of each kind, fastest first; empty where all cores are alike."""
+    """Returns the CPUs of each kind of core, fastest kind first, or an empty tuple if all cores are alike."""
     online = frozenset().union(*cores)
     found = _by_pmu(files) or _by_arm_part(files) or _by_shape(files, cores)
     kinds = tuple(cpus & online for cpus in found if cpus & online)
@@ -18,13 +18,13 @@ def core_kinds(files: Files, cores: Sequence[Cpus]) -> tuple[Cpus, ...]:
 
 
 def _by_pmu(files: Files) -> list[Cpus]:
-    """Each kind of Intel core has performance counters of its own."""
+    """Returns Intel's kinds of core, which the kernel lists because each kind has its own performance counters."""
     sets = (files.read(f"sys/devices/cpu_{kind}/cpus", cpulist.parse) for kind in ("core", "atom", "lowpower"))
     return [cpus for cpus in sets if cpus]
 
 
 def _by_arm_part(files: Files) -> list[Cpus]:
-    """ARM names each core's design, and the scheduler's capacity ranks them."""
+    """Returns ARM's kinds of core. /proc/cpuinfo names each core's design, and the scheduler's capacity ranks them."""
     if "CPU part" not in files.first_cpuinfo():
         return []
     parts: dict[tuple[str, str], set[int]] = {}
@@ -40,7 +40,10 @@ def _by_arm_part(files: Files) -> list[Cpus]:
 
 
 def _by_shape(files: Files, cores: Sequence[Cpus]) -> list[Cpus]:
-    """Before Linux 5.13: Intel's small cores have one thread and share an L2, unlike a core with a thread offline."""
+    """Returns Intel's kinds of core on Linux before 5.13, which does not list them.
+
+    Intel's small cores have one thread and share an L2 cache. A large core with one thread offline shares no L2.
+    """
     big = [core for core in cores if len(core) > 1]
     small = [core for core in cores if len(core) == 1]
 

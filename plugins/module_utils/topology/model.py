@@ -1,4 +1,4 @@
-"""A machine's CPUs and how they group, whichever source described them."""
+"""Describes a machine's CPUs and how they are grouped, in the same form for every source."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ Cpus = frozenset[int]
 
 
 class TopologyError(Exception):
-    """A source is missing, broken or does not answer."""
+    """This error means that a source of the topology is missing, is broken or does not answer."""
 
 
 @dataclass(frozen=True)
@@ -23,23 +23,28 @@ class Gpu:
 
 @dataclass(frozen=True)
 class Topology:
-    """Every set holds kernel numbers of online CPUs. Groups are sorted by their first member."""
+    """Describes a machine's CPUs, caches, NUMA nodes and GPUs.
+
+    Every set holds the kernel's numbers of online CPUs. Groups are sorted by their lowest CPU.
+    """
 
     online: Cpus
-    allowed: Cpus
+    allowed: Cpus  # the CPUs that the cpuset permits
     sockets: tuple[Cpus, ...]
     cores: tuple[Cpus, ...]
     nodes: Mapping[int, Cpus]  # only the NUMA nodes that have CPUs
     l3s: tuple[Cpus, ...] = ()
     isolated: Cpus = frozenset()
-    kinds: tuple[Cpus, ...] = ()  # of a hybrid chip, fastest first; empty where all cores are alike
-    memory_mb: Mapping[int, int] = field(default_factory=dict)  # by node, those without CPUs included
-    huge_pages_mb: Mapping[int, int] = field(default_factory=dict)  # the part of that; only nodes that have some
+    kinds: tuple[Cpus, ...] = ()  # a hybrid chip's kinds of core, fastest first; empty if all cores are alike
+    memory_mb: Mapping[int, int] = field(default_factory=dict)  # for each NUMA node, even one without CPUs
+    # This is the part of `memory_mb` that is in huge pages. Only the NUMA nodes that have some are listed.
+    huge_pages_mb: Mapping[int, int] = field(default_factory=dict)
     distances: Mapping[int, Mapping[int, int]] = field(default_factory=dict)
     gpus: tuple[Gpu, ...] = ()
     source: str = ""
 
     def to_facts(self) -> dict[str, Any]:
+        """Returns the topology as Ansible facts, which contain only JSON types."""
         huge_pages = {str(node): size for node, size in self.huge_pages_mb.items()}
         return {
             "source": self.source,
@@ -67,7 +72,7 @@ class Topology:
 
     @classmethod
     def from_facts(cls, facts: Mapping[str, Any]) -> Topology:
-        """The inverse of `to_facts`. Keys that only refine placement may be left out."""
+        """Rebuilds a topology from the result of `to_facts`. Keys that only refine placement may be left out."""
         return cls(
             online=frozenset(facts["online_cpus"]),
             allowed=frozenset(facts["allowed_cpus"]),
@@ -93,15 +98,16 @@ class Topology:
 
     @property
     def numa_domains(self) -> tuple[Cpus, ...]:
-        """The CPUs of each NUMA node, and last those that the kernel puts in no node."""
+        """Returns the CPUs of each NUMA node, followed by any CPUs that the kernel puts in no NUMA node."""
         strays = self.online.difference(*self.nodes.values())
         return tuple(cpus for cpus in (*(self.nodes[node] for node in sorted(self.nodes)), strays) if cpus)
 
     def ordinary_memory_mb(self, node: int) -> int:
-        """The node's memory without its huge pages, which are kept for the programs that ask for them."""
+        """Returns the NUMA node's memory without its huge pages, which are kept for programs that ask for them."""
         return max(self.memory_mb.get(node, 0) - self.huge_pages_mb.get(node, 0), 0)
 
     def nodes_of(self, cpus: Iterable[int]) -> list[int]:
+        """Returns the sorted ids of the NUMA nodes that contain any of these CPUs."""
         wanted = frozenset(cpus)
         return sorted(node for node, members in self.nodes.items() if not members.isdisjoint(wanted))
 
@@ -110,13 +116,16 @@ class Topology:
         return {pci.address_in(gpu.pci_address): gpu.local_cpus for gpu in self.gpus}
 
     def caches_of(self, cpus: Iterable[int]) -> list[int]:
-        """Returns the L3 caches of these CPUs, as places in `l3s`."""
+        """Returns the L3 caches that contain any of these CPUs, as indexes into `l3s`."""
         wanted = frozenset(cpus)
         return [index for index, members in enumerate(self.l3s) if not members.isdisjoint(wanted)]
 
     @property
     def has_chiplets(self) -> bool:
-        """Whether its caches say more about a job's place than its NUMA nodes do."""
+        """Returns whether the machine has more L3 caches than NUMA nodes.
+
+        On such a machine, the caches say more about where a job runs than the NUMA nodes do.
+        """
         return len(self.l3s) > len(self.nodes)
 
 

@@ -1,4 +1,4 @@
-"""Chooses a source, and bounds the wait for it."""
+"""Chooses between hwloc and sysfs as the source of the topology, and limits how long the source may take."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from . import hwloc, sysfs
 from .model import Topology, TopologyError
 
 SOURCES = ("auto", "hwloc", "sysfs")
-# Of `discover`, as a module declares them.
+# These are the arguments of `discover`, in the form of an Ansible module's argument spec.
 ARGUMENTS = {
     "source": {"type": "str", "choices": list(SOURCES), "default": "auto"},
     "sysroot": {"type": "path", "default": "/"},
@@ -18,11 +18,15 @@ ARGUMENTS = {
 }
 
 MAX_TIMEOUT = 3600
-_GRACE = 1  # seconds in which a stopped lstopo gets to be named as the culprit
+_GRACE = 1  # The wait is this many seconds longer than lstopo's timeout, so that the error can name lstopo.
 
 
 def discover(source: str = "auto", sysroot: str = "/", timeout: float = 30) -> Topology:
-    """`auto` takes hwloc where it is installed. A source that fails is never replaced by the other."""
+    """Returns the machine's topology, or raises `TopologyError` if the source fails or exceeds the timeout.
+
+    The source `auto` means hwloc if it is installed, and sysfs otherwise. A source that fails is never replaced by the
+    other.
+    """
     if source not in SOURCES:
         raise TopologyError(f"the source {source!r} is not one of {', '.join(SOURCES)}")
     if not 0 < timeout <= MAX_TIMEOUT:

@@ -1,4 +1,4 @@
-"""The topology as the kernel shows it under /sys."""
+"""Reads the topology from the kernel's files under /sys."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ _PCI_DIR = "sys/bus/pci/devices"
 
 
 def read(sysroot: str = "/") -> Topology:
+    """Returns the topology that the files below the sysroot describe, or raises `TopologyError`."""
     files = Files(sysroot)
     online = _online(files)
     return assemble(
@@ -31,7 +32,10 @@ def read(sysroot: str = "/") -> Topology:
 
 
 def _online(files: Files) -> Cpus:
-    """An offline CPU keeps its folder, and on some kernels its topology too."""
+    """Returns the online CPUs that have a topology.
+
+    The directories alone cannot show this: an offline CPU keeps its directory, and on some kernels its topology too.
+    """
     cpus = files.read(f"{CPU_DIR}/online", cpulist.parse)
     if cpus is None:
         present = files.numbered(CPU_DIR, "cpu")
@@ -40,7 +44,7 @@ def _online(files: Files) -> Cpus:
 
 
 def _groups(online: Cpus, group_of: Callable[[int], Cpus | None]) -> list[Cpus]:
-    """Asks only the first CPU of each group."""
+    """Divides the online CPUs into groups. It calls `group_of` only for the first CPU of each group."""
     groups = []
     seen: set[int] = set()
     for cpu in sorted(online):
@@ -51,16 +55,21 @@ def _groups(online: Cpus, group_of: Callable[[int], Cpus | None]) -> list[Cpus]:
 
 
 def _siblings(files: Files, cpu: int, name: str, old_name: str) -> Cpus | None:
-    """Sets are the only sure guide: core and package ids may repeat, or be -1."""
+    """Returns the CPUs in one of this CPU's topology files, which older kernels call `old_name`.
+
+    These sets are the only sure guide, since core ids and package ids may repeat, or be -1.
+    """
     at = f"{CPU_DIR}/cpu{cpu}/topology"
     return files.cpus(f"{at}/{name}", f"{at}/{old_name}", f"{at}/{name}_list", f"{at}/{old_name}_list")
 
 
 def _core_of(files: Files, cpu: int) -> Cpus | None:
+    """Returns the hardware threads of the core that this CPU is on."""
     return _siblings(files, cpu, "core_cpus", "thread_siblings")
 
 
 def _cores(files: Files, online: Cpus) -> list[Cpus]:
+    """Returns the hardware threads of each core."""
     cores = _groups(online, lambda cpu: _core_of(files, cpu))
     # Linux shows the two cores of an AMD Bulldozer module as threads, though with two core ids.
     info = files.first_cpuinfo()
@@ -72,7 +81,11 @@ def _cores(files: Files, online: Cpus) -> list[Cpus]:
 
 
 def _l3s(files: Files, online: Cpus) -> list[Cpus]:
-    """Firmware may leave a private cache's set empty, or describe caches that overlap; the first has the CPUs."""
+    """Returns the CPUs of each L3 cache.
+
+    Firmware may leave the set of a private cache empty, and then the cache is taken to be the core's. It may also
+    describe caches that overlap, and then the first cache gets the common CPUs.
+    """
 
     def l3_of(cpu: int) -> Cpus | None:
         cpus = files.cache(cpu, level=3)
@@ -86,6 +99,8 @@ def _l3s(files: Files, online: Cpus) -> list[Cpus]:
 
 
 def _gpus(files: Files) -> Iterator[Gpu]:
+    """Yields the GPUs among the PCI devices."""
+
     def code(name: str) -> int:
         return files.read(name, lambda text: int(text, 16)) or 0
 

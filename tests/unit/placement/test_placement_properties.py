@@ -259,7 +259,7 @@ def test_making_room_harms_nobody(crowd):
     assert all(size <= crowd.free_mb[node] for node, size in arriving.items())
 
     fitted = allocator.free(allocator.usable(request.within))
-    if sum(block.room for block in fitted) >= request.shares and not request.max_sockets and not request.gpus:
+    if sum(block.free_shares for block in fitted) >= request.shares and not request.max_sockets and not request.gpus:
         assert crowd.span(shares)[0] <= crowd.span(plain)[0]
     for job, held in {"new": shares, **moves}.items():
         allocator.hold(job, held)

@@ -1,4 +1,4 @@
-"""Runs copies of a command under given masks, and leaves nothing of them behind."""
+"""Runs copies of a command under given affinity masks, and leaves no process or file of theirs behind."""
 
 from __future__ import annotations
 
@@ -19,108 +19,130 @@ from ...topology.model import Cpus
 
 INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 PR_SET_CHILD_SUBREAPER = 36
-LOOK_SECONDS = 0.1
+POLL_SECONDS = 0.1
 OUTPUT_SHOWN = 2000  # bytes
-# A command may fail this often, and in this share of its other runs.
+# A command may fail `FAILURES_ALLOWED` times, plus `FAILING_SHARE` times for each of its successful runs.
 FAILURES_ALLOWED, FAILING_SHARE = 2, 0.1
 
 
 @dataclass
 class Lane:
-    """Runs one copy after another."""
+    """A lane runs one copy of the command after another, all under the same affinity mask."""
 
     mask: Cpus
     variables: Mapping[str, str]
     directory: str = ""
-    scratch: TemporaryDirectory[str] | None = None  # of the copy that runs now
-    runs: int = 0
-    seconds: float = 0  # until the last of them ended
+    scratch: TemporaryDirectory[str] | None = None  # the scratch directory of the running copy
+    runs: int = 0  # successful runs
+    seconds: float = 0  # time from the lane's start to the end of its last successful run
 
     @property
     def output(self) -> str:
+        """Returns the path of the file that takes the running copy's stdout and stderr."""
         return f"{self.directory}/_condor_stdout"
 
     def new_scratch(self) -> str:
         """Returns an empty directory for the next copy, so that no copy finds the files of another."""
         if self.scratch:
-            with suppress(OSError):  # what is left goes with the lane's directory
+            with suppress(OSError):  # Whatever is left is removed with the lane's directory.
                 self.scratch.cleanup()
         self.scratch = TemporaryDirectory(dir=self.directory)
         return self.scratch.name
 
 
 class Runner:
+    """Runs copies of a command in lanes, and counts the runs that succeed and fail."""
+
     def __init__(self) -> None:
-        self._inherited = processes.child_pids(os.getpid())  # such as the `tee` of `> >(tee log)`
+        # Children that we already have, such as the `tee` of `> >(tee log)`, must not be killed.
+        self._inherited = processes.child_pids(os.getpid())
         self.runs = 0
         self.failures: list[str] = []  # a message for each copy that failed
 
     @contextmanager
-    def in_charge(self) -> Iterator[None]:
-        """Makes a copy's orphans our children, so that they can be found, and makes each interrupt an exception."""
+    def supervising(self) -> Iterator[None]:
+        """Supervises the copies during a `with` block, and kills all that remain at its end.
+
+        It makes this process a subreaper, so that a copy's orphans can be found, and turns each interrupt into an
+        exception.
+        """
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         for number in INTERRUPTS:
-            if signal.getsignal(number) is not signal.SIG_IGN:  # as it is under nohup
+            if signal.getsignal(number) is not signal.SIG_IGN:  # An ignored signal, as under nohup, stays ignored.
                 signal.signal(number, _interrupt)
         with _blocked(signal.SIGCHLD):
             try:
                 yield
             finally:
-                self._kill_all()  # an interrupt may have come just as a turn was cleaning up
+                self._kill_all()  # An interrupt may have cut short the clean-up of `runs_per_second`.
 
     def runs_per_second(
-        self, command: Sequence[str], lanes: Sequence[Lane], seconds: float, look: Callable[[], None]
+        self, command: Sequence[str], lanes: Sequence[Lane], seconds: float, poll: Callable[[], None]
     ) -> float:
-        """Keeps all lanes filled for that long, and until each has finished a copy. `look` may raise to stop that."""
+        """Runs the command over and over in all lanes, and returns the successful runs per second of them all.
+
+        It goes on for `seconds`, and until each lane has finished a copy. It calls `poll` regularly, which may raise an
+        exception to stop it.
+        """
         with ExitStack() as cleanup:
             for lane in lanes:
                 lane.directory = cleanup.enter_context(TemporaryDirectory(prefix="corepin-measure-"))
             cleanup.callback(self._kill_all)
-            start = looked = time.monotonic()
+            start = polled = time.monotonic()
             running = {_spawn(command, lane): lane for lane in lanes}
             while time.monotonic() < start + seconds or not all(lane.runs for lane in lanes):
-                if time.monotonic() > looked + LOOK_SECONDS:
-                    look()
-                    looked = time.monotonic()
+                if time.monotonic() > polled + POLL_SECONDS:
+                    poll()
+                    polled = time.monotonic()
                 pid, status = os.waitpid(-1, os.WNOHANG)
                 if not pid:
-                    signal.sigtimedwait([signal.SIGCHLD], LOOK_SECONDS)
+                    signal.sigtimedwait([signal.SIGCHLD], POLL_SECONDS)
                 elif ended := running.pop(pid, None):
                     if status:
-                        self._count_failure(_failure(command, ended, status))
+                        self._count_failure(_failure_message(command, ended, status))
                     else:
                         self.runs += 1
                         ended.runs, ended.seconds = ended.runs + 1, time.monotonic() - start
                     with suppress(ProcessLookupError, PermissionError):
-                        os.killpg(pid, signal.SIGKILL)  # as HTCondor does with what a job leaves running
+                        os.killpg(pid, signal.SIGKILL)  # HTCondor too kills what a job leaves running.
                     running[_spawn(command, ended)] = ended
         return sum(lane.runs / lane.seconds for lane in lanes)
 
     def _count_failure(self, message: str) -> None:
-        """A copy that fails takes its time, and does no work."""
+        """Records a failed copy, and raises `ValueError` if too many have failed.
+
+        A copy that fails uses up time, but does not count as work.
+        """
         self.failures.append(message)
         if len(self.failures) > FAILURES_ALLOWED + FAILING_SHARE * self.runs:
             raise ValueError(message)
 
     def _kill_all(self) -> None:
-        """The children of each process that dies become ours, so this goes on until there are none."""
+        """Kills all processes that the copies have started, and waits for them.
+
+        The children of each process that dies become our children, so this goes on until there are none.
+        """
         with _blocked(*INTERRUPTS):
             while children := processes.child_pids(os.getpid()) - self._inherited:
                 for pid in children:
-                    with suppress(PermissionError):  # one that has changed its user is waited for
+                    with suppress(PermissionError):  # A process that has changed its user is only waited for.
                         os.kill(pid, signal.SIGKILL)
                 for pid in children:
                     os.waitpid(pid, 0)
 
 
 def _interrupt(number: int, _: object) -> NoReturn:
-    signal.pthread_sigmask(signal.SIG_BLOCK, INTERRUPTS)  # a second one must not stop the clean-up
+    """Handles an interrupt by raising `SystemExit` with the status that a shell would report."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, INTERRUPTS)  # A second interrupt must not stop the clean-up.
     raise SystemExit(128 + number)
 
 
 def _spawn(command: Sequence[str], lane: Lane) -> int:
-    """The copy inherits its mask, so it has it from its first instruction on."""
+    """Starts a copy of the command in the lane, and returns its pid.
+
+    This process takes on the lane's mask for a moment, so that the copy has the mask from its first instruction on.
+    """
     own_mask, scratch = os.sched_getaffinity(0), lane.new_scratch()
     os.sched_setaffinity(0, lane.mask)
     try:
@@ -135,7 +157,7 @@ def _spawn(command: Sequence[str], lane: Lane) -> int:
             ],
             setpgroup=0,
             setsigmask=(),
-            setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),  # which Python ignores
+            setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),  # Python ignores these, and the copy must not inherit that.
         )
     except OSError as error:
         raise ValueError(f"{shlex.quote(command[0])} cannot be run: {error.strerror}") from None
@@ -143,7 +165,8 @@ def _spawn(command: Sequence[str], lane: Lane) -> int:
         os.sched_setaffinity(0, own_mask)
 
 
-def _failure(command: Sequence[str], lane: Lane, status: int) -> str:
+def _failure_message(command: Sequence[str], lane: Lane, status: int) -> str:
+    """Returns a message that says how a copy failed, and quotes the end of its output."""
     code = os.waitstatus_to_exitcode(status)
     how = f"failed with status {code}" if code > 0 else f"was killed by signal {-code} ({signal.strsignal(-code)})"
     output = ""
@@ -156,6 +179,7 @@ def _failure(command: Sequence[str], lane: Lane, status: int) -> str:
 
 @contextmanager
 def _blocked(*signals: int) -> Iterator[None]:
+    """Blocks the signals for the duration of a `with` block."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, signals)
     try:
         yield

@@ -1,4 +1,4 @@
-"""A finished measurement as data, which `--json` prints and the playbook writes."""
+"""Turns a finished measurement into the data that `--json` prints and the playbook writes."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ Result = Mapping[str, Any]
 
 
 def result_of(done: Measurement) -> Result:
-    """Where there are two workloads, they count equally for the verdict."""
+    """Returns the measurement's verdict and figures. If there are two workloads, they count equally for the verdict."""
     means = [{way: geometric_mean(row[way] for row in each.values()) for way in done.masks} for each in done.rounds]
     both = Rates(means, done.copies)
     found = verdict.judge(both)
@@ -41,6 +41,7 @@ def result_of(done: Measurement) -> Result:
 
 
 def _figures(rates: Rates) -> Result:
+    """Returns each way's runs per hour, and its ratio to unpinned jobs with the confidence interval."""
     return {
         way: {"runs_per_hour": 3600 * rates.mean(way), **rates.ratio(way, ways.UNPINNED)._asdict()}
         for way in rates.ways

@@ -1,4 +1,7 @@
-"""Measures in rounds. In each, every workload runs once in every way, in random order, so that drift favours none."""
+"""Runs a measurement in rounds.
+
+In each round, every workload runs once under every way to pin. The order is random, so that drift favours no way.
+"""
 
 from __future__ import annotations
 
@@ -19,14 +22,14 @@ from ...placement.threads import thread_count
 from ...topology.model import Cpus, Topology
 from . import ways, workloads
 from .copies import Lane, Runner
-from .others import Busy, Others
+from .others import Busy, OtherProcesses
 from .settings import Settings
 from .ways import Masks
 
 MIN_ROUNDS = 3
-AIMED_ROUNDS = 20  # where the command is short enough
+AIMED_ROUNDS = 20  # A measurement has about this many rounds if the command is short enough.
 IDLE_SECONDS = 0.5
-# HTCondor's default for STARTER_NUM_THREADS_ENV_VARS.
+# These variables are HTCondor's default for STARTER_NUM_THREADS_ENV_VARS.
 THREAD_VARIABLES = (
     *("CUBACORES", "GOMAXPROCS", "JULIA_NUM_THREADS", "MKL_NUM_THREADS", "NUMEXPR_NUM_THREADS", "OMP_NUM_THREADS"),
     *("OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "PYTHON_CPU_COUNT", "ROOT_MAX_THREADS"),
@@ -34,25 +37,28 @@ THREAD_VARIABLES = (
 )
 
 Round = dict[str, dict[str, float]]
-"""Runs per second, by workload and way."""
+"""A round has the runs per second of each workload under each way to pin."""
 
 
 class TimeIsUp(Exception):
-    pass
+    """Ends a measurement whose time has run out."""
 
 
 class Measurement:
-    """It uses the CPUs of our own mask. Ways that give the same masks are one case, and are measured once."""
+    """Measures how much work each way to pin gets done, on the CPUs of this process's affinity mask.
+
+    Ways that give the same masks are measured only once.
+    """
 
     def __init__(self, settings: Settings, topology: Topology, tick: Callable[[Measurement], None]) -> None:
-        """`tick` is called several times a second while it runs."""
+        """Prepares the measurement. While it runs, it calls `tick` several times a second."""
         self.settings, self.topology, self._tick = settings, topology, tick
         empty = CpuAllocator(topology, os.sched_getaffinity(0), whole_cores=settings.whole_cores)
         self.slot_cpus = empty.capacity
         self.size, self.copies = settings.size_and_copies(empty.capacity)
         self.masks = ways.masks(empty, self.size, self.copies)
         self.rounds: list[Round] = []
-        self.discarded: list[str] = []  # the reason, for each such round
+        self.discarded: list[str] = []  # what disturbed each discarded round
         self._commands = {"command": settings.command} if settings.command else own_workloads()
         self._turns = list(product(self._commands, dict.fromkeys(self.masks.values())))
         self._threads = thread_count(empty, Request(self.size))
@@ -68,15 +74,20 @@ class Measurement:
         return len(self._runner.failures)
 
     def require_idle(self) -> None:
-        others = Others(self.slot_cpus)
+        """Watches the machine for a moment, and raises `Busy` if anything else is running."""
+        others = OtherProcesses(self.slot_cpus)
         time.sleep(IDLE_SECONDS)
         others.check_for_jobs()
         others.check_for_load()
 
     def run(self) -> None:
+        """Runs rounds until the time is up, and discards each round that other work has disturbed.
+
+        Raises `ValueError` if fewer than `MIN_ROUNDS` rounds are left.
+        """
         self.require_idle()
         round_seconds = 0.0
-        with self._runner.in_charge(), suppress(TimeIsUp):
+        with self._runner.supervising(), suppress(TimeIsUp):
             while self.seconds_left > round_seconds:
                 try:
                     round_seconds = self._round() if round_seconds else self._warm_up()
@@ -89,8 +100,8 @@ class Measurement:
             raise self._too_short(round_seconds)
 
     def _warm_up(self) -> float:
-        """Fills the caches of files, and tells how long a round will be."""
-        start, others, unpinned = time.monotonic(), Others(self.slot_cpus), self.masks[ways.UNPINNED]
+        """Runs each workload once to fill the file caches, and returns an estimate of a round's seconds."""
+        start, others, unpinned = time.monotonic(), OtherProcesses(self.slot_cpus), self.masks[ways.UNPINNED]
         for command in self._commands.values():
             self._rate(command, unpinned, 0, others)
         round_seconds = (time.monotonic() - start) * len(self._turns) / len(self._commands)
@@ -99,7 +110,8 @@ class Measurement:
         return round_seconds
 
     def _round(self) -> float:
-        start, others = time.monotonic(), Others(self.slot_cpus)
+        """Runs one round, adds it to `rounds`, and returns how many seconds it took."""
+        start, others = time.monotonic(), OtherProcesses(self.slot_cpus)
         seconds = self.settings.seconds / AIMED_ROUNDS / len(self._turns)
         rates = {
             (name, masks): self._rate(self._commands[name], masks, seconds, others)
@@ -111,17 +123,22 @@ class Measurement:
         )
         return time.monotonic() - start
 
-    def _rate(self, command: Sequence[str], masks: Masks, seconds: float, others: Others) -> float:
-        def look() -> None:
+    def _rate(self, command: Sequence[str], masks: Masks, seconds: float, others: OtherProcesses) -> float:
+        """Runs a copy of the command under each mask for at least `seconds`, and returns the runs per second."""
+
+        def poll() -> None:
             others.check_for_jobs()
             self._check_time()
 
-        look()
+        poll()
         lanes = [Lane(mask, self._variables(mask)) for mask in masks]
-        return self._runner.runs_per_second(command, lanes, seconds, look)
+        return self._runner.runs_per_second(command, lanes, seconds, poll)
 
     def _variables(self, mask: Cpus) -> dict[str, str]:
-        """A command that uses the wrapper's variables gets them in every way."""
+        """Returns the environment variables that HTCondor and the wrapper would give a job with this mask.
+
+        A command that uses the wrapper's variables gets them under every way to pin.
+        """
         return {
             **dict.fromkeys(THREAD_VARIABLES, str(self.size)),
             "COREPIN_CPUS": cpulist.render(mask),
@@ -137,11 +154,13 @@ class Measurement:
                 return
 
     def _check_time(self) -> None:
+        """Reports progress, and raises `TimeIsUp` if no time is left."""
         self._tick(self)
         if self.seconds_left <= 0:
             raise TimeIsUp
 
     def _too_short(self, round_seconds: float) -> ValueError:
+        """Returns the error that explains why too few rounds fit into the time allowed."""
         if self._runner.failures and not self._runner.runs:
             return ValueError(self._runner.failures[-1])
         if not round_seconds:
@@ -156,4 +175,5 @@ class Measurement:
 
 
 def own_workloads() -> dict[str, Sequence[str]]:
+    """Returns the command line of each built-in workload, keyed by its name. They are in workloads.py."""
     return {name: [sys.executable, "-IS", "-c", inspect.getsource(workloads), name] for name in workloads.WORKLOADS}

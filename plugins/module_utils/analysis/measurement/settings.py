@@ -1,4 +1,4 @@
-"""What a measurement is asked to do, by the command or by the playbook."""
+"""Holds and checks the settings of a measurement, which come from the command line or from the playbook."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Any
 USUAL_CPUS = 8
 DEFAULT_SECONDS = 120
 MAX_SECONDS = 86400
-# The same options, as a module declares them.
+# These are the fields of `Settings`, in the form of an Ansible module's argument spec.
 ARGUMENTS: dict[str, Any] = {
     "command": {"type": "raw"},
     "cpus": {"type": "int"},
@@ -23,9 +23,11 @@ ARGUMENTS: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Settings:
-    command: Sequence[str] = ()  # without one, our own workloads run
-    cpus: int | None = None  # of each copy
-    load: float = 1
+    """Says what a measurement runs, how full the machine is meanwhile, and for how long."""
+
+    command: Sequence[str] = ()  # If this is empty, the built-in workloads run.
+    cpus: int | None = None  # CPUs for each copy
+    load: float = 1  # fraction of the slot CPUs that the copies take
     seconds: float = DEFAULT_SECONDS
     whole_cores: bool = False
 
@@ -37,12 +39,16 @@ class Settings:
 
     @classmethod
     def of_module(cls, given: Mapping[str, Any]) -> Settings:
+        """Returns the settings in an Ansible module's arguments, where the command may be a list or a string."""
         command = given["command"] or []
         words = list(map(str, command)) if isinstance(command, list) else shlex.split(str(command))
         return cls(**{**given, "command": words, "load": parse_load(given["load"])})
 
     def size_and_copies(self, slot_cpus: int) -> tuple[int, int]:
-        """By default, at least two copies fit the machine."""
+        """Returns the number of CPUs for each copy, and the number of copies that run at a time.
+
+        The default size is small enough for at least two copies to fit the machine.
+        """
         size = self.cpus or max(min(USUAL_CPUS, slot_cpus // 2), 1)
         if size > slot_cpus:
             raise ValueError(f"a copy cannot have {size} CPUs, since there are only {slot_cpus} to run on")
@@ -50,7 +56,7 @@ class Settings:
 
 
 def parse_load(text: str) -> float:
-    """A half may be written as 50%, 50 or 0.5."""
+    """Returns the load as a fraction of the machine. A half may be written as 50%, 50 or 0.5."""
     if match := re.fullmatch(r"\s*([0-9]*\.?[0-9]+)\s*(%?)\s*", text):
         number = float(match[1])
         if (match[2] or number >= 5) and 0 < number <= 100:

@@ -1,4 +1,4 @@
-"""Which way did the most work, and whether the rounds can show that.
+"""Decides which way to pin did the most work, and whether the rounds can show that.
 
 Two ways are compared round by round, by the logarithm of their ratio. The intervals are widened for the number of such
 pairs (Bonferroni's rule), so that all of them together hold the truth in 95% of measurements.
@@ -15,9 +15,10 @@ from typing import NamedTuple
 from ...intervals import students_t
 from .ways import OURS, STOCK
 
-RISK = 0.05
-WORTH_HAVING = 1.01
-START_SECONDS = 0.0005  # of each run go to starting it, so a smaller gain may be ours and not the job's
+RISK = 0.05  # the chance that any of the intervals misses the truth
+WORTH_HAVING = 1.01  # A way beats another only if it does at least this many times the work.
+# Starting a run takes about this long, so a smaller gain may come from the measuring program and not from the job.
+START_SECONDS = 0.0005
 
 ALIKE = "cannot be told apart"
 STOCK_AS_GOOD = "stock does as well"
@@ -25,47 +26,61 @@ GAIN = "pinning does more"
 
 
 class Ratio(NamedTuple):
+    """Holds the estimated ratio of two ways' rates, and the ends of its confidence interval."""
+
     estimate: float
     low: float
     high: float
 
 
 class Rates:
-    """The runs per second of each way in each round, with that many copies at a time."""
+    """Holds the runs per second of each way in each round, which were measured with `copies` copies at a time."""
 
     def __init__(self, rounds: Sequence[Mapping[str, float]], copies: int = 1) -> None:
         self._copies = copies
-        self._of = {way: tuple(rates[way] for rates in rounds) for way in rounds[0]}
-        self.ways = list(self._of)
-        pairs = max(comb(len(set(self._of.values())), 2), 1)
-        self._errors = students_t(len(rounds) - 1, 1 - RISK / pairs)
+        self._rates_by_way = {way: tuple(rates[way] for rates in rounds) for way in rounds[0]}
+        self.ways = list(self._rates_by_way)
+        pairs = max(comb(len(set(self._rates_by_way.values())), 2), 1)
+        self._t_value = students_t(len(rounds) - 1, 1 - RISK / pairs)
 
     def mean(self, way: str) -> float:
-        return geometric_mean(self._of[way])
+        """Returns the geometric mean of the way's runs per second."""
+        return geometric_mean(self._rates_by_way[way])
 
     def ratio(self, way: str, other: str) -> Ratio:
-        logs = [log(rate / others) for rate, others in zip(self._of[way], self._of[other])]
-        margin = self._errors * stdev(logs) / sqrt(len(logs))
+        """Returns how many times the work of `other` the way did, with the confidence interval."""
+        logs = [log(rate / others) for rate, others in zip(self._rates_by_way[way], self._rates_by_way[other])]
+        margin = self._t_value * stdev(logs) / sqrt(len(logs))
         return Ratio(*(exp(fmean(logs) + offset) for offset in (0, -margin, margin)))
 
     def beats(self, way: str, other: str) -> bool:
+        """Returns whether the way clearly did more work than `other`.
+
+        Even the low end of the confidence interval must be a gain that is worth having.
+        """
         return self.ratio(way, other).low > WORTH_HAVING + START_SECONDS * self.mean(way) / self._copies
 
 
 class Verdict(NamedTuple):
-    """`way` is the best of ours, unless none can be told from another. `stock` is the better of HTCondor's two."""
+    """Holds the outcome of a measurement.
+
+    `kind` is `ALIKE`, `STOCK_AS_GOOD` or `GAIN`. `way` is the best of corepin's ways, or None if they cannot be told
+    apart. `stock` is the better of unpinned jobs and HTCondor's own pinning.
+    """
 
     kind: str
     way: str | None
     stock: str
-    largest_gap: float  # that any way may have over another
+    largest_gap: float  # the largest lead that any way may have over another, as a fraction
 
 
 def judge(rates: Rates) -> Verdict:
+    """Returns whether one of corepin's ways clearly beats both stock ways, and which way to recommend."""
     pairs = list(permutations(rates.ways, 2))
     stock, gap = max(STOCK, key=rates.mean), max(rates.ratio(*pair).high for pair in pairs) - 1
 
     def unbeaten(ways: Collection[str]) -> list[str]:
+        """Returns the ways that no other way in the collection beats."""
         return [way for way in ways if not any(rates.beats(other, way) for other in ways)]
 
     ours = [way for way in OURS if way in rates.ways]

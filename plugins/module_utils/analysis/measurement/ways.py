@@ -1,15 +1,15 @@
-"""The mask that each way to pin gives each copy of a job, on a machine that was empty."""
+"""Computes the affinity mask that each way to pin gives each copy of a job, starting from an empty machine."""
 
 from __future__ import annotations
 
 from ...placement.allocator import CpuAllocator
 from ...topology.model import Cpus
-from ..replay.simulation import Ours, ReplayedJob, Rules, Stock
+from ..replay.simulation import CorepinNode, ReplayedJob, Rules, StockNode
 
 Masks = tuple[Cpus, ...]
 
 UNPINNED, HTCONDOR = STOCK = ("unpinned", "htcondor")
-# The first is the role's default. Of two ways that do equally well, the earlier is recommended.
+# The first way is the role's default. Of two ways that do equally well, the earlier is recommended.
 OURS = {
     "balance": Rules(),
     "numa_node": Rules(confine="numa_node"),
@@ -23,23 +23,34 @@ ALWAYS_SHOWN = ("balance", "numa_node", "pack")  # Programs that read the JSON m
 
 
 def masks(empty: CpuAllocator, size: int, copies: int) -> dict[str, Masks]:
-    """Return each way's masks. One that repeats an earlier way of ours is left out, unless it is always shown."""
+    """Returns the masks of the copies under each way.
+
+    A way of corepin's that repeats the masks of an earlier such way is left out, unless it is in `ALWAYS_SHOWN`.
+    """
     ours: dict[str, Masks] = {}
     for way, rules in OURS.items():
-        found = _masks_under(Ours(empty.without(()), rules), size, copies)
+        found = _masks_under(CorepinNode(empty.without(()), rules), size, copies)
         if way in ALWAYS_SHOWN or found not in ours.values():
             ours[way] = found
-    return {UNPINNED: (empty.layout.cpus,) * copies, HTCONDOR: _masks_under(Stock.like(empty), size, copies), **ours}
+    return {
+        UNPINNED: (empty.layout.cpus,) * copies,
+        HTCONDOR: _masks_under(StockNode.like(empty), size, copies),
+        **ours,
+    }
 
 
-def _masks_under(rule: Stock | Ours, size: int, copies: int) -> Masks:
-    """Every copy is taken to keep its CPUs busy. The masks are sorted, so two ways that are alike have equal ones."""
-    own = [rule.cpus_of(rule.start(copy, ReplayedJob(size))[copy]) for copy in range(copies)]
-    loans = rule.loans(dict.fromkeys(range(copies), size))
+def _masks_under(node: StockNode | CorepinNode, size: int, copies: int) -> Masks:
+    """Returns the masks that the simulated node gives the copies, assuming that each keeps its CPUs busy.
+
+    The masks are sorted, so that two ways that are alike give equal results.
+    """
+    own = [node.cpus_of(node.start(copy, ReplayedJob(size))[copy]) for copy in range(copies)]
+    loans = node.loans(dict.fromkeys(range(copies), size))
     return tuple(sorted((cpus.union(loans.get(copy, ())) for copy, cpus in enumerate(own)), key=sorted))
 
 
 def group_vars(way: str) -> dict[str, str]:
+    """Returns the role's variables that select this way."""
     rules = OURS[way]
     fill = {"execute_node_fill": rules.fill} if rules.confine == "cpus" else {}
     lend = {"execute_node_lend_cpus": rules.lend} if rules.lend else {}

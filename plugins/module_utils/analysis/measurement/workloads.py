@@ -1,6 +1,7 @@
-"""Two small jobs, for a measurement without a command. This file's text is the program: `python -c TEXT NAME`.
+"""Defines two small jobs for a measurement without a command.
 
-Like most parallel programs, each gives all its workers the same amount of work, and ends with the slowest of them.
+This file's text is the program, which rounds.py runs as `python -c TEXT NAME`. Like most parallel programs, each job
+gives all its workers the same amount of work, and ends with the slowest of them.
 """
 
 from __future__ import annotations
@@ -11,13 +12,16 @@ import sys
 from collections.abc import Callable
 
 STEPS = 2_000_000
-PART = 64 << 20  # of the table, for each worker; far more than its share of any cache
-PIECE = 128 << 10
+PART = 64 << 20  # The table has this many bytes for each worker, which is far more than its share of any cache.
+PIECE = 128 << 10  # bytes copied at a time
 PARTS_READ = 24
 
 
 def cpu(workers: int) -> None:
-    """Arithmetic, which fits a core's own caches. With many copies each runs longer, so that they start less often."""
+    """Does arithmetic that fits a core's own caches.
+
+    On a machine with many copies each copy runs longer, so that copies start less often.
+    """
     copies = (os.cpu_count() or 1) // workers
 
     def work(worker: int) -> None:
@@ -28,7 +32,10 @@ def cpu(workers: int) -> None:
 
 
 def memory(workers: int) -> None:
-    """All workers read one table. Each starts with a part of its own, which the kernel then puts near that worker."""
+    """Has all workers read one large table.
+
+    Each worker starts with a part of its own, which the kernel then puts near that worker.
+    """
     table = memoryview(mmap.mmap(-1, workers * PART))
 
     def work(worker: int) -> None:
@@ -41,6 +48,7 @@ def memory(workers: int) -> None:
 
 
 def _in_parallel(work: Callable[[int], None], workers: int) -> None:
+    """Runs `work` in that many child processes, and exits with an error if any of them fails."""
     for worker in range(workers):
         if not os.fork():
             work(worker)

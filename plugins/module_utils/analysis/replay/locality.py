@@ -1,4 +1,4 @@
-"""Whether a job's CPUs are as close together as they could be."""
+"""Judges whether a job's CPUs are as close together as they could be."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ from .simulation import ReplayedJob
 LEVELS = NODES, L3S, CORES = "NUMA nodes", "L3 domains", "cores"
 
 
-class Yardstick:
-    """How few domains of each level an empty machine needs for a job."""
+class LocalityBaseline:
+    """Compares a job's CPUs with the fewest NUMA nodes, L3 caches and cores that it needs on an empty machine."""
 
     def __init__(self, topology: Topology, empty: CpuAllocator) -> None:
         self._empty = empty
@@ -26,6 +26,7 @@ class Yardstick:
         self._core_sizes = list(shares.values())
 
     def tight_levels(self, cpus: Sequence[int], job: ReplayedJob) -> list[str]:
+        """Returns the levels at which these CPUs span no more domains than the job needs."""
         request = Request(job.cpus, memory_mb=job.memory_mb)
         fewest = {
             NODES: splits.fewest_nodes(self._empty, request),
@@ -35,10 +36,10 @@ class Yardstick:
         return [level for level, domain in self._domain.items() if len({domain[cpu] for cpu in cpus}) <= fewest[level]]
 
     def nodes(self, cpus: Sequence[int]) -> Counter[int]:
-        """How many of the CPUs are in each NUMA node."""
+        """Returns how many of the CPUs are in each NUMA node."""
         return Counter(map(self._domain[NODES].__getitem__, cpus))
 
 
 def _index(groups: Sequence[Cpus], cpus: Cpus) -> dict[int, int]:
-    """CPUs in no group count as one more."""
+    """Returns the index of each CPU's group. The CPUs that are in no group count as one more group."""
     return {**dict.fromkeys(cpus, -1), **{cpu: number for number, group in enumerate(groups) for cpu in group}}

@@ -1,4 +1,4 @@
-"""A node on paper: jobs start and end under our placement, or under HTCondor's."""
+"""Simulates a node on which jobs start and end, under corepin's placement or under HTCondor's."""
 
 from __future__ import annotations
 
@@ -17,25 +17,27 @@ from ...placement.request import CONFINES, FILLS, Request, Shares
 from ...topology.model import Cpus
 
 Answer = dict[Hashable, Shares]
-"""Every job whose CPUs a start has set or changed."""
+"""An answer has the new CPUs of each job that a start has placed or moved, or the CPUs that each job borrows."""
 
 
 class ReplayedJob(NamedTuple):
+    """Holds what placement needs to know about a job from a trace or a history."""
+
     cpus: int
     memory_mb: int = 0
-    used_mb: int = 0  # what would follow it to another NUMA node
-    placement: str = ""  # its CpuPlacement
+    used_mb: int = 0  # the memory that would follow the job to another NUMA node
+    placement: str = ""  # the job's CpuPlacement
     max_sockets: int = 0
     universe: float | None = None
     has_gpus: bool = False
-    gpus: tuple[Cpus, ...] = ()  # the local CPUs of each; a history does not tell them
+    gpus: tuple[Cpus, ...] = ()  # the local CPUs of each GPU; a history does not record them
 
     def preferences(self, fill: str) -> Preferences:
         return Preferences.of(fill, self.placement, self.max_sockets, self.universe, self.has_gpus)
 
 
 class Rules(NamedTuple):
-    """The role's options of these names."""
+    """Holds the role's options that decide how jobs are placed."""
 
     confine: str = CONFINES[0]
     fill: str = FILLS[0]
@@ -43,16 +45,20 @@ class Rules(NamedTuple):
     lend: str | None = None
 
 
-class Ours:
+class CorepinNode:
+    """Simulates a node that places jobs as the corepin service does."""
+
     def __init__(self, allocator: CpuAllocator, rules: Rules) -> None:
         self.allocator, self.rules = allocator, rules
         self._jobs: dict[Hashable, ReplayedJob] = {}
         self._moves: Counter[Hashable] = Counter()
 
     def runs(self, name: Hashable) -> bool:
+        """Returns whether a job of this name is running."""
         return name in self._jobs
 
     def start(self, name: Hashable, job: ReplayedJob) -> Answer:
+        """Places a new job, and returns its CPUs together with the new CPUs of any jobs that moved aside."""
         request = job.preferences(self.rules.fill).request(job.cpus, job.memory_mb, gpus=job.gpus)
         self._jobs[name] = job
         moves: Answer = {}
@@ -75,10 +81,11 @@ class Ours:
         return answer
 
     def cpus_of(self, answered: Shares) -> Cpus:
-        """Where the unit is a core, an answer names it by its first thread."""
+        """Returns all hardware threads of an answer. If whole cores are counted, an answer names only first threads."""
         return self.allocator.cpus_of(answered)
 
     def loans(self, wanted: Mapping[Hashable, float]) -> Answer:
+        """Returns the CPUs that each job would borrow, given how many CPUs each job would keep busy."""
         if not self.rules.lend:
             return {}
         rights = {name: self._jobs[name].preferences(self.rules.fill) for name in wanted}
@@ -94,6 +101,7 @@ class Ours:
         del self._jobs[name], self._moves[name]
 
     def _limits(self, name: Hashable) -> MoveLimits | None:
+        """Returns what a move of the job must respect, or None if the job must not move."""
         job = self._jobs[name]
         preferences = job.preferences(self.rules.fill)
         return (
@@ -101,19 +109,23 @@ class Ours:
         )
 
 
-class Stock:
-    """A model of ASSIGN_CPU_AFFINITY: for each slot CPU the least used one, lowest number first."""
+class StockNode:
+    """Simulates HTCondor's ASSIGN_CPU_AFFINITY. For each slot CPU it takes the least used CPU, lowest number first."""
 
     def __init__(self, cpus: Iterable[int]) -> None:
         self._use = dict.fromkeys(sorted(cpus), 0)
         self._held: Answer = {}
 
     @classmethod
-    def like(cls, ours: CpuAllocator) -> Stock:
-        """With as many slot CPUs. Where it counts cores, HTCondor still takes the lowest CPU numbers."""
+    def like(cls, ours: CpuAllocator) -> StockNode:
+        """Returns a simulated node with as many CPUs as the allocator has units.
+
+        Even when HTCondor counts cores instead of threads, it takes the lowest CPU numbers.
+        """
         return cls(sorted(ours.layout.cpus)[: len(ours.load)])
 
     def start(self, name: Hashable, job: ReplayedJob) -> Answer:
+        """Places a new job, and returns its CPUs."""
         self._held[name] = tuple(self._take() for _ in range(job.cpus))
         return {name: self._held[name]}
 
@@ -121,6 +133,7 @@ class Stock:
         return frozenset(answered)
 
     def loans(self, wanted: Mapping[Hashable, float]) -> Answer:
+        """Returns no loans, since HTCondor does not lend CPUs."""
         return {}
 
     def end(self, name: Hashable) -> None:
@@ -128,6 +141,7 @@ class Stock:
             self._use[cpu] -= 1
 
     def _take(self) -> int:
+        """Books the least used CPU, and returns its number."""
         cpu = min(self._use, key=self._use.__getitem__)
         self._use[cpu] += 1
         return cpu

@@ -1,6 +1,6 @@
-"""A model of how fast jobs run on their CPUs.
+"""Models how fast jobs run on their CPUs.
 
-It assumes a perfect scheduler, and turns neither a crowded NUMA node nor remote memory into time.
+The model assumes a perfect scheduler, and turns neither a crowded NUMA node nor remote memory into time.
 """
 
 from __future__ import annotations
@@ -10,16 +10,20 @@ from collections.abc import Collection, Hashable, Mapping
 
 from ...placement.layout import Layout
 
-# The work of a core with two busy threads, where one does 1. It is the median of 29 machines in HEPscore23's results.
+# A core with two busy threads does this many times the work of a core with one. The figure is the median of 29
+# machines in HEPscore23's results.
 TWO_THREADS = 1.18
 TINY = 1e-9
 
 Pool = tuple[Hashable, ...]
-"""The CPUs that exactly these jobs may use."""
+"""A pool is the CPUs that exactly the same jobs may use. It is named by those jobs."""
 
 
 class Model:
-    """`cpus` has those that each job may use, and `wanted` how many it would keep busy."""
+    """Estimates how much work jobs get done on a machine.
+
+    In its methods, `cpus` has the CPUs that each job may use, and `wanted` has how many CPUs each job would keep busy.
+    """
 
     def __init__(self, layout: Layout) -> None:
         units = {cpu: unit for unit, threads in layout.threads.items() for cpu in threads}
@@ -28,15 +32,20 @@ class Model:
         self._core_count, self._node_threads = len(set(self._core.values())), layout.node_threads
 
     def work(self, cpus: Mapping[Hashable, Collection[int]], wanted: Mapping[Hashable, float]) -> float:
+        """Returns the rate at which the jobs do work, where a core with one busy thread counts as 1."""
         cores = {job: {self._core[cpu] for cpu in own} for job, own in cpus.items()}
         return _work(most_time(cores, wanted), most_time(cpus, wanted))
 
     def unpinned_work(self, wanted: Mapping[Hashable, float]) -> float:
+        """Returns the rate at which the jobs would do work if each could use every CPU."""
         busy = sum(wanted.values())
         return _work(min(busy, self._core_count), min(busy, len(self._core)))
 
     def crowding(self, cpus: Mapping[Hashable, Collection[int]], wanted: Mapping[Hashable, float]) -> float:
-        """How busy the NUMA node of a busy CPU is, against an even spread. Some job must be busy."""
+        """Returns how busy the NUMA node of an average busy CPU is, where 1 means that the load is spread evenly.
+
+        At least one job must be busy.
+        """
         busy: dict[int, float] = defaultdict(float)
         for job, own in cpus.items():
             for node, count in Counter(map(self._node.__getitem__, own)).items():
@@ -46,11 +55,12 @@ class Model:
 
 
 def _work(busy_cores: float, busy_threads: float) -> float:
+    """Returns the rate of work of this many busy threads on this many busy cores."""
     return busy_cores + (TWO_THREADS - 1) * (busy_threads - busy_cores)
 
 
 def most_time(cpus: Mapping[Hashable, Collection[int]], wanted: Mapping[Hashable, float]) -> float:
-    """The most CPU time that the jobs can get, as a maximum flow."""
+    """Returns the most CPU time that the jobs can get together, which is computed as a maximum flow."""
     users: dict[int, list[Hashable]] = defaultdict(list)
     for job, own in cpus.items():
         for cpu in set(own):
@@ -60,17 +70,22 @@ def most_time(cpus: Mapping[Hashable, Collection[int]], wanted: Mapping[Hashable
 
 
 class _Flow:
+    """Computes a maximum flow of CPU time from pools to jobs, by augmenting paths."""
+
     def __init__(self, sizes: Mapping[Pool, int]) -> None:
         self._spare = [float(size) for size in sizes.values()]
         self._taken: list[dict[Hashable, float]] = [defaultdict(float) for _ in sizes]
-        self._full: set[int] = set()  # pools from which no way leads to spare time
+        self._full: set[int] = set()  # pools from which no path leads to spare time
         self._pools: dict[Hashable, list[int]] = defaultdict(list)
         for pool, jobs in enumerate(sizes):
             for job in jobs:
                 self._pools[job].append(pool)
 
     def give(self, job: Hashable, wanted: float) -> float:
-        """As much as it can get while the others keep what they have, if need be on other CPUs of theirs."""
+        """Gives the job as much of the wanted CPU time as possible, and returns that amount.
+
+        The other jobs keep the amounts that they have, but may be shifted to other CPUs that they may use.
+        """
         given = 0.0
         while wanted - given > TINY and (path := self._path(job)):
             leaving = [(pool, other) for (_, pool), (other, _) in zip(path, path[1:])]
@@ -86,7 +101,10 @@ class _Flow:
         return given
 
     def _path(self, first: Hashable) -> list[tuple[Hashable, int]]:
-        """Jobs, each with the pool in which it takes the next one's place. The last pool has time to spare."""
+        """Returns an augmenting path from the job `first` to spare time, or an empty list if there is none.
+
+        Each step is a job and the pool in which it displaces the job of the next step. The last pool has time to spare.
+        """
         queue: list[tuple[Hashable, list[tuple[Hashable, int]]]] = [(first, [])]
         jobs, pools = {first}, set()
         for job, path in queue:

@@ -1,4 +1,4 @@
-"""Which jobs spill from their crowded homes, over their NUMA nodes or over the whole machine."""
+"""Decides which jobs spill: they may run outside their crowded homes, in their NUMA nodes or on the whole machine."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from ..allocator import CpuAllocator
 from ..layout import Cache
 from .balance import JOBS_PER_STEP, Demand
 
-WORTH_IT = 0.1  # of a CPU; nothing spills for a smaller gain
-HEAD_START = 1.5  # a job that spills already counts as this much busier, so that equals do not take turns
+WORTH_IT = 0.1  # No job spills for a gain below this fraction of a CPU.
+HEAD_START = 1.5  # A job that is already spilling counts as this much busier, so that equal jobs do not take turns.
 
 Caches = frozenset[Cache]
 
@@ -20,10 +20,11 @@ Caches = frozenset[Cache]
 def spill(
     allocator: CpuAllocator, demands: Mapping[Hashable, Demand], anywhere: bool, loans: dict[Hashable, Cpus]
 ) -> Iterator[None]:
-    """Adds their loans to `loans`, in short steps. Each gets all the CPUs in its reach that no job holds for itself.
+    """Adds the loans of the jobs that spill to `loans`, and yields between short steps.
 
-    The busiest jobs of a home spill while it has more busy threads than cores and a cache in their reach has fewer.
-    Once no core is idle, the same goes for its hardware threads.
+    A job that spills gets all the CPUs in its reach that no job holds for itself. The busiest jobs of a home spill
+    while the home has more busy threads than cores and a cache in their reach has fewer. Once no core is idle, the same
+    rule is applied with hardware threads instead of cores.
     """
     layout = allocator.layout
     caches_of = {units: layout.caches_of(units) for units in {home.units for home in allocator.homes.values()}}
@@ -37,7 +38,7 @@ def spill(
         homes[job], sizes[job] = layout.caches_of(shares), len(shares)
         if not count % JOBS_PER_STEP:
             yield None
-    # A job that is too new to tell is taken to use what it was promised.
+    # A job that is too new to have been measured is assumed to use what it was promised.
     wanted = {job: demands[job].wanted if job in demands else sizes[job] / allocator.largest_unit for job in homes}
     busy: dict[Caches, float] = defaultdict(float)
     for job, caches in homes.items():
@@ -49,32 +50,39 @@ def spill(
     unheld = {
         cache: [unit for unit in units if not allocator.load[unit]] for cache, units in layout.cache_units.items()
     }
-    for room in layout.cache_cores, layout.cache_threads:
+    for capacity in layout.cache_cores, layout.cache_threads:
         while True:
             yield None
-            excess = _excess(busy, room)
+            excess = _excess(busy, capacity)
             spare = {caches: -sum([min(excess[cache], 0) for cache in caches]) for caches in set(reach.values())}
             crowded = {home for home in reach if min(excess[cache] for cache in home) > WORTH_IT / len(home)}
-            job = next((job for job in willing if homes[job] in crowded and spare[reach[homes[job]]] > WORTH_IT), None)
+            would_gain = (job for job in willing if homes[job] in crowded and spare[reach[homes[job]]] > WORTH_IT)
+            job = next(would_gain, None)
             if job is None:
                 break
             willing.remove(job)
             offered = allocator.cpus_of(unit for cache in reach[homes[job]] for unit in unheld[cache])
             within = demands[job].within
-            if loan := (offered & within() if within else offered) - allocator.cpus_of(allocator.homes[job].units):
+            if within:
+                offered &= within()
+            if loan := offered - allocator.cpus_of(allocator.homes[job].units):
                 loans[job] = loan
                 busy[homes[job]] -= wanted[job]
                 busy[homes[job] | layout.caches_of(layout.touching(loan))] += wanted[job]
 
 
 def _reach(allocator: CpuAllocator, home: Caches, anywhere: bool) -> Caches:
+    """Returns the caches that a job may spill to: those of its home's NUMA nodes or, with `anywhere`, all caches."""
     nodes = {node for node, _ in home}
     return frozenset((node, l3) for node, l3 in allocator.layout.cache_units if anywhere or node in nodes)
 
 
-def _excess(busy: Mapping[Caches, float], room: Mapping[Cache, int]) -> dict[Cache, float]:
-    """Return the busy threads of each cache beyond its room. The kernel levels the caches of one home."""
-    excess = {cache: -float(size) for cache, size in room.items()}
+def _excess(busy: Mapping[Caches, float], capacity: Mapping[Cache, int]) -> dict[Cache, float]:
+    """Returns by how much each cache's busy threads exceed its capacity. The result is negative for spare capacity.
+
+    The kernel is assumed to level the load among the caches of one home.
+    """
+    excess = {cache: -float(size) for cache, size in capacity.items()}
     for caches in sorted(busy, key=lambda caches: (len(caches), sorted(caches))):
         lowest = accumulate(sorted(excess[cache] for cache in caches))
         level = min((busy[caches] + total) / count for count, total in enumerate(lowest, 1))

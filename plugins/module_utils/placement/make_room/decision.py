@@ -1,4 +1,8 @@
-"""Make room: move smaller jobs out of each possible target, and take the target that needs the fewest moves."""
+"""Decides which smaller jobs move aside, so that a new job gets CPUs that are close together.
+
+A target is a set of caches, NUMA nodes or sockets that the new job could have. The search tries to move jobs out of
+each target, and takes the target that needs the fewest moves.
+"""
 
 from __future__ import annotations
 
@@ -16,31 +20,50 @@ from ..span import Span
 from .movable import Move, MoveLimits, Movers
 from .targets import Counts, Grain, Lot, first_lots, jobs_on, lots, targets
 
-MAX_TARGETS = 6  # that are tried for each aim
+MAX_TARGETS = 6  # At most this many targets are tried for each aim.
 MAX_TRIED = 256  # One decision tries no more moves than this, which bounds its time and the new job's wait.
 
 
 class Clearing(NamedTuple):
-    """The machine after some moves, and the shares that the new job would get there, which are not booked."""
+    """Holds the machine after some moves, and the shares that the new job would get there, which are not booked."""
 
     allocator: CpuAllocator
     moves: dict[Hashable, Move]
     shares: Shares
 
 
+class Aim(NamedTuple):
+    """An aim says what the moves should free for the new job."""
+
+    grain: Grain
+    counts: Counts  # the most domains allowed at each level
+    least: int  # the fewest shares that are worth having
+
+
+class Drawbacks(NamedTuple):
+    """Lists what may be wrong with a placement. The fields are compared in this order, and lower is better."""
+
+    shares_a_unit: bool
+    is_far: bool  # The job is not beside its GPUs or its preferred CPUs.
+    missing_mb: int
+
+
 class Rank(NamedTuple):
-    """How good a place is. The fields are compared in this order, and lower is better."""
+    """Rates a placement of the new job. The fields are compared in this order, and lower is better."""
 
     overloaded: bool
-    astray: int  # For a job that asked for sockets, these shares are not on cores of its own there.
+    misplaced: int  # If the job asked for sockets, this many shares are not on idle cores there.
     nodes: int
-    drawbacks: tuple[int, ...]  # It shares a unit, is far from the CPUs that it prefers, or lacks memory.
+    drawbacks: Drawbacks
     span: tuple[int, ...]
 
     def beats(self, plain: Rank) -> bool:
-        """Return whether this place is worth moves. A lesser drawback alone is not, but a greater one rules it out."""
-        if self.overloaded or (plain.nodes == 1 and self.drawbacks[0] > plain.drawbacks[0]):
-            return False  # No job is put on a busy unit while one NUMA node has idle ones for it.
+        """Returns whether this placement is enough better than `plain`, which needs no moves, to be worth moving jobs.
+
+        Smaller drawbacks alone are not worth a move, and a smaller span does not make up for greater drawbacks.
+        """
+        if self.overloaded or (plain.nodes == 1 and self.drawbacks.shares_a_unit > plain.drawbacks.shares_a_unit):
+            return False  # No job is put on a busy unit while one NUMA node has enough idle units.
         return self._replace(drawbacks=max(self.drawbacks, plain.drawbacks)) < plain
 
 
@@ -50,9 +73,10 @@ def make_room(
     limits: Callable[[Hashable], MoveLimits | None],
     free_mb: Mapping[int, int] | None = None,
 ) -> tuple[Shares, dict[Hashable, Shares]]:
-    """Return the shares for a new job, and the new shares of the jobs that give way to it. Nothing is booked.
+    """Returns the shares for a new job, and the new shares of the jobs that move aside for it. Nothing is booked.
 
-    `limits(job)` is None for a job that must stay. `free_mb` is by the kernel's node id, and None sets no limit.
+    `limits(job)` returns None for a job that must stay. `free_mb` has the free memory of each NUMA node, keyed by the
+    kernel's id. If it is None, free memory does not limit the moves.
     """
     best = Clearing(allocator, {}, allocator.place(request))
     parts = [part for part in gpus.parts(allocator.layout, allocator.usable(request.within), request) if part.shares]
@@ -68,29 +92,37 @@ def make_room(
 
 
 class GreedySearch:
+    """Searches for the moves that give one new job a better placement, trying at most `MAX_TRIED` moves.
+
+    In its methods, `plain` is the placement that the job gets if no further job moves.
+    """
+
     def __init__(self, movers: Movers) -> None:
         self._movers, self._tried = movers, 0
 
     def beside_gpus(self, plain: Clearing, request: Request, parts: Sequence[gpus.GpuPart]) -> Clearing:
-        """Make room for each part of the job in turn, as for a job whose mask is the CPUs beside those GPUs."""
-        after, moves, keys = plain.allocator.without(()), plain.moves, [object() for _ in parts]
+        """Makes room for each GPU part of the job in turn, as for a job whose mask is those GPUs' local CPUs."""
+        after, moves = plain.allocator.without(()), plain.moves
+        # Each part is booked under a stand-in key for now, so that the later parts do not take its shares.
+        keys = [object() for _ in parts]
         for key, part in zip(keys, parts):
             size = min(part.shares, sum(after.size[unit] for unit in part.units))
             piece = Request(size, after.cpus_of(part.units), balance=request.balance)
             after, moves, shares = self.improve(Clearing(after, moves, after.place(piece)), piece, has_gpus=True)
             after.hold(key, shares)
         after = after.without(keys)
-        return plain if _rank(found := Clearing(after, moves, after.place(request)), request).overloaded else found
+        found = Clearing(after, moves, after.place(request))
+        return plain if _rank(found, request).overloaded else found
 
     def improve(self, plain: Clearing, request: Request, has_gpus: bool = False) -> Clearing:
-        """Return the cheapest way to the first aim that can be reached, or else the plain place."""
+        """Returns the cheapest clearing that reaches the most ambitious aim within reach, or else `plain`."""
         allocator, ideal = plain.allocator, plain.allocator.place_on_empty(replace(request, memory_mb=0))
         to_beat, goal = _rank(plain, request), _rank(Clearing(allocator.empty, {}, ideal), request)
         if not goal.beats(to_beat) or allocator.need(request).memory_widens:
             return plain
         # A GPU's job often has only one CPU, so larger jobs too give way if it would be far from its GPU.
-        below = allocator.capacity if has_gpus and to_beat.overloaded else request.shares
-        jobs = {job for job in self._movers.before.jobs if len(allocator.held(job)) < below}
+        size_limit = allocator.capacity if has_gpus and to_beat.overloaded else request.shares
+        jobs = {job for job in self._movers.before.jobs if len(allocator.held(job)) < size_limit}
         units = allocator.usable(request.within)
         for grain, counts, least in _aims(plain, request, ideal, to_beat.overloaded):
             region = lots(allocator, units, jobs - self._movers.staying, grain, request.shares)
@@ -101,18 +133,24 @@ class GreedySearch:
                     break
                 found = self._clear(plain, request, target, least)
                 if found and (rank := _rank(found, request)).beats(to_beat):
-                    cost = rank.astray, *self._cost(found.moves)
-                    best = best if best and best[0] <= cost else (cost, found)
+                    cost = rank.misplaced, *self._cost(found.moves)
+                    if best is None or cost < best[0]:
+                        best = cost, found
             if best:
                 return best[1]
         return plain
 
     def _clear(self, plain: Clearing, request: Request, target: Sequence[Lot], least: int) -> Clearing | None:
-        """Move jobs out of the target, largest first. If one finds no place, start again and let it stay."""
+        """Moves jobs out of the target, largest first, and returns the result.
+
+        If a job finds no new CPUs, the attempt starts again with that job staying. Returns None if fewer than `least`
+        shares can be freed, or if the search has used up its moves.
+        """
         movers, stuck = self._movers, set[Hashable]()
         while room(chosen := first_lots(target, request.shares, stuck | movers.staying)) >= least:
             if self._tried + len(leavers := jobs_on(chosen)) > MAX_TRIED:
                 break
+            # Every job is asked, even after one has refused, so that the next pass knows all the jobs that must stay.
             if sum(map(movers.may_move, leavers)) == len(leavers):
                 self._tried += len(leavers)
                 after, moves, key = plain.allocator.without(leavers), dict(plain.moves), object()
@@ -120,49 +158,63 @@ class GreedySearch:
                 shares = after.place_among(freed, request) if room(chosen) >= request.shares else after.place(request)
                 after.hold(key, shares, request.memory_mb)
                 leavers.sort(key=lambda job: (-len(plain.allocator.held(job)), -movers.limits[job].memory_mb))
-                if (homeless := next((job for job in leavers if not movers.rehouse(job, after, moves)), None)) is None:
+                if (unplaced := next((job for job in leavers if not movers.relocate(job, after, moves)), None)) is None:
                     after.release(key)
                     return Clearing(after, moves, shares)
-                stuck.add(homeless)
+                stuck.add(unplaced)
         return None
 
     def _cost(self, moves: Mapping[Hashable, Move]) -> tuple[int, ...]:
-        """A move inside a NUMA node copies no memory, so a target that needs no other kind comes first."""
+        """Returns a sort key for a set of moves, where lower is better.
+
+        The key has whether memory is copied, the number of moves, the memory copied, and the jobs' earlier moves. A
+        move inside a NUMA node copies no memory, so a target that needs only such moves comes first.
+        """
         limits = self._movers.limits
         copied = [limits[job].memory_mb for job, move in moves.items() if move.receivers]
         return bool(copied), len(moves), sum(copied), sum(limits[job].moves for job in moves)
 
     def _least_cost(self, allocator: CpuAllocator, target: Sequence[Lot], request: Request) -> tuple[int, ...]:
-        """Return the shares that the target lacks, whether a job must leave its NUMA nodes, and how many must move."""
+        """Returns a lower bound of the target's cost, without trying any move.
+
+        The bound has the shares that the target lacks, whether a job must leave its NUMA nodes, and how many jobs must
+        move.
+        """
         chosen = first_lots(target, request.shares, self._movers.staying)
-        lack = allocator.promises.lack({lot.position.node for lot in target}, request.shares, 0)
-        return max(request.shares - room(chosen), 0), lack.shares > 0, len(jobs_on(chosen))
+        shortfall = allocator.promises.shortfall({lot.position.node for lot in target}, request.shares, 0)
+        return max(request.shares - room(chosen), 0), shortfall.shares > 0, len(jobs_on(chosen))
 
 
-def _aims(plain: Clearing, request: Request, ideal: Shares, overloaded: bool) -> Iterator[tuple[Grain, Counts, int]]:
-    """Yield what to free, in how many domains, and the fewest shares worth having. The most ambitious comes first."""
+def _aims(plain: Clearing, request: Request, ideal: Shares, overloaded: bool) -> Iterator[Aim]:
+    """Yields the aims that are worth trying for the job, beginning with the most ambitious."""
     layout, size = plain.allocator.layout, request.shares
     span = Span.of(layout, ideal)
     close = [(NODE, span.nodes), (CACHE, len(layout.caches_of(ideal)))]
     if request.one_per_core:
-        yield "one thread of each core", close, size
+        yield Aim("one thread of each core", close, size)
     else:
-        yield "whole cores", [(SOCKET, span.sockets), *close], size
+        yield Aim("whole cores", [(SOCKET, span.sockets), *close], size)
     if request.max_sockets:
-        yield "whole cores", [(SOCKET, request.max_sockets)], 1
+        yield Aim("whole cores", [(SOCKET, request.max_sockets)], 1)
     elif overloaded or len(layout.nodes_of(plain.shares)) > span.nodes:
-        yield "any shares", [(NODE, span.nodes)], size
+        yield Aim("any shares", [(NODE, span.nodes)], size)
 
 
 def _rank(clearing: Clearing, request: Request) -> Rank:
-    (allocator, _, shares), layout, astray = clearing, clearing.allocator.layout, 0
+    """Rates the placement that the new job would have in this clearing."""
+    allocator, shares = clearing.allocator, clearing.shares
+    layout = allocator.layout
+    misplaced = 0
     overloaded = any(allocator.load[unit] + own > allocator.size[unit] for unit, own in Counter(shares).items())
     if request.max_sockets:
         alone = (unit for unit in shares if not any(allocator.load[sibling] for sibling in layout.core[unit]))
         by_socket = Counter(layout.position[unit].socket for unit in alone)
-        astray = len(shares) - sum(count for _, count in by_socket.most_common(request.max_sockets))
-    span, lack = Span.of(layout, shares), allocator.promises.lack(layout.nodes_of(shares), 0, request.memory_mb)
+        misplaced = len(shares) - sum(count for _, count in by_socket.most_common(request.max_sockets))
+    span, shortfall = (
+        Span.of(layout, shares),
+        allocator.promises.shortfall(layout.nodes_of(shares), 0, request.memory_mb),
+    )
     is_far = not gpus.is_beside(shares, (request.near, *request.gpus))
-    drawbacks = any(map(allocator.load.get, shares)), is_far, lack.memory_mb
+    drawbacks = Drawbacks(any(map(allocator.load.get, shares)), is_far, shortfall.memory_mb)
     weighed = (len(layout.caches_of(shares)),) if request.one_per_core else span
-    return Rank(overloaded, astray, span.nodes, drawbacks, weighed)
+    return Rank(overloaded, misplaced, span.nodes, drawbacks, weighed)

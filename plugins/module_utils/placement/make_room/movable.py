@@ -1,4 +1,4 @@
-"""Which running jobs may move, and where each one goes."""
+"""Decides which running jobs may move, and where each of them goes."""
 
 from __future__ import annotations
 
@@ -12,27 +12,33 @@ from ..free import room
 from ..request import Request, Shares
 from ..span import Span
 
-MAX_MOVES = 3  # of one job, in its whole run
+MAX_MOVES = 3  # No job is moved more often than this in its whole run.
 
 
 @dataclass(frozen=True)
 class MoveLimits:
-    """What a move of a running job must respect."""
+    """Holds what a move of a running job must respect."""
 
-    memory_mb: int = 0  # what would follow it to another NUMA node
-    moves: int = 0  # how often it has been moved
-    within: frozenset[int] | None = None  # CPUs that it must stay inside
-    balance: bool = False  # it has one unit on each core, and is to keep that as far as there is room
+    memory_mb: int = 0  # the memory that would follow the job to another NUMA node
+    moves: int = 0  # how often the job has been moved so far
+    within: frozenset[int] | None = None  # the CPUs that the job must stay inside
+    balance: bool = False  # The job has one unit on each core, and is to keep that as far as free cores allow.
 
 
 class Move(NamedTuple):
+    """Holds the new shares of a job that moves, and the NUMA nodes that its memory would be copied to."""
+
     shares: Shares
     receivers: frozenset[int]  # Each of these NUMA nodes may get all of the job's memory.
 
 
 @dataclass
 class Movers:
-    """The jobs that give way to a new one. It asks for a job's limits only when that job is in the way, and once."""
+    """Finds new CPUs for the jobs that give way to a new job.
+
+    It calls `ask` for a job's limits only when that job is in the way, and at most once. `before` is the machine before
+    any move.
+    """
 
     before: CpuAllocator
     ask: Callable[[Hashable], MoveLimits | None]
@@ -43,8 +49,10 @@ class Movers:
     staying: set[Hashable] = field(default_factory=set)
 
     def may_move(self, job: Hashable) -> bool:
+        """Returns whether the job may move, and records the answer in `limits` or `staying`."""
         if job not in self.limits and job not in self.staying:
-            # A job on an overloaded unit would leave no room behind, and one that is wide for its memory must stay so.
+            # A job on an overloaded unit would free no share by leaving. A job that spans several NUMA nodes because of
+            # its memory must keep them.
             stays = self.before.overloaded(self.before.held(job)) or self.before.need(self._request(job)).memory_widens
             if not stays and (limits := self.ask(job)) and limits.moves < MAX_MOVES:
                 self.limits[job] = limits
@@ -52,22 +60,30 @@ class Movers:
                 self.staying.add(job)
         return job in self.limits
 
-    def rehouse(self, job: Hashable, after: CpuAllocator, moves: dict[Hashable, Move]) -> bool:
-        """Book the job where it is no wider than before, in its own NUMA nodes if it can, and add that to the moves."""
+    def relocate(self, job: Hashable, after: CpuAllocator, moves: dict[Hashable, Move]) -> bool:
+        """Books new shares for the job in `after`, records them in `moves`, and returns whether that was possible.
+
+        The job must not be spread wider than before, and it stays in its own NUMA nodes if it can.
+        """
         layout, old, limits = after.layout, self.before.held(job), self.limits[job]
-        home, widest, request = layout.nodes_of(old), Span.of(layout, old), self._request(job, limits.balance)
+        old_nodes, widest, request = layout.nodes_of(old), Span.of(layout, old), self._request(job, limits.balance)
         units = layout.all_units if limits.within is None else layout.wholly_inside(limits.within)
         if self.keep_kinds and len(layout.as_fast_as) > 1:
             units &= layout.as_fast_as[max(layout.position[unit].kind for unit in old)]
         widest = widest._replace(kinds=len(old), cores=len(old) if limits.balance else widest.cores)
         free = after.free(units)
         open_nodes = {node for node in layout.node_units if limits.memory_mb <= self._spare_mb(node, moves)}
-        for nodes in dict.fromkeys([home, home | open_nodes]):
+        for nodes in dict.fromkeys([old_nodes, old_nodes | open_nodes]):
             if room(region := [block for block in free if block.position.node in nodes]) >= len(old):
                 if len(old) == 1:  # Hundreds of such jobs may move, so they skip the search among caches.
-                    region = [min(region, key=lambda each: (not each.idle_cores.room, each.position.kind, each.room))]
-                new_home = layout.nodes_of(shares := after.place_in(region, request))
-                receivers = frozenset() if new_home == home else (new_home - home or new_home)
+                    region = [
+                        min(
+                            region,
+                            key=lambda each: (not each.idle_cores.free_shares, each.position.kind, each.free_shares),
+                        )
+                    ]
+                new_nodes = layout.nodes_of(shares := after.place_in(region, request))
+                receivers = frozenset() if new_nodes == old_nodes else (new_nodes - old_nodes or new_nodes)
                 if receivers <= open_nodes and Span.of(layout, shares).nowhere_wider_than(widest):
                     after.hold(job, shares, request.memory_mb)
                     moves[job] = Move(shares, receivers)
@@ -75,10 +91,14 @@ class Movers:
         return False
 
     def _request(self, job: Hashable, balance: bool = False) -> Request:
+        """Returns a request for as many shares and as much memory as the job has now."""
         return Request(len(self.before.held(job)), memory_mb=self.before.promises.memory_of(job), balance=balance)
 
     def _spare_mb(self, node: int, moves: Mapping[Hashable, Move]) -> float:
-        """Return the most memory that one more job may bring. What leaves is not counted on, since it leaves slowly."""
+        """Returns the most memory that one more job may bring to the NUMA node.
+
+        Memory that is due to leave the node does not count as free, since it leaves slowly.
+        """
         free_mb = inf if self.free_mb is None else self.free_mb.get(self.before.layout.node_ids.get(node, -1), 0)
         arriving = sum([self.limits[job].memory_mb for job, move in moves.items() if node in move.receivers])
         return min(free_mb - arriving, self.most_mb)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from plugins.module_utils.analysis.replay import trace as traces
-from plugins.module_utils.analysis.replay.simulation import Ours, Rules
+from plugins.module_utils.analysis.replay.simulation import CorepinNode, Rules
 from plugins.module_utils.placement.allocator import CpuAllocator
 from plugins.module_utils.plan import options as plan_options
 from tests.machines import CAPTURE_DIR, CAPTURES, Machine
@@ -28,7 +28,7 @@ COMMAND = [
 
 def answers(trace):
     topology, lines = Machine().topology, io.StringIO(trace.decode(errors="replace"))
-    return list(traces.replay(Ours(CpuAllocator(topology, topology.allowed), Rules(fill="pack")), lines))
+    return list(traces.replay(CorepinNode(CpuAllocator(topology, topology.allowed), Rules(fill="pack")), lines))
 
 
 @pytest.mark.parametrize(
@@ -155,7 +155,7 @@ def test_a_wanted_line_is_answered_with_all_loans(tmp_path):
 )
 def test_a_bad_wanted_line_is_named(lend, wanted, message):
     topology = Machine().topology
-    node = Ours(CpuAllocator(topology, topology.allowed), Rules(lend=lend))
+    node = CorepinNode(CpuAllocator(topology, topology.allowed), Rules(lend=lend))
     with pytest.raises(ValueError, match=f"^line 4: .*{message}"):
         list(traces.replay(node, io.StringIO(f'{TRACE.decode()}{{"wanted": {wanted}}}')))
 
@@ -224,7 +224,7 @@ def test_a_start_may_say_what_a_submit_file_says(tmp_path, wishes, cpus):
 )
 def test_bad_gpus_are_named(gpus, message):
     topology = TWO_GPUS.topology
-    node, line = Ours(CpuAllocator(topology, topology.allowed), Rules()), {"start": "a", "cpus": 1, "gpus": gpus}
+    node, line = CorepinNode(CpuAllocator(topology, topology.allowed), Rules()), {"start": "a", "cpus": 1, "gpus": gpus}
     with pytest.raises(ValueError, match=f'^line 1: "gpus" is .*{message}'):
         list(traces.replay(node, [json.dumps(line)], topology.gpus))
 
