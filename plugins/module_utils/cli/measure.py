@@ -36,12 +36,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="how long it may take (default: %(default)s)",
     )
     parser.add_argument("--whole-cores", action="store_true", help="count cores, not hyperthreads")
-    parser.add_argument("--json", action="store_true", help="print the same as data")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.add_argument(
         "command",
         nargs=argparse.REMAINDER,
         metavar="-- COMMAND",
-        help="a job that does a fixed amount of work (default: two of our own)",
+        help="a job that does a fixed amount of work (default: two built-in workloads)",
     )
 
 

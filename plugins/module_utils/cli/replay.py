@@ -47,13 +47,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--fill", choices=FILLS, default=FILLS[0], help="give a job one CPU on each core (the default), or whole cores"
     )
-    parser.add_argument("--make-room", action="store_true", help="move smaller jobs aside; a history shows both ways")
+    parser.add_argument(
+        "--make-room",
+        action="store_true",
+        help="move smaller jobs aside; a history is replayed both with and without this",
+    )
     parser.add_argument(
         "--lend",
         choices=[lend for lend in LENDS if lend != "none"],
-        help="lend idle CPUs to the jobs that are short of time",
+        help="lend idle CPUs to the jobs that lack CPU time",
     )
-    parser.add_argument("--host", metavar="NAME", help="the node whose jobs to take from a history of several")
+    parser.add_argument("--host", metavar="NAME", help="the execute node to replay, if the history has several")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -12,7 +12,7 @@ from .locality import CORES, L3S, NODES, LocalityBaseline
 from .playback import Playback, Score, runs_that_fit
 from .simulation import CorepinNode, Rules, StockNode
 
-DID_NOT_FIT = "that found no room (check --sysroot and --oversubscription)"
+DID_NOT_FIT = "that did not fit the free CPUs (check --sysroot and --oversubscription)"
 
 
 def report(

@@ -12,7 +12,7 @@ from ...placement.request import Request
 from ...topology.model import Cpus, Topology
 from .simulation import ReplayedJob
 
-LEVELS = NODES, L3S, CORES = "NUMA nodes", "L3 domains", "cores"
+LEVELS = NODES, L3S, CORES = "NUMA nodes", "L3 caches", "cores"
 
 
 class LocalityBaseline:

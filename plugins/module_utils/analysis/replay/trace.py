@@ -84,7 +84,7 @@ def _gpus(indexes: object, machine_gpus: Sequence[Gpu]) -> tuple[Cpus, ...]:
     """Returns the local CPUs of the GPUs at these indexes in the machine's list, or raises `ValueError`."""
     given = f'"gpus" is {json.dumps(indexes)}'
     if not isinstance(indexes, list) or any(type(index) is not int for index in indexes):
-        raise ValueError(f"{given}; write a list of places in the machine's list of GPUs, such as [0, 2]")
+        raise ValueError(f"{given}; write a list of indexes into the machine's list of GPUs, such as [0, 2]")
     if indexes and not machine_gpus:
         raise ValueError(f"{given}, but the machine has no GPU; check --sysroot")
     if not all(0 <= index < len(machine_gpus) for index in indexes):

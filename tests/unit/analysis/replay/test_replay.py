@@ -217,7 +217,7 @@ def test_a_start_may_say_what_a_submit_file_says(tmp_path, wishes, cpus):
 @pytest.mark.parametrize(
     "gpus, message",
     [
-        *((bad, "write a list of places") for bad in (1, "0", None, [True], [0.5], [[0]])),
+        *((bad, "write a list of indexes") for bad in (1, "0", None, [True], [0.5], [[0]])),
         *((bad, "numbered from 0 to 1") for bad in ([2], [-1])),
         ([0, 0], "name each GPU once"),
     ],

@@ -40,7 +40,7 @@ Speed against unpinned      100.0%   100.0%     100.0%
 Crowding (1 is even)          1.00     1.00       1.00
 Memory that fits                 -        -          -
 In the fewest NUMA nodes      0.0%     0.0%     100.0%
-In the fewest L3 domains      0.0%     0.0%     100.0%
+In the fewest L3 caches       0.0%     0.0%     100.0%
 In the fewest cores         100.0%   100.0%     100.0%
 Moves per start               0.00     0.00       0.20
   to another NUMA node        0.00     0.00       0.20
@@ -93,7 +93,7 @@ def test_what_is_left_out_is_counted(report):
     twice = ad(4000, 4000, GlobalJobId="ap#1.0#1", NumJobStarts=3)
     assert report(as_json([*JOBS, twice, twice, ad(cpus=EXPRESSION), ad(end=0), ad(300, 400)])).splitlines()[2] == (
         "Left out: 2 earlier runs of restarted jobs; 1 listed twice; "
-        "1 that found no room (check --sysroot and --oversubscription); "
+        "1 that did not fit the free CPUs (check --sysroot and --oversubscription); "
         "1 with no end time; 1 with no number in CpusProvisioned or RequestCpus"
     )
 
@@ -134,7 +134,7 @@ def test_a_host_is_chosen_by_its_short_or_full_name(host):
         (as_json([ad(), ad(), ad(host="b")]), [], r"several hosts; name one with --host.* node1.example.org \(2\), b"),
         (as_json(JOBS), ["--host=node2"], "no job in the history ran on node2"),
         (b"[\n]\n", [], "no job in the history has run on a node"),
-        (as_json([ad(cpus=5)]), [], "no job is left to replay: 1 that found no room"),
+        (as_json([ad(cpus=5)]), [], "no job is left to replay: 1 that did not fit the free CPUs"),
         (as_json(JOBS[:2])[:-20], [], "line 15: the file is cut short"),
         (b"\n", [], "the input is empty"),
         (b"12 0 slot1@node1 4\n", [], "line 1: these are values without their names, as from -af"),
