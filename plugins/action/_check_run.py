@@ -16,6 +16,7 @@ class ActionModule(Step):
     }
 
     def act(self) -> dict[str, Any]:
+        """Checks the run's variables as the play, the first execute node and each defrag host see them."""
         nodes, hostvars = self.arguments["nodes"], self.variables["hostvars"]
         if nodes == []:  # Ansible would call a play without hosts a success.
             raise Failure(

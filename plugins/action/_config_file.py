@@ -19,9 +19,12 @@ class ActionModule(Step):
     }
 
     def act(self) -> dict[str, Any]:
+        """Writes or removes the file, and reloads HTCondor if that is asked for and the file has changed."""
         is_wanted = self.arguments["state"] == "present"
         try:
-            directory = own_directory(self.read("condor_config_val", "LOCAL_CONFIG_DIR")["stdout"], self._is_directory)
+            directory = own_directory(
+                self.run_read_only("condor_config_val", "LOCAL_CONFIG_DIR")["stdout"], self._is_directory
+            )
         except (Failure, CondorError) as failure:
             result = getattr(failure, "result", {})
             if is_wanted or result.get("unreachable"):
@@ -29,31 +32,34 @@ class ActionModule(Step):
                 raise Failure(f"{problem}: {result.get('stderr') or failure}", result) from None
             return {}
         path = f"{directory}/{self.arguments['name']}"
-        result = self._write(path) if is_wanted else self.module("ansible.legacy.file", path=path, state="absent")
-        if result.get("changed") and self.arguments["reload"] and not self.is_check:
+        result = self._write(path) if is_wanted else self.run_module("ansible.legacy.file", path=path, state="absent")
+        if result.get("changed") and self.arguments["reload"] and not self.is_check_mode:
             # The service module would start an HTCondor that is stopped.
-            self.module("ansible.legacy.command", argv=["systemctl", "try-reload-or-restart", "condor.service"])
+            self.run_module("ansible.legacy.command", argv=["systemctl", "try-reload-or-restart", "condor.service"])
         return result
 
     def _is_directory(self, path: str) -> bool:
-        return bool(self.module("ansible.legacy.stat", path=path, follow=True)["stat"].get("isdir"))
+        return bool(self.run_module("ansible.legacy.stat", path=path, follow=True)["stat"].get("isdir"))
 
     def _write(self, path: str) -> dict[str, Any]:
+        """Writes the file. With `extend_again`, its additions to knobs also survive condor_config.local."""
         if not self.arguments["extend_again"]:
             return self._copy(path, self.arguments["text"])
-        result = self._copy(path, text := self._extended(path))
+        result = self._copy(path, text := self._extended_text(path))
         # Only a file that is in place shows whether HTCondor reads it a second time.
-        if result.get("changed") and (mended := self._extended(path)) != text:
-            return self._copy(path, mended)
+        if result.get("changed") and (corrected := self._extended_text(path)) != text:
+            return self._copy(path, corrected)
         return result
 
-    def _extended(self, path: str) -> str:
-        answer = self.read("condor_config_val", *two_readings.QUERY)["stdout"]
+    def _extended_text(self, path: str) -> str:
+        """Returns the file's text as module_utils/condor/two_readings.py adapts it to this host's configuration."""
+        answer = self.run_read_only("condor_config_val", *two_readings.QUERY)["stdout"]
         return two_readings.extending_again(self.arguments["text"], path, answer)
 
     def _copy(self, path: str, text: str) -> dict[str, Any]:
+        """Installs the text at `path` with Ansible's copy action, once condor_config_val has accepted it."""
         owner = {"owner": "root", "group": "root", "mode": "0644"}
-        # Alone, and without the second reading of a file that is not there yet.
+        # The text is checked by itself. LOCAL_CONFIG_FILE is emptied, since it may name this file before it exists.
         check = "sh -c '(cat %s; echo; echo LOCAL_CONFIG_FILE =) | condor_config_val -root-config /dev/stdin NUM_CPUS'"
         task = self._task.copy()
         task.args = {"dest": path, "content": text, "validate": check, **owner}

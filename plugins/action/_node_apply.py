@@ -21,62 +21,74 @@ class ActionModule(Step):
     ARGUMENTS = {"options": {"type": "dict", "default": {}}, "programs_only": {"type": "bool", "default": False}}
 
     def act(self) -> dict[str, Any]:
+        """Applies the node's plan if it has a pending change, and plans anew if another run has changed the node."""
         progress = self.progress
         for _ in range(ATTEMPTS):
             progress = progress or planning.plan(self)
             if progress.verdict in (NodeVerdict.REFUSED, NodeVerdict.REJECTED, NodeVerdict.UNREACHABLE):
-                return self._kept_for_the_end(progress)
+                return self._defer_failure(progress)
             if not progress.plan or progress.verdict is not NodeVerdict.PENDING:
                 return progress.result()
-            if result := self._carry_out(progress, progress.plan):
+            if result := self._apply(progress, progress.plan):
                 return result
             progress = None
         raise Failure("Other runs keep changing this node. Run again when they have ended.")
 
-    def failed(self, failure: Failure) -> dict[str, Any]:
-        """A node that stops answering while it is being changed has failed too."""
+    def failure_result(self, failure: Failure) -> dict[str, Any]:
+        """Returns the result of a failed change.
+
+        A node that stops answering while it is being changed has failed too. The failure stops the run if the node is
+        in the first batch, or if its startd has rejected the settings.
+        """
         is_first_batch = self.variables["ansible_play_hosts_all"][0] in self.variables["ansible_play_batch"]
         stops_the_run = is_first_batch or bool(failure.result.get("rejected"))
-        return self._kept_for_the_end(Progress.failure(str(failure), stops_the_run))
+        return self._defer_failure(Progress.failure(str(failure), stops_the_run))
 
-    def _kept_for_the_end(self, progress: Progress) -> dict[str, Any]:
-        """The run's last task fails the node. The role pinning_wrapper has no such task, so there it fails at once."""
+    def _defer_failure(self, progress: Progress) -> dict[str, Any]:
+        """Returns a result that records the failure, so that the run's last task fails the node.
+
+        The role pinning_wrapper has no such task, so with `programs_only` this task fails at once.
+        """
         if self.arguments["programs_only"]:
             return {"failed": True, "msg": progress.message}
         return progress.result()
 
-    def _carry_out(self, progress: Progress, plan: NodePlan) -> dict[str, Any] | None:
-        """None where another run has changed the node since the plan was made."""
+    def _apply(self, progress: Progress, plan: NodePlan) -> dict[str, Any] | None:
+        """Applies the plan and returns the task's result, or None if another run has changed the node since."""
         if self.arguments["programs_only"] and not plan.service.wanted:
             return progress.result()
         wants_hwloc = not self.arguments["programs_only"] and planning.wants_hwloc(self, plan)
         hwloc = topology.install_hwloc(self) if wants_hwloc else {}
-        done = self._on_windows(plan) if self.is_windows else self._on_linux(plan)
-        if done.get("overtaken"):
+        applied = self._apply_on_windows(plan) if self.is_windows else self._apply_on_linux(plan)
+        if applied.get("overtaken"):
             return None
-        changed = bool(done["changed"] or hwloc.get("changed"))
+        changed = bool(applied["changed"] or hwloc.get("changed"))
         plan = replace(
             plan,
             notes=[*plan.notes, *([hwloc["msg"]] if "msg" in hwloc else [])],
-            service=replace(plan.service, is_retiring=done.get("is_retiring", plan.service.is_retiring)),
+            service=replace(plan.service, is_retiring=applied.get("is_retiring", plan.service.is_retiring)),
             restart=replace(
-                plan.restart, stage=RestartStage(done.get("stage", plan.restart.stage)), must_call_off=False
+                plan.restart, stage=RestartStage(applied.get("stage", plan.restart.stage)), must_call_off=False
             ),
         )
         progress = replace(progress, plan=plan, verdict=NodeVerdict.CHANGED if changed else NodeVerdict.UNCHANGED)
-        return {"changed": changed, **({"diff": done["diff"]} if done.get("diff") else {}), **progress.result()}
+        return {"changed": changed, **({"diff": applied["diff"]} if applied.get("diff") else {}), **progress.result()}
 
-    def _on_linux(self, plan: NodePlan) -> dict[str, Any]:
+    def _apply_on_linux(self, plan: NodePlan) -> dict[str, Any]:
+        """Runs the module _node_apply with the plan and the programs that it needs, and returns its result."""
         needed = {path: content for path, content in programs.installed(plan.service).items() if path in plan.outdated}
         encoded = {
             path: base64.b64encode(content).decode()
-            for path, content in (needed | programs.passing(plan.service)).items()
+            for path, content in (needed | programs.temporary(plan.service)).items()
         }
-        only = self.arguments["programs_only"]
-        return self.module("corepin.htcondor._node_apply", plan=plan.dumps(), programs=encoded, programs_only=only)
+        programs_only = self.arguments["programs_only"]
+        return self.run_module(
+            "corepin.htcondor._node_apply", plan=plan.dumps(), programs=encoded, programs_only=programs_only
+        )
 
-    def _on_windows(self, plan: NodePlan) -> dict[str, Any]:
+    def _apply_on_windows(self, plan: NodePlan) -> dict[str, Any]:
+        """Runs the module _win_condor_config with the planned config file, and returns its result."""
         text = plan.texts.get(plan.config_file, "")
-        return self.module(
+        return self.run_module(
             "corepin.htcondor._win_condor_config", path=plan.config_file, text=text, config_digest=plan.digest
         )

@@ -1,5 +1,8 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Looks whether a node is idle or, once all have been looked at, measures on the first idle one of each shape."""
+"""Runs the two steps of the `measure` playbook.
+
+In check mode it finds out whether a node is idle. Otherwise it measures on the first idle node of each shape.
+"""
 
 from __future__ import annotations
 
@@ -17,35 +20,40 @@ class ActionModule(Step):
     ARGUMENTS = ARGUMENTS
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        """An empty value counts as unset, as it does in the roles."""
+        """Runs the action without its empty arguments, which count as unset, as they do in the roles."""
         self._task.args = {name: value for name, value in self._task.args.items() if value not in (None, "")}
         return super().run(tmp, task_vars)
 
     def act(self) -> dict[str, Any]:
-        """A failure becomes part of the result. The playbook's last task says what went wrong, and fails the host."""
+        """Checks that the node is idle, or measures on it, and returns what was found.
+
+        A failure becomes part of the result. The playbook's last task says what went wrong, and fails the host.
+        """
         if self.is_windows:
             return Node(passed_over="Windows nodes cannot be measured").result()
-        node = Node() if self.is_check else self._found(self.host)
+        node = Node() if self.is_check_mode else self._registered_node(self.host)
         try:
-            if self.is_check:
-                found = self._call()
+            if self.is_check_mode:
+                found = self._run_on_node()
                 node = Node(shape(json.loads(found["topology"])), found.get("busy"))
-            elif node.is_idle and self.host == self._first_of(node.shape):
-                found = self._call()
+            elif node.is_idle and self.host == self._first_host_of_shape(node.shape):
+                found = self._run_on_node()
                 node = Node(node.shape, found.get("busy"), measured=json.loads(found.get("measured", "null")))
         except Failure as failure:
             cause = str(failure.result.get("msg") or failure)
             node = Node(node.shape, cause) if failure.result.get("unreachable") else Node(node.shape, error=cause)
         return node.result()
 
-    def _first_of(self, wanted: str | None) -> str:
-        """That host may have its result already."""
-        nodes = ((str(host), self._found(host)) for host in self.variables["ansible_play_hosts"])
+    def _first_host_of_shape(self, wanted: str | None) -> str:
+        """Returns the first host of the wanted shape that was not passed over. It may have been measured already."""
+        nodes = ((str(host), self._registered_node(host)) for host in self.variables["ansible_play_hosts"])
         return next(host for host, node in nodes if node.shape == wanted and not node.passed_over)
 
-    def _call(self) -> dict[str, Any]:
+    def _run_on_node(self) -> dict[str, Any]:
+        """Runs the module _node_measure on the node, and returns its result."""
         given = {name: value for name, value in self.arguments.items() if value is not None}
-        return self.module("corepin.htcondor._node_measure", **given)
+        return self.run_module("corepin.htcondor._node_measure", **given)
 
-    def _found(self, host: str) -> Node:
+    def _registered_node(self, host: str) -> Node:
+        """Returns what this action last registered for the host."""
         return Node.read(self.variables["hostvars"][host].get(VARIABLE))

@@ -22,20 +22,22 @@ class ActionModule(Step):
     def act(self) -> dict[str, Any]:
         return self._result(planning.plan(self))
 
-    def failed(self, failure: Failure) -> dict[str, Any]:
-        """A later task fails the node, once and in plain words."""
-        return self._result(planning.refusal(failure))
+    def failure_result(self, failure: Failure) -> dict[str, Any]:
+        """Returns a result that records the refusal, so that a later task fails the node once, in plain words."""
+        return self._result(planning.failed_progress(failure))
 
     def _result(self, progress: Progress) -> dict[str, Any]:
+        """Returns the task's result. With `report`, it includes the node's record and its drift."""
         if not self.arguments["report"]:
             return progress.result()
         entry = record.record(progress, self._status(progress), self.facts.get("cpu_topology"))
         return {**progress.result(), "record": json.dumps(entry), "drift": record.drift(entry)}
 
     def _status(self, progress: Progress) -> dict[str, Any]:
+        """Returns the result of `corepin status --json` on the node, even if it fails, or {} if it cannot be run."""
         if self.is_windows or progress.verdict is NodeVerdict.UNREACHABLE:
             return {}
         try:
-            return self.read(paths.COMMAND, "status", "--json")
+            return self.run_read_only(paths.COMMAND, "status", "--json")
         except Failure as failure:
             return {**failure.result, "msg": str(failure)}

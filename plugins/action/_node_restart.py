@@ -19,6 +19,7 @@ class ActionModule(Step):
     ARGUMENTS = {"step": {"choices": ["join", "follow"], "required": True}}
 
     def act(self) -> dict[str, Any]:
+        """Runs the step "join" or "follow", unless the node needs no restart."""
         progress = self.progress or Progress(NodeVerdict.UNCHANGED)
         if progress.plan and self.arguments["step"] == "join" and progress.is_due:
             return self._join(progress, progress.plan)
@@ -26,22 +27,27 @@ class ActionModule(Step):
             return self._follow(progress, progress.plan)
         return progress.result()
 
-    def failed(self, failure: Failure) -> dict[str, Any]:
+    def failure_result(self, failure: Failure) -> dict[str, Any]:
+        """Returns a result that records the failure, which stops the run if the startd rejected the settings."""
         return Progress.failure(str(failure), stops_the_run=bool(failure.result.get("rejected"))).result()
 
     def _join(self, progress: Progress, plan: NodePlan) -> dict[str, Any]:
-        if self.is_check:
+        """Starts the node's restart unit, which waits for its turn, and records when it did so."""
+        if self.is_check_mode:
             in_line = replace(plan, restart=replace(plan.restart, stage=RestartStage.IN_LINE))
             return {"changed": True, **Progress(NodeVerdict.CHANGED, in_line).result()}
         program = base64.b64encode(programs.command(plan.service.python)).decode()
-        changed = self.module("corepin.htcondor._node_restart", plan=plan.dumps(), program=program)["changed"]
+        changed = self.run_module("corepin.htcondor._node_restart", plan=plan.dumps(), program=program)["changed"]
         verdict = NodeVerdict.CHANGED if changed else progress.verdict
         return {"changed": changed, **Progress(verdict, plan, joined_at=time.time()).result()}
 
     def _follow(self, progress: Progress, plan: NodePlan) -> dict[str, Any]:
-        """The wait counts from when the node joined the line, so the waits of many nodes do not add up."""
+        """Waits for the restart to end or the wait to run out, and returns a result with the restart's stage.
+
+        The wait counts from when the node joined the line, so the waits of many nodes do not add up.
+        """
         patience = progress.joined_at + plan.restart.wait - time.time()
-        found = self.module("corepin.htcondor._node_restart", patience=patience)
+        found = self.run_module("corepin.htcondor._node_restart", patience=patience)
         restart = replace(
             plan.restart,
             stage=RestartStage(found["stage"]),

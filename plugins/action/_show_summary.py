@@ -10,4 +10,6 @@ from ..plugin_utils.steps.output import OutputStep
 
 class ActionModule(OutputStep):
     def output(self) -> list[str]:
-        return list(summary.lines(self.progress_of(self.all_hosts), self.is_check, self.variable(failures.VARIABLE)))
+        return list(
+            summary.lines(self.progress_of(self.all_hosts), self.is_check_mode, self.variable(failures.VARIABLE))
+        )

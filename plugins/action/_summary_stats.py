@@ -19,6 +19,6 @@ class ActionModule(Step):
         if self.arguments["view"] == "plan":
             lines = preview.table(nodes)
         else:
-            lines = list(summary.lines(nodes, self.is_check, self.variable(failures.VARIABLE)))
+            lines = list(summary.lines(nodes, self.is_check_mode, self.variable(failures.VARIABLE)))
         data = {"corepin_summary": summary.hosts_by_outcome(nodes), "corepin_text": printable(lines)}
         return {"ansible_stats": {"data": data, "per_host": False, "aggregate": False}}

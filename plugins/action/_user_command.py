@@ -18,26 +18,32 @@ NO_PYTHON = "corepin is not installed, since it needs Python 3.9 or later in /us
 
 class ActionModule(ActionBase):  # type: ignore[misc]
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        """Installs or removes the command, unless the host has the pinning service."""
         super().run(tmp, task_vars)
         _, arguments = self.validate_argument_spec(ARGUMENTS)
-        if self._words(f"ls {paths.SERVICE_UNIT}"):  # the command is this host's service, which execute_node keeps
+        # On a node that pins jobs the command is also the service, so the role execute_node manages it.
+        if self._paths_printed_by(f"ls {paths.SERVICE_UNIT}"):
             return {"changed": False}
         if arguments["state"] == "absent":
             removal = {"path": paths.COMMAND, "state": "absent"}
             return dict(self._execute_module("ansible.legacy.file", removal, task_vars=task_vars))
-        if not (found := self._words(FIND_PYTHON)):
+        if not (found := self._paths_printed_by(FIND_PYTHON)):
             return {"changed": False, "warnings": [NO_PYTHON]}
         with tempfile.NamedTemporaryFile() as file:
             file.write(programs.command(found[-1]))
             file.flush()
             return self._copy(file.name, task_vars)
 
-    def _words(self, command: str) -> list[str]:
-        """The paths that a shell command prints. A login may add text of its own."""
+    def _paths_printed_by(self, command: str) -> list[str]:
+        """Runs a shell command, and returns the paths of Python or of the service's unit that it prints.
+
+        All other output is ignored, since a login may add text of its own.
+        """
         output = self._low_level_execute_command(f"{{ {command}; }} 2> /dev/null", sudoable=False)["stdout"]
         return [word for word in output.split() if word.startswith(("/usr/bin/python3", paths.SERVICE_UNIT))]
 
     def _copy(self, source: str, task_vars: dict[str, Any] | None) -> dict[str, Any]:
+        """Installs the controller's file `source` as the command, with Ansible's copy action."""
         task = self._task.copy()
         task.args = {"src": source, "dest": paths.COMMAND, "owner": "root", "group": "root", "mode": "0755"}
         task.diff = False

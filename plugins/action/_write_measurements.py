@@ -13,16 +13,20 @@ class ActionModule(OutputStep):
     def output(self) -> list[str]:
         nodes = self._nodes()
         self.write({measurements.FILE: measurements.as_json(nodes, timestamp())})
-        return [*measurements.lines(nodes), self.wrote(measurements.FILE)]
+        return [*measurements.lines(nodes), self.written_line(measurements.FILE)]
 
     def require_success(self) -> None:
-        """A busy node is no failure, unless all are."""
+        """Raises Failure if measuring this host failed, or if no node could be measured.
+
+        A busy node is no failure, unless all nodes are busy.
+        """
         if measurements.Node.read(self.variables[VARIABLE]).error:
             raise Failure("It could not be measured.")
-        if self.is_check or not self.is_last_host:
+        if self.is_check_mode or not self.is_last_host:
             return
         if not any(node.measured or node.error for node in self._nodes().values()):
             raise Failure("No node could be measured.")
 
     def _nodes(self) -> dict[str, measurements.Node]:
+        """Returns what the playbook has found on each host."""
         return {host: measurements.Node.read(result) for host, result in self.results_of(self.all_hosts).items()}

@@ -12,5 +12,5 @@ class ActionModule(OutputStep):
         nodes = self.progress_of(self.all_hosts)
         for host, node in nodes.items():
             if node.plan:
-                self.write(render.files_of(host, node.plan), instead_of=render.directory(host))
-        return [*render.lines(nodes), self.wrote(f"{render.DIRECTORY}/")]
+                self.write(render.files_of(host, node.plan), replacing=render.directory(host))
+        return [*render.lines(nodes), self.written_line(f"{render.DIRECTORY}/")]

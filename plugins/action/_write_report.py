@@ -14,4 +14,4 @@ class ActionModule(OutputStep):
         return [*report["lines"], self.write_texts(report["files"])]
 
     def require_success(self) -> None:
-        """A node that is refused or unreachable is a finding of the report, and no failure."""
+        """Raises nothing, since a refused or unreachable node is a finding of the report and no failure."""

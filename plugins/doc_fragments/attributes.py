@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""What the modules' documentation shares."""
+"""Holds the attributes that the modules' documentation shares."""
 
 from __future__ import annotations
 

@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Filters between lists of CPU numbers and the kernel's notation."""
+"""These filters convert between lists of CPU numbers and the kernel's notation."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from ..module_utils import cpulist
 
 
 def parse_cpulist(value: object) -> list[int]:
+    """Returns the sorted CPU numbers of a CPU list such as "0-3,8"."""
     try:
         return sorted(cpulist.parse(value))
     except ValueError as error:
@@ -18,6 +19,7 @@ def parse_cpulist(value: object) -> list[int]:
 
 
 def format_cpulist(value: object) -> str:
+    """Returns CPU numbers in the kernel's notation, such as "0-3,8"."""
     return cpulist.render(parse_cpulist(value))
 
 

@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""Filters that sort the hosts of a fleet."""
+"""These filters sort the hosts of a fleet by their hardware and their operating system."""
 
 from __future__ import annotations
 

@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-"""The plan, as a filter."""
+"""This filter turns a CPU topology and options into HTCondor settings. plan.yml documents it."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from ..module_utils.topology.model import Topology
 
 
 def plan(facts: Mapping[str, Any], /, **options: object) -> dict[str, Any]:
+    """Returns the settings, job CPUs and warnings that the planner gives for a `cpu_topology` fact."""
     try:
         topology = Topology.from_facts(facts)
     except (AttributeError, KeyError, TypeError, ValueError) as error:

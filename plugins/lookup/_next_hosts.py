@@ -52,6 +52,7 @@ LEFT_OUT = {"refused", "failed", "unreachable"}
 
 class LookupModule(LookupBase):  # type: ignore[misc]
     def run(self, terms: list[list[str]], variables: dict[str, Any], **options: Any) -> list[str]:
+        """Returns the hosts that the next play runs on, or a pattern that matches no host."""
         self.set_options(direct=options)
         nodes, label, hostvars = self.get_option("nodes"), self.get_option("label"), variables.get("hostvars")
         found = {node: hostvars[node].get(VARIABLE, {}).get("labels") for node in nodes} if hostvars else {}
@@ -63,7 +64,10 @@ class LookupModule(LookupBase):  # type: ignore[misc]
         return [host for host in hosts if not label or label in labels.get(host, ())] or NO_HOSTS
 
     def _has_stopped(self, labels: dict[str, set[str]], variables: dict[str, Any]) -> bool:
-        """A play's `hosts` sees no inventory variables, so a node's own are looked up."""
-        of_a_node = variables["hostvars"][next(iter(labels))].get(failures.VARIABLE)
-        max_failures = self._templar.template(variables.get(failures.VARIABLE, of_a_node))
+        """Returns whether failures have stopped the roll-out.
+
+        A play's `hosts` sees no inventory variables, so corepin_max_failures is also looked up on one of the nodes.
+        """
+        set_on_node = variables["hostvars"][next(iter(labels))].get(failures.VARIABLE)
+        max_failures = self._templar.template(variables.get(failures.VARIABLE, set_on_node))
         return bool(failures.reason_to_stop(labels.values(), max_failures))

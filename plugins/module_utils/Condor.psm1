@@ -1,8 +1,9 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
-# HTCondor's tools and its startd, for the Windows modules.
+# Runs HTCondor's tools and queries its startd, for the Windows modules.
 
 #AnsibleRequires -PowerShell Ansible.ModuleUtils.ArgvParser
 
+# Runs one of HTCondor's tools and returns its output. Throws if the tool is missing, fails or takes over 30 s.
 function Invoke-CondorTool([string]$Tool, [string[]]$Arguments, [string]$Directory) {
     $program = Get-Command -Name $Tool -CommandType Application -ErrorAction Ignore | Select-Object -First 1
     if (-not $program) {
@@ -18,22 +19,24 @@ function Invoke-CondorTool([string]$Tool, [string[]]$Arguments, [string]$Directo
     }
     $process = [Diagnostics.Process]::Start($start)
     $output = $process.StandardOutput.ReadToEndAsync()
-    $complaint = $process.StandardError.ReadToEndAsync()
+    $errorOutput = $process.StandardError.ReadToEndAsync()
     if (-not $process.WaitForExit(30000)) {
         $process.Kill()
         throw "$Tool did not answer within 30 s"
     }
     if ($process.ExitCode) {
-        throw "$Tool failed: $(($complaint.Result + $output.Result).Trim())"
+        throw "$Tool failed: $(($errorOutput.Result + $output.Result).Trim())"
     }
     $output.Result.Replace("`r`n", "`n")
 }
 
+# Returns the id of each running process of a daemon, such as 'startd' or 'starter'.
 function Get-CondorProcessId([string]$Daemon) {
     Get-CimInstance -ClassName Win32_Process -Filter "Name = 'condor_$Daemon.exe'" | ForEach-Object { [int]$_.ProcessId }
 }
 
-# Asks the startd itself, so that the answer is never stale. Gives nothing where none runs.
+# Returns the startd's pid and slot ads, or nothing if no startd runs. It asks the startd itself and not the collector,
+# so that the answer is never stale.
 function Get-CondorStartd([string[]]$Attributes, [double]$Timeout) {
     $clock = [Diagnostics.Stopwatch]::StartNew()
     while ($id = Get-CondorProcessId startd | Select-Object -First 1) {

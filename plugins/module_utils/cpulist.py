@@ -1,4 +1,4 @@
-"""CPU lists in the kernel's notation, such as ``0-3,8``."""
+"""Reads and writes CPU lists in the kernel's notation, such as ``0-3,8``."""
 
 from __future__ import annotations
 
@@ -12,16 +12,17 @@ _ITEM = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9}))?")
 
 
 def parse(value: object) -> frozenset[int]:
-    """The CPUs in a number, a text such as ``"0-3, 8"``, or a list of either."""
+    """Returns the CPUs in a number, a text such as ``"0-3, 8"``, or a list of either. Raises ValueError otherwise."""
     cpus: set[int] = set()
     end = 0
-    for first, last in sorted(_ranges(value)):  # each CPU is added once, however many ranges name it
+    for first, last in sorted(_ranges(value)):  # Each CPU is added once, however many ranges name it.
         cpus.update(range(max(first, end), last + 1))
         end = max(end, last + 1)
     return frozenset(cpus)
 
 
 def _ranges(value: object) -> list[tuple[int, int]]:
+    """Returns the first and the last CPU of each range in `value`."""
     if isinstance(value, (list, tuple, set, frozenset, range)):
         return [each for item in value for each in _ranges(item)]
     if isinstance(value, bool) or not isinstance(value, (int, str)):
@@ -42,8 +43,9 @@ def _ranges(value: object) -> list[tuple[int, int]]:
 
 
 def render(cpus: Iterable[int]) -> str:
-    """The shortest kernel notation for these CPUs."""
+    """Returns the shortest kernel notation for these CPUs."""
     ranges = []
+    # Consecutive CPUs have the same difference between their number and their index.
     for _, run in groupby(enumerate(sorted(set(cpus))), key=lambda pair: pair[1] - pair[0]):
         first, *rest = (cpu for _, cpu in run)
         ranges.append(f"{first}-{rest[-1]}" if rest else str(first))

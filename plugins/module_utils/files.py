@@ -1,4 +1,4 @@
-"""The files that we write. A daemon or a job may read one at any moment, so none is ever seen half written."""
+"""Writes and inspects our files. A daemon or a job may read one at any moment, so each is replaced atomically."""
 
 from __future__ import annotations
 
@@ -9,21 +9,26 @@ from pathlib import Path
 
 
 def mode_of(content: bytes) -> int:
+    """Returns the permissions for a file with this content, which is executable if it starts with "#!"."""
     return 0o755 if content.startswith(b"#!") else 0o644
 
 
 def fingerprint(content: bytes, mode: int | None = None) -> str:
+    """Returns a file's mode and SHA-256 hash as one text. By default the mode follows from the content."""
     return f"{mode_of(content) if mode is None else mode:04o} {hashlib.sha256(content).hexdigest()}"
 
 
 def write(path: str | Path, content: bytes, public: bool = False) -> None:
-    """A `public` file can be read by all whatever the umask, and is not waited for until it is on the disk."""
+    """Replaces a file atomically, and creates its directory if that is missing.
+
+    A `public` file is readable by everyone whatever the umask, and is not synced to the disk.
+    """
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")  # HTCondor skips names that begin with a dot
+    draft = path.with_name(f".{path.name}.{os.getpid()}")  # HTCondor skips names that begin with a dot.
     draft.unlink(missing_ok=True)
     try:
-        # "x" follows no link that another owner of the directory has put there.
+        # The mode "x" follows no symbolic link that another user with write access has put in the directory.
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode_of(content))) as file:
             file.write(content)
             file.flush()
@@ -33,12 +38,13 @@ def write(path: str | Path, content: bytes, public: bool = False) -> None:
                 os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None  # a failed write names no file
+        raise OSError(error.errno, error.strerror, str(path)) from None  # A failed write names no file by itself.
     finally:
         draft.unlink(missing_ok=True)
 
 
 def remove(*paths: str | Path) -> None:
+    """Removes files and directory trees, and ignores the paths that do not exist."""
     for path in map(Path, paths):
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
@@ -47,6 +53,7 @@ def remove(*paths: str | Path) -> None:
 
 
 def existing(*paths: str) -> list[str]:
+    """Returns the paths that exist."""
     return list(filter(os.path.exists, paths))
 
 
@@ -60,4 +67,5 @@ def version(path: str) -> tuple[int, int] | None:
 
 
 def text_of(path: str) -> str | None:
+    """Returns the text of a file, or None if the file does not exist."""
     return Path(path).read_text(errors="replace") if os.path.exists(path) else None

@@ -1,4 +1,4 @@
-"""What the commands that give a verdict need for their confidence intervals."""
+"""Computes Student's t for the confidence intervals of the commands that give a verdict."""
 
 from __future__ import annotations
 
@@ -10,9 +10,10 @@ _STEPS = 64
 
 @lru_cache(maxsize=1024)
 def students_t(freedom: float, confidence: float = 0.95) -> float:
-    """The standard errors on each side of an estimate that make its interval. `freedom` is 1 or more.
+    """Returns how many standard errors a two-sided confidence interval reaches on each side of an estimate.
 
-    With t = sqrt(freedom) * tan(angle), the angle's density is a power of its cosine. Newton's method finds the angle.
+    `freedom` is the degrees of freedom, 1 or more. With t = sqrt(freedom) * tan(angle), the angle's density is a power
+    of its cosine. Newton's method finds the angle.
     """
     height = 2 * exp(lgamma((freedom + 1) / 2) - lgamma(freedom / 2)) / sqrt(pi)
 
@@ -20,8 +21,8 @@ def students_t(freedom: float, confidence: float = 0.95) -> float:
         return float(height * cos(angle) ** (freedom - 1))
 
     def area(start: float, width: float) -> float:
-        """By Simpson's rule."""
-        weights = (1, *(4, 2) * (_STEPS // 2 - 1), 4, 1)
+        """Returns the integral of the density from `start` to `start + width`, by Simpson's rule."""
+        weights = (1, *(4, 2) * (_STEPS // 2 - 1), 4, 1)  # 1, 4, 2, 4, ..., 2, 4, 1
         return width / _STEPS / 3 * sum(w * density(start + width * at / _STEPS) for at, w in enumerate(weights))
 
     angle, missing = 0.0, confidence

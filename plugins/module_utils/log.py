@@ -1,4 +1,4 @@
-"""Lines for the journal, which reads their priority from the prefix."""
+"""Writes log lines to stderr, each with a prefix from which the journal reads its priority."""
 
 import sys
 import traceback
@@ -6,10 +6,12 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-survived: deque[str] = deque(maxlen=1)  # the last error, for whoever has cleared this before
+# This holds the last error that was logged. A caller clears it first, to learn whether its work has met an error.
+survived: deque[str] = deque(maxlen=1)
 
 
 def info(message: str, priority: int = 6) -> None:
+    """Logs a message at a syslog priority, and ignores a failure to write it."""
     with suppress(OSError):
         sys.stderr.write("".join(f"<{priority}>{line}\n" for line in message.splitlines()))
 
@@ -20,7 +22,7 @@ def warning(message: str) -> None:
 
 @contextmanager
 def surviving(subject: object) -> Iterator[None]:
-    """Logs an error and goes on after the block, so that one job's trouble does not reach the others."""
+    """Logs any error in the block and goes on after it, so that one job's trouble does not reach the others."""
     try:
         yield
     except Exception as error:
@@ -28,5 +30,6 @@ def surviving(subject: object) -> Iterator[None]:
 
 
 def failure(subject: object, error: Exception) -> None:
+    """Logs an error, with its traceback unless it is an OSError, and records it in `survived`."""
     survived.append(f"{type(error).__name__}: {error}")
     warning(f"{subject}: {error if isinstance(error, OSError) else traceback.format_exc()}")

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import socket
 
-VERSION = 1  # of the requests
+VERSION = 1  # Each request carries this version of the protocol.
 
 
 class Refusal(Exception):
-    pass
+    """The service has refused a request, or has not answered it."""
 
 
 def ask(path: str, request: str, timeout: float) -> str:
+    """Sends a request to the service's socket at `path`, and returns the answer or raises Refusal."""
     with socket.socket(socket.AF_UNIX) as connection:
         connection.settimeout(timeout)
         try:

@@ -1,4 +1,4 @@
-"""Reads the switch with which an admin stops the pinning of new jobs. node_files/switch.sh sets it."""
+"""Reads the switch with which an admin stops the pinning of new jobs. plugin_utils/node_files/switch.sh sets it."""
 
 from __future__ import annotations
 
@@ -20,4 +20,5 @@ def notice() -> str:
         return ""
     fields = re.findall(r"^# (since|by|reason): (.+)", text, re.MULTILINE)
     details = ", ".join(f"{name} {value}" if name != "reason" else f'"{value}"' for name, value in fields)
-    return f"pinning is switched off{f' ({details})' if details else ''}, so new jobs start unpinned; {HOW_TO_END}"
+    in_brackets = f" ({details})" if details else ""
+    return f"pinning is switched off{in_brackets}, so new jobs start unpinned; {HOW_TO_END}"

@@ -1,3 +1,3 @@
-"""The collection's version, for the programs on a node. A test keeps it equal to galaxy.yml's."""
+"""Holds the collection's version, for the programs on a node. A test keeps it equal to the one in galaxy.yml."""
 
 VERSION = "0.3.0"

@@ -71,7 +71,10 @@ def restart_stage(plan: NodePlan) -> RestartStage:
 
 
 def main() -> None:
-    """The action of this name supplies the arguments, which are too long for the node's log."""
+    """Applies the plan on the node.
+
+    action/_node_apply.py supplies the arguments, which are marked no_log since they are too long for the node's log.
+    """
     arguments = {
         "plan": {"type": "str", "required": True, "no_log": True},
         "programs": {"type": "dict", "required": True, "no_log": True},

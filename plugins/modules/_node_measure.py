@@ -60,8 +60,8 @@ from ..module_utils.topology import sysfs
 from ..module_utils.topology.model import TopologyError
 
 
-def stop_without_controller(_: Measurement) -> None:
-    """An interrupted playbook sends no signal. It only stops reading our output."""
+def exit_if_controller_is_gone(_: Measurement) -> None:
+    """Exits if the controller has gone. An interrupted playbook sends no signal; it only stops reading our output."""
     output = select.poll()
     output.register(sys.stdout, select.POLLERR)
     if output.poll(0):
@@ -69,10 +69,11 @@ def stop_without_controller(_: Measurement) -> None:
 
 
 def main() -> None:
+    """Measures on the node or, in check mode, only finds out whether the node is idle."""
     module = AnsibleModule(ARGUMENTS, supports_check_mode=True)
     try:
         topology = sysfs.read()
-        measurement = Measurement(Settings.of_module(module.params), topology, stop_without_controller)
+        measurement = Measurement(Settings.of_module(module.params), topology, exit_if_controller_is_gone)
         if module.check_mode:
             measurement.require_idle()
             module.exit_json(topology=json.dumps(topology.to_facts()))

@@ -45,7 +45,7 @@ from ..module_utils.topology.model import TopologyError
 
 
 def main() -> None:
-    """The action of this name supplies the arguments."""
+    """Makes the plan on the node. action/_node_plan.py supplies the arguments."""
     own = {"options": {"type": "dict", "default": {}}}
     module = AnsibleModule({**own, **sources.ARGUMENTS}, supports_check_mode=True)
     facts = {}

@@ -41,6 +41,7 @@ from ..module_utils.systemd import SystemdError
 
 
 def join(module: AnsibleModule) -> None:
+    """Puts the node in line for its restart, unless another run has changed the node since it was planned."""
     os.umask(0o022)
     try:
         join_line(NodePlan.loads(module.params["plan"]), base64.b64decode(module.params["program"]))
@@ -52,6 +53,7 @@ def join(module: AnsibleModule) -> None:
 
 
 def follow(module: AnsibleModule) -> None:
+    """Waits up to `patience` seconds for the restart to end, and reports its stage or its failure."""
     unit.follow(module.params["patience"])
     stage, last = unit.stage(), record.load()
     if last and last.state.is_failure:
@@ -64,7 +66,11 @@ def follow(module: AnsibleModule) -> None:
 
 
 def main() -> None:
-    """The action of this name supplies the arguments. The plan and the program are too long for the node's log."""
+    """Joins the line if a plan is given, and otherwise follows the restart.
+
+    action/_node_restart.py supplies the arguments. The plan and the program are marked no_log, since they are too long
+    for the node's log.
+    """
     arguments = {name: {"type": "str", "no_log": True} for name in ("plan", "program")}
     module = AnsibleModule({**arguments, "patience": {"type": "float"}})
     if module.params["plan"]:

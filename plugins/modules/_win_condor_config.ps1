@@ -15,7 +15,8 @@ $module = [Ansible.Basic.AnsibleModule]::Create($args, @{
     })
 $path, $text, $timeout = $module.Params.path, $module.Params.text, $module.Params.timeout
 
-# Each new job reads the file, so it is never seen half written. HTCondor skips names that end in a tilde.
+# Replaces our config file, or deletes it if $Content is empty. Each new job reads the file, so it is written under
+# another name first. HTCondor skips names that end in a tilde.
 function Write-Config([string]$Content) {
     if ($Content) {
         [void][IO.Directory]::CreateDirectory([IO.Path]::GetDirectoryName($path))
@@ -31,10 +32,12 @@ function Get-Startd {
     Get-CondorStartd 'Name', 'CorepinConfig' $timeout
 }
 
+# Returns whether the startd advertises the digest of the planned configuration.
 function Test-Current([hashtable]$Startd) {
     [regex]::Match($Startd.ads, '(?mi)^CorepinConfig = "(\w+)"').Groups[1].Value -eq $module.Params.config_digest
 }
 
+# Runs condor_reconfig, and waits until the startd advertises the new configuration. Throws if it stops or never does.
 function Invoke-Reconfig([int]$ProcessId) {
     [void](Invoke-CondorTool condor_reconfig '-daemon', 'startd')
     $clock = [Diagnostics.Stopwatch]::StartNew()

@@ -16,11 +16,12 @@ $module = [Ansible.Basic.AnsibleModule]::Create($args, @{
     })
 $name = $module.Params.name
 
-# HTCondor splits LOCAL_CONFIG_DIR at spaces, which the temporary directory may have. So this is relative to it.
+# HTCondor splits LOCAL_CONFIG_DIR at spaces, which the temporary directory's path may have. So the path of the copied
+# config directory is relative to the temporary directory.
 $mirror = 'corepin-mirror'
 $standIn = [IO.Path]::Combine($mirror, "$name-trial")
 
-# A root file that reads the configuration with a copy of $Directory, and our file's stand-in.
+# Copies $Directory, and writes a root config file that reads the copy instead, with $standIn in place of our file.
 function Initialize-Trial([string[]]$Directories, [string]$Directory) {
     $copy = [IO.Directory]::CreateDirectory([IO.Path]::Combine($module.Tmpdir, $mirror))
     if ([IO.Directory]::Exists($Directory)) {
@@ -38,10 +39,11 @@ function Initialize-Trial([string[]]$Directories, [string]$Directory) {
         ))
 }
 
+# Returns the dump of the configuration with $Text in our file, and the values of the knobs that need evaluating.
 function Invoke-Trial([string]$Text) {
     [IO.File]::WriteAllText([IO.Path]::Combine($module.Tmpdir, $standIn), $Text)
     $where = '-subsystem', 'STARTD', '-root-config', 'root'
-    $notScripts = '^(?!.*(TEMPLATE|TRANSFORM|ROUTE))'  # those may fail to expand here
+    $notScripts = '^(?!.*(TEMPLATE|TRANSFORM|ROUTE))'  # Templates, transforms and routes may fail to expand here.
     $dump = Invoke-CondorTool condor_config_val ($where + '-dump', '-verbose', '-expand', $notScripts) $module.Tmpdir
     $integers = @{}
     foreach ($match in [regex]::Matches($dump, $module.Params.expressions)) {
@@ -51,6 +53,7 @@ function Invoke-Trial([string]$Text) {
     @{ text = $Text; dump = (ConvertTo-RealPath $dump); integers = $integers }
 }
 
+# Returns the text with the trial's temporary paths replaced by the real ones.
 function ConvertTo-RealPath([string]$Text) {
     $Text.Replace($standIn, $path).Replace($mirror, $directory)
 }
@@ -59,7 +62,8 @@ $path = $directory = ''
 try {
     $named = Invoke-CondorTool condor_config_val '-subsystem', 'STARTD', '-macro', '$(LOCAL_CONFIG_DIR)'
     $directories = @($named -split '[\s,]+' -ne '')
-    # The last that exists. The installer's configuration may name one that is yet to be made.
+    # Our file goes in the last directory that exists. If none does, it goes in the last that is named, since the
+    # installer's configuration may name a directory that is yet to be made.
     $directory = [string]($directories + @($directories | Where-Object { [IO.Directory]::Exists($_) }) | Select-Object -Last 1)
     if (-not [IO.Path]::IsPathRooted($directory)) {
         throw 'LOCAL_CONFIG_DIR names no directory. Set it to a full path without spaces, such as C:\Condor\config.'

@@ -21,7 +21,7 @@ using System.Runtime.InteropServices;
 
 namespace Corepin
 {
-    // One SYSTEM_LOGICAL_PROCESSOR_INFORMATION_EX. Offsets count from its start.
+    // Reads one SYSTEM_LOGICAL_PROCESSOR_INFORMATION_EX from a buffer. The offsets count from the record's start.
     class ProcessorRecord
     {
         public const int Core = 0, NumaNode = 1, Cache = 2, Package = 3;
@@ -41,7 +41,8 @@ namespace Corepin
         public int CacheLevel { get { return buffer[start + 8]; } }
         public int EfficiencyClass { get { return buffer[start + 9]; } }
 
-        // Each GROUP_AFFINITY names up to 64 CPUs. Older versions of Windows have one, and a GroupCount of 0.
+        // Returns the record's CPUs. Each GROUP_AFFINITY names up to 64 of them. Older versions of Windows give a
+        // single GROUP_AFFINITY, and a GroupCount of 0.
         public IEnumerable<int> Cpus()
         {
             int masks = start + (Relationship == Cache ? 40 : 32);
@@ -65,6 +66,7 @@ namespace Corepin
         [DllImport("kernel32.dll", SetLastError = true)]
         static extern bool GetLogicalProcessorInformationEx(int relationship, [Out] byte[] buffer, ref int length);
 
+        // Returns the value of the fact cpu_topology.
         public static Hashtable Facts()
         {
             var records = Records().ToLookup(record => record.Relationship);
@@ -101,6 +103,7 @@ namespace Corepin
             };
         }
 
+        // Yields every record of GetLogicalProcessorInformationEx, which first says how large a buffer it needs.
         static IEnumerable<ProcessorRecord> Records()
         {
             byte[] buffer = null;
@@ -116,11 +119,13 @@ namespace Corepin
                 yield return new ProcessorRecord(buffer, start);
         }
 
+        // Returns the CPUs of all these records as one sorted list.
         static List<int> Union(IEnumerable<ProcessorRecord> records)
         {
             return records.SelectMany(record => record.Cpus()).OrderBy(cpu => cpu).ToList();
         }
 
+        // Returns a list of CPUs for each record that has any, ordered by their first CPU.
         static List<List<int>> Sets(IEnumerable<ProcessorRecord> records)
         {
             return records.Select(record => Union(new[] { record })).Where(cpus => cpus.Any()).OrderBy(cpus => cpus[0]).ToList();

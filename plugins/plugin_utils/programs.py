@@ -31,7 +31,7 @@ _MAIN = "import sys\n\nfrom corepin.cli.main import main\n\nsys.exit(main())\n"
 
 
 def installed(service: ServicePlan) -> dict[str, bytes]:
-    """The programs and units that stay on a node that pins, by path."""
+    """Returns the content of each program and systemd unit that stays on a node that pins jobs, by path."""
     if not service.wanted:
         return {}
     shipped = {
@@ -51,58 +51,68 @@ def installed(service: ServicePlan) -> dict[str, bytes]:
     }
 
 
-def passing(service: ServicePlan) -> dict[str, bytes]:
-    """Those that a change may need for a while."""
-    passing_jobs_on = wrapper(service.python, "", stand_in=service.stand_in).encode()
+def temporary(service: ServicePlan) -> dict[str, bytes]:
+    """Returns the programs that stay on a node only while a change is under way, by path."""
+    pass_through = wrapper(service.python, "", stand_in=service.stand_in).encode()
     return {
         paths.RESTARTER: command(service.python),
-        paths.TRIAL_WRAPPER: passing_jobs_on,
-        **({paths.WRAPPER: passing_jobs_on} if service.must_retire else {}),
+        paths.TRIAL_WRAPPER: pass_through,
+        **({paths.WRAPPER: pass_through} if service.must_retire else {}),
     }
 
 
 def service_unit(metrics_dir: str = "") -> str:
+    """Returns the text of corepin.service, which lets the service write in `metrics_dir` if that is given."""
     text = (FILES / "corepin.service").read_text()
     for_metrics = _FOR_METRICS.format(directory=metrics_dir, name=paths.METRICS_NAME) if metrics_dir else ""
     return text.replace("\n[Install]", f"{for_metrics}\n[Install]")
 
 
 def docker(site_docker: str, condor_bin: str, corepin: str = paths.COMMAND) -> str:
+    """Returns the script that starters run in place of the site's DOCKER."""
     return _script("docker.sh", DOCKER=site_docker, CONFIG_VAL=f"{condor_bin}/condor_config_val", COREPIN=corepin)
 
 
 def second_start(directory: str = paths.SECOND_STARTS) -> str:
+    """Returns the script that lets a job start again without the wrapper, if the wrapper could not run it."""
     return _script("second-start.sh", DIRECTORY=directory)
 
 
 def site_wrapper_test() -> str:
+    """Returns the script that tells a starter whether our wrapper may run before the site's USER_JOB_WRAPPER."""
     return (FILES / "site-wrapper.sh").read_text().replace("@PINS_BY_ITSELF@", PINS_BY_ITSELF)
 
 
 def _script(name: str, **values: str) -> str:
+    """Returns a script of node_files/, with each @NAME@ in it replaced by its value, quoted for the shell."""
     return re.sub(r"@([A-Z_]+)@", lambda mark: shlex.quote(values[mark[1]]), (FILES / name).read_text())
 
 
 @cache
 def command(python: str) -> bytes:
-    """The `corepin` command."""
+    """Returns the `corepin` command as an executable zip archive that runs under the interpreter `python`."""
     return as_zipapp(command_sources(), python)
 
 
 def command_sources() -> dict[str, str]:
-    """The commands, and all that they import. A run does this for each node, so it avoids parsing and `Path`."""
+    """Returns the source of the subcommands and of all that they import, by path in the archive.
+
+    A run calls this for each node, so for speed it avoids parsing the sources and making many `Path` objects.
+    """
     texts: dict[str, str] = {}
     waiting = [f"cli/{file.name}" for file in SOURCES.glob("cli/*.py")]
-    for name in waiting:
+    for name in waiting:  # The list grows during the loop.
         if name not in texts:
             texts[name] = (SOURCES / name).read_text(encoding="utf-8")
             waiting += _imports(name, texts[name])
+    # Every directory of the archive needs an __init__.py, which module_utils does without.
     folders = {name[: slash.end()] for name in texts for slash in re.finditer("^|/", name)}
     texts |= {f"{folder}__init__.py": "" for folder in folders}
     return {"__main__.py": _NOTICE + _MAIN, **{f"corepin/{name}": text for name, text in texts.items()}}
 
 
 def _imports(name: str, text: str) -> Iterator[str]:
+    """Yields the files that the source file `name` imports relatively, as paths under module_utils."""
     for dots, module, names in _IMPORT.findall(text):
         source = os.path.normpath("/".join([name, *[".."] * len(dots), *module.split(".")]))
         if os.path.isdir(f"{SOURCES}/{source}"):
@@ -112,7 +122,10 @@ def _imports(name: str, text: str) -> Iterator[str]:
 
 
 def as_zipapp(sources: Mapping[str, str], python: str) -> bytes:
-    """The files carry no date, so every controller makes the same bytes, and a run can tell that a node has them."""
+    """Returns the sources as an executable zip archive.
+
+    The files carry no date, so every controller makes the same bytes, and a run can tell that a node has them.
+    """
     archive, program = io.BytesIO(), io.BytesIO()
     with zipfile.ZipFile(archive, "w") as files:
         for name in sorted(sources):
@@ -123,8 +136,13 @@ def as_zipapp(sources: Mapping[str, str], python: str) -> bytes:
 
 
 def wrapper(python: str, socket: str, refuse: bool = False, stand_in: str = "") -> str:
-    """Without a socket, the wrapper only passes the job on. Without a stand-in, its first line fits any kernel."""
-    if stand_in:  # `env` would end the job with 127 if Python went after the job's starter had read ready.conf
+    """Returns the text of the job wrapper, which is module_utils/wrapper.py with a first line and a call of main.
+
+    With an empty `socket`, the wrapper only starts the job. `stand_in` is the path of a script with Python's name,
+    which runs if Python has gone. Without it, the first line is short enough for any kernel.
+    """
+    if stand_in:
+        # Otherwise `env` would end the job with status 127 if Python were removed after the starter read ready.conf.
         python = f".S=${{PATH}} PATH={Path(python).parent}:{Path(stand_in).parent} {Path(stand_in).name}"
     # A job's own libraries would kill Python before its first line, so `env` sets them aside.
     start = f"/usr/bin/env -S .L=${{LD_LIBRARY_PATH}} .P=${{LD_PRELOAD}} LD_LIBRARY_PATH= LD_PRELOAD= {python} -IS"

@@ -1,4 +1,7 @@
-"""How far a run has got with one node. Each step takes it from the variable __corepin_node, and returns it."""
+"""Tracks how far a run has got with one node.
+
+Each step reads the progress from the registered variable __corepin_node, and returns the new progress.
+"""
 
 from __future__ import annotations
 
@@ -14,29 +17,36 @@ VARIABLE = "__corepin_node"
 
 
 class NodeVerdict(str, Enum):
+    """A verdict says what a run has done to a node so far, or why it cannot change the node."""
+
     UNCHANGED = "unchanged"
     PENDING = "pending"
     CHANGED = "changed"
     REFUSED = "refused"
-    REJECTED = "rejected"  # its startd has died of these settings before
+    REJECTED = "rejected"  # The node's startd has died of these settings before.
     FAILED = "failed"
     UNREACHABLE = "unreachable"
 
 
 @dataclass(frozen=True)
 class Progress:
+    """This is a node's state within one run: its verdict, its plan, and any failure."""
+
     verdict: NodeVerdict
     plan: NodePlan | None = None
-    message: str = ""  # why it has failed
+    message: str = ""  # This says why the node was refused or has failed.
     is_fatal: bool = False  # This failure stops the run, however few nodes have failed.
-    joined_at: float = 0  # This run put the node in line for its restart then, by the controller's clock.
+    # This is the controller's time at which this run put the node in line for its restart, or 0 if it has not.
+    joined_at: float = 0
 
     @classmethod
     def failure(cls, message: str, stops_the_run: bool) -> Progress:
+        """Returns the progress of a node whose change has failed."""
         return cls(NodeVerdict.FAILED, message=message, is_fatal=stops_the_run)
 
     @property
     def stage(self) -> RestartStage:
+        """Returns the stage of the restart of the node's startd."""
         return self.plan.restart.stage if self.plan else RestartStage.NONE
 
     @property
@@ -46,7 +56,7 @@ class Progress:
 
     @property
     def labels(self) -> list[str]:
-        """Returns what later plays choose their hosts by."""
+        """Returns the labels by which lookup/_next_hosts.py chooses the hosts of later plays."""
         applies = {
             self.verdict.value: True,
             "fatal": self.is_fatal or self.verdict is NodeVerdict.REJECTED,
@@ -55,8 +65,8 @@ class Progress:
         }
         return [label for label, is_true in applies.items() if is_true]
 
-    def public(self) -> dict[str, Any]:
-        """The fact execute_node_result."""
+    def as_fact(self) -> dict[str, Any]:
+        """Returns the value of the documented fact execute_node_result."""
         plan, verdict = self.plan, self.verdict
         return {
             "changed": verdict is NodeVerdict.CHANGED,
@@ -70,12 +80,16 @@ class Progress:
         }
 
     def result(self) -> dict[str, Any]:
-        """A task's result. `progress` is text, so that Ansible passes it on without looking inside."""
+        """Returns this progress as a task's result.
+
+        The key `progress` holds JSON text, so that Ansible passes it on without templating it.
+        """
         stored = [self.verdict, self.plan and self.plan.dumps(), self.message, self.is_fatal, self.joined_at]
-        return {"progress": json.dumps(stored), "labels": self.labels, "result": self.public()}
+        return {"progress": json.dumps(stored), "labels": self.labels, "result": self.as_fact()}
 
     @classmethod
     def read(cls, result: Any) -> Progress | None:
+        """Returns the progress in a registered task result, or None if the result has none."""
         if not result or "progress" not in result:
             return None
         verdict, plan, message, *rest = json.loads(result["progress"])

@@ -15,7 +15,7 @@ from lab import release
 from plugins.module_utils.plan.options import Options
 
 ROOT = Path(__file__).parents[2]
-STAND_IN = "\nfrom .stand_in_nodes import run_module\nStep._run_module = run_module\n"
+STAND_IN = "\nfrom .stand_in_nodes import run_module\nStep._run_module_once = run_module\n"
 RESTART = {"execute_node_oversubscription": 2, "execute_node_restart": "peaceful"}
 ROLE = {"import_role": {"name": "corepin.htcondor.execute_node"}}
 

@@ -1,4 +1,4 @@
-"""`corepin check`: whether a job that started now would be pinned."""
+"""`corepin check` tells whether a job that started now would be pinned."""
 
 from __future__ import annotations
 
@@ -11,15 +11,16 @@ from pathlib import Path
 from .. import paths, service_client, switch
 from ..policy import Policy
 
-PATIENCE_SECONDS = 2
+TIMEOUT_SECONDS = 2
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--socket", default=paths.SOCKET, help="the service's socket")
-    parser.add_argument("--wait", type=float, default=PATIENCE_SECONDS, help="seconds to wait for the service")
+    parser.add_argument("--wait", type=float, default=TIMEOUT_SECONDS, help="seconds to wait for the service")
 
 
 def run(args: argparse.Namespace) -> int:
+    """Prints CpuPinningReady as a ClassAd attribute, and returns 0 if it is true or 1 if it is false."""
     try:
         if notice := switch.notice():
             raise service_client.Refusal(notice)
@@ -34,7 +35,10 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _require_config() -> None:
-    """A tool that manages HTCondor's config directory may purge the files that it does not know."""
+    """Raises Refusal if our HTCondor config file is gone.
+
+    A tool that manages HTCondor's config directory may purge the files that it does not know.
+    """
     with suppress(OSError, ValueError):  # the service goes on with the last policy that it could read
         config = Policy.loads(Path(paths.POLICY).read_text()).config_file
         if config and not os.path.exists(config):

@@ -1,4 +1,4 @@
-"""`corepin health`: one line and the exit status of a Nagios plugin. It needs no root."""
+"""`corepin health` prints one line and exits as a Nagios plugin does. It needs no root."""
 
 from __future__ import annotations
 
@@ -15,15 +15,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    """Prints the node's problems or, if it has none, its job counts. Returns the Nagios exit status."""
     node, problems = examine(args.socket)
     level = health.level_of(problems)
-    line = summary(node) if node and not problems else "; ".join(each.message for each in problems).replace("|", "/")
+    # Nagios takes whatever follows a "|" for performance data.
+    messages = "; ".join(each.message for each in problems).replace("|", "/")
+    line = summary(node) if node and not problems else messages
     print(f"COREPIN {level.name} - {' '.join(line.split())}")
     return level
 
 
 def examine(socket: str) -> tuple[NodeStatus | None, list[Problem]]:
-    """Returns the service's snapshot, if it gives one, and the node's problems."""
+    """Returns the service's snapshot, or None if the service gives none, and the node's problems."""
     try:
         node = NodeStatus.loads(service_client.ask(socket, "status", health.PATIENCE_SECONDS))
     except (service_client.Refusal, ValueError) as refusal:
@@ -32,5 +35,7 @@ def examine(socket: str) -> tuple[NodeStatus | None, list[Problem]]:
 
 
 def summary(node: NodeStatus) -> str:
-    states, split = Counter(job.state for job in node.jobs), sum(job.split for job in node.jobs)
+    """Returns the line for a healthy node, with its job counts as Nagios performance data."""
+    states = Counter(job.state for job in node.jobs)
+    split = sum(job.split for job in node.jobs)
     return f"new jobs are pinned | pinned={states['pinned']} unpinned={states['unpinned']} split={split}"

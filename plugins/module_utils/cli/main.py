@@ -1,4 +1,4 @@
-"""The `corepin` command."""
+"""Parses the command line of `corepin`, and runs the chosen subcommand."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ..service_client import Refusal
 from ..topology.model import TopologyError
 from ..version import VERSION
 
-# Each has a module of its name, with `add_arguments` and `run`. Only the chosen one is imported.
+# Each subcommand has a module of its name, with `add_arguments` and `run`. Only the chosen module is imported.
 COMMANDS = {
     "status": "show which job holds which CPUs, and what limits a job",
     "health": "tell a monitor whether new jobs would start, and be pinned",
@@ -31,6 +31,7 @@ COMMANDS = {
 
 
 def main() -> int:
+    """Runs the subcommand and returns its exit status. An expected error is printed without a traceback."""
     parser = argparse.ArgumentParser(prog="corepin", description="CPU placement for HTCondor jobs.")
     parser.add_argument("--version", action="version", version=f"corepin {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -42,8 +43,9 @@ def main() -> int:
             command.set_defaults(run=module.run)
     args = parser.parse_args()
     if sys.argv[1] in ("status", "metrics", "explain", "jobs", "compare", "replay"):
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly under `| head`
-        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # a name that the locale lacks
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # This ends the command quietly under `| head`.
+        # A user's name may have characters that the locale lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         return int(args.run(args))
     except (OSError, ValueError, TopologyError, Refusal) as error:

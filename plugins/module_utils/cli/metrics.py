@@ -1,4 +1,4 @@
-"""`corepin metrics`: the node's state as Prometheus text."""
+"""`corepin metrics` prints the node's state in Prometheus's text format."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    """Prints the metrics. If the service gives no snapshot, it prints the few that are known and returns 1."""
     node, problems = examine(args.socket)
     if not node:
         print(f"corepin: {'; '.join(each.message for each in problems)}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""`corepin off`: stops the pinning of new jobs, until `corepin on`."""
+"""`corepin off` stops the pinning of new jobs, until `corepin on` is run."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def set_switch(position: str, *reason: str) -> int:
+    """Runs the script that switches pinning "off" or "on", and returns its exit status."""
     if not os.path.exists(paths.SWITCH):
         raise ValueError(f"this machine has no pinning service. For the pool, run corepin.htcondor.{position}")
     return subprocess.call([paths.SWITCH, position, *reason])

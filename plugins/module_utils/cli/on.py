@@ -1,4 +1,4 @@
-"""`corepin on`: takes `corepin off` back."""
+"""`corepin on` resumes the pinning of new jobs after `corepin off`."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from .off import set_switch
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """This command has none."""
+    """Adds nothing, since this command takes no arguments."""
 
 
 def run(args: argparse.Namespace) -> int:

@@ -1,4 +1,4 @@
-"""`corepin status`: the node's map, and its jobs."""
+"""`corepin status` prints a map of the node's CPUs and a table of its jobs."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from ..service.support.status import HOMES, JobStatus, NodeStatus, Usage
 from ..topology.model import Topology
 from . import table
 
-PATIENCE_SECONDS = 10
+TIMEOUT_SECONDS = 10
 MAP_WIDTH = 72
 LEGEND = "One group for each core: . idle   - not for jobs   + several jobs   a letter: that job"
 
@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    """Prints the status of the node or of the chosen job, as text or as JSON."""
     if args.job and not Path(args.socket).exists() and not Path(paths.POLICY).exists():
         raise ValueError(f"this machine pins no jobs. {_where_to_ask(args.job.strip())}")
     node = snapshot(args.socket, measure=bool(args.job) or not args.quick, only=args.job)
@@ -46,14 +47,17 @@ def run(args: argparse.Namespace) -> int:
         print(node.dumps())
     elif args.job:
         sentences = (advice.sentence(job, node) for job in node.jobs)
-        print(*sentences, "", *_table([("", job) for job in node.jobs], node.topology), sep="\n")
+        print(*sentences, "", *_job_table([("", job) for job in node.jobs], node.topology), sep="\n")
     else:
         print(*describe(node), sep="\n")
     return 0
 
 
 def _where_to_ask(job: str) -> str:
-    """On an access point, the schedd knows the job's node."""
+    """Returns advice on where to ask about a job, for a machine that pins no jobs.
+
+    On an access point the schedd knows the job's execute node, so the advice names it.
+    """
     nodes: set[str] = set()
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", job):
         with suppress(ValueError):
@@ -63,8 +67,12 @@ def _where_to_ask(job: str) -> str:
 
 
 def snapshot(socket: str, measure: bool = True, only: str | None = None) -> NodeStatus:
+    """Returns the node's status from the service, with each job's measured usage if `measure` is set.
+
+    `only` keeps just the jobs with that job id, cluster id or slot name.
+    """
     try:
-        node = NodeStatus.loads(service_client.ask(socket, "status", PATIENCE_SECONDS))
+        node = NodeStatus.loads(service_client.ask(socket, "status", TIMEOUT_SECONDS))
     except service_client.Refusal as refusal:
         raise service_client.Refusal("; ".join(filter(None, (switch.notice(), str(refusal))))) from None
     jobs = _with_names(node.jobs)
@@ -78,16 +86,20 @@ def snapshot(socket: str, measure: bool = True, only: str | None = None) -> Node
 
 
 def _with_names(jobs: Sequence[JobStatus]) -> list[JobStatus]:
-    """The service tells users only of their own. The startd tells as much as its ALLOW_READ lets this user know."""
+    """Returns the jobs, with the ids and users that the service withheld filled in from the startd's slot ads.
+
+    The service names only the caller's own jobs. The startd reveals as much as its ALLOW_READ lets this user know.
+    """
     slots: dict[str, Ad] = {}
     if not all(job.user for job in jobs):
         with suppress(OSError, ValueError, CondorError):
             policy = Policy.loads(Path(paths.POLICY).read_text())
             wanted = ["Name", "JobId", "RemoteOwner"]
-            found = startd.slot_ads(policy.startd_address_file, wanted, policy.condor_bin, PATIENCE_SECONDS)
+            found = startd.slot_ads(policy.startd_address_file, wanted, policy.condor_bin, TIMEOUT_SECONDS)
             slots = {ad.string("Name").partition("@")[0]: ad for ad in found}
 
     def named(job: JobStatus) -> JobStatus:
+        """Returns the job with the id and the user that its slot's ad gives."""
         ad = slots.get(job.slot, Ad())
         return replace(job, job=ad.string("JobId"), user=ad.string("RemoteOwner").partition("@")[0])
 
@@ -95,8 +107,9 @@ def _with_names(jobs: Sequence[JobStatus]) -> list[JobStatus]:
 
 
 def describe(node: NodeStatus) -> Iterator[str]:
+    """Yields the lines of the whole status: the problems, the header, the CPU map and the table of jobs."""
     jobs = list(zip(cycle(string.ascii_letters), node.jobs))
-    yield from _problems(node)
+    yield from _problem_lines(node)
     yield (
         f"{node.free} of {node.capacity} slot CPUs free; {node.oversubscription} to a {node.unit}, "
         f"on CPUs {cpulist.render(node.job_cpus)}"
@@ -109,14 +122,17 @@ def describe(node: NodeStatus) -> Iterator[str]:
         yield f"CPUs {cpulist.render(lent)} are lent to busy jobs, until their owners need them."
     if node.restart_owed:
         yield "The startd is owed a restart. Until then, these are the slot CPUs that it started with."
-    yield from ("", *_map(node.topology, node.job_cpus, jobs), LEGEND)
-    yield _memory(node.topology, node.promised_mb or {})
+    yield from ("", *_cpu_map(node.topology, node.job_cpus, jobs), LEGEND)
+    yield _memory_line(node.topology, node.promised_mb or {})
     yield from (f"The service is corepin {node.version}.", "")
-    yield from _table(jobs, node.topology) if jobs else ["No jobs."]
+    yield from _job_table(jobs, node.topology) if jobs else ["No jobs."]
 
 
-def _problems(node: NodeStatus) -> Iterator[str]:
-    """Without the whole check, as under --quick, the switch and the service's own fault are still known."""
+def _problem_lines(node: NodeStatus) -> Iterator[str]:
+    """Yields a line for each of the node's problems.
+
+    If the health check was skipped, as under --quick, it still reports that pinning is off or the service is faulty.
+    """
     if node.problems is not None:
         yield from (f"{each.level.name}: {each.message}" for each in node.problems)
         return
@@ -126,18 +142,21 @@ def _problems(node: NodeStatus) -> Iterator[str]:
         yield f"CRITICAL: jobs cannot be pinned: {node.fault}"
 
 
-def _table(jobs: Sequence[tuple[str, JobStatus]], topology: Topology) -> Iterator[str]:
+def _job_table(jobs: Sequence[tuple[str, JobStatus]], topology: Topology) -> Iterator[str]:
+    """Returns the lines of the table of jobs. Each job comes with the letter that marks it in the map."""
     place = ("CPUS", "NUMA", "L3") if topology.has_chiplets else ("CPUS", "NUMA")
     header = ("", "SLOT", "JOB", "USER", "ASKED", *place, "HELD BY", "USED", "WAITING", "THREADS", "REMOTE", "")
     return table.lines([header, *(_row(letter, job, topology.has_chiplets) for letter, job in jobs)])
 
 
-def _memory(topology: Topology, promised_mb: dict[str, int]) -> str:
+def _memory_line(topology: Topology, promised_mb: dict[str, int]) -> str:
+    """Returns the line that says how much of each NUMA node's memory is promised to jobs."""
     parts = (f"{size} of {topology.ordinary_memory_mb(int(node))} in node {node}" for node, size in promised_mb.items())
     return f"MiB of memory promised: {', '.join(parts) or 'unknown'}."
 
 
-def _map(topology: Topology, job_cpus: Sequence[int], jobs: Sequence[tuple[str, JobStatus]]) -> Iterator[str]:
+def _cpu_map(topology: Topology, job_cpus: Sequence[int], jobs: Sequence[tuple[str, JobStatus]]) -> Iterator[str]:
+    """Yields the CPU map, which has a row for each NUMA node of each socket and a character for each CPU."""
     marks = dict.fromkeys(job_cpus, ".")
     for letter, job in jobs:
         for cpu in job.cpus:
@@ -152,6 +171,7 @@ def _map(topology: Topology, job_cpus: Sequence[int], jobs: Sequence[tuple[str, 
 
 
 def _row(letter: str, job: JobStatus, with_caches: bool) -> tuple[str, ...]:
+    """Returns the cells of a job's row in the table."""
     remarks = {
         job.reason: True,
         job.origin: job.origin == "adopted",
@@ -173,12 +193,13 @@ def _row(letter: str, job: JobStatus, with_caches: bool) -> tuple[str, ...]:
         cpulist.render(job.numa_nodes) or "-",
         *([cpulist.render(job.l3_caches) or "-"] if with_caches else []),
         job.method if job.pinned else "unpinned",
-        *_usage(job.usage),
+        *_usage_cells(job.usage),
         "; ".join(remark for remark, applies in remarks.items() if remark and applies),
     )
 
 
-def _usage(measured: Usage | None) -> tuple[str, ...]:
+def _usage_cells(measured: Usage | None) -> tuple[str, ...]:
+    """Returns the cells USED, WAITING, THREADS and REMOTE, which are dashes if the job was not measured."""
     if not measured:
         return ("-",) * 4
     remote = "-" if measured.remote_memory is None else f"{measured.remote_memory:.0%}"

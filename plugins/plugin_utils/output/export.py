@@ -1,4 +1,4 @@
-"""The fleet's hardware as JSON and CSV: what the `facts` playbook writes."""
+"""Exports the fleet's hardware as JSON and CSV, for the `facts` playbook."""
 
 from __future__ import annotations
 
@@ -18,18 +18,21 @@ COLUMNS = (
 
 
 def shape(topology: Mapping[str, Any]) -> str:
-    """Fit for the name of a group."""
+    """Returns a name for a machine's hardware, such as 2s_4n_64c_128t, that is valid in an inventory group's name."""
     return "{sockets}s_{numa_nodes}n_{physical_cores}c_{logical_cpus}t".format_map(topology)
 
 
 def export(results: Mapping[str, Mapping[str, Any]], generated: str) -> dict[str, Any]:
-    """`results` holds each host's result of `_node_topology`, failures included."""
-    nodes = {host: _node(results[host]) for host in sorted(results)}
+    """Returns the `files` to write and the `lines` to print.
+
+    `results` holds each host's result of `_node_topology`, failures included.
+    """
+    nodes = {host: _node_entry(results[host]) for host in sorted(results)}
     groups = Counter(f"cpu_{node['shape']}" for node in nodes.values() if node["shape"])
     return {
         "files": {
             "corepin-facts.json": json.dumps({"format": FORMAT, "generated": generated, "nodes": nodes}) + "\n",
-            "corepin-facts.csv": _csv(_row(host, node) for host, node in nodes.items()),
+            "corepin-facts.csv": _csv(_csv_row(host, node) for host, node in nodes.items()),
         },
         "lines": [
             *(f"{group}: {count}" for group, count in groups.most_common()),
@@ -38,15 +41,16 @@ def export(results: Mapping[str, Mapping[str, Any]], generated: str) -> dict[str
     }
 
 
-def _node(result: Mapping[str, Any]) -> dict[str, Any]:
+def _node_entry(result: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns a node's entry in the JSON file, from its result of `_node_topology`."""
     if topology := json.loads(result.get("topology", "null")):
         return {"status": "ok", "error": None, "shape": shape(topology), "cpu_topology": topology}
     status = "unreachable" if result.get("unreachable") else "failed"
     return {"status": status, "error": " ".join(str(result.get("msg")).split()), "shape": None, "cpu_topology": None}
 
 
-def _row(host: str, node: Mapping[str, Any]) -> dict[str, Any]:
-    """Counts and no CPU lists, since a spreadsheet takes 1-3 for a date."""
+def _csv_row(host: str, node: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns a node's row of the CSV file. It has counts and no CPU lists, as a spreadsheet takes 1-3 for a date."""
     row = {"format": FORMAT, "node": host, **{name: node[name] for name in ("status", "shape", "error")}}
     if topology := node["cpu_topology"]:
         row |= {name: topology[name] for name in (*COUNTS, "source")}
@@ -56,4 +60,5 @@ def _row(host: str, node: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _csv(rows: Iterable[Mapping[str, Any]]) -> str:
+    """Returns the rows as CSV, under a header."""
     return spreadsheet.as_csv([COLUMNS, *([row.get(name) for name in COLUMNS] for row in rows)])

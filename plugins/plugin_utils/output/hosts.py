@@ -9,20 +9,24 @@ from collections.abc import Iterable, Iterator
 MESSAGES_SHOWN = 4
 
 
-def naturally(name: str) -> str:
-    """Sorts node2 before node10."""
+def natural_sort_key(name: str) -> str:
+    """Returns a sort key that puts node2 before node10."""
     return re.sub(r"\d+", lambda number: number[0].zfill(20), name)
 
 
 def named(hosts: Iterable[str], shown: int = 5) -> str:
-    names = sorted(hosts, key=naturally)
+    """Returns the first few host names in natural order, and then a count of the rest."""
+    names = sorted(hosts, key=natural_sort_key)
     return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if len(names) > shown else "")
 
 
-def by_message(said: Iterable[tuple[str, str]]) -> Iterator[str]:
-    """Each message once, after the hosts that share it. The commonest come first."""
+def by_message(messages: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """Yields a line for each distinct message, with the hosts that share it.
+
+    The commonest messages come first, and those past MESSAGES_SHOWN are only counted.
+    """
     sharing = defaultdict(list)
-    for host, message in said:
+    for host, message in messages:
         sharing[message].append(host)
     ordered = sorted(sharing.items(), key=lambda pair: -len(pair[1]))
     for message, hosts in ordered[:MESSAGES_SHOWN]:

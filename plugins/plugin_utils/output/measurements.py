@@ -1,4 +1,4 @@
-"""What the `measure` playbook has found on each node, and what it prints and writes."""
+"""Holds what the `measure` playbook has found on each node, and formats it for printing and as JSON."""
 
 from __future__ import annotations
 
@@ -16,8 +16,10 @@ NONE_IDLE = "None is idle. Empty one with condor_off -peaceful -startd."
 
 
 class Node(NamedTuple):
+    """This is what the playbook has found on one node. The field names are keys in corepin-measure.json."""
+
     shape: str | None = None
-    passed_over: str | None = None  # why it cannot be measured now
+    passed_over: str | None = None  # This says why the node cannot be measured now.
     error: str | None = None
     measured: Result | None = None
 
@@ -26,25 +28,28 @@ class Node(NamedTuple):
         return not (self.passed_over or self.error)
 
     def result(self) -> dict[str, Any]:
-        """A task's result. It is text, so that Ansible passes it on without looking inside."""
+        """Returns this node as a task's result. It is JSON text, so that Ansible passes it on without templating it."""
         return {"node": json.dumps(self)}
 
     @classmethod
     def read(cls, result: Mapping[str, Any]) -> Node:
+        """Returns the node that a registered task result holds."""
         return cls(*json.loads(result["node"]))
 
 
 def lines(nodes: Mapping[str, Node]) -> Iterator[str]:
+    """Yields the lines to print, with one section for each hardware shape."""
     shapes: dict[str | None, dict[str, Node]] = defaultdict(dict)
     for host, node in nodes.items():
         shapes[node.shape][host] = node
     for shape, alike in shapes.items():
         yield f"cpu_{shape}: {named(alike)}" if shape else "Not measured:"
-        yield from _of_shape(alike)
+        yield from _lines_for_shape(alike)
         yield ""
 
 
-def _of_shape(nodes: Mapping[str, Node]) -> Iterator[str]:
+def _lines_for_shape(nodes: Mapping[str, Node]) -> Iterator[str]:
+    """Yields the measurement for nodes of one shape, or the reasons why none of them was measured."""
     for host, node in nodes.items():
         if node.measured:
             yield f"Measured on {host}."
@@ -53,11 +58,12 @@ def _of_shape(nodes: Mapping[str, Node]) -> Iterator[str]:
     if all(node.shape and not node.error for node in nodes.values()):
         idle = [host for host, node in nodes.items() if node.is_idle]
         yield f"Idle, and not measured: {named(idle)}" if idle else NONE_IDLE
-    said = ((host, node.error or node.passed_over) for host, node in nodes.items())
-    for message in by_message((host, cause) for host, cause in said if cause):
+    causes = ((host, node.error or node.passed_over) for host, node in nodes.items())
+    for message in by_message((host, cause) for host, cause in causes if cause):
         yield from message.splitlines()
 
 
 def as_json(nodes: Mapping[str, Node], generated: str) -> bytes:
+    """Returns the content of corepin-measure.json."""
     data = {"format": FORMAT, "generated": generated, "nodes": {host: node._asdict() for host, node in nodes.items()}}
     return f"{json.dumps(data)}\n".encode()

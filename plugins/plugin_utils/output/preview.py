@@ -1,4 +1,4 @@
-"""The table that the `plan` playbook prints."""
+"""Builds the table that the `plan` playbook prints."""
 
 from __future__ import annotations
 
@@ -19,22 +19,24 @@ HEADER = ("NODES", "HARDWARE", "VERSION", "SLOT CPUS", "MODE", "CONFINE", "LENDI
 
 
 def table(nodes: Mapping[str, Progress]) -> list[str]:
+    """Returns the lines of the table and of its numbered notes. Nodes with equal cells share one row."""
     notes: dict[str, int] = {}
-    folded = defaultdict(list)
+    hosts_by_row = defaultdict(list)
     for host, node in sorted(nodes.items()):
         cells, remarks = _cells(node), _remarks(node)
         numbers = ",".join(str(notes.setdefault(remark, len(notes) + 1)) for remark in remarks)
-        folded[(*cells, numbers)].append(host)
-    rows = [HEADER, *((named(hosts, NAMES_SHOWN), *cells) for cells, hosts in folded.items())]
+        hosts_by_row[(*cells, numbers)].append(host)
+    rows = [HEADER, *((named(hosts, NAMES_SHOWN), *cells) for cells, hosts in hosts_by_row.items())]
     widths = [max(map(len, column)) for column in zip(*rows)]
     lines = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in rows]
     overuse = [job for node in nodes.values() if node.plan for job in node.plan.overuse]
     if any(node.verdict is NodeVerdict.REJECTED for node in nodes.values()):
         lines.append("A startd has rejected these settings, so a run would change no node.")
-    return [*lines, *(f"{number}: {remark}" for remark, number in notes.items()), *_who_is_hurt(overuse)]
+    return [*lines, *(f"{number}: {remark}" for remark, number in notes.items()), *_overuse_warning(overuse)]
 
 
-def _who_is_hurt(jobs: Sequence[Overuse]) -> Iterator[str]:
+def _overuse_warning(jobs: Sequence[Overuse]) -> Iterator[str]:
+    """Yields a warning that names the users whose jobs use more CPUs than they requested, if there are any."""
     by_user = defaultdict(list)
     for job in jobs:
         by_user[job["user"]].append(job)
@@ -66,16 +68,18 @@ def _cells(node: Progress) -> list[str]:
 
 
 def _remarks(node: Progress) -> list[str]:
+    """Returns the notes that a node's row refers to by number."""
     plan = node.plan
     if not plan:
         return [] if node.verdict is NodeVerdict.UNREACHABLE else [node.message]
     restart = plan.restart
     is_going_well = restart.owed and restart.stage is RestartStage.RESTARTING
-    is_worth_a_word = restart.held_back or (restart.stage.is_out_of_service and not is_going_well)
-    return [*plan.changes, *plan.notes, *([summary.of_restart(restart)] if is_worth_a_word else [])]
+    needs_restart_note = restart.held_back or (restart.stage.is_out_of_service and not is_going_well)
+    return [*plan.changes, *plan.notes, *([summary.describe_restart(restart)] if needs_restart_note else [])]
 
 
 def _needs(plan: NodePlan) -> str:
+    """Returns the cell NEEDS, which names the most disruptive step that the node still needs."""
     needs = {
         "restart (interrupted)": plan.restart.stage is RestartStage.STRANDED,
         "restart called off": plan.restart.must_call_off or plan.restart.stage is RestartStage.CALLING_OFF,
@@ -89,4 +93,5 @@ def _needs(plan: NodePlan) -> str:
 
 
 def _change(now: object, planned: object) -> str:
+    """Returns "now -> planned", or the one value if the two are equal."""
     return str(now) if now == planned else f"{now} -> {planned}"

@@ -1,4 +1,4 @@
-"""A machine as boxes within boxes, for the page to draw."""
+"""Describes a machine as boxes within boxes, for page.js to draw."""
 
 from __future__ import annotations
 
@@ -7,11 +7,14 @@ from typing import Any
 
 from ...module_utils.topology.model import Cpus, Topology
 
-Level = Mapping[Cpus, str]  # each group's label
+Level = Mapping[Cpus, str]  # A level, such as the sockets, maps the CPUs of each of its groups to a label.
 
 
 def boxes(topology: Topology) -> dict[str, Any]:
-    """A box has `labels`, and either `boxes` or `cores`. Groups with the same CPUs share one box."""
+    """Returns the machine's sockets, NUMA nodes and L3 caches as nested boxes.
+
+    A box has `labels`, and either `boxes` or `cores`. Groups with the same CPUs share one box.
+    """
     levels = [
         {cpus: f"Socket {number}" for number, cpus in enumerate(topology.sockets)},
         {cpus: f"NUMA {node}" for node, cpus in sorted(topology.nodes.items())},
@@ -21,6 +24,7 @@ def boxes(topology: Topology) -> dict[str, Any]:
 
 
 def _box(topology: Topology, cpus: Cpus, levels: Sequence[Level], labels: list[str]) -> dict[str, Any]:
+    """Returns the box for `cpus`, divided further by each of the remaining levels."""
     if not levels:
         return {"labels": labels, "cores": [sorted(core & cpus) for core in topology.cores if core & cpus]}
     # The coarsest level goes outside: an L3 can be wider than a NUMA node, and a NUMA node than a socket.
@@ -33,7 +37,10 @@ def _box(topology: Topology, cpus: Cpus, levels: Sequence[Level], labels: list[s
 
 
 def _split(cpus: Cpus, level: Level) -> dict[Cpus, list[str]]:
-    """CPUs in none of the level's groups are one more part, without a label."""
+    """Returns the parts into which a level divides `cpus`, each with its labels.
+
+    The CPUs that are in none of the level's groups form one more part, which has no label.
+    """
     parts = {cpus & group: [label] for group, label in level.items()}
     parts[cpus.difference(*level)] = []
     return {part: label for part, label in parts.items() if part}

@@ -1,4 +1,4 @@
-"""What needs attention on one node."""
+"""Finds what needs an admin's attention on one node."""
 
 from __future__ import annotations
 
@@ -17,12 +17,14 @@ Finding = dict[str, Any]
 
 
 class Kind(NamedTuple):
+    """A kind of finding has one heading and one piece of advice in the report."""
+
     title: str
     advice: str
-    drift: bool  # the node is not known to match its plan
+    drift: bool  # A finding of this kind means that the node is not known to match its plan.
 
 
-# The most urgent first.
+# The most urgent kinds come first.
 KINDS = {
     "unreachable": Kind("Unreachable", "Nothing is known about these nodes.", True),
     "refused": Kind("No plan", "corepin.htcondor.site would stop here too.", True),
@@ -46,12 +48,13 @@ KINDS = {
 
 
 def finding(kind: str, message: object, jobs: Iterable[str] = (), code: str = "") -> Finding:
+    """Returns a finding as the report's JSON holds it. `jobs` are the ids of the jobs that it concerns."""
     text = " ".join(str(message).split())
     return {"kind": kind, "code": code or kind, "drift": KINDS[kind].drift, "message": text, "jobs": list(jobs)}
 
 
 def of_plan(plan: NodePlan) -> Iterator[Finding]:
-    """Where the plan, the files and the live ad disagree."""
+    """Yields a finding for each way in which the node's files or its running startd differ from the plan."""
     running, restart = plan.running, plan.restart
     if plan.is_switched_off:
         yield finding(switch.CODE, "Pinning is switched off, so new jobs start unpinned")
@@ -65,21 +68,25 @@ def of_plan(plan: NodePlan) -> Iterator[Finding]:
         progress = {RestartStage.IN_LINE: " (in line)", RestartStage.RESTARTING: " (under way)"}
         yield finding("restart_owed", "; ".join(restart.owed) + progress.get(restart.stage, ""))
     if restart.stage in (RestartStage.STRANDED, RestartStage.CALLING_OFF) or (is_restarting and not restart.owed):
-        yield finding("closed", summary.of_restart(restart))
-    # The outcome stays on the node until the next restart, but matters only until the startd follows the plan.
+        yield finding("closed", summary.describe_restart(restart))
+    # A restart's outcome stays on the node until the next restart, but matters only until the startd follows the plan.
     if restart.failure and (not running or restart.owed or plan.needs_reconfig):
         yield finding("restart_failed", restart.failure)
     elif not running and not is_restarting:
         yield finding("stopped", "No startd runs")
 
 
-def of_service(plan: NodePlan | None, complaint: str, snapshot: NodeStatus | None) -> Iterator[Finding]:
-    """`complaint` is why `corepin status` gave no answer. A service that is not installed yet is drift."""
+def of_service(plan: NodePlan | None, error: str, snapshot: NodeStatus | None) -> Iterator[Finding]:
+    """Yields the findings about the pinning service.
+
+    `error` says why `corepin status` gave no answer. A service that is not installed yet gives no finding here, since
+    it counts as drift.
+    """
     if plan and not (plan.service.wanted and paths.COMMAND in plan.installed):
         return
     problems = [each for each in (snapshot and snapshot.problems) or () if each.code not in OF_THE_STARTD]
-    if complaint:
-        yield finding("service", complaint)
+    if error:
+        yield finding("service", error)
     elif problems:
         yield from (finding("service", each.message) for each in problems)
     elif plan and not plan.service.ready:
@@ -87,6 +94,7 @@ def of_service(plan: NodePlan | None, complaint: str, snapshot: NodeStatus | Non
 
 
 def of_jobs(snapshot: NodeStatus) -> Iterator[Finding]:
+    """Yields the findings about jobs that are unpinned, split over NUMA nodes, or overlapping."""
     by_reason = defaultdict(list)
     for job in snapshot.jobs:
         if job.state == "unpinned":
@@ -101,20 +109,26 @@ def of_jobs(snapshot: NodeStatus) -> Iterator[Finding]:
 
 
 def has_own_cpus(job: JobStatus) -> bool:
-    """The others are unpinned, or are meant to share their NUMA node."""
+    """Returns whether a job has CPUs of its own. Other jobs are unpinned, or share a NUMA node or an L3 cache."""
     return job.pinned and not job.has_home
 
 
 def is_split(job: JobStatus) -> bool:
+    """Returns whether a job is pinned to more NUMA nodes than it needs."""
     return job.pinned and job.split
 
 
 def overlaps(job: JobStatus, crowded: set[int]) -> bool:
+    """Returns whether a job that should have CPUs of its own holds one of the crowded CPUs."""
     return has_own_cpus(job) and not crowded.isdisjoint(job.cpus)
 
 
 def crowded_cpus(snapshot: NodeStatus) -> set[int]:
-    """Those that several jobs hold, beyond the oversubscription. A job that was found may hold more than its shares."""
+    """Returns the CPUs that more jobs hold than the oversubscription allows.
+
+    Both a CPU's holders and its shares are counted, since a job that the service found already running may hold more
+    CPUs than it has shares for.
+    """
     pinned = list(filter(has_own_cpus, snapshot.jobs))
     holders = Counter(cpu for job in pinned for cpu in job.cpus)
     shares = Counter(cpu for job in pinned for cpu in job.shares)

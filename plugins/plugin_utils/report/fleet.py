@@ -1,4 +1,4 @@
-"""The report on all nodes: the files that the `report` playbook writes, and the lines that it prints."""
+"""Builds the report on all nodes: the files that the `report` playbook writes, and the lines that it prints."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ..output.hosts import named, naturally
+from ..output.hosts import named, natural_sort_key
 from . import page
 from .findings import KINDS
 from .record import JOB_STATES, PAGE_ONLY, PLACEMENT, drift
@@ -15,8 +15,11 @@ FORMAT = 1
 
 
 def report(records: Mapping[str, str], generated: str) -> dict[str, Any]:
-    """`records` holds each host's record as JSON, which Ansible passes on without looking inside."""
-    nodes = [{"name": host, **json.loads(records[host])} for host in sorted(records, key=naturally)]
+    """Returns the `files` to write and the `lines` to print.
+
+    `records` holds each host's record from record.py as JSON text, which Ansible passes on without templating it.
+    """
+    nodes = [{"name": host, **json.loads(records[host])} for host in sorted(records, key=natural_sort_key)]
     head = {"format": FORMAT, "generated": generated, "summary": _summary(nodes)}
     data = {
         **head,
@@ -33,6 +36,7 @@ def report(records: Mapping[str, str], generated: str) -> dict[str, Any]:
 
 
 def _summary(nodes: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Returns the totals over all nodes."""
     hardware = [node["hardware"] for node in nodes if node["hardware"]]
     return {
         "nodes": len(nodes),
@@ -46,6 +50,7 @@ def _summary(nodes: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
 
 
 def _lines(data: Mapping[str, Any]) -> Iterator[str]:
+    """Yields the lines that the playbook prints: the totals, and the nodes under each kind of finding."""
     jobs, placement = data["summary"]["jobs"], data["summary"]["placement"]
     if counted := jobs["pinned"] + jobs["unpinned"]:
         yield f"Jobs that are well placed: {placement['well_placed']} of {counted}"

@@ -8,6 +8,7 @@ const MESSAGES_SHOWN = 3;
 const NAMES_SHOWN = 6;
 const FEW_NODES = 200;
 const WIDE_CORES = 128;
+// Findings of these kinds are shown as warnings, and all others as errors.
 const MILD = ["drift", "restart_owed", "unpinned", "split", "stopped"];
 const NO_NODE = { node: "", job: "", finding: "" };
 const WHOLE_FLEET = { search: "", show: "" };
@@ -21,6 +22,7 @@ const allJobs = [...jobsOf.values()].flat();
 
 // Building blocks
 
+// Returns a new element. `name` is a tag and its classes, as in "div.panel". Children that are falsy are left out.
 function el(name, children = [], properties = {}) {
   const [tag, ...classes] = name.split(".");
   const element = Object.assign(document.createElement(tag), properties);
@@ -30,19 +32,25 @@ function el(name, children = [], properties = {}) {
 }
 
 const number = new Intl.NumberFormat("en").format;
+// Returns a count with its noun, as in "1 job" or "2 jobs".
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const sum = (values) => values.reduce((a, b) => a + b, 0);
+// Returns the CSS class for a kind of finding.
 const tone = (kind) => (MILD.includes(kind) ? "warn" : "bad");
 const gibibytes = (mebibytes) => number(Math.round(mebibytes / 102.4) / 10);
-// The noun comes first, since "CPU 39" is a name and "39 CPUs" is a count.
+// Returns a list after its noun, as in "CPUs 2,4". The noun comes first, since "CPU 39" is a name and "39 CPUs" a
+// count.
 const named = (noun, list) => list && `${noun}${/[,-]/.test(list) ? "s" : ""} ${list}`;
+// Returns the parts that are not empty, with a separator between them. The parts may be elements.
 const joined = (parts, between = ", ") => parts.filter(Boolean).flatMap((part) => [between, part]).slice(1);
 const row = (tag, cells) => el("tr", cells.map((cell) => el(tag, cell)));
 
-// A line may break between the ranges of a CPU list, but not inside a range or a number.
+// Returns the text in parts, so that a line may break between the ranges of a CPU list, but not inside a range or
+// number.
 const unbroken = (text) =>
   text.split(/(\d+(?:-\d+)?|,)/).map((part) => (part === "," ? [part, el("wbr")] : /^\d/.test(part) ? el("span.range", part) : part));
 
+// Returns the items as [key, items] pairs, with the largest group first.
 function groupBy(items, key) {
   const groups = new Map();
   for (const item of items) {
@@ -52,7 +60,7 @@ function groupBy(items, key) {
   return [...groups].sort(([, a], [, b]) => b.length - a.length);
 }
 
-// Its contents are made when it is first open.
+// Returns a collapsible section. `contents` is called only when the section is first opened.
 function folded(label, contents, open = false) {
   const details = el("details", el("summary", label), { open });
   const fill = () => details.append(...contents());
@@ -61,25 +69,29 @@ function folded(label, contents, open = false) {
   return details;
 }
 
-// A view is all that the address holds, as in #node7?search=alice.
+// Views. A view says what the page shows, and the address holds all of it, as in #node7?search=alice.
 
+// Returns the URL fragment for a view. Options that have their default value are left out.
 function address({ node = "", ...rest }) {
   const options = String(new URLSearchParams(Object.entries(rest).filter(([name, value]) => value !== NO_VIEW[name])));
   return `#${encodeURIComponent(node)}${options && `?${options}`}`;
 }
 
+// Returns the view that the page's address describes.
 function currentView() {
   const [, name, options] = location.hash.match(/^#?([^?]*)(.*)/);
   const node = new URLSearchParams(`node=${name}`).get("node").trim();
   return { ...NO_VIEW, ...Object.fromEntries(new URLSearchParams(options)), node };
 }
 
-// A click keeps the parts of the view that `change` does not name.
+// Returns a link to another view. A click keeps the parts of the current view that `change` does not name.
 const linkTo = (change, text, name = "a") => el(name, text, { href: address(change), change });
+// Returns a link to a node, which highlights one of its jobs if a job id is given.
 const link = (node, job = "") => linkTo({ node: node.name, job }, node.name);
 
 // Filters. A figure takes its numbers from the list that it links to, so the two cannot differ.
 
+// Returns a test of whether a job has a mark, such as "split". _marks in record.py gives the marks.
 const has = (mark) => (job) => job.marks.includes(mark);
 const [isSplit, overlaps] = [has("split"), has("overlap")];
 const lacksJobData = (node) => !node.map?.jobs;
@@ -106,7 +118,8 @@ const FILTERS = {
   unmeasured: { title: "Waiting not measured", job: (job) => !has("measured")(job), node: lacksJobData, countsUnreported: true },
 };
 
-// Unreported jobs are those that a startd counts and no service describes.
+// Returns the jobs and nodes that the filter `show` picks, and the number of unreported jobs among them. A job is
+// unreported if its startd counts it but no service describes it.
 function listOf(show) {
   const filter = FILTERS[show] ?? {};
   const jobs = filter.job ? allJobs.filter(filter.job) : [];
@@ -115,12 +128,13 @@ function listOf(show) {
   return { jobs, nodes: picked, unreported: filter.countsUnreported ? sum(picked.map((node) => node.jobs.unknown)) : 0 };
 }
 
-function extent(list, between = " on ") {
+// Returns the size of a list in words, as in "3 jobs on 2 nodes".
+function describeSize(list, between = " on ") {
   const jobs = list.jobs.length + list.unreported;
   return [jobs && counted(jobs, "job"), list.nodes.length && counted(list.nodes.length, "node")].filter(Boolean).join(between);
 }
 
-// Returns a link that `describe` words from its list, or nothing if that list is empty.
+// Returns a link to a filter's list, with the text that `describe` gives for it, or "" if the list is empty.
 function figure(show, describe) {
   const list = listOf(show);
   return list.nodes.length ? linkTo({ ...WHOLE_FLEET, show }, describe(list)) : "";
@@ -128,9 +142,12 @@ function figure(show, describe) {
 
 // Summary
 
+// Returns a tile of the summary: a large value, its label, and details in small print.
 const tile = (value, label, details, name = "b") => el("div.panel", [el(name, value), label, el("small", joined(details, "; "))]);
+// Returns a link such as "3 split" to the jobs of a filter.
 const jobFigure = (show, what) => figure(show, ({ jobs }) => `${number(jobs.length)}\u00a0${what}`);
-const notMeasured = (show) => figure(show, (list) => `${extent(list)} not measured`);
+// Returns a link such as "2 nodes not measured" to the list of a filter.
+const notMeasured = (show) => figure(show, (list) => `${describeSize(list)} not measured`);
 
 function placementTile() {
   const known = summary.jobs.pinned + summary.jobs.unpinned;
@@ -159,6 +176,7 @@ function waitingTile() {
   ]);
 }
 
+// Returns all the tiles of the summary.
 function tiles() {
   const troubled = figure("any", (list) => number(list.nodes.length));
   const drifted = figure("drifted", (list) => `${number(list.nodes.length)} not known to match the plan`);
@@ -171,12 +189,13 @@ function tiles() {
     tile(number(summary.physical_cores), "Cores", [`${counted(summary.sockets, "socket")}, ${counted(summary.logical_cpus, "thread")}`]),
     tile(number(summary.slot_cpus), "Slot CPUs", [
       capacity && `${Math.round((100 * used) / capacity)}% in use, where jobs are pinned`,
-      figure("overcommitted", (list) => `memory overcommitted on ${extent(list)}`),
+      figure("overcommitted", (list) => `memory overcommitted on ${describeSize(list)}`),
     ]),
   ];
 }
 
-function attention() {
+// Returns the sections under "Needs attention", one for each kind of finding that occurs.
+function attentionSections() {
   const all = nodes.flatMap((node) => node.findings.map((finding, index) => ({ ...finding, node, index })));
   const sections = Object.entries(kinds).flatMap(([kind, { title, advice }]) => {
     const found = all.filter((finding) => finding.kind === kind);
@@ -184,7 +203,7 @@ function attention() {
     const messages = groupBy(found, (finding) => finding.message);
     const rest = messages.slice(MESSAGES_SHOWN);
     return el("div.kind", [
-      el(`h3.${tone(kind)}`, [title, " ", el("small", figure(kind, extent))]),
+      el(`h3.${tone(kind)}`, [title, " ", el("small", figure(kind, describeSize))]),
       el("div", [
         messages.slice(0, MESSAGES_SHOWN).map(messageLine),
         rest.length && folded(`${number(rest.length)} more`, () => rest.map(messageLine)),
@@ -195,6 +214,7 @@ function attention() {
   return sections.length ? sections : [el("p.good", "Nothing. Every node matches its plan.")];
 }
 
+// Returns a line with one message, and links to the nodes that have it.
 function messageLine([message, found]) {
   const links = (some) => joined(some.map(({ node, index }) => linkTo({ ...WHOLE_FLEET, node: node.name, finding: String(index) }, node.name)));
   const rest = found.slice(NAMES_SHOWN);
@@ -210,6 +230,7 @@ function messageLine([message, found]) {
   return el("p", [links(found.slice(0, NAMES_SHOWN)), more, " \u2013 ", unbroken(message)]);
 }
 
+// Returns a node's dot in the overview, which shows its load and whether it needs attention.
 function dot(node) {
   const load = node.map?.load;
   const state = node.findings.length ? ".attention" : load ? "" : ".unknown";
@@ -219,11 +240,13 @@ function dot(node) {
   return element;
 }
 
+// Returns a node's running affinity mode, followed by the planned mode if that differs.
 function modeOf({ live_mode: live, mode: planned }) {
   return planned && planned !== live ? `${live ?? "no startd"} (${planned} planned)` : live;
 }
 
-function shapes() {
+// Returns the table that counts the nodes of each hardware shape.
+function shapeTable() {
   const rows = groupBy(nodes.filter((node) => node.hardware), (node) => node.hardware.shape).map(([, alike]) => {
     const { sockets, numa_nodes, physical_cores, logical_cpus } = alike[0].hardware;
     const modes = [...new Set(alike.map(modeOf).filter(Boolean))].join(", ");
@@ -234,25 +257,30 @@ function shapes() {
 
 // Jobs
 
-const users = new Map(groupBy(allJobs, (job) => job.user).map(([user], index) => [user, index])); // the busiest first
+// This maps each user to a rank, which picks the user's colour. The user with the most jobs comes first.
+const users = new Map(groupBy(allJobs, (job) => job.user).map(([user], index) => [user, index]));
 
-function expand(cpuList) {
+// Returns the CPU numbers in a list such as "0-3,8".
+function parseCpuList(cpuList) {
   return cpuList.split(",").filter(Boolean).flatMap((range) => {
     const [first, last = first] = range.split("-").map(Number);
     return Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
   });
 }
 
-// Neighbours in the sequence lie far apart in hue. Red is kept for trouble.
+// Returns the colour for an index. Consecutive indices get very different hues, and red is kept for problems.
 const nthColour = (index) => `oklch(${[62, 76, 69][index % 3]}% 0.135 ${55 + ((index * 0.618034 + 0.7) % 1) * 285})`;
+// Returns a job's colour, which is by job or by user as the reader has chosen.
 const colour = (job) => nthColour($("colour").value === "user" ? users.get(job.user) : job.index);
 
+// Returns a small square of a colour, or the square for "no job data" if no colour is given.
 function swatch(background) {
   const element = el(background ? "i.cpu" : "i.cpu.unknown");
   if (background) element.style.background = background;
   return element;
 }
 
+// Returns the legend that explains the jobs' colours.
 function colourKey() {
   if ($("colour").value !== "user") return ["Each job on a node has a colour of its own. Point at a CPU, or tap it, to see its job."];
   const shown = [...users].slice(0, USERS_SHOWN).map(([user, index]) => el("span", [swatch(nthColour(index)), " ", user]));
@@ -266,7 +294,8 @@ function firstFew(jobs, shown, describe = jobName) {
   return [...jobs.slice(0, shown).map(describe), ...(jobs.length > shown ? [`and ${counted(jobs.length - shown, "other job")}`] : [])];
 }
 
-function loan({ node, borrowedFromJobs, borrowedFree, lenders = [] }) {
+// Returns a phrase that says which CPUs a job borrows, and from whom.
+function describeLoan({ node, borrowedFromJobs, borrowedFree, lenders = [] }) {
   const names = firstFew(lenders.map((index) => jobsOf.get(node)[index]), MESSAGES_SHOWN).join(", ");
   const parts = [
     borrowedFromJobs && `${named("CPU", borrowedFromJobs)} from ${lenders.length > 1 ? "jobs" : "job"} ${names}`,
@@ -275,10 +304,12 @@ function loan({ node, borrowedFromJobs, borrowedFree, lenders = [] }) {
   return `borrows ${parts.filter(Boolean).join(", and ")}`;
 }
 
+// Returns the text of a job's cell "Remark".
 function remarks(job) {
-  return [job.remark, job.waiting && `waits for ${counted(job.waiting, "CPU")}`, job.borrowed && loan(job)].filter(Boolean).join("; ");
+  return [job.remark, job.waiting && `waits for ${counted(job.waiting, "CPU")}`, job.borrowed && describeLoan(job)].filter(Boolean).join("; ");
 }
 
+// Returns the contents of a job's cells, by column title.
 function jobCells(job, withNode) {
   return {
     Job: [swatch(job.cpus && colour(job)), job.id],
@@ -309,6 +340,7 @@ function jobTable(jobs, withNodes = false) {
 
 // One node
 
+// Returns the square for one CPU, with a band in the colour of each job that holds it.
 function cpuCell(cpu, holders, borrowers, map) {
   const state = map.reserved.includes(cpu) && !holders.length ? ".reserved" : map.jobs ? "" : ".unknown";
   const marks = `${map.crowded.includes(cpu) ? ".crowded" : ""}${borrowers.length ? ".lent" : ""}`;
@@ -320,6 +352,7 @@ function cpuCell(cpu, holders, borrowers, map) {
   return cell;
 }
 
+// Returns the element for a box of drawing.py and the boxes within it. `cell` draws one CPU.
 function box({ labels, boxes, cores }, cell) {
   return el(labels.length ? "div.box" : "div.box.bare", [
     labels.length && el("small", labels.join(" \u00b7 ")),
@@ -329,15 +362,18 @@ function box({ labels, boxes, cores }, cell) {
   ]);
 }
 
+// Returns the settings `confine` and `fill` in words.
 const wayToPin = ({ confine, fill }) => ({ cpus: `own CPUs (${fill})`, numa_node: "whole NUMA nodes", l3_cache: "whole L3 caches" })[confine];
 
+// Returns a line with a node's running mode, way to pin, slot CPUs and version.
 function whatRuns(node) {
   const { live_mode: mode, slot_cpus: slotCpus, version, map } = node;
   const size = map?.load ? `${map.load[0]} of ${counted(map.load[1], "slot CPU")} in use` : slotCpus && counted(slotCpus, "slot CPU");
   return [mode, (mode ?? "wrapper") === "wrapper" && wayToPin(node), size, version && `corepin\u00a0${version}`].filter(Boolean).join(" \u00b7 ");
 }
 
-// The way to pin is compared only where a service says which one runs.
+// Returns a warning that lists what the plan would change on a node, or 0 if it would change nothing. The way to pin is
+// compared only if the node's service reports which way it uses.
 function whatIsPlanned(node) {
   const way = node.confine && node.planned_pinning && wayToPin(node.planned_pinning);
   const changes = [
@@ -348,6 +384,7 @@ function whatIsPlanned(node) {
   return changes.length && el("small.warn", `Planned: ${changes.join(", ")}`);
 }
 
+// Returns the promised memory and the size of each NUMA node, in MiB.
 function numaMemory({ promised_mb: promised, map }) {
   if (!promised) return [];
   return Object.keys({ ...map.memory_mb, ...promised }).map((id) => ({ id, promised: promised[id] ?? 0, size: map.memory_mb[id] }));
@@ -355,11 +392,13 @@ function numaMemory({ promised_mb: promised, map }) {
 
 const isOvercommitted = ({ promised, size }) => size > 0 && promised > size;
 
+// Returns the warning for a NUMA node whose memory is overcommitted. It uses MiB if both figures would be equal in GiB.
 function overcommitment({ id, promised, size }) {
   const amounts = gibibytes(promised) === gibibytes(size) ? `${number(promised)} of its ${number(size)} MiB` : `${gibibytes(promised)} of its ${gibibytes(size)} GiB`;
   return el("p.overcommitted", el("b.warn", `Memory overcommitted: NUMA node ${id} is promised ${amounts}`));
 }
 
+// Returns the elements that show how much memory is promised to jobs in each NUMA node.
 function promisedMemory(node) {
   const all = numaMemory(node);
   const parts = all.filter((each) => !isOvercommitted(each)).map(({ id, promised, size }) =>
@@ -368,16 +407,19 @@ function promisedMemory(node) {
   return [all.filter(isOvercommitted).map(overcommitment), parts.length && el("small.memory", ["Memory promised: ", joined(parts)])];
 }
 
+// Returns a function that gives the jobs on a CPU. `list` names the job's field to use, "cpus" or "borrowed".
 function byCpu(jobs, list) {
-  const groups = new Map(groupBy(jobs.flatMap((job) => expand(job[list]).map((cpu) => ({ cpu, job }))), ({ cpu }) => cpu));
+  const groups = new Map(groupBy(jobs.flatMap((job) => parseCpuList(job[list]).map((cpu) => ({ cpu, job }))), ({ cpu }) => cpu));
   return (cpu) => (groups.get(cpu) ?? []).map(({ job }) => job);
 }
 
+// Returns the caption under a drawing, which names the highlighted jobs and their CPUs.
 function captionOf(jobs) {
   return firstFew(jobs, MESSAGES_SHOWN, (job) => `${jobName(job)}: ${named("CPU", job.cpus) || job.pinning}`).join("; ");
 }
 
-// The jobs in `found` stand out until another is tapped or gets the focus. Without any, the one under the pointer does.
+// Makes a node's card highlight jobs by dimming the other CPUs. The jobs in `found` stand out until another job is
+// tapped or gets the focus. If `found` is empty, the job under the pointer stands out.
 function addSpotlight(element, found) {
   const caption = element.querySelector(".caption");
   const light = (jobs, text = captionOf(jobs)) => {
@@ -396,6 +438,8 @@ function addSpotlight(element, found) {
   light(found);
 }
 
+// Returns a node's card. `alone` says that no other card is shown, `lit` has the jobs to highlight, and `isOpen`
+// unfolds the table of jobs.
 function card(node, alone, lit, isOpen = alone) {
   const { hardware, map } = node;
   const jobs = jobsOf.get(node);
@@ -435,7 +479,8 @@ let foundJobs = [];
 let unreported = 0;
 let hiddenByFilter = {};
 
-// Each way of matching counts only if the stricter ones find nothing, so 4469.1 does not bring 4469.16 along.
+// Returns the jobs that match a search text. Each way of matching counts only if the stricter ways find nothing, so a
+// search for 4469.1 does not bring 4469.16 along.
 function findJobs(text) {
   const ways = [
     (job) => job.id === text || job.user.toLowerCase() === text,
@@ -445,7 +490,8 @@ function findJobs(text) {
   return ways.map((matches) => allJobs.filter(matches)).find((jobs) => jobs.length) ?? [];
 }
 
-function select() {
+// Sets the four variables above from the search text and the filter.
+function applySearchAndFilter() {
   const [text, list] = [$("search").value.trim().toLowerCase(), listOf($("show").value)];
   const byName = nodes.filter((node) => node.name.toLowerCase().includes(text) || isCalled(node, text));
   const matching = text ? findJobs(text) : [];
@@ -456,6 +502,7 @@ function select() {
   hiddenByFilter = text ? { job: matching.length - foundJobs.length, node: byName.length - selected.length } : {};
 }
 
+// Returns how many node cards and how many job rows are drawn.
 const drawnCounts = () => [$("nodes").childElementCount, $("jobs").querySelectorAll("td:first-child").length];
 
 // Draws the list until it has this many cards and rows. `open` names the nodes whose jobs are unfolded.
@@ -466,17 +513,18 @@ function drawList({ cards = PAGE, rows = JOBS_PAGE, open }) {
   describeList();
 }
 
-// The focus goes to the first thing that is added. Jobs stand above nodes, and so come first.
+// Draws the next page of the list, and focuses the first thing added. Jobs stand above nodes, so a job comes first.
 function drawMore() {
   const [cards, rows] = drawnCounts();
   drawList({ cards: cards + PAGE, rows: rows + JOBS_PAGE });
   ($("jobs").querySelector("table")?.rows[rows + 1] ?? $("nodes").children[cards]).focus();
 }
 
+// Updates the count, the notice and the button "Show more" to fit the list that is drawn.
 function describeList() {
   const [cards, rows] = drawnCounts();
   const hidden = Object.entries(hiddenByFilter).filter(([, count]) => count).map(([noun, count]) => counted(count, `matching ${noun}`));
-  const whole = extent({ jobs: foundJobs, nodes: selected, unreported }, $("search").value.trim() ? " and " : " on ");
+  const whole = describeSize({ jobs: foundJobs, nodes: selected, unreported }, $("search").value.trim() ? " and " : " on ");
   const drawn = [rows < foundJobs.length && counted(rows, "job"), cards < selected.length && counted(cards, "node")].filter(Boolean);
   $("count").textContent = drawn.length ? `${whole} (${drawn.join(" and ")} shown)` : whole;
   $("more").hidden = !drawn.length;
@@ -487,12 +535,13 @@ function describeList() {
   else notify("No node, user or job matches.");
 }
 
+// Shows a notice above the list, or hides the notice if called without contents.
 function notify(...contents) {
   $("notice").replaceChildren(...contents);
   $("notice").hidden = !contents.length;
 }
 
-// Either name may lack the domain.
+// Returns whether a node has this name. Either name may lack the domain.
 function isCalled(node, name) {
   const [own, given] = [node.name, name].map((each) => `${each.toLowerCase()}.`);
   return own.startsWith(given) || given.startsWith(own);
@@ -504,6 +553,7 @@ function litJobs(node, { job, finding }) {
   return ids ? jobsOf.get(node).filter(({ id }) => ids.includes(id)) : foundJobs;
 }
 
+// Draws the node that a view names, or all nodes that a name without a domain may mean.
 function drawNode(view, { open }) {
   const exact = nodes.filter((node) => node.name === view.node);
   const meant = exact.length ? exact : nodes.filter((node) => isCalled(node, view.node)).slice(0, PAGE);
@@ -513,15 +563,18 @@ function drawNode(view, { open }) {
   notify(...(meant.length ? [] : [`This report has no node named ${view.node}.`]));
 }
 
-// Going somewhere, and back. Each entry of the browser's history keeps the reader's `place`: how much of the list was
+// Navigation. Each entry of the browser's history keeps the reader's `place`: how much of the list was
 // drawn, and where the window stood. An entry for one node also keeps its `origin`, where "Back to the list" leads.
 
-let shown = null; // the view that is drawn, and its origin
+let shown = null; // This holds the view that is drawn, and its origin.
 
+// Returns an element's distance from the top of the window.
 const topOf = (element) => element.getBoundingClientRect().top;
 const linksTo = (href) => [...document.links].filter((each) => each.href === href);
+// Stores values in the current entry of the browser's history.
 const remember = (parts) => history.replaceState({ ...history.state, ...parts }, "");
 
+// Returns the reader's place: what is drawn and unfolded, the link that has the focus, and the scroll position.
 function currentPlace(focus = document.activeElement) {
   const [cards, rows] = drawnCounts();
   const open = [...$("nodes").querySelectorAll(".node:has(details[open])")].map((each) => each.host);
@@ -530,13 +583,15 @@ function currentPlace(focus = document.activeElement) {
   return { cards, rows, open, link, top: topOf($("browser")) };
 }
 
+// Restores the focus and the scroll position of a place.
 function returnTo({ link, top }) {
   const element = link && linksTo(link.href)[link.nth];
   if (element) element.focus({ preventScroll: true });
   scrollBy(0, element ? topOf(element) - link.top : topOf($("browser")) - top);
 }
 
-// From one node to the next the list stays the same, but the reader now comes from the link that was followed last.
+// Returns the view and the place to which "Back to the list" leads from a node. From one node to the next the list
+// stays the same, but the reader now comes from the link that was followed last.
 function originOf(view, place) {
   if (!shown) return { view };
   if (!shown.view.node) return { view: shown.view, place };
@@ -547,13 +602,14 @@ function originOf(view, place) {
 const scrollToResults = () => $("browser").scrollIntoView();
 const firstResult = () => $("browser").querySelector("#notice:not([hidden]), #jobs tr:has(td), .node");
 
+// Scrolls to the results, and focuses the first.
 function goToResults() {
   scrollToResults();
   firstResult().focus({ preventScroll: true });
 }
 
 // Makes the page show what the address says. `left` is the place that the reader leaves.
-function follow(left = currentPlace()) {
+function showAddress(left = currentPlace()) {
   const view = currentView();
   const { place, origin = view.node && originOf(view, left) } = history.state ?? {};
   shown = { view, origin };
@@ -567,7 +623,7 @@ function follow(left = currentPlace()) {
   $("nodes").replaceChildren();
   $("jobs").replaceChildren();
   $("back").hidden = !view.node;
-  select();
+  applySearchAndFilter();
   if (view.node) drawNode(view, place ?? {});
   else drawList(place ?? {});
   if (place) returnTo(place);
@@ -575,41 +631,43 @@ function follow(left = currentPlace()) {
   else if (view.search || view.show) revealResults();
 }
 
+// Scrolls to the results only if the first one is out of sight.
 function revealResults() {
   if (topOf($("browser")) < 0 || firstResult().getBoundingClientRect().bottom > innerHeight) scrollToResults();
 }
 
-// Adds an entry to the history, as a link does.
+// Shows a view and adds an entry to the history, as a link does.
 function visit(view, link, place) {
   const left = currentPlace(link);
   remember({ place: left });
   history.pushState({ place }, "", address(view));
-  follow(left);
+  showAddress(left);
 }
 
-// Changes the present entry, as the toolbar's controls do.
-function adjust(parts, state) {
+// Changes parts of the view within the current entry of the history, as the toolbar's controls do.
+function adjustView(parts, state) {
   history.replaceState(state, "", address({ ...currentView(), ...parts }));
-  follow();
+  showAddress();
 }
 
-function choices() {
+// Returns the options of the filter menu. Filters that pick nothing are left out.
+function filterOptions() {
   const present = Object.entries(FILTERS).filter(([show]) => !show || listOf(show).nodes.length);
   return present.map(([value, { title }]) => el("option", title, { value }));
 }
 
 $("generated").textContent = generated.replace("T", " ").replace("Z", " UTC");
 $("summary").append(...tiles());
-$("attention").append(...attention());
+$("attention").append(...attentionSections());
 $("overview").append(...nodes.map(dot));
 $("overview").classList.toggle("few", nodes.length <= FEW_NODES);
-$("shapes").append(shapes());
-$("show").append(...choices());
+$("shapes").append(shapeTable());
+$("show").append(...filterOptions());
 $("search").oninput = $("show").onchange = () => {
-  adjust({ ...NO_NODE, search: $("search").value, show: $("show").value }, null);
+  adjustView({ ...NO_NODE, search: $("search").value, show: $("show").value }, null);
   revealResults();
 };
-$("colour").onchange = () => adjust({ colour: $("colour").value }, { ...history.state, place: currentPlace() });
+$("colour").onchange = () => adjustView({ colour: $("colour").value }, { ...history.state, place: currentPlace() });
 $("more").onclick = drawMore;
 // The browser would do nothing for a link to where it is already, and would scroll to the top for one to "#".
 document.addEventListener("click", (event) => {
@@ -621,7 +679,7 @@ document.addEventListener("click", (event) => {
     goToResults();
   } else visit({ ...shown.origin.view, ...NO_NODE, colour: shown.view.colour }, target, shown.origin.place);
 });
-// The browser takes what lies under the toolbar for visible.
+// The browser counts an element under the toolbar as visible, so it does not scroll there when that gets the focus.
 document.addEventListener("focusin", ({ target }) => {
   const covered = $("toolbar").getBoundingClientRect().bottom - topOf(target);
   if (covered > 0 && target.matches(":is(#notice, #jobs, #nodes) :focus-visible")) scrollBy(0, -covered - 8);
@@ -629,5 +687,5 @@ document.addEventListener("focusin", ({ target }) => {
 // The page learns of Back, Forward or a typed address only once the entry has changed, too late to save its place.
 document.addEventListener("scrollend", () => remember({ place: currentPlace() }));
 history.scrollRestoration = "manual";
-window.onpopstate = () => follow();
-follow();
+window.onpopstate = () => showAddress();
+showAddress();

@@ -14,10 +14,11 @@ from .findings import KINDS
 
 
 def render(head: Mapping[str, Any], nodes: Sequence[Mapping[str, Any]]) -> str:
+    """Returns the HTML page. `head` holds the report's format, time and summary."""
     drawings: dict[str, int] = {}
 
     def packed(node: Mapping[str, Any]) -> Mapping[str, Any]:
-        """Like machines share one drawing."""
+        """Returns the node with its drawing replaced by an index, so that like machines share one drawing."""
         if not node["map"]:
             return node
         number = drawings.setdefault(json.dumps(node["map"]["drawing"]), len(drawings))
@@ -36,4 +37,5 @@ def render(head: Mapping[str, Any], nodes: Sequence[Mapping[str, Any]]) -> str:
 
 
 def _digest(source: str) -> str:
+    """Returns the hash by which the Content-Security-Policy allows an inline style or script."""
     return f"sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}"

@@ -1,4 +1,7 @@
-"""All that the report says of one node. Each host makes its own, so the controller only has to collect them."""
+"""Builds a node's record, which is all that the report says of that node.
+
+Each host's task builds its own record, so the last task only has to collect them.
+"""
 
 from __future__ import annotations
 
@@ -30,34 +33,38 @@ _UNKNOWN: dict[str, Any] = {
 
 
 def record(progress: Progress, status: Mapping[str, Any], topology: Mapping[str, Any] | None) -> dict[str, Any]:
-    """`status` is the result of running `corepin status --json`, or its failure."""
+    """Returns a node's record. `status` is the result of running `corepin status --json`, which may have failed."""
     if progress.verdict is NodeVerdict.UNREACHABLE or status.get("unreachable"):
         return {**_UNKNOWN, "findings": [finding("unreachable", status.get("msg", progress.message))]}
     node = progress.plan
-    snapshot, complaint = _answer(status)
+    snapshot, error = _parse_status(status)
     topology = snapshot.topology.to_facts() if snapshot else topology
     return {
         **_UNKNOWN,
-        **(_planned(node) if node else {}),
+        **(_plan_fields(node) if node else {}),
         "hardware": topology and {"shape": shape(topology), **{name: topology[name] for name in COUNTS}},
         "version": snapshot and snapshot.version,
         "jobs": _job_counts(node, snapshot),
-        **(_served(snapshot) if snapshot else {}),
-        "map": topology and _map(topology, node, snapshot),
+        **(_service_fields(snapshot) if snapshot else {}),
+        "map": topology and _page_map(topology, node, snapshot),
         "findings": [
             *(findings.of_plan(node) if node else [finding("refused", progress.message)]),
-            *findings.of_service(node, complaint, snapshot),
+            *findings.of_service(node, error, snapshot),
             *(findings.of_jobs(snapshot) if snapshot else []),
         ],
     }
 
 
 def drift(node: Mapping[str, Any]) -> list[str]:
+    """Returns a line for each finding in a node's record that means that the node may not match its plan."""
     return [f"{KINDS[found['kind']].title}: {found['message']}" for found in node["findings"] if found["drift"]]
 
 
-def _answer(status: Mapping[str, Any]) -> tuple[NodeStatus | None, str]:
-    """The service's snapshot, or why there is none. A node without the command has neither."""
+def _parse_status(status: Mapping[str, Any]) -> tuple[NodeStatus | None, str]:
+    """Returns the service's snapshot and "", or None and the error that `corepin status` gave.
+
+    For a node that lacks the command, it returns None and "".
+    """
     if status.get("rc") != 0:
         return None, status.get("stderr", "")
     try:
@@ -66,7 +73,8 @@ def _answer(status: Mapping[str, Any]) -> tuple[NodeStatus | None, str]:
         return None, str(error)
 
 
-def _planned(node: NodePlan) -> dict[str, Any]:
+def _plan_fields(node: NodePlan) -> dict[str, Any]:
+    """Returns the fields of the record that come from the node's plan."""
     policy = Policy.loads(node.texts[paths.POLICY]) if paths.POLICY in node.texts else None
     return {
         "mode": node.mode,
@@ -79,6 +87,7 @@ def _planned(node: NodePlan) -> dict[str, Any]:
 
 
 def _job_counts(node: NodePlan | None, snapshot: NodeStatus | None) -> dict[str, int]:
+    """Returns the number of jobs in each state. Without a snapshot, all the startd's jobs count as unknown."""
     if snapshot:
         counts = Counter(job.state for job in snapshot.jobs)
     else:
@@ -86,7 +95,8 @@ def _job_counts(node: NodePlan | None, snapshot: NodeStatus | None) -> dict[str,
     return {state: counts[state] for state in JOB_STATES}
 
 
-def _served(snapshot: NodeStatus) -> dict[str, Any]:
+def _service_fields(snapshot: NodeStatus) -> dict[str, Any]:
+    """Returns the fields of the record that come from the service's snapshot."""
     jobs, crowded = snapshot.jobs, findings.crowded_cpus(snapshot)
     counts = Counter(mark for job in jobs for mark in _marks(job, crowded))
     counts["lent_cpus"] = len(snapshot.lent_cpus)
@@ -99,7 +109,7 @@ def _served(snapshot: NodeStatus) -> dict[str, Any]:
 
 
 def _marks(job: JobStatus, crowded: set[int]) -> list[str]:
-    """The figures that this job counts in."""
+    """Returns the names of the report's figures in which this job is counted, such as "split" or "waiting"."""
     is_split, overlaps = findings.is_split(job), findings.overlaps(job, crowded)
     marks = {
         job.state: not job.pinned,
@@ -113,8 +123,8 @@ def _marks(job: JobStatus, crowded: set[int]) -> list[str]:
     return [mark for mark, applies in marks.items() if applies]
 
 
-def _map(topology: Mapping[str, Any], node: NodePlan | None, snapshot: NodeStatus | None) -> dict[str, Any]:
-    """What only the page needs."""
+def _page_map(topology: Mapping[str, Any], node: NodePlan | None, snapshot: NodeStatus | None) -> dict[str, Any]:
+    """Returns the data from which the page draws the node's CPUs and jobs. The JSON file leaves it out."""
     machine = Topology.from_facts(topology)
     job_cpus = snapshot.job_cpus if snapshot else node.job_cpus if node else machine.online
     crowded = findings.crowded_cpus(snapshot) if snapshot else set()
@@ -124,12 +134,13 @@ def _map(topology: Mapping[str, Any], node: NodePlan | None, snapshot: NodeStatu
         "crowded": sorted(crowded),
         "memory_mb": {number: machine.ordinary_memory_mb(int(number)) for number in topology["numa_memory_mb"]},
         "load": snapshot and [snapshot.capacity - snapshot.free, snapshot.capacity],
-        "jobs": snapshot and [_job(job, crowded, machine) | _loan(job, snapshot) for job in snapshot.jobs],
+        "jobs": snapshot
+        and [_job_fields(job, crowded, machine) | _loan_fields(job, snapshot) for job in snapshot.jobs],
     }
 
 
-def _job(job: JobStatus, crowded: set[int], machine: Topology) -> dict[str, Any]:
-    """What is empty is left out, to keep the page small."""
+def _job_fields(job: JobStatus, crowded: set[int], machine: Topology) -> dict[str, Any]:
+    """Returns what the page shows of a job. Empty fields are left out, to keep the page small."""
     remarks = {
         job.reason: True,
         **dict.fromkeys(job.place_remarks, True),
@@ -152,8 +163,11 @@ def _job(job: JobStatus, crowded: set[int], machine: Topology) -> dict[str, Any]
     return {name: value for name, value in named.items() if value}
 
 
-def _loan(job: JobStatus, snapshot: NodeStatus) -> dict[str, Any]:
-    """Return what a job borrows. The status names no lenders, so they are the jobs that own those CPUs, by index."""
+def _loan_fields(job: JobStatus, snapshot: NodeStatus) -> dict[str, Any]:
+    """Returns the page's fields for the CPUs that a job borrows, or {} if it borrows none.
+
+    The snapshot names no lenders, so `lenders` has the index of each job that owns one of those CPUs.
+    """
     borrowed = set(job.borrowed_cpus)
     if not borrowed:
         return {}

@@ -1,4 +1,4 @@
-"""What the actions share that print a playbook's findings, and write its files on the controller."""
+"""Holds the base class of the actions that print a playbook's findings and write its files on the controller."""
 
 from __future__ import annotations
 
@@ -23,23 +23,27 @@ FAILURES = {
 
 
 def timestamp() -> str:
+    """Returns the current time in UTC, in ISO 8601 notation."""
     return time.strftime("%FT%TZ", time.gmtime())
 
 
 def printable(lines: Iterable[str]) -> str:
-    """Returns the lines as one text without control characters, so that a node's words cannot steer the terminal."""
+    """Returns the lines as one text without control characters, so that a node's text cannot steer the terminal."""
     return "\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", line) for line in lines)
 
 
 class OutputStep(Step):
-    """The last host prints for all, so that the text stands at the end. Then each host that should fail does so."""
+    """An output step prints one text for all hosts, and then fails each host that should fail.
+
+    The last host does the printing, so that the text stands at the end of the output.
+    """
 
     def output(self) -> Iterable[str]:
         """Writes the files for all hosts, if there are any, and returns the lines to print."""
         raise NotImplementedError
 
     def require_success(self) -> None:
-        """Raises Failure if an earlier step has kept a failure of this host for the end."""
+        """Raises Failure if an earlier step has recorded a failure of this host."""
         progress = self.progress
         if progress and progress.verdict in FAILURES:
             raise Failure(FAILURES[progress.verdict], {"unreachable": progress.verdict is NodeVerdict.UNREACHABLE})
@@ -58,25 +62,31 @@ class OutputStep(Step):
     def all_hosts(self) -> list[str]:
         return list(self.variables["ansible_play_hosts_all"])
 
-    def write(self, contents: Mapping[str, bytes], instead_of: str | None = None) -> None:
-        if self.is_check:
+    def write(self, contents: Mapping[str, bytes], replacing: str | None = None) -> None:
+        """Writes files in the output directory, except in check mode.
+
+        The subdirectory `replacing` is removed first.
+        """
+        if self.is_check_mode:
             return
         try:
-            if instead_of:
-                files.remove(self._directory / instead_of)
+            if replacing:
+                files.remove(self._directory / replacing)
             for name, content in contents.items():
                 files.write(self._directory / name, content)
         except OSError as error:
             raise Failure(f"Nothing can be written in {self._directory}: {error}") from None
 
     def write_texts(self, texts: Mapping[str, str]) -> str:
-        """Writes these files, and returns the line that says so."""
+        """Writes text files in the output directory, and returns a line that says so."""
         self.write({name: text.encode() for name, text in texts.items()})
-        return self.wrote(" and ".join(texts))
+        return self.written_line(" and ".join(texts))
 
-    def wrote(self, what: str) -> str:
-        return f"{'Would write' if self.is_check else 'Wrote'} {what} in {self._directory}"
+    def written_line(self, what: str) -> str:
+        """Returns the line that tells the admin what was written and where, or in check mode what would be."""
+        return f"{'Would write' if self.is_check_mode else 'Wrote'} {what} in {self._directory}"
 
     @property
     def _directory(self) -> Path:
+        """Returns the output directory on the controller."""
         return Path(str(self.variable("corepin_output_dir") or ".")).expanduser().resolve()

@@ -17,18 +17,21 @@ PREFIX = "execute_node_"
 
 
 def plan(step: Step) -> Progress:
-    node = _of_windows(step) if step.is_windows else _of_linux(step)
+    """Plans the step's host, and returns a progress that holds the plan and says whether a change is pending."""
+    node = _plan_windows(step) if step.is_windows else _plan_linux(step)
     # Since sysfs gives the same facts, hwloc alone is no reason for a change, unless the admin insists on it.
-    owes_hwloc = step.variable("topology_source") == "hwloc" and wants_hwloc(step, node)
-    return Progress(NodeVerdict.PENDING if node.is_pending or owes_hwloc else NodeVerdict.UNCHANGED, node)
+    needs_hwloc = step.variable("topology_source") == "hwloc" and wants_hwloc(step, node)
+    return Progress(NodeVerdict.PENDING if node.is_pending or needs_hwloc else NodeVerdict.UNCHANGED, node)
 
 
 def wants_hwloc(step: Step, node: NodePlan) -> bool:
+    """Returns whether applying the plan should install hwloc on the node."""
     facts = step.facts.get("cpu_topology") or step.variables["ansible_facts"]["cpu_topology"]
     return node.mode != STOCK and topology.lacks_hwloc(step, facts)
 
 
-def refusal(failure: Failure) -> Progress:
+def failed_progress(failure: Failure) -> Progress:
+    """Returns the progress of a node that could not be planned."""
     if failure.result.get("unreachable"):
         return Progress(NodeVerdict.UNREACHABLE, message=str(failure))
     return Progress(
@@ -37,7 +40,10 @@ def refusal(failure: Failure) -> Progress:
 
 
 def _options(step: Step) -> dict[str, Any]:
-    """The task's options. Variables that look like mistyped ones go along, so that the plan refuses them."""
+    """Returns the options for the planner.
+
+    These are the task's options and any variables that look like mistyped options, which the planner then refuses.
+    """
     options = dict(step.arguments["options"])
     for name in map(str, step.variables):
         if name.startswith(PREFIX) and name.removeprefix(PREFIX) not in (*options, "result"):
@@ -47,18 +53,20 @@ def _options(step: Step) -> dict[str, Any]:
     return options
 
 
-def _of_linux(step: Step) -> NodePlan:
+def _plan_linux(step: Step) -> NodePlan:
+    """Has a Linux node make its plan, and adds the fingerprints of the programs that it should have."""
     arguments = topology.arguments(step, before_install=True)
-    node = NodePlan.loads(step.module("corepin.htcondor._node_plan", options=_options(step), **arguments)["plan"])
+    node = NodePlan.loads(step.run_module("corepin.htcondor._node_plan", options=_options(step), **arguments)["plan"])
     wanted = programs.installed(node.service)
     return replace(node, programs={path: files.fingerprint(content) for path, content in wanted.items()})
 
 
-def _of_windows(step: Step) -> NodePlan:
+def _plan_windows(step: Step) -> NodePlan:
+    """Makes the plan of a Windows node on the controller."""
     facts, options = topology.read(step)["ansible_facts"]["cpu_topology"], _options(step)
     try:
         return windows.plan_remotely(
-            facts, options, lambda **question: step.module("corepin.htcondor._win_condor_info", **question)
+            facts, options, lambda **question: step.run_module("corepin.htcondor._win_condor_info", **question)
         )
     except windows.WindowsRefusal as error:
         raise Failure(error) from None

@@ -1,4 +1,4 @@
-"""A Windows node's configuration, from the trials that `_win_condor_info` has run there."""
+"""Reads a Windows node's HTCondor configuration from the trials that `_win_condor_info` has run there."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from typing import Any
 
 from ...module_utils.condor.config import Config
 
-# The knobs that are read as integers, where their value in a dump is more than a number or a boolean.
+# This matches the knobs in a dump that the planner reads as integers, if their value is an expression and not a plain
+# number or boolean. The node evaluates those.
 EXPRESSIONS = (
     r"(?mi)^(?:START(?:D|ER)\.)?"
     r"(NUM_CPUS|DETECTED_CPUS|(?:RESERVED_)?MEMORY"
@@ -17,10 +18,11 @@ EXPRESSIONS = (
 )
 
 
-class Reported(Config):
-    """A trial that the node has not run is noted in `untried`, and is taken to change nothing.
+class ReportedConfig(Config):
+    """This is the configuration that a Windows node has reported, with `text` on trial in our config file.
 
-    So the planner runs to its end and names all that it needs at once, but its result counts only once none is left.
+    A trial that the node has not run is noted in `untried`, and is taken to change nothing. So the planner runs to its
+    end and names all the trials that it needs at once, but its result counts only once `untried` stays empty.
     """
 
     def __init__(self, reply: Mapping[str, Any], text: str = "") -> None:
@@ -32,15 +34,18 @@ class Reported(Config):
 
     @property
     def own_file(self) -> str:
+        """Returns the path of our config file on the node."""
         return str(self._reply["path"])
 
     @contextmanager
     def trial(self, text: str) -> Iterator[Config]:
+        """Yields the configuration with `text` in our file, or this one if the node has not tried that text yet."""
         if text in self._trials:
-            yield Reported(self._reply, text)
+            yield ReportedConfig(self._reply, text)
         else:
             self.untried.append(text)
             yield self
 
     def _ask(self, *arguments: str) -> str:
+        """Returns the recorded output of condor_config_val for these arguments."""
         return str(self._trial["integers"][arguments[1]] if arguments[0] == "-macro" else self._trial["dump"])

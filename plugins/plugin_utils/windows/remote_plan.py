@@ -19,53 +19,58 @@ from ...module_utils.rollout.node_plan import NodePlan
 from ...module_utils.rollout.planning import outline
 from ...module_utils.topology.model import Topology
 from . import options as windows_options
-from .config import EXPRESSIONS, Reported
+from .config import EXPRESSIONS, ReportedConfig
 
 MAX_TRIALS = 8
 HOLDOVER = "\n# For the startd that is owed a restart, and without effect on the next.\n"
 
 
 class WindowsRefusal(Exception):
-    pass
+    """A Windows node cannot be planned. The message tells the admin why."""
 
 
 def plan_remotely(
     facts: Mapping[str, Any], given: Mapping[str, object], ask: Callable[..., Mapping[str, Any]]
 ) -> NodePlan:
-    """`ask` runs `_win_condor_info`, until the node has tried all that the planner needs. That is usually twice."""
+    """Returns the plan of a Windows node, or raises WindowsRefusal.
+
+    `ask` runs `_win_condor_info` on the node. It is called until the node has tried every configuration that the
+    planner needs, which usually takes two calls.
+    """
     topology = Topology.from_facts(facts)
     try:
         options, notes = windows_options.read(given, topology)
         trials = [""]
         while len(trials) <= MAX_TRIALS:
             reply = ask(name=paths.CONFIG_NAME, trials=trials, expressions=EXPRESSIONS, attributes=live.ATTRIBUTES)
-            theirs = Reported(reply)
+            site = ReportedConfig(reply)
             try:
-                node = _node(topology, options, notes, theirs, reply)
+                node = _plan_from_reply(topology, options, notes, site, reply)
             except (PlanError, CondorError):
-                if not theirs.untried:
+                if not site.untried:
                     raise
-            if not theirs.untried:
+            if not site.untried:
                 return node
-            trials = [*trials, *theirs.untried]
+            trials = [*trials, *site.untried]
     except PlanError as error:
-        raise WindowsRefusal(windows_options.reworded(f"execute_node_{error}")) from None
+        raise WindowsRefusal(windows_options.advice_for_windows(f"execute_node_{error}")) from None
     except CondorError as error:
         raise WindowsRefusal(str(error)) from None
     raise WindowsRefusal("The site's configuration gives other slots each time that it is read.")
 
 
-def _node(
-    topology: Topology, options: Options, notes: list[str], theirs: Reported, reply: Mapping[str, Any]
+def _plan_from_reply(
+    topology: Topology, options: Options, notes: list[str], site: ReportedConfig, reply: Mapping[str, Any]
 ) -> NodePlan:
-    validation.require_version(theirs)
-    topology = replace(topology, memory_mb={0: theirs.integer("DETECTED_MEMORY")})
-    plan = site_config.plan(topology, options, theirs, theirs)
-    path, previous, startd = theirs.own_file, reply["text"], _startd(reply["startd"])
+    """Returns the plan that follows from one reply of `_win_condor_info`."""
+    validation.require_version(site)
+    topology = replace(topology, memory_mb={0: site.integer("DETECTED_MEMORY")})
+    plan = site_config.plan(topology, options, site, site)
+    path, previous, startd = site.own_file, reply["text"], _startd(reply["startd"])
     node = replace(
-        outline(topology, options, plan, theirs, startd, reply["jobs"]),
+        outline(topology, options, plan, site, startd, reply["jobs"]),
         config_file=path,
-        notes=[*map(windows_options.reworded, plan.warnings), *notes],
+        notes=[*map(windows_options.advice_for_windows, plan.warnings), *notes],
         installed={} if previous is None else {path: files.fingerprint(previous.encode())},
     )
     if previous:
@@ -77,19 +82,24 @@ def _node(
     node = replace(node, changes=changes.since(previous or "", options))
     if startd and node.restart.owed:
         text += _holdover(topology, options, plan, startd, previous or "")
-    validation.require_effect(plan, text, theirs)
+    validation.require_effect(plan, text, site)
     has_lapsed_holdover = (previous or "").startswith(text + HOLDOVER)
     return replace(node, texts={path: text}, lapsed=[path] if has_lapsed_holdover else [])
 
 
 def _startd(found: Mapping[str, Any] | None) -> live.Startd | None:
+    """Returns the running startd that `_win_condor_info` has reported, or None if no startd runs."""
     if not found:
         return None
     return live.from_ads(Process(found["pid"], 0, "condor_startd", 0, 0), list(classad.split(found["ads"])))
 
 
 def _holdover(topology: Topology, options: Options, plan: Plan, startd: live.Startd, previous: str) -> str:
-    """Windows has no directory that a reboot empties, so this ends our one file, until the run after the restart."""
+    """Returns the holdover: the settings that keep the running startd's old values until it restarts.
+
+    Windows has no directory that a reboot empties, so these settings stand at the end of our one config file until the
+    first run after the restart.
+    """
     planned, _, held = previous.partition(HOLDOVER)
     in_force = holdover.in_force(topology, startd, [held, planned])
     return HOLDOVER + holdover.config(topology, options, plan, in_force, startd.process.pid)
