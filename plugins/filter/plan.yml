@@ -9,7 +9,7 @@ DOCUMENTATION:
       plan, but options that are left unset follow what the site has configured.
     - The keywords are that role's variables without the prefix C(execute_node_). Those that shape the settings are
       listed here; C(ansible-doc -t role corepin.htcondor.execute_node) has all.
-    - A bad value fails with a message that names the option, the value and the mend.
+    - A bad value fails with a message that names the option, the value and what to write instead.
   options:
     _input:
       description: The C(cpu_topology) fact from M(corepin.htcondor.cpu_topology_facts).
@@ -20,14 +20,15 @@ DOCUMENTATION:
       type: str
       default: wrapper
     oversubscription:
-      description: Slot CPUs per unit. It may be a decimal, except with O(affinity=static).
+      description: Slot CPUs per hardware thread, or per core with O(count_hyperthreads=false).
+        It may be a decimal, except with O(affinity=static).
       type: float
       default: 1
     shared_cores:
       description: A number of cores that form a slot of their own, and are the only ones oversubscribed.
       type: int
     count_hyperthreads:
-      description: Whether the unit is a thread, or else a whole core.
+      description: Whether each hardware thread counts as a CPU, or only each whole core.
       type: bool
       default: true
     reserved_cpus:
@@ -46,7 +47,7 @@ DOCUMENTATION:
       default: keep
 
 EXAMPLES: |
-  - name: Show NUM_CPUS at four slot CPUs to a thread, with one core kept for the system
+  - name: Show NUM_CPUS at four slot CPUs per thread, with one core kept for the system
     ansible.builtin.debug:
       msg: "{{ (ansible_facts.cpu_topology | corepin.htcondor.plan(oversubscription=4, reserved_cores=1)).settings.NUM_CPUS }}"
 

@@ -17,7 +17,7 @@ options:
     type: str
     required: true
   text:
-    description: What it holds.
+    description: The file's text.
     type: str
     required: true
   state:

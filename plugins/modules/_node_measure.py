@@ -36,7 +36,7 @@ extends_documentation_fragment: corepin.htcondor.attributes
 """
 
 EXAMPLES = r"""
-- name: Look for idle nodes
+- name: Find the idle nodes
   corepin.htcondor._node_measure:
   check_mode: true
   register: __corepin_node

@@ -15,7 +15,7 @@ DOCUMENTATION:
       type: str
       required: true
     text:
-      description: What it holds, as checked by M(corepin.htcondor._win_condor_info). Empty removes the file.
+      description: The file's text, as checked by M(corepin.htcondor._win_condor_info). Empty removes the file.
       type: str
       required: true
     config_digest:

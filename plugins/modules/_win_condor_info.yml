@@ -34,7 +34,7 @@ DOCUMENTATION:
   extends_documentation_fragment: corepin.htcondor.attributes.read_only
 
 EXAMPLES: |
-  - name: Ask what the survey needs to know
+  - name: Ask what the planner needs to know
     corepin.htcondor._win_condor_info:
       name: zz-corepin.conf
       trials: ["NUM_CPUS = 2 * $(DETECTED_CPUS)"]
@@ -47,7 +47,7 @@ RETURN:
     returned: success
     type: str
   text:
-    description: What it holds, or null where there is none.
+    description: The file's text, or null where there is none.
     returned: success
     type: str
   trials:

@@ -10,7 +10,7 @@ version_added: 0.3.0
 author: The corepin contributors (!UNKNOWN)
 description:
   - B(Only this collection's roles and playbooks may use this.) It may change between releases, or go.
-  - Writes them in C(corepin_output_dir), and then fails the hosts that are refused or unreachable.
+  - Writes the files in C(corepin_output_dir), and then fails the hosts that are refused or unreachable.
 extends_documentation_fragment: corepin.htcondor.attributes
 """
 

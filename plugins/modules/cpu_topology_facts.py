@@ -88,11 +88,11 @@ ansible_facts:
           type: list
           elements: int
         allowed_cpus:
-          description: Those that the module's own cpuset permits. Its affinity mask plays no part.
+          description: The CPUs that the module's own cpuset permits. Its affinity mask plays no part.
           type: list
           elements: int
         isolated_cpus:
-          description: Those that the kernel's C(isolcpus) parameter sets apart.
+          description: The CPUs that the kernel's C(isolcpus) parameter sets apart.
           type: list
           elements: int
         socket_cpus:
@@ -113,19 +113,19 @@ ansible_facts:
           type: list
           elements: list
         numa_cpus:
-          description: The CPUs of each NUMA node that has any, by node id. One node V(0) where the kernel shows none.
+          description: The CPUs of each NUMA node that has any, by its id. V(0) has all if the kernel shows none.
           type: dict
           sample: {"0": [0, 2], "1": [1, 3]}
         numa_memory_mb:
-          description: The memory of each NUMA node in MiB, nodes without CPUs included.
+          description: The memory of each NUMA node in MiB, including NUMA nodes without CPUs.
           type: dict
           sample: {"0": 64210, "1": 64502}
         numa_huge_pages_mb:
-          description: The part of that which is set aside as huge pages. Absent where no NUMA node has any.
+          description: The MiB of each NUMA node that are set aside as huge pages. Absent where none has any.
           type: dict
           sample: {"0": 4096, "1": 0}
         numa_distances:
-          description: The firmware's relative distance between each two nodes, 10 being local. Empty where unknown.
+          description: The firmware's relative distance between NUMA nodes, 10 being local. Empty where unknown.
           type: dict
           sample: {"0": {"0": 10, "1": 21}, "1": {"0": 21, "1": 10}}
         gpus:

@@ -32,5 +32,5 @@ RETURN:
           - The keys of M(corepin.htcondor.cpu_topology_facts), with the C(source) V(windows).
           - A CPU's number is 64 times its processor group, plus its number in that group.
           - All CPUs are allowed. C(isolated_cpus), C(numa_memory_mb) and C(gpus) are empty, and so is
-            C(numa_distances) where there are several nodes.
+            C(numa_distances) where there are several NUMA nodes.
         type: dict

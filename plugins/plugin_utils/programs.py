@@ -22,7 +22,7 @@ _IMPORT = re.compile(r"^ *from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILIN
 
 _NOTICE = "# Written by the Ansible collection corepin.htcondor, which undoes any edit.\n"
 _FOR_METRICS = """
-# It writes the metrics, which must not go on saying that it is up once it has stopped.
+# The service writes the metrics file, which must not go on saying that the service is up once it has stopped.
 ReadWritePaths="-{directory}"
 ExecStopPost=-/bin/sed -i -e "s/^corepin_up .*/corepin_up 0/" -e "s/^corepin_health .*/corepin_health 2/" \\
     "{directory}/{name}"

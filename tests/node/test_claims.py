@@ -204,8 +204,8 @@ def test_status_draws_the_node(make_node):
     output = subprocess.check_output([node.command, "status", "--socket", node.socket], text=True)
     shown = [line for line in output.splitlines() if not line.startswith("CRITICAL")]  # No HTCondor runs here.
 
-    assert shown[0] == "6 of 14 slot CPUs free; 1 to a thread, on CPUs 2-15"
-    assert shown[2:4] == ["socket 0 node 0   -- .. .. ..", "socket 1 node 1   aa aa aa aa"]
+    assert shown[0] == "6 of 14 slot CPUs are free. Jobs run on CPUs 2-15."
+    assert shown[2:4] == ["socket 0, NUMA node 0   -- .. .. ..", "socket 1, NUMA node 1   aa aa aa aa"]
     assert shown[-1].split()[:8] == ["a", f"slot1_{starter.pid}", f"{starter.pid}.0", "root", "8", "8-15", "1", "mask"]
 
 

@@ -30,7 +30,7 @@ def test_a_busy_job_borrows_until_it_calms_down_or_others_need_the_cpus(pool, gu
     job.run(BUSY.format(3))
     loan = pool.wait(lambda: len(cpus := job.cpus_now()) == 3 and cpus, "the job to spread") - job.cpus
     assert loan <= home
-    assert f"borrows {cpulist.render(loan)}" in guest.run("corepin status").stdout
+    assert f"borrows CPUs {cpulist.render(loan)}" in guest.run("corepin status").stdout
 
     # The first thing that the new job does is to record the borrower's mask.
     first_look = f'#!/bin/sh\ngrep Cpus_allowed_list /proc/{job.pid}/status | cut -f 2 > /srv/probes/seen\nexec "$@"\n'

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import re
 import string
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import cycle
@@ -26,7 +26,8 @@ from . import table
 
 TIMEOUT_SECONDS = 10
 MAP_WIDTH = 72
-LEGEND = "One group for each core: . idle   - not for jobs   + several jobs   a letter: that job"
+MAP_LABEL_WIDTH = 23
+LEGEND = "Each group is a core, each character a CPU:   . idle   - not for jobs   + several jobs   a letter: that job"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -110,22 +111,36 @@ def describe(node: NodeStatus) -> Iterator[str]:
     """Yields the lines of the whole status: the problems, the header, the CPU map and the table of jobs."""
     jobs = list(zip(cycle(string.ascii_letters), node.jobs))
     yield from _problem_lines(node)
-    yield (
-        f"{node.free} of {node.capacity} slot CPUs free; {node.oversubscription} to a {node.unit}, "
-        f"on CPUs {cpulist.render(node.job_cpus)}"
-    )
+    yield f"{node.free} of {node.capacity} slot CPUs are free. Jobs run on {_list_of('CPU', node.job_cpus)}."
+    yield from _slot_cpu_lines(node)
     if node.confine in HOMES and not node.switched_off:
         yield f"New jobs share all the CPUs of their {HOMES[node.confine]}."
-    for size, units in node.unit_sizes.items():
-        yield f"There are {size} to a {node.unit} on CPUs {cpulist.render(units)}."
     if lent := node.lent_cpus:
-        yield f"CPUs {cpulist.render(lent)} are lent to busy jobs, until their owners need them."
+        yield f"Busy jobs borrow {_list_of('CPU', lent)}. A loan ends when the CPU's owner needs it."
     if node.restart_owed:
-        yield "The startd is owed a restart. Until then, these are the slot CPUs that it started with."
+        yield "The startd needs a restart. Until then, it keeps the slot CPUs that it started with."
     yield from ("", *_cpu_map(node.topology, node.job_cpus, jobs), LEGEND)
     yield _memory_line(node.topology, node.promised_mb or {})
     yield from (f"The service is corepin {node.version}.", "")
     yield from _job_table(jobs, node.topology) if jobs else ["No jobs."]
+
+
+def _list_of(noun: str, numbers: Collection[int]) -> str:
+    """Returns the numbers after their noun, as in "CPU 39" or "CPUs 2,4"."""
+    plural = "" if len(numbers) == 1 else "s"
+    return f"{noun}{plural} {cpulist.render(numbers)}"
+
+
+def _slot_cpu_lines(node: NodeStatus) -> Iterator[str]:
+    """Yields how many slot CPUs a core or thread counts as. It yields nothing if each thread is one slot CPU."""
+    hardware = "core" if node.unit == "core" else "hardware thread"
+    if node.oversubscription > 1:
+        yield f"The node is oversubscribed: each {hardware} counts as {node.oversubscription} slot CPUs."
+    elif node.unit == "core":
+        yield "Each core counts as 1 slot CPU."
+    for size, cpus in node.unit_sizes.items():
+        slot_cpus = "1 slot CPU" if size == "1" else f"{size} slot CPUs"
+        yield f"On {_list_of('CPU', cpus)}, each {hardware} counts as {slot_cpus}."
 
 
 def _problem_lines(node: NodeStatus) -> Iterator[str]:
@@ -151,8 +166,11 @@ def _job_table(jobs: Sequence[tuple[str, JobStatus]], topology: Topology) -> Ite
 
 def _memory_line(topology: Topology, promised_mb: dict[str, int]) -> str:
     """Returns the line that says how much of each NUMA node's memory is promised to jobs."""
-    parts = (f"{size} of {topology.ordinary_memory_mb(int(node))} in node {node}" for node, size in promised_mb.items())
-    return f"MiB of memory promised: {', '.join(parts) or 'unknown'}."
+    parts = (
+        f"{size} of {topology.ordinary_memory_mb(int(node))} MiB in NUMA node {node}"
+        for node, size in promised_mb.items()
+    )
+    return f"Memory promised to jobs: {', '.join(parts) or 'unknown'}."
 
 
 def _cpu_map(topology: Topology, job_cpus: Sequence[int], jobs: Sequence[tuple[str, JobStatus]]) -> Iterator[str]:
@@ -163,10 +181,10 @@ def _cpu_map(topology: Topology, job_cpus: Sequence[int], jobs: Sequence[tuple[s
             marks[cpu] = letter if marks.get(cpu, ".") == "." else "+"
     for number, socket in enumerate(topology.sockets):
         for domain in filter(None, (socket & domain for domain in topology.numa_domains)):
-            label = f"socket {number} node {cpulist.render(topology.nodes_of(domain)) or '?'}"
+            label = f"socket {number}, NUMA node {cpulist.render(topology.nodes_of(domain)) or '?'}"
             cores = ("".join(marks.get(cpu, "-") for cpu in sorted(core)) for core in topology.cores if core & domain)
             for line in wrap(" ".join(cores), MAP_WIDTH, break_on_hyphens=False):
-                yield f"{label:18}{line}"
+                yield f"{label:{MAP_LABEL_WIDTH}} {line}"
                 label = ""
 
 
@@ -176,12 +194,12 @@ def _row(letter: str, job: JobStatus, with_caches: bool) -> tuple[str, ...]:
         job.reason: True,
         job.origin: job.origin == "adopted",
         f"moved {job.moves}x": job.moves,
-        f"borrows {cpulist.render(job.borrowed_cpus)}": job.borrowed_cpus,
+        f"borrows {_list_of('CPU', job.borrowed_cpus)}": job.borrowed_cpus,
         **dict.fromkeys(job.place_remarks, True),
         "needs these NUMA nodes for its memory": job.for_memory,
         "overloaded": job.overloaded,
-        "size taken on the job's word": job.slot_cpus_source == "unverified ad",
-        f"memory bound to node {cpulist.render(job.memory_nodes)}": job.memory_nodes,
+        "size not confirmed by the startd": job.slot_cpus_source == "unverified ad",
+        f"memory bound to {_list_of('NUMA node', job.memory_nodes)}": job.memory_nodes,
     }
     return (
         letter if job.cpus else "",

@@ -3,17 +3,18 @@
 # Usage: requeue [-IS WRAPPER] PROGRAM [ARGUMENT...]
 #
 # Sends a job back to the queue, without Python. A node that refuses unpinned jobs uses it while it cannot pin any.
-# A copy has Python's name. The wrapper's first line finds that if the real one has gone, and adds the first two words.
+# A copy of this script has Python's name. If the real Python has gone, the wrapper's first line runs that copy, with
+# "-IS WRAPPER" as the first two arguments.
 PATH=/usr/bin:/bin
 if [ "$1" = -IS ]; then
     shift 2
-    [ -n "${_CONDOR_WRAPPER_ERROR_FILE-}" ] || { echo "${0##*/} is missing" >&2; exit 127; } # no starter has called
+    [ -n "${_CONDOR_WRAPPER_ERROR_FILE-}" ] || { echo "${0##*/} is missing" >&2; exit 127; } # The caller is no starter.
 fi
 case $1 in
-    */sshd) [ -z "${_CONDOR_JOB_PIDS-unknown}" ] || exec "$@" ;; # refusing a login would end the job beside it
+    */sshd) [ -z "${_CONDOR_JOB_PIDS-unknown}" ] || exec "$@" ;; # Refusing a login would end the job beside it.
 esac
 
-sleep 15 # by then the startd takes no more jobs, so this one does not come straight back
+sleep 15 # By then the startd takes no more jobs, so this job does not come straight back.
 report=$_CONDOR_WRAPPER_ERROR_FILE
 umask 022
 chmod 711 "${report%/*}"

@@ -9,7 +9,8 @@ PATH=$1:/usr/bin:/bin
 notes=@DIRECTORY@
 starter=$PPID
 
-# The starter does not know its job yet, but its startd does. The second word of CONDOR_INHERIT is that one's address.
+# Prints the GlobalJobId of the starter's job. The starter does not know its job yet, so this asks the startd, whose
+# address is the second word of CONDOR_INHERIT.
 global_job_id() {
     slot=$(tr '\0' '\n' < "/proc/$starter/cmdline" | grep -x -A 1 -e -a -e -slot-name | tail -n 1)
     startd=$(echo "${CONDOR_INHERIT-}" | cut -d ' ' -f 2)
@@ -19,7 +20,7 @@ global_job_id() {
 
 main() {
     job=$(global_job_id) && [ "$job" ] || return
-    # The new name tells the service to pin the job, should its program run after all.
+    # Renaming the note tells the service to pin the job, should its program run after all.
     note=$(grep -lxF -e "$job" "$notes"/*.awaited | head -n 1)
     [ "$note" ] && mv "$note" "$notes/$starter.started" && echo 'COREPIN_WRAPPER ='
 }

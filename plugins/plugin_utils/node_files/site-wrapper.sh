@@ -3,12 +3,12 @@
 # Usage: site-wrapper USER_JOB_WRAPPER
 #
 # A starter runs this as it reads its configuration, if the site has a wrapper of its own. It prints lines of that
-# configuration. Unless they say that ours may run before the site's, the starter starts its job as stock HTCondor does.
+# configuration. Unless they say that our wrapper may run before the site's, the job starts as under stock HTCondor.
 PATH=/usr/bin:/bin
 wrapper=$*
 
 case $wrapper in
-    "${0%/*}-wrapper" | "${0%/*}/requeue") # HTCondor reads its config directory twice
+    "${0%/*}-wrapper" | "${0%/*}/requeue") # This is our own, if HTCondor reads its config directory twice.
         echo 'COREPIN_MAY_WRAP = true'
         exit
         ;;

@@ -4,7 +4,7 @@
 #        switch on
 #
 # Switches the pinning of new jobs off, or on again. `corepin off`, `corepin on` and the playbooks of those names run
-# this. Each new starter reads the file by itself, so it takes neither Python, nor the service, nor a reconfig.
+# this. Each new starter reads the file by itself, so a switch needs no Python, no service and no reconfig.
 PATH=$PATH:/usr/bin:/bin
 file=/etc/corepin-off.conf
 setting='COREPIN_OFF = true'
@@ -14,11 +14,13 @@ fail() {
     exit 1
 }
 
-# A line break or a backslash would let the text out of its comment, and every starter would then fail.
+# Prints $1 as one comment line of at most 300 bytes. Control characters and backslashes become spaces, since they could
+# let the text out of its comment, and every starter would then fail.
 comment() {
     printf '%s' "# $1" | tr '\000-\037\177\\' '[ *]' | cut -b -300
 }
 
+# Prints the text of the switch file. $1 is the admin's reason.
 content() {
     comment "While this file exists, new jobs start unpinned. corepin on deletes it."
     comment "format: 1"
@@ -28,7 +30,7 @@ content() {
     echo "$setting"
 }
 
-# A configuration that pins jobs and does not read the file is that of an earlier release.
+# Fails if HTCondor still pins jobs, which happens if an earlier release's configuration does not read the file.
 require_effect() {
     case $(condor_config_val -subsystem STARTER -macro '$(COREPIN_OFF:false) $(CpuAffinityMode)' 2> /dev/null) in
         'false "wrapper"' | 'false "native"' | 'false "static"')

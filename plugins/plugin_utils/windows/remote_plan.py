@@ -22,7 +22,9 @@ from . import options as windows_options
 from .config import EXPRESSIONS, ReportedConfig
 
 MAX_TRIALS = 8
-HOLDOVER = "\n# For the startd that is owed a restart, and without effect on the next.\n"
+# This line starts the holdover in our config file. A file that release 0.3.0 wrote has the second wording.
+HOLDOVER = "\n# These lines apply only to the running startd, which needs a restart.\n"
+HOLDOVER_OF_0_3 = "\n# For the startd that is owed a restart, and without effect on the next.\n"
 
 
 class WindowsRefusal(Exception):
@@ -83,7 +85,7 @@ def _plan_from_reply(
     if startd and node.restart.owed:
         text += _holdover(topology, options, plan, startd, previous or "")
     validation.require_effect(plan, text, site)
-    has_lapsed_holdover = (previous or "").startswith(text + HOLDOVER)
+    has_lapsed_holdover = (previous or "").startswith((text + HOLDOVER, text + HOLDOVER_OF_0_3))
     return replace(node, texts={path: text}, lapsed=[path] if has_lapsed_holdover else [])
 
 
@@ -100,6 +102,6 @@ def _holdover(topology: Topology, options: Options, plan: Plan, startd: live.Sta
     Windows has no directory that a reboot empties, so these settings stand at the end of our one config file until the
     first run after the restart.
     """
-    planned, _, held = previous.partition(HOLDOVER)
+    planned, _, held = previous.replace(HOLDOVER_OF_0_3, HOLDOVER).partition(HOLDOVER)
     in_force = holdover.in_force(topology, startd, [held, planned])
     return HOLDOVER + holdover.config(topology, options, plan, in_force, startd.process.pid)

@@ -30,7 +30,7 @@ def borrower(node, looks=TO_BORROW, **options):
 def test_a_busy_job_spreads_over_its_node_and_shrinks_when_it_calms_down(node):
     job = borrower(node)
     assert (len(node.cpus(job)), node.cpus(job) <= NODE_0, node.claims[job.starter].cpus) == (3, True, [0])
-    assert "borrows 2,4" in list(status.describe(snapshot.of(node.registry)))[-1]
+    assert "borrows CPUs 2,4" in list(status.describe(snapshot.of(node.registry)))[-1]
 
     node.keep_busy(job, 1)
     node.look(TO_GIVE_BACK)

@@ -49,7 +49,7 @@ def test_jobs_go_where_their_memory_fits_and_a_larger_one_is_not_split(simulate,
     shown = snapshot.of(node.registry)
     (job,) = shown.jobs
     assert (job.numa_nodes, job.split, job.for_memory) == ([0, 1], False, True)
-    assert f"{NODE_MB * 3 // 4} of {NODE_MB} in node 1" in "".join(status.describe(shown))
+    assert f"{NODE_MB * 3 // 4} of {NODE_MB} MiB in NUMA node 1" in "".join(status.describe(shown))
     assert f'corepin_promised_memory_bytes{{numa_node="1"}} {NODE_MB * 3 // 4 << 20}' in metrics.text(shown, [])
 
 

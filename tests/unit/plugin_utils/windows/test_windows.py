@@ -131,6 +131,15 @@ def test_the_holdover_goes_after_the_restart():
     assert (after.outdated, after.lapsed) == ([], [PATH]), "it is no drift, and the next run takes it out"
 
 
+def test_a_holdover_under_the_heading_of_release_0_3_is_still_recognised():
+    options = {"oversubscription": 2}
+    text = text_of(surveyed(SMALL, options))
+    old = text.replace(HOLDOVER, "\n# For the startd that is owed a restart, and without effect on the next.\n")
+    assert old != text
+    assert text_of(surveyed(SMALL, options, text=old)) == text
+    assert surveyed(SMALL, options, text=old, pid=8, running=128).lapsed == [PATH]
+
+
 def test_a_configuration_that_never_settles_ends_the_questions():
     with pytest.raises(WindowsRefusal, match="other slots each time"):
         plan_remotely(SMALL.topology.to_facts(), {}, lambda **_: reply({"trials": [""]}, 64))
