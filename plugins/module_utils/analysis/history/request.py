@@ -24,6 +24,11 @@ class Cause(Enum):
     UNMEASURED = "Without a measurement of its waiting and its phases, nothing tells the right request."
     MORE = "It kept its CPUs full and wanted more. More may help, but not if its threads share a lock, as Python's do."
     TOO_MANY = "It wanted more CPUs than it could be given. Start fewer threads or workers."
+    SIZES_ITSELF = (
+        "It ran a thread for each slot CPU, as OMP_NUM_THREADS tells it to, and had fewer real CPUs than that. "
+        "A larger request may only start more threads. Set their number in the submit file, and then ask for that "
+        "number times ChirpSlotCpusPerCpu."
+    )
     STARVED = (
         "It waited for CPUs that were its own, so a larger request is no cure: "
         "other processes ran on them, or it binds several threads to one."
@@ -54,7 +59,7 @@ def advise(run: Run) -> Advice:
         return _more(run, run.used or 0) if is_greedy else Advice(Cause.UNMEASURED)
     busiest, own = run.busiest or run.mean, run.own_cpus
     if _exceeds(busiest.wanted, own) and busiest.used >= FULL * own:
-        return _more(run, busiest.wanted)
+        return Advice(Cause.SIZES_ITSELF) if _may_size_itself(run, busiest.wanted) else _more(run, busiest.wanted)
     if is_held_back(run):
         has_few_threads = run.peak_threads is not None and max(run.peak_threads, busiest.wanted - SLACK) <= own
         return Advice(Cause.STARVED if has_few_threads else Cause.WAITED)
@@ -72,6 +77,12 @@ def _waits(demand: CpuDemand) -> bool:
 
 def _exceeds(wanted: float, cpus: float) -> bool:
     return wanted > cpus + SLACK and wanted > cpus * (1 + TOLERANCE)
+
+
+def _may_size_itself(run: Run, wanted: float) -> bool:
+    """Whether it had as many threads as slot CPUs. Such a job may have too many for its real CPUs in any slot."""
+    threads = max(run.peak_threads or 0, wanted + SLACK)
+    return 1 < run.slot_cpus <= threads and not _exceeds(wanted, run.slot_cpus)
 
 
 def _more(run: Run, wanted: float) -> Advice:

@@ -51,7 +51,7 @@ def _limit(job: JobStatus, node: NodeStatus) -> str:
 def _why_it_waits(job: JobStatus, measured: Usage, node: NodeStatus) -> str:
     """The service's figures decide if they show the waiting, since they are steadier than half a second's."""
     advice = request.advise(_as_run(job, job.figures))
-    if advice.cause not in (Cause.MORE, Cause.TOO_MANY):
+    if advice.cause not in (Cause.MORE, Cause.TOO_MANY, Cause.SIZES_ITSELF):
         just_now = {
             **{name: job.figures.get(name) for name in ("ChirpSlotCpusPerCpu", "ChirpMaxRequestCpus")},
             "ChirpCpusUsed": measured.used,
@@ -61,6 +61,9 @@ def _why_it_waits(job: JobStatus, measured: Usage, node: NodeStatus) -> str:
         advice = request.advise(_as_run(job, just_now))
     if advice.cause == Cause.MORE:
         cure = f"request_cpus = {advice.request} may help, but not if its threads share a lock, as Python's do"
+        return f"{_why_it_has_too_few(job, node)}; {cure}"
+    if advice.cause == Cause.SIZES_ITSELF:
+        cure = "it runs a thread for each slot CPU, so set OMP_NUM_THREADS in the submit file before you ask for more"
         return f"{_why_it_has_too_few(job, node)}; {cure}"
     if advice.cause == Cause.TOO_MANY:
         return "wants more CPUs than it could be given; start fewer threads or workers"

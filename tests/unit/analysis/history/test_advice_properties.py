@@ -14,6 +14,7 @@ from tests.simulated_node import SimulatedNode
 
 LOOK = 5  # seconds
 NODE_CPUS = 16
+OMP = "as many threads as OMP_NUM_THREADS says"
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Plan:
     suspension: int  # seconds, before its last phase
     eviction: str  # "" or where it runs again: on a "pinned" or a "stock" node
     release: str  # of the service
+    lending: str = "none"  # A job that may borrow finds the slot's size in OMP_NUM_THREADS, and not its real CPUs.
 
     @classmethod
     def drawn(cls, seed):
@@ -37,9 +39,16 @@ class Plan:
         events = pick([0, 0, 300]), pick(["", "", "", "", "pinned", "stock"]), pick(["new", "new", "new", "0.3.0"])
         return cls(phases, *sizes, *events)
 
+    def phases_in(self, slot_cpus):
+        """A phase that sizes itself shares its work out among its threads."""
+        return [
+            (slot_cpus, seconds / slot_cpus) if threads == OMP else (threads, seconds)
+            for threads, seconds in self.phases
+        ]
+
     def seconds_on_a_full_node(self, slot_cpus):
         cpus = slot_cpus / self.oversubscription
-        return sum(seconds * max(threads / cpus, 1) for threads, seconds in self.phases)
+        return sum(seconds * max(threads / cpus, 1) for threads, seconds in self.phases_in(slot_cpus))
 
 
 @dataclass
@@ -71,10 +80,10 @@ def execute(plan, asked, slot_cpus, directory, monkeypatch):
 
     told, truth = {}, Truth()
     monkeypatch.setattr(history.Deliveries, "send", send)
-    directory.mkdir()
-    node = SimulatedNode(directory, monkeypatch, oversubscription=plan.oversubscription)
+    directory.mkdir(parents=True)
+    node = SimulatedNode(directory, monkeypatch, oversubscription=plan.oversubscription, lend_cpus=plan.lending)
     job, began = node.start(slot_cpus, ad=f"JobCurrentStartDate = {EPOCH}\n"), node.kernel.now
-    for number, (threads, seconds) in enumerate(plan.phases, 1):
+    for number, (threads, seconds) in enumerate(plan.phases_in(slot_cpus), 1):
         if number == len(plan.phases):
             pass_time(plan.suspension, 0, 1, is_suspended=True)
         pass_time(seconds, threads, min(len(node.cpus(job)) / (threads or 1), 1))
@@ -96,12 +105,12 @@ def execute(plan, asked, slot_cpus, directory, monkeypatch):
     return next(lowered([ad | told])), truth
 
 
-def check(seed, tmp_path, monkeypatch):
+def check(plan, directory, monkeypatch):
     """Follows the advice until it rests, and returns its causes."""
-    plan, causes = Plan.drawn(seed), []
+    causes = []
     asked, slot_cpus = plan.request, plan.request + plan.extra_slot_cpus
     for step in range(4):
-        ad, truth = execute(plan, asked, slot_cpus, tmp_path / f"{seed}-{step}", monkeypatch)
+        ad, truth = execute(plan, asked, slot_cpus, directory / str(step), monkeypatch)
         job = run.of(ad)
         advice = request.advise(job)
         causes.append(advice.cause)
@@ -111,7 +120,7 @@ def check(seed, tmp_path, monkeypatch):
         if job.mean:
             assert job.mean.wanted == pytest.approx(max(truth.wanted_when_told, job.mean.used), rel=0.1, abs=0.02), plan
         if job.busiest:
-            assert job.busiest.wanted <= 1.1 * max(threads for threads, _ in plan.phases), plan
+            assert job.busiest.wanted <= 1.1 * max(threads for threads, _ in plan.phases_in(slot_cpus)), plan
         if advice.request in (None, asked):
             return causes
         assert advice.request <= (job.max_request or request.MAX_GROWTH * asked), plan
@@ -127,6 +136,14 @@ def check(seed, tmp_path, monkeypatch):
     "seeds", [range(15), pytest.param(range(15, 200), marks=pytest.mark.test_all("statistical trials"))], ids=str
 )
 def test_figures_are_true_or_absent_and_advice_does_no_harm_and_comes_to_rest(seeds, tmp_path, monkeypatch):
-    causes = {cause for seed in seeds for cause in check(seed, tmp_path, monkeypatch)}
+    causes = {cause for seed in seeds for cause in check(Plan.drawn(seed), tmp_path / str(seed), monkeypatch)}
 
     assert {Cause.MORE, Cause.FEWER, Cause.FITS} <= causes
+
+
+@pytest.mark.parametrize("oversubscription", [2, 4])
+@pytest.mark.parametrize("asked", [1, 2, 4, 8])
+def test_a_job_that_sizes_itself_is_not_told_to_grow_again_and_again(asked, oversubscription, tmp_path, monkeypatch):
+    plan = Plan([(1, 20), (OMP, 600)], asked, oversubscription, 1, 0, 0, "", "new", lending="local")
+
+    assert check(plan, tmp_path, monkeypatch).count(Cause.MORE) <= 1
