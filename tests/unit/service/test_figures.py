@@ -106,6 +106,54 @@ def test_a_suspension_is_told_and_left_out_of_the_means(simulate, sent, own_cgro
     assert [last(sent)[f"Chirp{name}"] for name in ("SuspendedSeconds", "CpusUsed", "CpusWanted")] == [30, 2, 2]
 
 
+def test_a_suspension_shows_in_the_freezer_of_cgroup_v1(simulate, sent, monkeypatch):
+    node = simulate()
+    cgroup_v2, listing = node.kernel._proc_text, "7:freezer:/htcondor/job\n1:name=systemd:/system.slice\n"
+    monkeypatch.setattr(
+        node.kernel, "_proc_text", lambda pid, name: listing if name == "cgroup" else cgroup_v2(pid, name)
+    )
+    freezer = node.kernel.cgroups["/freezer/htcondor/job"] = {"freezer.state": "THAWED\n"}
+    job = node.start(2, own_cgroup=False)
+    node.keep_busy(job, 1, 1)
+    node.look(4)
+    node.keep_busy(job)
+    freezer["freezer.state"] = "FROZEN\n"
+    node.look(6)
+
+    assert [last(sent)[f"Chirp{name}"] for name in ("SuspendedSeconds", "CpusUsed", "CpusWanted")] == [30, 2, 2]
+
+
+def test_processes_that_exit_between_two_looks_have_waited_as_before(simulate, sent):
+    node = simulate()
+    job = node.start()
+    for _ in range(4):
+        workers = [node.kernel.fork(job) for _ in range(2)]
+        for pid in workers:
+            node.kernel.tasks[pid].busy = 1
+        node.look(2)
+        node.kernel.run(5)
+        for pid in workers:
+            job.pids.remove(pid)
+            del node.kernel.tasks[pid]
+        node.look(seconds=0)
+
+    assert (last(sent)["ChirpCpusUsed"], last(sent)["ChirpCpusWanted"]) == (1, 2)
+
+
+def test_a_look_while_a_checkpoint_is_sent_does_not_take_the_job_for_idle(simulate, sent):
+    node = simulate()
+    job = node.start(own_cgroup=False)
+    node.keep_busy(job, 1, 1)
+    node.look(2)
+    node.kernel.run(4)
+    while job.pids:
+        del node.kernel.tasks[job.pids.pop()]
+    node.kernel.fork(job, "condor_starter")
+    node.look(seconds=1)
+
+    assert (last(sent)["ChirpCpusUsed"], last(sent)["ChirpCpusWanted"]) == (1, 2)
+
+
 @pytest.mark.parametrize("own_cgroup", [True, False], ids=["cpusets", "masks"])
 def test_the_figures_survive_restarts_from_checkpoints(simulate, sent, own_cgroup):
     node = simulate()

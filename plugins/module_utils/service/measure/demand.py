@@ -33,6 +33,7 @@ class Meter:
         self.suspended_seconds = 0.0  # since its threads were last read
         self._last = tally.at, tally.used_seconds
         self._wanted_then = 0.0  # when its threads were last read
+        self._wait_ratio = 0.0  # the seconds that they had waited for each that they ran, or 0 if they did not tell
         self._counters: dict[int, tuple[int, int]] = {}  # nanoseconds run and waited, of the threads read then
         self._active: list[int] = []
         self._newest = 0  # of its threads then
@@ -59,6 +60,8 @@ class Meter:
     def read_threads(self, threads: list[int]) -> int:
         """Follows `read_use`. Returns the number of files that it has read."""
         (now, seconds), tally = self._last, self.tally
+        if tally.used_seconds and not seconds:  # The job has exited, and its starter may be sending a checkpoint.
+            return 0
         counters = {thread: _counters_of(thread) for thread in self._sample(threads)}
         self._active = [thread for thread, its in counters.items() if its != self._counters.get(thread)]
         runnable = list(filter(processes.is_runnable, self._active))
@@ -71,7 +74,13 @@ class Meter:
             rate = used / (now - tally.at)
             # Threads that live for moments are gone before they are read again. They can only be counted.
             is_telling = ran and ran / 1e9 >= TELLING_PART * used
-            self._wanted_then = rate * (1 + waited / ran) if is_telling else max(rate, len(runnable) * (rate >= ASLEEP))
+            if is_telling:
+                self._wait_ratio = waited / ran
+                self._wanted_then = rate * (1 + self._wait_ratio)
+            else:
+                # Threads that have exited took their counters along, and are taken to have waited as they did before.
+                self._wanted_then = max(rate * (1 + self._wait_ratio), len(runnable) if rate >= ASLEEP else 0)
+                self._wait_ratio = 0
             self.reading = max(self.used, self._wanted_then)
             tally.wanted_seconds += self._wanted_then * (now - tally.at)
             if not self.suspended_seconds:
