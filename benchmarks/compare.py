@@ -1,18 +1,25 @@
-"""How often `corepin compare` claims an effect that is not there, and how often it finds one that is."""
+"""How often `corepin compare` claims an effect that is not there, and how often it finds one that is.
+
+`python -m benchmarks.compare --help` tells how to run a part of it.
+"""
 
 import argparse
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from math import pi, sin
-from statistics import median
+from operator import itemgetter
+from statistics import fmean, median
 
-from plugins.module_utils.cli import compare
+from plugins.module_utils.analysis.history.samples import Sample, Samples
+from plugins.module_utils.analysis.trial.verdict import CANNOT_TELL, FASTER, SLOWER, Comparison, Trial
 from tests import histories
 from tests.histories import Pool, Program, lowered
 
-SEEDS_WITHOUT_EFFECT = 400
-SEEDS_WITH_EFFECT = 50
-GAINS = (0.05, 0.1, 0.2)
+GAIN = 0.1
+KIND = itemgetter("Owner", "RequestMemory", "LastRemoteHost", "ChirpPinStatus", "JobStatus", "ExitCode", "NumJobStarts")
 
 
 def sized(pinned: int, machines: int, days: int, spread: float) -> Pool:
@@ -65,42 +72,67 @@ TRIALS = {
 }
 
 
-def results(pool: Pool, seeds: int) -> list[dict]:
-    parser = argparse.ArgumentParser()
-    compare.add_arguments(parser)
-    return [compare.as_data(compare.judge(lowered(pool.ads(seed)), parser.parse_args([]))) for seed in range(seeds)]
+class MadeUpSamples(Samples):
+    """It takes a pool's ads as they are made. The command's reader gets the same from them, but more slowly."""
+
+    def _read(self, job_ads: Iterable[dict]) -> None:
+        readings = {}  # of the first ad of each kind, by the command's reader
+        for ad in job_ads:
+            if (kind := KIND(ad)) not in readings:
+                readings[kind] = self._sample(next(lowered([ad])), ad["JobStatus"])
+            like, start = readings[kind], ad["JobCurrentStartDate"]
+            if ad["JobStatus"] == 4:
+                seconds = ad["CompletionDate"] - start
+                place = like.work, like.access_point, ad["ClusterId"], like.hardware, like.machine
+                figure = round(ad["RemoteUserCpu"] / seconds, 3)
+                self._add(Sample(*place, start, seconds, figure, like.outcome, like.says_pinned, like.pinned, 0))
+            else:
+                self._add(self._sample(next(lowered([ad])), ad["JobStatus"]))
 
 
-def share(found: list[dict], *verdicts: str) -> float:
-    return sum(each["verdict"] in verdicts for each in found) / len(found)
+def results(pool: Pool, seeds: Iterable[int]) -> Iterator[Comparison]:
+    return (Trial(MadeUpSamples(pool.full_ads(seed))).result for seed in seeds)
 
 
-def row(name: str) -> str:
-    pool = TRIALS[name]
-    nothing = results(pool, SEEDS_WITHOUT_EFFECT)
-    gains = [results(replace(pool, change=-gain), SEEDS_WITH_EFFECT) for gain in GAINS]
-    shares = (
-        share(nothing, "faster", "slower"),
-        share(nothing, "cannot tell"),
-        *(share(each, "faster") for each in gains),
-    )
-    estimate = median([each["change"] for each in gains[-1] if each["change"] is not None] or [0])
-    jobs = median(each["jobs"]["pinned"] for each in nothing)
-    return f"{name:55}{jobs:12.0f}{''.join(f'{each:12.1%}' for each in (*shares, -estimate))}"
+def shares(pool: Pool, seeds: int) -> Counter[str]:
+    """Returns the share of the histories that get each verdict."""
+    counts = Counter(each.verdict for each in results(pool, range(seeds)))
+    return Counter({verdict: count / seeds for verdict, count in counts.items()})
 
 
-def main() -> None:
-    print(f"{SEEDS_WITHOUT_EFFECT} histories without an effect, and {SEEDS_WITH_EFFECT} with each gain")
-    titles = (
-        "pinned jobs",
-        "false claim",
-        "no verdict",
-        *(f"finds {gain:.0%}" for gain in GAINS),
-        f"{GAINS[-1]:.0%} reads",
-    )
-    print(f"{'':55}{''.join(f'{title:>12}' for title in titles)}")
+def row(name: str, options: argparse.Namespace) -> str:
+    cells = []
+    if options.without_effect:
+        nothing = shares(TRIALS[name], options.without_effect)
+        cells += [f"false claims {nothing[FASTER] + nothing[SLOWER]:5.1%}", f"no verdict {nothing[CANNOT_TELL]:6.1%}"]
+    if options.with_gain:
+        found = [
+            (each.verdict, each.estimate)
+            for each in results(replace(TRIALS[name], change=-GAIN), range(options.with_gain))
+        ]
+        read = median([estimate.changes()[0] for _, estimate in found if estimate] or [0])
+        finds = fmean(verdict == FASTER for verdict, _ in found)
+        cells += [f"finds {GAIN:.0%} in {finds:4.0%}", f"and reads it as {-read:5.1%}"]
+    return f"{name:55}{'   '.join(cells)}"
+
+
+def main(words: Sequence[str] = ()) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=[""], metavar="TEXT", help="only the trials whose names have it")
+    parser.add_argument("--without-effect", type=int, default=400, metavar="HISTORIES")
+    parser.add_argument("--with-gain", type=int, default=100, metavar="HISTORIES")
+    options = parser.parse_args(words)
+    print(f"{options.without_effect} histories without an effect, and {options.with_gain} with a gain")
     for name in TRIALS:
-        print(row(name), flush=True)
-    found = results(histories.SHORT_GAIN_LONG_LOSE, SEEDS_WITH_EFFECT)
-    holding = sum(each["low"] < histories.ITS_TRUE_CHANGE < each["high"] for each in found) / len(found)
-    print(f"Short jobs gain 5% and long ones lose 15%: {holding:.0%} of the intervals hold the true change.")
+        if any(text in name for text in options.names):
+            print(row(name, options), flush=True)
+    if options.with_gain and options.names == [""]:
+        intervals = [
+            each.estimate.changes() for each in results(histories.SHORT_GAIN_LONG_LOSE, range(options.with_gain))
+        ]
+        holding = fmean(low < histories.ITS_TRUE_CHANGE < high for _, low, high in intervals)
+        print(f"Short jobs gain 5% and long ones lose 15%: {holding:.0%} of the intervals hold the true change.")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -3,9 +3,11 @@
 import heapq
 import json
 import random
+from bisect import bisect
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import accumulate
 from math import exp, inf
 from typing import NamedTuple, Optional
 
@@ -49,6 +51,10 @@ class Pool:
     queue: bool = False  # whether the ads of running jobs follow the history
 
     def ads(self, seed):
+        return [{name: value for name, value in ad.items() if value is not None} for ad in self.full_ads(seed)]
+
+    def full_ads(self, seed):
+        """Each ad has all attributes, with None for those that it would lack."""
         chance = random.Random(seed)
         speeds = [exp(chance.gauss(0, self.machine_spread)) for _ in range(self.machines)]
         warm_up = 2 * HOUR * max(program.hours for program in self.programs)
@@ -73,16 +79,19 @@ class Pool:
             elif end >= 0:
                 ended.append((-end, len(ended), ad | {"CompletionDate": 0} if ad["JobStatus"] != 4 else ad))
             heapq.heappush(free, (end + chance.randrange(1, 60), machine))
-        listed = [ad for *_, ad in sorted(ended)] + running * self.queue
-        return [{name: value for name, value in ad.items() if value is not None} for ad in listed]
+        return [ad for _, _, ad in sorted(ended)] + (running if self.queue else [])
 
     def _jobs(self, chance):
         """Each program has one cluster running at a time."""
         clusters, last = {}, 0
+        shares = [
+            list(accumulate(each.share * each.share_on(machine) for each in self.programs))
+            for machine in range(self.machines)
+        ]
 
         def next_job(machine):
             nonlocal last
-            (program,) = chance.choices(self.programs, [each.share * each.share_on(machine) for each in self.programs])
+            program = self.programs[bisect(shares[machine], chance.random() * shares[machine][-1])]
             cluster, process, size = clusters.get(program, (0, inf, 0))
             if process >= self.cluster_size:
                 last += 1
@@ -149,7 +158,7 @@ ITS_TRUE_CHANGE = (8 * -0.05 + 17 * 0.15) / 25
 
 def lowered(ads):
     """As the commands' readers hand them on."""
-    return ({name.lower(): value for name, value in ad.items()} for ad in ads)
+    return ({name.lower(): value for name, value in ad.items() if value is not None} for ad in ads)
 
 
 def history(seed, change=0.0, jobs=1500, machines=24, pinned=6, rack=1.0, attributes=True, both_ways=False):
