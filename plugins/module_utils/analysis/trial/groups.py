@@ -35,6 +35,11 @@ class Group:
             self.opens = runs.first_end - quantile(known, CUT_OFF_SHARE)
             self.closes = runs.last_end - max(long, min(long_in_family, 2 * long))
 
+    @property
+    def is_small_cluster(self) -> bool:
+        """Whether it has few jobs, and an owner or a command shows which other groups are of its kind."""
+        return bool(self.cluster) and len(self.runs) < ENOUGH_JOBS and any(self.work.values)
+
     def usual_length(self) -> float:
         """If no job has completed, it is the longest that one has run so far."""
         return quantile(lengths(self.runs), 0.5) or max(run.seconds for run in self.runs)

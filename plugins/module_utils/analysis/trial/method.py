@@ -5,6 +5,9 @@
 3. The change is the pinned side's sum over the unpinned side's. In both, each group counts by its core-hours.
 4. Jobs of one machine are not independent, so the interval comes from leaving out each machine (the jackknife).
 5. That is done for the run time and for the CPU time delivered. The run time counts, unless it is of a fixed length.
+
+Mean logarithms would be steadier than sums. But they count a short job as much as a long one, so they show a gain where
+many short jobs gain a little and the few that hold the core-hours lose. Nothing in an ad need tell those jobs apart.
 """
 
 from __future__ import annotations
@@ -14,7 +17,7 @@ from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, groupby
-from math import exp, expm1, log, sqrt
+from math import exp, expm1, inf, log, sqrt
 from operator import attrgetter
 from statistics import fmean
 from typing import NamedTuple
@@ -34,6 +37,8 @@ LONGEST = 0.95  # the quantile of run time up to which jobs are compared before 
 MIN_BASELINE_JOBS = 5
 FITTING_ROUNDS = 8
 PRIOR_JOBS = 20  # a group of fewer jobs is taken to be split between the sides much as the whole pool is
+USUAL_GAP = 0.02  # in speed, between two racks of the same hardware
+BORROWED_UNITS = 4  # With more, one odd machine among three would pass for an effect.
 BEYOND_DOUBT = 0.997
 ROUNDING = 1e-9
 
@@ -184,22 +189,20 @@ def _levels(groups: Sequence[Group], measure: Measure) -> dict[str, float]:
     known = [machine for machine, count in counts.items() if count >= MIN_BASELINE_JOBS]
     pinning = {job.machine for group in groups for job in group.runs if job.pinned}
     trust = _trust({machine: logs[machine] for machine in known if machine in named}, noises, pinning)
-    return {machine: exp(logs[machine] * trust.get(machine, 1)) for machine in known}
+    return {machine: exp(logs[machine] * (trust if machine in named else 1)) for machine in known}
 
 
-def _trust(logs: dict[str, float], noises: dict[str, float], pinning: set[str]) -> dict[str, float]:
-    """Returns how far each level counts. `noises` are the variances that chance gives these logarithms.
+def _trust(logs: dict[str, float], noises: dict[str, float], pinning: set[str]) -> float:
+    """Returns how far the levels of named hardware count. `noises` are the variances that chance gives the logarithms.
 
-    Machines of one named kind are likely to be alike, so their levels count only as far as they differ by more than
-    chance. They count in full if the two sides differed by over two standard errors.
+    A level takes a true gap between the sides out, and brings its own noise in. So it counts by the share that the gap
+    has of both. The gap is taken to be the usual one, plus whatever the levels show beyond twice their standard error.
     """
     sides = [side for side in (logs.keys() & pinning, logs.keys() - pinning) if side]
-    means = [fmean(logs[machine] for machine in side) for side in sides]
+    means = [fmean(logs[machine] for machine in side) for side in sides] or [0]
     noise = sum(noises[machine] / len(side) ** 2 for side in sides for machine in side)
-    if not logs or abs(means[0] - means[-1]) > 2 * sqrt(noise):
-        return dict.fromkeys(logs, 1)
-    spread = max(fmean(logs[machine] ** 2 - noises[machine] for machine in logs), 0)
-    return {machine: spread / (spread + noises[machine] + ROUNDING) for machine in logs}
+    squared_gap = USUAL_GAP**2 + max((means[0] - means[-1]) ** 2 - 4 * noise, 0)
+    return squared_gap / (squared_gap + noise)
 
 
 # Steps 3 and 4: the sums, and their jackknife.
@@ -211,7 +214,7 @@ class Terms:
     def __init__(self) -> None:
         self.total = [0.0] * 3
         self.losses: dict[Unit, list[float]] = defaultdict(lambda: [0.0] * 3)
-        self.scatter = 0.0  # the sum of squares that the losses would have if all units were alike
+        self.scatter = [0.0, 0.0]  # the sum of squares that each side's losses would have if its units were alike
 
     def add_stratum(self, units: dict[Unit, list[float]], lower_is_better: bool) -> None:
         """Each unit has its sums of weights and of weighted values.
@@ -219,47 +222,62 @@ class Terms:
         Where a higher figure is better, the sides change places: twice the figure is half the time for the same work.
         """
         sides = {False: [0.0, 0.0], True: [0.0, 0.0]}
-        for (pinned, _), sums in units.items():
-            _add(sides[pinned], sums)
+        for (pinned, _), (weight, values) in units.items():
+            sides[pinned][0] += weight
+            sides[pinned][1] += values
         whole = _paired(sides[lower_is_better], sides[not lower_is_better])
         _add(self.total, whole)
         for unit, (weight, values) in units.items():
-            others = {**sides, unit[0]: [sides[unit[0]][0] - weight, sides[unit[0]][1] - values]}
-            rest = _paired(others[lower_is_better], others[not lower_is_better])
-            _add(self.losses[unit], loss := [all_ - left for all_, left in zip(whole, rest)])
-            self.scatter += (loss[1] - loss[2]) ** 2
+            pinned, loss = unit[0], self.losses[unit]
+            own, other = (sides[pinned][0] - weight, sides[pinned][1] - values), sides[not pinned]
+            rest = _paired(own, other) if pinned == lower_is_better else _paired(other, own)
+            loss[0] += whole[0] - rest[0]
+            loss[1] += (above := whole[1] - rest[1])
+            loss[2] += (below := whole[2] - rest[2])
+            self.scatter[pinned] += (above - below) ** 2
 
     def add(self, other: Terms, scale: float = 1) -> None:
         _add(self.total, other.total, scale)
-        for unit, loss in other.losses.items():
-            _add(self.losses[unit], loss, scale)
-        self.scatter += scale**2 * other.scatter
+        for unit, (weight, above, below) in other.losses.items():
+            loss = self.losses[unit]
+            loss[0] += scale * weight
+            loss[1] += scale * above
+            loss[2] += scale * below
+        _add(self.scatter, other.scatter, scale**2)
 
     @property
     def units_differ(self) -> bool:
         """Whether most of the uncertainty comes from the units, so that more jobs on the same ones will not help."""
-        return sum((loss[1] - loss[2]) ** 2 for loss in self.losses.values()) > 3 * self.scatter
+        return sum((loss[1] - loss[2]) ** 2 for loss in self.losses.values()) > 3 * sum(self.scatter)
 
     def estimate(self) -> Estimate | None:
         """None if a side has too few units, or if all rests on one."""
-        variance, sizes = 0.0, []
+        variances, sizes = [], []
         for side in (False, True):
             losses = [loss for (pinned, _), loss in self.losses.items() if pinned == side]
             if len(losses) < MIN_UNITS or max(loss[0] for loss in losses) > (1 - 1e-6) * self.total[0]:
                 return None
             without = [_log_ratio([all_ - lost for all_, lost in zip(self.total, loss)]) for loss in losses]
             mean = fmean(without)
-            variance += (1 - 1 / len(without)) * sum((each - mean) ** 2 for each in without)
+            variances.append((1 - 1 / len(without)) * sum((each - mean) ** 2 for each in without))
             sizes.append(max(sum(loss[0] for loss in losses) ** 2 / sum(loss[0] ** 2 for loss in losses), 2))
+        variance, freedoms = 0.0, []
+        for side in (False, True):
+            # A few units tell their own spread poorly, so a small side borrows from what the other side's units show.
+            own = sizes[side] - 1
+            borrowed = min(max(sizes[not side] - sizes[side], 0), BORROWED_UNITS)
+            scale = max(sizes[not side] / sizes[side], self.scatter[side] / (self.scatter[not side] or inf))
+            variance += (own * variances[side] + borrowed * scale * variances[not side]) / (own + borrowed)
+            freedoms.append(own + borrowed)
         # Welch's degrees of freedom, from the variances that units of these weights should have. The variances that
         # they do have would overstate it just when a few machines happen to agree.
-        freedom = sum(1 / size for size in sizes) ** 2 / sum(1 / size**2 / (size - 1) for size in sizes)
-        return Estimate(_log_ratio(self.total), sqrt(variance), freedom)
+        freedom = sum(1 / size for size in sizes) ** 2 / sum(1 / size**2 / its for size, its in zip(sizes, freedoms))
+        return Estimate(_log_ratio(self.total), sqrt(variance), min(freedom, sum(sizes) - 2))
 
 
 def _paired(above: Sequence[float], below: Sequence[float]) -> Sequence[float]:
     """Returns how much two sides tell together, and each side's mean times that."""
-    if min(above[0], below[0]) < ROUNDING:
+    if above[0] < ROUNDING or below[0] < ROUNDING:
         return 0, 0, 0
     share = below[0] / (above[0] + below[0])
     return above[0] * share, above[1] * share, below[1] * (1 - share)
@@ -313,7 +331,8 @@ class Reading:
 
     def _terms_of(self, strata: list[list[Sample]]) -> Terms:
         terms, value_of = Terms(), self.measure.value
-        mean, mean_seconds = fmean(map(value_of, chain(*strata))) or 1, fmean(job.seconds for job in chain(*strata))
+        everyone = list(chain(*strata))
+        mean, mean_seconds = fmean(list(map(value_of, everyone))) or 1, fmean([job.seconds for job in everyone])
         for jobs in strata:
             units: dict[Unit, list[float]] = {}
             for job in jobs:

@@ -76,9 +76,12 @@ class Comparison:
 
         # A cluster that began too late to be compared is no gap, if others of its work were compared.
         works = {group.work for group in effect.compared}
-        late = (group for group in found if group.work in works and group.runs[0].start > group.closes > -inf)
+        late = {group for group in found if group.work in works and group.runs[0].start > group.closes > -inf}
         whole = core_hours(runs.all) - sum(core_hours(group.runs) for group in late) or 1
-        self.coverage = sum(core_hours(group.runs) for group in effect.compared) / whole
+        # Nor is a small cluster of such work, which often misses one side by chance.
+        others = (group for group in found if group.work in works and not (group in effect.compared or group in late))
+        small = sum(core_hours(group.runs) for group in others if group.is_small_cluster)
+        self.coverage = sum(core_hours(group.runs) for group in effect.compared) / (whole - small or 1)
         longest = (runs.last_end - began) / TRIAL_IN_JOB_LENGTHS
         missing = (group for group in found if group not in effect.compared and group.usual_length() > longest)
         self.too_long = sum(core_hours(group.runs) for group in missing) / whole

@@ -11,6 +11,8 @@ from statistics import fmean, median
 
 import pytest
 
+from benchmarks.compare import TRIALS, MadeUpSamples
+from plugins.module_utils.analysis.history.samples import Samples
 from plugins.module_utils.cli import compare
 from tests import histories
 from tests.histories import DAY, EPOCH, HOUR, Pool, Program, history, long_form, lowered
@@ -82,9 +84,8 @@ TIMES = {
 @pytest.mark.parametrize("change", [0, -0.1, 0.1])
 @pytest.mark.parametrize("name", TIMES)
 def test_what_changes_with_time_is_not_put_down_to_pinning(name, change):
-    found = [data(replace(SHARP, change=change, cluster_size=10**6, **TIMES[name]).ads(seed)) for seed in range(3)]
-
-    assert_finds(sorted(found, key=lambda each: each["change"])[1], change)
+    for seed in range(3):
+        assert_finds(data(replace(SHARP, change=change, cluster_size=10**6, **TIMES[name]).ads(seed)), change)
 
 
 @pytest.mark.parametrize("days", [(4, 7), (-9, 2)], ids=["the end", "the start"])
@@ -267,6 +268,23 @@ def test_many_jobs_on_machines_that_differ_do_not_make_a_narrow_interval():
     assert found["needed"]["machines"] > 12
 
 
+def test_a_small_side_borrows_the_spread_of_the_large_one_and_one_odd_machine_is_still_no_effect():
+    pool = replace(SHARP, pins=lambda machine, day: machine < 3)
+    estimate = compare.judge(lowered(pool.ads(1)), arguments()).result.estimate
+
+    assert estimate.margin() < 2.5 * estimate.error  # Three machines alone would need over three standard errors.
+    assert_finds(data(replace(pool, slowness=lambda machine, day: 1.5 if machine == 0 else 1).ads(1)), 0, within=0.2)
+
+
+@pytest.mark.parametrize(
+    "name", ["both sides lose jobs, and one node is a black hole", "spread 1.0, with the running jobs"]
+)
+def test_the_benchmark_reads_its_histories_as_the_command_does(name):
+    pool = replace(TRIALS[name], slots=1)
+
+    assert MadeUpSamples(pool.full_ads(1)).all == Samples(lowered(pool.ads(1))).all
+
+
 @pytest.mark.parametrize("attributes", [True, False])
 def test_a_faster_pinned_rack_is_no_gain(attributes):
     assert data(history(1, rack=0.7, attributes=attributes))["verdict"] == CANNOT_TELL
@@ -405,6 +423,13 @@ def test_clusters_are_used_where_they_tell_more(size, spread, by_cluster):
     assert ("ClusterId" in found["gainers"][0]["group"]) == by_cluster
 
 
+def test_small_clusters_that_miss_a_side_by_chance_are_no_gap():
+    found = data(Pool(change=-0.1, cluster_size=4, cluster_spread=0.7).ads(6))
+
+    assert found["verdict"] != CANNOT_TELL
+    assert found["coverage"] > 0.8
+
+
 def test_by_names_what_makes_jobs_alike():
     def fate(ad, machine, chance):
         """The pinned machines get more of the quick kind."""
@@ -412,10 +437,10 @@ def test_by_names_what_makes_jobs_alike():
             return {"Kind": "quick", "CompletionDate": (ad["JobCurrentStartDate"] + ad["CompletionDate"]) // 2}
         return {"Kind": "slow"}
 
-    ads = replace(ALL_WEEK, fate=fate).ads(2)
+    pools = [replace(ALL_WEEK, fate=fate).ads(seed) for seed in range(4)]
 
-    assert data(ads)["verdict"] == "faster"
-    assert_finds(data(ads, "--by", "kind,Owner"), 0)
+    assert data(pools[0])["verdict"] == "faster"
+    assert fmean(data(ads, "--by", "kind,Owner")["change"] for ads in pools) == pytest.approx(0, abs=0.01)
 
 
 PILOTS = replace(ALL_WEEK, programs=(Program("cms", 48, cpus=8),), fixed_length=True, cluster_size=1, change=0.25)
