@@ -14,7 +14,7 @@ from plugins.module_utils.service.inputs import Inputs
 from plugins.module_utils.service.measure import meters
 from plugins.module_utils.service.pinning import PinningService
 from plugins.module_utils.service.server import Caller
-from plugins.module_utils.service.support.errands import Errands
+from plugins.module_utils.service.support.pending_io import IoWatcher
 from plugins.module_utils.service_client import Refusal
 from tests.machines import CPU_DIR, Machine
 from tests.simulated_kernel import EXECUTE, USER, Killed, SimulatedKernel
@@ -44,7 +44,7 @@ class SimulatedNode:
         inputs = Inputs(
             str(self.policy_file), f"{self.policy_file}.holdover", str(self.switch_file), str(self._sysroot)
         )
-        self.service = PinningService(inputs, store.ClaimFiles(str(self.claims_dir)), Errands())
+        self.service = PinningService(inputs, store.ClaimFiles(str(self.claims_dir)), IoWatcher())
 
     def ask(self, verb, pid, uid=USER):
         return self.service.answer(verb, Caller(pid, uid)).lines

@@ -1,10 +1,10 @@
-"""USER_JOB_WRAPPER: asks the service for CPUs, then becomes the job.
+"""This program is the USER_JOB_WRAPPER: it asks the service for CPUs, and then becomes the job.
 
 HTCondor takes this program's exit status for the job's, so it never just exits. A job that it cannot start goes
 back to the queue.
 
 Every job pays for this file's start-up, so it imports only what is built into the interpreter.
-`programs.wrapper` adds the first line, which hides the loader's variables from Python, and the call to `main`.
+plugin_utils/programs.py adds the first line, which hides the loader's variables from Python, and the call to `main`.
 """
 
 import _signal  # type: ignore[import-not-found]
@@ -13,21 +13,22 @@ import posix
 import sys
 import time
 
-# Seconds for which a job waits for the service, unless this file says otherwise.
+# A job waits this many seconds for the service, unless the policy file says otherwise.
 PATIENCE = 2.5
 POLICY = "/etc/corepin/policy.json"
 SWITCHED_OFF = "/etc/corepin-off.conf"
-# How long to wait for a slow starter to take the job's placement. It no longer does so once the job has ended.
+# A job waits this long for a slow starter to record its placement, which a starter no longer does once the job ends.
 HISTORY_SECONDS = 5
 # Within this time, a node that refuses unpinned jobs has stopped taking jobs.
 CLOSING_SECONDS = 15
-# How often to tell a busy service that a job's program cannot be run, and how long to pause in between.
+# A busy service is told this many times, with these pauses, that a job's program cannot be run.
 ATTEMPTS, PAUSE_SECONDS = 5, 3
 
 Environment = dict[bytes, bytes]
 
 
 def main(service: str, refuse: bool) -> None:
+    """Pins this process through the socket `service`, and executes the job. `refuse` requeues an unpinned job."""
     command = sys.argv[1:]
     if command in ([], ["--self-test"]):
         print("works" if command else "usage: corepin-wrapper PROGRAM [ARGUMENT...]")
@@ -36,14 +37,14 @@ def main(service: str, refuse: bool) -> None:
     site_wrapper = take_site_wrapper(environment)
     report = environment.get(b"_CONDOR_WRAPPER_ERROR_FILE", b"")
     hide_our_settings(environment, site_wrapper)
-    # condor_ssh_to_job, beside a job that already runs. Sending a login back to the queue would end that job.
+    # A login is condor_ssh_to_job's sshd, beside a running job. Sending it back to the queue would end that job.
     is_login = command[0].endswith("/sshd") and environment.get(b"_CONDOR_JOB_PIDS") != b""
     is_job = bool(report) and not is_login
     try:
-        changes = obey(ask(service, b"join 1" if is_login else b"claim 1"), environment) if service else {}
+        changes = apply_reply(ask(service, b"join 1" if is_login else b"claim 1"), environment) if service else {}
         environment.update(changes)
         if is_login:
-            tell_login(command, changes)
+            export_to_login(command, changes)
     except Exception as error:
         if refuse and is_job and not posix.access(SWITCHED_OFF, posix.F_OK):
             requeue(str(error), report, CLOSING_SECONDS)
@@ -59,7 +60,7 @@ def main(service: str, refuse: bool) -> None:
         number = getattr(error, "errno", 22)
         reason = f"Failed to execute '{command[0][-300:]}': {posix.strerror(number)}"
         if is_job and site_wrapper and not posix.access(site_wrapper, posix.X_OK):
-            requeue(reason, report, CLOSING_SECONDS)  # the node is at fault, and another may do better
+            requeue(reason, report, CLOSING_SECONDS)  # The node is at fault, and another may do better.
         if is_job:
             ask_for_second_start(service)
             requeue(reason, report, 0)
@@ -68,7 +69,7 @@ def main(service: str, refuse: bool) -> None:
 
 
 def original_environment() -> Environment:
-    """The job's bytes, without what Python and the first line did to them."""
+    """Returns the job's environment as the starter made it, without the changes by Python and the first line."""
     try:
         entries = [entry.partition(b"=") for entry in read("/proc/self/environ").split(b"\0")]
         found = {name: value for name, equals, value in entries if name and equals}
@@ -86,14 +87,14 @@ def original_environment() -> Environment:
 
 
 def take_site_wrapper(environment: Environment) -> str:
-    """Returns the path of the site's own wrapper, which the starter has put in the environment, or ""."""
+    """Returns the path of the site's own wrapper, which the starter has put in the environment, or "" if none."""
     named = environment.get(b"_CONDOR_AssignedMemory", b"").partition(b"corepin:")[2]
     wrapper = named.decode(sys.getfilesystemencoding(), "surrogateescape")
     return "" if wrapper == sys.argv[0] else wrapper
 
 
 def hide_our_settings(environment: Environment, site_wrapper: str) -> None:
-    """Takes back what the starter put in the environment only because of our configuration."""
+    """Removes from the environment what the starter put there only because of our configuration."""
     for prefix in prefixes(environment):
         environment.pop(prefix + b"_CONDOR_AssignedMemory", None)
         if not site_wrapper:
@@ -103,12 +104,18 @@ def hide_our_settings(environment: Environment, site_wrapper: str) -> None:
 
 
 def prefixes(environment: Environment) -> list[bytes]:
-    """For a job in Apptainer, the starter has copied each variable under a prefix, and only the copies get in."""
+    """Returns each prefix under which a variable must be set, starting with the empty one.
+
+    For a job in Apptainer, the starter has copied each variable under a prefix, and only the copies get in.
+    """
     return [b"", *(each for each in (b"APPTAINERENV_", b"SINGULARITYENV_") if each + b"_CONDOR_SLOT" in environment)]
 
 
 def ask(service: str, request: bytes, patience: float = 0) -> list[bytes]:
-    """The reply's lines. A service that dies in mid-claim is started again, and gives the same answer."""
+    """Sends the request to the service, and returns the reply's lines. Raises an OSError if that fails.
+
+    It tries again until its time is up, since a service that dies is restarted, and gives the same answer.
+    """
     deadline = time.monotonic() + (patience or policys_patience())
     while True:
         connection, reply = _socket.socket(_socket.AF_UNIX), b""
@@ -124,7 +131,7 @@ def ask(service: str, request: bytes, patience: float = 0) -> list[bytes]:
                     raise OSError("connection closed")
                 reply += part
             connection.settimeout(HISTORY_SECONDS)
-            connection.recv(1)  # the service hangs up once the starter has the job's placement
+            connection.recv(1)  # The service hangs up once the starter has the job's placement.
         except OSError as error:
             if not reply.endswith(b"\n\n"):
                 if time.monotonic() > deadline - 1:
@@ -146,8 +153,8 @@ def policys_patience() -> float:
         return PATIENCE
 
 
-def obey(reply: list[bytes], environment: Environment) -> Environment:
-    """Returns the variables to change."""
+def apply_reply(reply: list[bytes], environment: Environment) -> Environment:
+    """Sets the affinity mask that the reply names, and returns the environment variables that it changes."""
     changes, each_prefix = {}, prefixes(environment)
     for line in reply:
         verb, _, rest = line.partition(b" ")
@@ -162,17 +169,20 @@ def obey(reply: list[bytes], environment: Environment) -> Environment:
     return changes
 
 
-def tell_login(sshd: list[str], changes: Environment) -> None:
-    """sshd drops its environment. A login's shell reads the job's from a file that HTCondor keeps beside sshd's own."""
+def export_to_login(sshd: list[str], changes: Environment) -> None:
+    """Appends the changed variables to the file from which a login's shell reads the job's environment.
+
+    sshd drops its own environment. HTCondor keeps that file beside sshd's configuration.
+    """
     for script in (word.removesuffix("sshd_config") + "env.sh" for word in sshd if word.endswith("/sshd_config")):
         with open(script, "ab") as file:
             file.writelines(b"export %s=%s\n" % change for change in changes.items())
 
 
 def ask_for_second_start(service: str) -> None:
-    """Has this job's next start on this node do without us. HTCondor then tries the program, and holds the job."""
+    """Asks that the job's next start here leave the wrapper out. HTCondor then tries the program and holds the job."""
     for _ in range(ATTEMPTS):
-        if not posix.access(service, posix.F_OK):  # Starters then do without us anyway.
+        if not posix.access(service, posix.F_OK):  # Without the service, starters leave the wrapper out anyway.
             return
         try:
             ask(service, b"unrunnable 1")
@@ -183,10 +193,13 @@ def ask_for_second_start(service: str) -> None:
 
 
 def requeue(reason: str, report: bytes, after_seconds: float) -> None:
-    """Never returns. The error file sends the job back to the queue, but only if the starter, as condor, can see it."""
+    """Sends the job back to the queue after a pause, by writing the error file `report`. Never returns.
+
+    That works only if the starter, as condor, can see the file.
+    """
     log(f"a job is refused: {reason}")
     scratch = report.rpartition(b"/")[0]
-    while True:  # on a full disk, for as long as it takes
+    while True:  # On a full disk, this is tried for as long as it takes.
         time.sleep(after_seconds)
         after_seconds = CLOSING_SECONDS
         try:
@@ -202,6 +215,7 @@ def requeue(reason: str, report: bytes, after_seconds: float) -> None:
 
 
 def log(message: str) -> None:
+    """Sends a warning to syslog, if that can be done without waiting."""
     try:
         line = f"<28>corepin-wrapper[{posix.getpid()}]: {message}".encode(errors="replace")
         _socket.socket(_socket.AF_UNIX, _socket.SOCK_DGRAM | _socket.SOCK_NONBLOCK).sendto(line, "/dev/log")

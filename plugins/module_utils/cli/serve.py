@@ -1,4 +1,4 @@
-"""`corepin serve`: be the pinning service, on the socket that systemd hands over."""
+"""`corepin serve` runs the pinning service, on the socket that systemd hands over."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from ..service.publish.readiness import Readiness
 from ..service.publish.second_starts import SecondStarts
 from ..service.publish.slot_attributes import SlotAttributes
 from ..service.server import Server
-from ..service.support.errands import Errands
+from ..service.support.pending_io import IoWatcher
 
 SYSTEMD_SOCKET_FD = 3
 
@@ -35,11 +35,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    """Assembles the service from its parts, and serves until the process is stopped."""
     if os.environ.get("LISTEN_FDS") != "1":
         raise ValueError("the service gets its socket from systemd; run: systemctl start corepin.service")
     inputs = Inputs(args.policy, args.holdover, args.switched_off, args.sysroot, args.startd)
     readiness = Readiness(args.ready, args.wrapper, args.docker)
     publisher = Publisher(readiness, SlotAttributes(args.attributes), SecondStarts(args.second_starts))
-    service = PinningService(inputs, ClaimFiles(args.claims), Errands(), publisher)
+    service = PinningService(inputs, ClaimFiles(args.claims), IoWatcher(), publisher)
     Server(socket.socket(fileno=SYSTEMD_SOCKET_FD), service).serve_forever()
     return 0

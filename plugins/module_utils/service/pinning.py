@@ -1,4 +1,4 @@
-"""The one process that owns the node's claims."""
+"""Ties the parts of the service together: it answers requests, and polls the node's jobs every few seconds."""
 
 from __future__ import annotations
 
@@ -31,38 +31,50 @@ from .publish import history, snapshot
 from .publish.publisher import Publisher
 from .server import Answer, Caller
 from .support.counters import Counters
-from .support.errands import Errands, NotYet
+from .support.pending_io import IoWatcher, NotYet
 from .support.reasons import Reason
 from .support.status import NodeStatus
 
-UNREADY_SECONDS = 60  # after a claim that failed
+UNREADY_SECONDS = 60  # The node counts as not ready for this long after a job could not be pinned.
 
 
 class PinningService:
-    """It stays up whatever is missing, so that a job is told at once to run unpinned, and `corepin check` says why."""
+    """The PinningService is the one owner of the node's claims.
 
-    def __init__(self, inputs: Inputs, files: ClaimFiles, errands: Errands, publisher: Publisher | None = None) -> None:
-        self._inputs, self._files, self.errands, self._publisher = inputs, files, errands, publisher
+    It stays up whatever is missing, so that a job is told at once to run unpinned, and `corepin check` says why.
+    """
+
+    def __init__(
+        self, inputs: Inputs, files: ClaimFiles, io_watcher: IoWatcher, publisher: Publisher | None = None
+    ) -> None:
+        self._inputs, self._files, self.io_watcher, self._publisher = inputs, files, io_watcher, publisher
         self._counters = Counters()
         self._registry: ClaimRegistry | None = None
-        self._trouble = ""  # with the inputs
-        self._look_error = ""  # in the last look
-        self._sizes = SlotSizes(errands)
-        self._deliveries = history.Deliveries(errands)
+        self._input_error = ""
+        self._poll_error = ""  # what went wrong in the last poll
+        self._sizes = SlotSizes(io_watcher)
+        self._deliveries = history.Deliveries(io_watcher)
         self._migrations = Migrations()
         self._meters = Meters()
         self._lender = Lender(self._meters)
         self._unready_until = 0.0
-        self._program = os.stat(sys.argv[0]).st_mtime_ns  # tells a run whether the installed program is the one running
+        # From this, a playbook run can tell whether the installed program is the one that is running.
+        self._program_mtime = os.stat(sys.argv[0]).st_mtime_ns
 
     def answer(self, request: str, caller: Caller) -> Answer:
-        began, registry = time.monotonic(), self._refreshed()
+        """Returns the answer to a request, and counts the job starts that it serves or fails.
+
+        Raises a Refusal if the service cannot answer, and NotYet if the request must be repeated after some pending
+        I/O.
+        """
+        began, registry = time.monotonic(), self._current_registry()
         is_start = request in ("claim", "container")
         if registry is None:
-            self._counters.failed_claims["no_policy"] += is_start
+            if is_start:
+                self._counters.failed_claims["no_policy"] += 1
             raise Refusal(self._fault())
         try:
-            answer = self._answer(registry, request, caller)
+            answer = self._dispatch(registry, request, caller)
         except NotYet:
             raise
         except Exception as error:
@@ -76,65 +88,87 @@ class PinningService:
         return answer
 
     def is_starting_job(self, caller: Caller) -> bool:
+        """Returns whether the caller is the wrapper of a job or a login that is just starting.
+
+        server.py serves such a caller even if its user has sent too many requests.
+        """
         with log.surviving("checking a caller"):
             process = processes.read(caller.pid)
             starter = process and processes.read(process.parent)
             if process and starter and starter.parent in self._startd_pids():
                 claim = self._registry.get(starter) if self._registry else None
-                # On a starved node, a look may find a wrapper before it has asked.
-                is_new = processes.age(process) < discovery.GRACE_SECONDS  # as a login or a checkpoint restart is
+                # On a starved node, a poll may find a wrapper before it has asked, so a claim alone proves nothing.
+                # A login or a restart from a checkpoint is a new process of a job that has a claim already.
+                is_new = processes.age(process) < discovery.GRACE_SECONDS
                 return not claim or claim.origin != "wrapper" or (is_new and process.pid != claim.pid)
         return False
 
     def tick(self) -> Iterator[None]:
-        """In steps, between which the server answers its callers."""
-        _tell_systemd(b"WATCHDOG=1")
-        if registry := self._refreshed():
+        """Runs one poll: reconciles the claims, measures the jobs, lends CPUs, and publishes the node's state.
+
+        It yields after each short step, so that the server can answer its callers in between.
+        """
+        _notify_systemd(b"WATCHDOG=1")
+        if registry := self._current_registry():
             log.survived.clear()
             with log.surviving("the periodic look"):
-                yield from self._look(registry)
+                yield from self._reconcile(registry)
                 for claim in self._meters.look(registry):
                     if claim:
                         history.add_figures(registry, claim)
                     yield None
-                yield from self._lender.look(registry)
+                yield from self._lender.poll(registry)
                 self._deliveries.send_all(registry)
-            self._look_error = "".join(log.survived)
+            self._poll_error = "".join(log.survived)
         else:
             with log.surviving("ending loans"):
                 reconciliation.end_loans(ClaimRegistry(self._files, self._inputs.topology(), Policy(), "/"))
         with log.surviving("testing the wrapper"):
-            fault = self._declare()
+            fault = self._publish_readiness()
             if registry and self._publisher:
-                self._publisher.write_metrics(registry, self._look_error, fault)
+                self._publisher.write_metrics(registry, self._poll_error, fault)
 
-    def _answer(self, registry: ClaimRegistry, request: str, caller: Caller) -> Answer:
+    def _dispatch(self, registry: ClaimRegistry, request: str, caller: Caller) -> Answer:
+        """Hands the request to the method for its kind.
+
+        A caller that is no part of a job may only ask for status or check.
+        """
         if request == "status":
             return Answer([self._status(registry, caller).dumps()])
         if request == "check":
-            fault = self._declare()
-            return Answer([f"fail {fault}" if fault else f"ready {self._program}"])
+            fault = self._publish_readiness()
+            return Answer([f"fail {fault}" if fault else f"ready {self._program_mtime}"])
         process = processes.read(caller.pid)
         starter = processes.starter_above(process, self._startd_pids())
         if not (process and starter):
             return Answer([])
         if request == "container":
-            return Answer(self._contain(registry, starter, process) if caller.uid in processes.daemon_uids() else [])
+            return Answer(
+                self._answer_docker(registry, starter, process) if caller.uid in processes.daemon_uids() else []
+            )
         job = Job.inspect(starter, process, caller.uid, registry.policy)
         if request == "unrunnable":
             return self._expect_second_start(job)
-        return self._claim(registry, job, joining=request == "join")
+        return self._answer_wrapper(registry, job, joining=request == "join")
 
     def _status(self, registry: ClaimRegistry, caller: Caller) -> NodeStatus:
-        """A user gets what the last look found, and the names of their own jobs only."""
+        """Returns the node's status as this caller may see it.
+
+        Root and HTCondor's account get a fresh one. A user gets what the last poll found, and the names of their own
+        jobs only.
+        """
         is_admin = caller.uid in processes.daemon_uids()
         if is_admin:
             with log.surviving("a look for the status"):
-                list(self._look(registry))
+                list(self._reconcile(registry))
         for_user = None if is_admin else account(caller.uid)
-        return snapshot.of(registry, for_user, self._look_error, fault=self._declare())
+        return snapshot.of(registry, for_user, self._poll_error, fault=self._publish_readiness())
 
-    def _claim(self, registry: ClaimRegistry, job: Job, joining: bool) -> Answer:
+    def _answer_wrapper(self, registry: ClaimRegistry, job: Job, joining: bool) -> Answer:
+        """Answers the wrapper of a job, or of a login if `joining` is set, with the instructions for its launch.
+
+        A new job is given CPUs. A login, or a job that restarts from a checkpoint, gets those of the existing claim.
+        """
         starter, process = job.starter, job.process
         is_login = joining and any(other.pid != process.pid for other in processes.launched_by(starter))
         is_launch = process.parent == starter.pid and not is_login
@@ -144,8 +178,8 @@ class PinningService:
         elif claim and claim.cpus:
             claim.pid = process.pid if is_launch else claim.pid
             # A login's cpuset would not hold the job beside it.
-            if (claim.confinement.cgroups or is_launch) and (own := admission.received(job)[0]):
-                claim.confinement.cgroups = sorted({*claim.confinement.cgroups, own.directory})
+            if (claim.confinement.cgroups or is_launch) and (cgroup := admission.enter_cgroup(job)[0]):
+                claim.confinement.cgroups = sorted({*claim.confinement.cgroups, cgroup.directory})
             registry.record(claim)
             enforcement.prepare_cgroups(registry, claim)
             if is_launch:
@@ -157,7 +191,8 @@ class PinningService:
         delivery = self._deliveries.send(registry, claim) if is_launch else None
         return Answer(list(instructions.for_launch(registry, claim, job)), delivery)
 
-    def _contain(self, registry: ClaimRegistry, starter: Process, process: Process) -> list[str]:
+    def _answer_docker(self, registry: ClaimRegistry, starter: Process, process: Process) -> list[str]:
+        """Answers `corepin docker`: gives CPUs to a container that is being created, or notes a starting one's id."""
         call, claim = containers.Call.of(process.pid), registry.get(starter)
         if call.container and claim and claim.identity.in_docker:
             claim.confinement.container = call.container
@@ -170,20 +205,26 @@ class PinningService:
         return list(instructions.for_launch(registry, claim, job))
 
     def _expect_second_start(self, job: Job) -> Answer:
+        """Notes a job whose program the wrapper could not run, so that its next start leaves the wrapper out."""
         if self._publisher and job.process.parent == job.starter.pid:
             self._publisher.second_starts.expect(job.starter.pid, job.ad.string("GlobalJobId"))
-            self._declare()
+            self._publish_readiness()
         return Answer([])
 
     def _admit(self, registry: ClaimRegistry, job: Job, found: Claim | None) -> Claim:
-        """`found` is what a look made of this starter before its wrapper asked."""
+        """Makes and records the claim of a starting job, and pins the job unless it is to be left alone.
+
+        `found` is the claim that a poll made for this starter before its wrapper asked. It is restored if pinning
+        fails.
+        """
         registry.release_exited()
         size = self._sizes.of(job, self._inputs.startds[0], registry.policy, registry.allocator.capacity)
-        claim = admission.unpinned(registry, job, size, "wrapper")
-        if registry.is_switched_off:  # Its starter read the configuration before that.
+        claim = admission.unpinned_claim(registry, job, size, "wrapper")
+        if registry.is_switched_off:  # The job's starter read the configuration before pinning was switched off.
             claim.leave_unpinned(Reason.SWITCHED_OFF)
         if claim.confinement.reason:
-            self._counters.failed_claims["unknown_size"] += claim.confinement.reason_code == Reason.UNKNOWN_SIZE.code
+            if claim.confinement.reason_code == Reason.UNKNOWN_SIZE.code:
+                self._counters.failed_claims["unknown_size"] += 1
             registry.record(claim)
         else:
             registry.allocator.release(claim.starter)
@@ -199,22 +240,29 @@ class PinningService:
         self._migrations.advance(registry)
         return claim
 
-    def _refreshed(self) -> ClaimRegistry | None:
-        """Returns the registry with the current policy and topology, or else with the last that could be read."""
+    def _current_registry(self) -> ClaimRegistry | None:
+        """Returns the registry with the current policy and topology, or else with the last that could be read.
+
+        Returns None if they have never been read.
+        """
         try:
             if self._inputs.changed():
-                self._follow_inputs()
-                self._trouble = ""
+                self._reload_inputs()
+                self._input_error = ""
         except Exception as error:
             self._inputs.forget()
-            if self._trouble != str(error):
+            if self._input_error != str(error):
                 log.warning(f"{'keeping the earlier policy' if self._registry else 'jobs run unpinned'}: {error}")
-            self._trouble = str(error)
+            self._input_error = str(error)
         if self._registry is not None:
             self._follow_switch(self._registry)
         return self._registry
 
-    def _follow_inputs(self) -> None:
+    def _reload_inputs(self) -> None:
+        """Reads the policy and the topology into the registry.
+
+        The first call creates the registry from the claim files.
+        """
         if self._registry is None:
             registry = ClaimRegistry(self._files, *self._inputs.read(), self._inputs.sysroot, self._counters)
             moves.resume_moves(registry)
@@ -224,6 +272,7 @@ class PinningService:
         _forget_unpinned(self._registry)
 
     def _follow_switch(self, registry: ClaimRegistry) -> None:
+        """Notes in the registry whether pinning is switched off. Once it is on again, unpinned jobs may be adopted."""
         if (is_off := self._inputs.is_switched_off()) != registry.is_switched_off:
             registry.is_switched_off = is_off
             log.warning(f"pinning is switched {'off' if is_off else 'on'}")
@@ -231,7 +280,8 @@ class PinningService:
                 with log.surviving("switching on"):
                     _forget_unpinned(registry)
 
-    def _look(self, registry: ClaimRegistry) -> Iterator[None]:
+    def _reconcile(self, registry: ClaimRegistry) -> Iterator[None]:
+        """Reconciles the claims with the kernel, in steps, and then starts pending migrations and history updates."""
         second_starts = self._publisher.second_starts.starters() if self._publisher else set()
         yield from reconciliation.reconcile(registry, self._inputs.startds, self._sizes, second_starts)
         self._migrations.advance(registry)
@@ -240,32 +290,37 @@ class PinningService:
     def _fault(self) -> str:
         """Returns why starters should start jobs without the wrapper, or "" if they can use it."""
         if self._registry is None:
-            return f"the service cannot pin jobs: {self._trouble}"
+            return f"the service cannot pin jobs: {self._input_error}"
         return self._publisher.readiness.fault() if self._publisher else ""
 
-    def _declare(self) -> str:
-        """Returns why a job that started now might not be pinned."""
+    def _publish_readiness(self) -> str:
+        """Publishes to the starters and the startd whether the node can pin jobs.
+
+        Returns why a job that started now might not be pinned, or "" if all is well.
+        """
         fault = self._fault()
-        doubt = fault or "a claim failed just now" * (time.monotonic() < self._unready_until)
+        has_just_failed = time.monotonic() < self._unready_until
+        error = fault or ("a claim failed just now" if has_just_failed else "")
         if self._publisher:
             with log.surviving("telling the starters"):
-                self._publisher.tell_starters(fault)
+                self._publisher.publish_to_starters(fault)
             with log.surviving("writing the slots' attributes"):
-                self._publisher.attributes.write(self._registry, doubt)
-        return doubt
+                self._publisher.attributes.write(self._registry, error)
+        return error
 
     def _startd_pids(self) -> list[int]:
         return [startd.pid for startd in self._inputs.startds]
 
 
 def _forget_unpinned(registry: ClaimRegistry) -> None:
-    """Has the next look find the unpinned jobs anew, since it may now adopt them."""
+    """Drops the claims of jobs that were found unpinned, so that the next poll finds them anew and may adopt them."""
     for claim in registry:
         if claim.origin == "found" and not claim.cpus:
             registry.release(claim)
 
 
-def _tell_systemd(message: bytes) -> None:
+def _notify_systemd(message: bytes) -> None:
+    """Sends a message to systemd's notification socket, if there is one."""
     with (
         suppress(KeyError, OSError),
         socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as systemd,

@@ -1,6 +1,6 @@
-"""The periodic look, which brings the claims and the kernel back into agreement.
+"""Brings the claims and the kernel back into agreement, at every poll.
 
-What fails for one job is logged, frees nothing, and is tried again at the next look.
+What fails for one job is logged, frees nothing, and is tried again at the next poll.
 """
 
 from __future__ import annotations
@@ -20,7 +20,10 @@ from .jobs.slot_sizes import SlotSizes
 def reconcile(
     registry: ClaimRegistry, startds: Sequence[Process], sizes: SlotSizes, second_starts: Container[int]
 ) -> Iterator[None]:
-    """In short steps, between which jobs may start and end."""
+    """Releases the claims of ended jobs, finds jobs that have none, enforces each claim, and moves jobs that overlap.
+
+    It yields after each short step, and jobs may start and end in between.
+    """
     running = []
     for claim in registry:
         with log.surviving(claim):
@@ -41,30 +44,32 @@ def reconcile(
         yield None
     # A move that failed counts too, so the other job of that overlap is tried next.
     crowded = [claim for claim in filter(registry.holds, running) if registry.allocator.overloaded(claim.shares)]
-    for claim in () if registry.is_switched_off else sorted(crowded, key=_turn_to_move):
-        with log.surviving(claim):
-            moves.end_overlap(registry, claim)
+    if not registry.is_switched_off:
+        for claim in sorted(crowded, key=_move_order):
+            with log.surviving(claim):
+                moves.end_overlap(registry, claim)
     enforcement.unbind_squeezed(registry)
     registry.store_again()
 
 
 def end_loans(registry: ClaimRegistry) -> None:
-    """All that can be done without a policy."""
+    """Takes borrowed CPUs back from every job that may have some. That is all that can be done without a policy."""
     for claim in registry:
         with log.surviving(claim):
             if claim.confinement.fence and claim.starter_runs:
                 enforcement.enforce(registry, claim)
 
 
-def _turn_to_move(claim: Claim) -> tuple[int, int, int]:
-    """The job that has moved least goes first, and then the smallest and the newest."""
+def _move_order(claim: Claim) -> tuple[int, int, int]:
+    """Returns a sort key that puts first the job that has moved least, and then the smallest and the newest."""
     return claim.figures.moves, claim.identity.count, -claim.identity.started
 
 
 def _still_runs(registry: ClaimRegistry, claim: Claim) -> bool:
+    """Returns whether the claim's job still runs. If another process has become its first, the claim is updated."""
     has_first_process = claim.origin == "wrapper" and kernel.is_in_use(claim.pid)
     if has_first_process and claim.key in registry.seen_running and kernel.is_in_use(claim.starter):
-        return True  # the usual case, kept cheap: two pids are not both reused from one look to the next
+        return True  # This usual case is kept cheap: two pids are not both reused from one poll to the next.
     starter = processes.read(claim.starter)
     if not starter or starter.started != claim.identity.started:
         return False
@@ -78,8 +83,8 @@ def _still_runs(registry: ClaimRegistry, claim: Claim) -> bool:
         )
         return not is_own_mask or kernel.affinity(claim.pid) == registry.topology.online.intersection(claim.cpus)
     if claim.origin != "wrapper":
-        return False  # what was found running may have been only a hook or a file transfer
-    if launched := processes.launched_by(starter):  # as in an interactive job, whose login ends the first process
+        return False  # What was found running may have been only a hook or a file transfer.
+    if launched := processes.launched_by(starter):  # In an interactive job, the login ends the first process.
         claim.pid = launched[0].pid
         registry.record(claim)
     return True

@@ -1,4 +1,7 @@
-"""The service's socket loop. Any user may connect, so no caller can make it wait or take much of its time."""
+"""Runs the service's socket loop.
+
+Any user may connect, so no caller is allowed to block it or take much of its time.
+"""
 
 from __future__ import annotations
 
@@ -15,29 +18,35 @@ from typing import NamedTuple, Protocol
 from ..condor.processes import daemon_uids
 from ..service_client import Refusal
 from .support import protocol
-from .support.errands import Errand, Errands, NotYet
+from .support.pending_io import IoWatcher, NotYet, PendingIo
 
-PATIENCE_SECONDS = 1.0  # to send a request, and again to read the reply
-MAX_WAITING = 300  # connections of one user
-BURST_SECONDS = 0.25  # of the service's CPU time that a user may take at once
-STEADY_SHARE = 0.05  # and in the long run
-TICK_SECONDS = 5.0
-SLICE_SECONDS = 0.002  # of a tick's work, before callers get their turn
+PATIENCE_SECONDS = 1.0  # A caller has this long to send its request, and as long again to read the reply.
+MAX_WAITING = 300  # open connections of one user
+BURST_SECONDS = 0.25  # A user may take this much of the service's CPU time at once.
+STEADY_SHARE = 0.05  # A user may take this part of the service's time in the long run.
+TICK_SECONDS = 5.0  # the pause between two polls
+SLICE_SECONDS = 0.002  # A poll works for this long before callers get their turn.
 TOO_MANY = "too many requests from this user"
 
 
 class Caller(NamedTuple):
+    """A Caller is the process at the other end of a connection, as the kernel names it."""
+
     pid: int
     uid: int
 
 
 class Answer(NamedTuple):
+    """An Answer holds the lines of a reply."""
+
     lines: list[str]
-    awaited: Errand | None = None  # the connection stays open until this is done
+    awaited: PendingIo | None = None  # The connection stays open until this I/O is done.
 
 
 class Answerer(Protocol):
-    errands: Errands
+    """An Answerer is what the server needs of the service. pinning.py has the real one."""
+
+    io_watcher: IoWatcher
 
     def answer(self, request: str, caller: Caller) -> Answer: ...
 
@@ -47,45 +56,54 @@ class Answerer(Protocol):
 
 
 class Allowances:
-    """The CPU time that each user's requests have cost, forgotten at a steady rate."""
+    """Allowances limit the CPU time that each user's requests may cost. What a user has spent is forgiven steadily."""
 
     def __init__(self) -> None:
-        self._paid_off: dict[int, float] = {}
+        self._forgiven_at: dict[int, float] = {}  # by uid, the time at which all its cost will have been forgiven
 
     def exhausted(self, uid: int) -> bool:
-        return uid not in daemon_uids() and self._paid_off.get(uid, 0) - time.monotonic() > BURST_SECONDS / STEADY_SHARE
+        """Returns whether this user has used up the allowance. HTCondor's daemons have no limit."""
+        return (
+            uid not in daemon_uids() and self._forgiven_at.get(uid, 0) - time.monotonic() > BURST_SECONDS / STEADY_SHARE
+        )
 
     @contextmanager
     def charging(self, uid: int) -> Iterator[None]:
+        """Charges the CPU time that the block takes to this user."""
         before = time.process_time()
         yield
-        owed_until = max(self._paid_off.get(uid, 0), time.monotonic())
-        self._paid_off[uid] = owed_until + (time.process_time() - before) / STEADY_SHARE
+        start = max(self._forgiven_at.get(uid, 0), time.monotonic())
+        self._forgiven_at[uid] = start + (time.process_time() - before) / STEADY_SHARE
 
 
 @dataclass
 class _Exchange:
+    """An _Exchange is the state of one open connection, from its request to the end of its reply."""
+
     caller: Caller
     deadline: float
     received: bytes = b""
     request: str | None = None
-    unsent: bytes | None = None  # None until it is answered
-    awaited: Errand | None = None
+    unsent: bytes | None = None  # the rest of the reply, or None until the request is answered
+    awaited: PendingIo | None = None
 
 
 class Server:
+    """The Server answers all callers and runs the service's polls, in one thread that never blocks on a caller."""
+
     def __init__(self, listener: socket.socket, service: Answerer) -> None:
         self._listener = listener
         self._service = service
         self._allowances = Allowances()
-        self._open: dict[socket.socket, _Exchange] = {}  # by deadline
-        self._waiting: Counter[int] = Counter()
+        self._open: dict[socket.socket, _Exchange] = {}  # in the order of their deadlines
+        self._waiting: Counter[int] = Counter()  # open connections, by uid
         self._selector = selectors.DefaultSelector()
         listener.setblocking(False)
         self._selector.register(listener, selectors.EVENT_READ)
-        self._selector.register(service.errands, selectors.EVENT_READ)
+        self._selector.register(service.io_watcher, selectors.EVENT_READ)
 
     def serve_forever(self) -> None:
+        """Alternates between short slices of the service's poll and whatever I/O is ready."""
         next_tick, steps = 0.0, None
         while True:
             if time.monotonic() >= next_tick:
@@ -93,24 +111,26 @@ class Server:
                 pause = time.monotonic() + SLICE_SECONDS
                 if not any(time.monotonic() > pause for _ in steps):
                     next_tick, steps = time.monotonic() + TICK_SECONDS, None
-            wake = min(next_tick, next((exchange.deadline for exchange in self._open.values()), next_tick))
+            first_deadline = next((exchange.deadline for exchange in self._open.values()), next_tick)
+            wake = min(next_tick, first_deadline)
             for key, _ in self._selector.select(wake - time.monotonic()):
                 if key.fileobj is self._listener:
                     self._accept()
-                elif key.fileobj is self._service.errands:
-                    self._service.errands.advance()
+                elif key.fileobj is self._service.io_watcher:
+                    self._service.io_watcher.advance()
                 elif key.data in self._open:
                     self._advance(key.data)
             for connection in [each for each, its in self._open.items() if its.awaited and its.awaited.is_done]:
                 self._advance(connection)
-            self._drop_slow()
+            self._close_overdue()
 
     def _accept(self) -> None:
+        """Accepts one connection, or refuses it if its user has asked too much."""
         try:
             connection, _ = self._listener.accept()
         except (BlockingIOError, ConnectionError):
             return
-        except OSError:  # out of descriptors: the caller still waits, so asking again at once would spin
+        except OSError:  # We are out of descriptors. The caller still waits, so trying again at once would spin.
             time.sleep(0.05)
             return
         connection.setblocking(False)
@@ -129,10 +149,11 @@ class Server:
         self._advance(connection)
 
     def _advance(self, connection: socket.socket) -> None:
+        """Takes the exchange as far as it can go without blocking, and closes the connection once it is over."""
         exchange = self._open[connection]
         with self._allowances.charging(exchange.caller.uid):
             try:
-                if self._goes_on(connection, exchange):
+                if self._transfer(connection, exchange):
                     return
             except BlockingIOError:
                 return
@@ -142,13 +163,14 @@ class Server:
                 pass
             self._close(connection)
 
-    def _goes_on(self, connection: socket.socket, exchange: _Exchange) -> bool:
+    def _transfer(self, connection: socket.socket, exchange: _Exchange) -> bool:
+        """Receives, answers and sends as far as possible, and returns whether the connection must stay open."""
         if not exchange.request:
             self._receive(connection, exchange)
         elif exchange.awaited and not exchange.unsent:
             with suppress(BlockingIOError):
                 connection.recv(1)
-                return False  # the caller has stopped waiting
+                return False  # The caller has stopped waiting.
         if exchange.request and exchange.unsent is None:
             self._answer(connection, exchange, exchange.request)
         if exchange.unsent:
@@ -159,39 +181,44 @@ class Server:
         return exchange.unsent != b"" or bool(exchange.awaited and not exchange.awaited.is_done)
 
     def _receive(self, connection: socket.socket, exchange: _Exchange) -> None:
+        """Reads more of the request, and stores its word in the exchange once it is complete."""
         data = connection.recv(protocol.MAX_REQUEST + 1)
         if not data:
             raise ConnectionAbortedError
         exchange.received += data
         request = protocol.parse_request(exchange.received)
-        # Again, since a user may open many connections while they cost nothing, and then use them all.
+        # This is checked again, since a user may open many connections for free, and then use them all.
         is_greedy = request and self._allowances.exhausted(exchange.caller.uid)
-        is_wrappers = request in ("claim", "join")
-        if is_greedy and not (is_wrappers and self._service.is_starting_job(exchange.caller)):
+        is_from_wrapper = request in ("claim", "join")
+        if is_greedy and not (is_from_wrapper and self._service.is_starting_job(exchange.caller)):
             raise Refusal(TOO_MANY)
         exchange.request = request
 
     def _answer(self, connection: socket.socket, exchange: _Exchange, request: str) -> None:
-        connection.send(b"")  # fails if the caller gave up waiting: its job runs by now, and gets no claim
+        """Gets the service's reply to the request, or notes the pending I/O that the reply has to wait for."""
+        # This fails if the caller has given up waiting. Its job runs by now, and must get no claim.
+        connection.send(b"")
         try:
             lines, exchange.awaited = self._service.answer(request, exchange.caller)
             exchange.unsent = protocol.reply(lines)
         except NotYet as later:
-            exchange.awaited = later.errand
-        self._give_time(connection)
+            exchange.awaited = later.pending
+        self._extend_deadline(connection)
 
-    def _give_time(self, connection: socket.socket) -> None:
+    def _extend_deadline(self, connection: socket.socket) -> None:
+        """Gives the connection a new deadline, and moves it to the end so that the deadlines stay in order."""
         self._open[connection] = self._open.pop(connection)
         self._open[connection].deadline = time.monotonic() + PATIENCE_SECONDS
 
-    def _drop_slow(self) -> None:
+    def _close_overdue(self) -> None:
+        """Closes the connections that are past their deadlines, except those that wait for the service's own I/O."""
         while self._open:
             connection, exchange = next(iter(self._open.items()))
             if exchange.deadline > time.monotonic():
                 return
-            self._advance(connection)  # the delay may have been ours
+            self._advance(connection)  # The delay may have been ours.
             if connection in self._open and exchange.awaited and not exchange.unsent:
-                self._give_time(connection)
+                self._extend_deadline(connection)
             elif connection in self._open and exchange.deadline <= time.monotonic():
                 self._close(connection)
 
@@ -202,5 +229,6 @@ class Server:
 
 
 def _refuse(connection: socket.socket, reason: str) -> None:
+    """Sends the caller a reply that says why it is refused, if the connection still takes one."""
     with suppress(OSError):
         connection.send(protocol.reply([f"fail {reason}"]))

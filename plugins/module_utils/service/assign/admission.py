@@ -1,4 +1,4 @@
-"""Gives a job its claim."""
+"""Makes the claim of a new job, and gives the job its CPUs."""
 
 from __future__ import annotations
 
@@ -21,8 +21,11 @@ from ..support.reasons import Reason
 from . import moves
 
 
-def unpinned(registry: ClaimRegistry, job: Job, size: tuple[int, str], origin: Origin) -> Claim:
-    """The claim has a `reason` if the job is to be left alone."""
+def unpinned_claim(registry: ClaimRegistry, job: Job, size: tuple[int, str], origin: Origin) -> Claim:
+    """Returns a new claim for the job, without any CPUs yet. It has a `reason` if the job is to be left unpinned.
+
+    `size` is the slot's `Cpus` and the source of that number, from jobs/slot_sizes.py.
+    """
     has_gpus, universe = bool(job.machine_ad.string("AssignedGPUs")), job.ad.integer("JobUniverse")
     preferences = Preferences.of(registry.policy.fill, job.asked_placement, job.max_sockets or 0, universe, has_gpus)
     identity = Identity(
@@ -40,22 +43,25 @@ def unpinned(registry: ClaimRegistry, job: Job, size: tuple[int, str], origin: O
         gpu_addresses=gpus.addresses(job.machine_ad, registry.policy.gpu_addresses),
     )
     claim = Claim(identity, job.process.pid, origin, preferences)
-    claim.leave_unpinned(_excuse(registry, job) or (Reason.UNKNOWN_SIZE if size[1] == UNKNOWN else None))
+    claim.leave_unpinned(_exemption(registry, job) or (Reason.UNKNOWN_SIZE if size[1] == UNKNOWN else None))
     return claim
 
 
 def pin(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus = frozenset()) -> None:
-    """Place the job, record its claim, and then write its cpuset. The caller sets the mask."""
+    """Places the job, records its claim, and then writes its cpuset. The caller sets the mask."""
     mask = kernel.affinity(job.process.pid)
     if mask != kernel.affinity(claim.starter) and not (job.cgroup and job.cgroup.cpus):
         claim.confinement.inherited = sorted(mask)
     _place(registry, claim, near)
-    # An adopted job has seen all these CPUs, and a loose one will bind to them.
+    # An adopted job has seen all these CPUs, and a job with loose placement will bind its threads to them.
     if claim.origin == "adopted" or claim.preferences.placement == "loose":
         claim.widen_fence(mask | registry.cpus)
-    own, why_none = received(job)
-    claim.confinement.method, claim.confinement.reason = ("cpuset", "") if own or job.in_docker else ("mask", why_none)
-    claim.confinement.cgroups = [own.directory] if own else []
+    cgroup, why_none = enter_cgroup(job)
+    if cgroup or job.in_docker:
+        claim.confinement.method, claim.confinement.reason = "cpuset", ""
+    else:
+        claim.confinement.method, claim.confinement.reason = "mask", why_none
+    claim.confinement.cgroups = [cgroup.directory] if cgroup else []
     if claim.confinement.method == "cpuset":
         _add_limits(registry, claim)
     registry.record(claim)
@@ -67,7 +73,7 @@ def pin(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus = frozenset(
         log.info(str(claim))
 
 
-def received(job: Job) -> tuple[Cgroup | None, str]:
+def enter_cgroup(job: Job) -> tuple[Cgroup | None, str]:
     """Puts the job in its cgroup and returns that. If the job can have none, the second value says why."""
     try:
         if job.cgroup:
@@ -77,13 +83,15 @@ def received(job: Job) -> tuple[Cgroup | None, str]:
     return job.cgroup, job.why_no_cgroup
 
 
-def _excuse(registry: ClaimRegistry, job: Job) -> Reason | None:
+def _exemption(registry: ClaimRegistry, job: Job) -> Reason | None:
+    """Returns the reason if the job's user is exempt or the job has opted out, and otherwise None."""
     if registry.policy.exempt_users and {job.user, str(job.uid)} & set(registry.policy.exempt_users):
         return Reason.EXEMPT
     return Reason.OPTED_OUT if job.placement == "none" and registry.policy.allow_opt_out else None
 
 
 def _place(registry: ClaimRegistry, claim: Claim, near: Cpus) -> None:
+    """Chooses the job's CPUs and stores them in the claim. Other jobs may be moved to make room."""
     allocator, policy, within = registry.allocator, registry.policy, rights.allowed_cpus(registry, claim)
     if not allocator.capacity:
         raise LookupError("no CPU that jobs may use is online")
@@ -97,6 +105,7 @@ def _place(registry: ClaimRegistry, claim: Claim, near: Cpus) -> None:
 
 
 def _add_limits(registry: ClaimRegistry, claim: Claim) -> None:
+    """Adds to the claim the memory binding and the CPU quota that the policy asks for."""
     policy = registry.policy
     if policy.memory_binding == "bind" and claim.origin == "wrapper":
         claim.confinement.memory_nodes = memory_binding.nodes_for(claim, list(registry), registry.topology)

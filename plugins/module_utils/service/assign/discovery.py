@@ -1,10 +1,14 @@
-"""Finds the jobs that run without a claim, and lists, books or adopts them."""
+"""Finds the jobs that run without a claim. Each is listed as unpinned, booked on the CPUs that it has, or adopted.
+
+To adopt a job is to pin it while it runs.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
 from contextlib import suppress
 from itertools import chain
+from typing import NamedTuple
 
 from ... import kernel, log
 from ...condor import processes
@@ -16,28 +20,42 @@ from ..enforce import enforcement
 from ..jobs.job import Job
 from ..jobs.slot_sizes import SlotSizes
 from ..publish import history
-from ..support.errands import NotYet
+from ..support.pending_io import NotYet
 from ..support.reasons import Reason
 from . import admission
 
-GRACE_SECONDS = 3  # a younger process may be a wrapper that has yet to ask
-NEW_SECONDS = 15  # an older one began before the service did, or has been found before
+GRACE_SECONDS = 3  # A younger process may be a wrapper that has yet to ask for CPUs.
+NEW_SECONDS = 15  # An older process began before the service did, or has been found before.
+
+
+class _FoundJob(NamedTuple):
+    """A _FoundJob is a running job that had no claim, with its new claim and the mask of its first process."""
+
+    claim: Claim
+    job: Job
+    mask: Cpus
 
 
 def find_unclaimed(
     registry: ClaimRegistry, startds: Sequence[Process], sizes: SlotSizes, second_starts: Container[int]
 ) -> None:
-    """`second_starts` are the starters that we have told to leave the wrapper out. Their jobs are always adopted."""
-    claimed, found, adoptable = {claim.starter for claim in registry}, [], []
+    """Records a claim for each running job that has none, and adopts the job where that is allowed.
+
+    `second_starts` are the starters that we have told to leave the wrapper out. Their jobs are adopted whatever the
+    policy says.
+    """
+    claimed = {claim.starter for claim in registry}
+    found, adoptable = [], []
     for starter in (starter for startd in startds for starter in processes.starters(startd, besides=claimed)):
         with log.surviving(f"the job of starter {starter.pid}"), suppress(NotYet):
             launched = processes.launched_by(starter)
             if (uid := processes.real_uid(launched[0].pid) if launched else None) is not None:
                 job = Job.inspect(starter, launched[0], uid, registry.policy)
                 size = sizes.of(job, startds[0], registry.policy, registry.allocator.capacity)
-                found.append((admission.unpinned(registry, job, size, "found"), job, kernel.affinity(job.process.pid)))
-    # A job with a loan runs on its owner's CPUs too. So the jobs with the fewest CPUs for their size are booked first.
-    for claim, job, mask in sorted(found, key=lambda each: len(each[2]) / max(each[0].identity.count, 1)):
+                claim = admission.unpinned_claim(registry, job, size, "found")
+                found.append(_FoundJob(claim, job, kernel.affinity(job.process.pid)))
+    # A job with a loan runs on the lender's CPUs too. So jobs with the fewest CPUs for their size are booked first.
+    for claim, job, mask in sorted(found, key=lambda each: len(each.mask) / max(each.claim.identity.count, 1)):
         with log.surviving(claim):
             if not _book_where_it_is(registry, claim, job, mask):
                 if processes.age(job.process) < GRACE_SECONDS:
@@ -45,7 +63,7 @@ def find_unclaimed(
                 adopts = registry.policy.adopt or claim.starter in second_starts
                 why = None if claim.confinement.reason else _why_not_adopted(registry, job, adopts)
                 claim.leave_unpinned(why)
-                if why in (Reason.NO_CLAIM, Reason.OUT_OF_REACH) and _has_just_missed_its_claim(job):
+                if why in (Reason.NO_CLAIM, Reason.OUT_OF_REACH) and _just_started_without_asking(job):
                     registry.counters.failed_claims["never_asked"] += 1
                 if not claim.confinement.reason:
                     adoptable.append((claim, job))
@@ -58,14 +76,17 @@ def find_unclaimed(
     for claim, job in sorted(adoptable, key=lambda pair: -pair[0].identity.count):
         with log.surviving(claim):
             claim.origin, claim.confinement.masks_outdated = "adopted", True
-            admission.pin(registry, claim, job, near=_near_memory(registry, job))
+            admission.pin(registry, claim, job, near=_cpus_near_memory(registry, job))
             enforcement.enforce(registry, claim)
             if claim.starter in second_starts:
                 claim.figures.for_history = history.attributes(registry, claim, job)
 
 
-def _has_just_missed_its_claim(job: Job) -> bool:
-    """A process that still has the variable which our wrapper removes is a hook or a PreCmd. The job is yet to ask."""
+def _just_started_without_asking(job: Job) -> bool:
+    """Returns whether the job has only just started, and did so without asking for CPUs.
+
+    A process that still has the variable which our wrapper removes is a hook or a PreCmd, and its job is yet to ask.
+    """
     is_new = processes.age(job.process) < NEW_SECONDS
     return is_new and not processes.has_variable(job.process.pid, "_CONDOR_AssignedMemory")
 
@@ -79,7 +100,7 @@ def _book_where_it_is(registry: ClaimRegistry, claim: Claim, job: Job, mask: Cpu
     was_ours = bool(cpuset) or (
         not claim.confinement.reason and processes.has_variable(job.process.pid, "COREPIN_CPUS")
     )
-    if not mask or not (was_ours or _is_narrow(registry, job, mask, claim.identity.count)):
+    if not mask or not (was_ours or _has_narrow_mask(registry, job, mask, claim.identity.count)):
         return False
     claim.confinement.method, claim.confinement.reason = (
         ("cpuset", "") if cpuset else ("mask", "it was found with this mask")
@@ -87,11 +108,11 @@ def _book_where_it_is(registry: ClaimRegistry, claim: Claim, job: Job, mask: Cpu
     if not was_ours:
         claim.placement = OwnCpus(sorted(mask), list(registry.allocator.shares_on(mask, claim.identity.count)))
         return True
-    # Its mask tells its place inside the fence, unless it has bound its first thread to a part of that.
-    room = sum(registry.allocator.size[unit] for unit in registry.allocator.layout.touching(mask))
-    if registry.policy.confine != "cpus" and room > claim.identity.count:
+    # The mask shows the job's own CPUs inside the fence, unless the job has bound its first thread to a part of them.
+    shares_in_mask = sum(registry.allocator.size[unit] for unit in registry.allocator.layout.touching(mask))
+    if registry.policy.confine != "cpus" and shares_in_mask > claim.identity.count:
         claim.placement = SharedHome([], registry.policy.confine)
-    registry.assign_within(claim, mask if room >= claim.identity.count else cpuset or mask)
+    registry.assign_within(claim, mask if shares_in_mask >= claim.identity.count else cpuset or mask)
     if not claim.all_cpus >= cpuset | mask:
         claim.widen_fence(cpuset | mask)
     if job.cgroup and cpuset:
@@ -101,13 +122,14 @@ def _book_where_it_is(registry: ClaimRegistry, claim: Claim, job: Job, mask: Cpu
     return True
 
 
-def _is_narrow(registry: ClaimRegistry, job: Job, mask: Cpus, count: int) -> bool:
-    """Whether the job's mask is one that a claim of its size could have."""
+def _has_narrow_mask(registry: ClaimRegistry, job: Job, mask: Cpus, count: int) -> bool:
+    """Returns whether the job's mask differs from its starter's, and is no wider than a job of its size would get."""
     fits = registry.allocator.cpus_of(registry.allocator.shares_on(mask, count)) >= mask & registry.cpus
     return fits and mask != kernel.affinity(job.starter.pid)
 
 
 def _why_not_adopted(registry: ClaimRegistry, job: Job, adopts: bool) -> Reason | None:
+    """Returns why the job cannot be pinned while it runs, or None if it can. `adopts` says whether that is wanted."""
     if registry.is_switched_off:
         return Reason.SWITCHED_OFF
     if job.uid in processes.daemon_uids() or job.process.name == "docker":
@@ -120,8 +142,11 @@ def _why_not_adopted(registry: ClaimRegistry, job: Job, adopts: bool) -> Reason 
     return Reason.PINS_ITSELF if any(is_bound) else None
 
 
-def _near_memory(registry: ClaimRegistry, job: Job) -> Cpus:
-    """The CPUs of the node with most of its memory or, without a cgroup to tell, of the node where it last ran."""
+def _cpus_near_memory(registry: ClaimRegistry, job: Job) -> Cpus:
+    """Returns the CPUs of the NUMA node that has most of the job's memory.
+
+    Without a cgroup to show that, the NUMA node on which the job last ran is taken.
+    """
     used = job.cgroup.memory_by_node if job.cgroup else {}
     nodes = [max(used, key=used.__getitem__)] if used else registry.topology.nodes_of([job.process.last_cpu])
     return registry.node_cpus(nodes)

@@ -1,4 +1,4 @@
-"""What the wrapper is told to do for a claim, in the verbs of `protocol`."""
+"""Writes the instructions that the wrapper gets for a job, in the verbs of support/protocol.py."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ..claims.claim import Claim
 from ..claims.registry import ClaimRegistry
 from ..jobs.job import Job
 
-# Open MPI refuses to start more ranks than it sees cores. The first name is that of version 4, the second of 5.
+# Open MPI refuses to start more ranks than it sees cores. The first variable is for version 4, the second for 5.
 MORE_RANKS_THAN_CORES = {
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
@@ -19,6 +19,7 @@ MORE_RANKS_THAN_CORES = {
 
 
 def for_launch(registry: ClaimRegistry, claim: Claim, job: Job) -> Iterator[str]:
+    """Yields the lines that set the job's mask and environment variables. An unpinned job gets none."""
     if not claim.cpus:
         return
     yield f"mask {' '.join(map(str, claim.cpus))}"
@@ -36,6 +37,7 @@ def for_launch(registry: ClaimRegistry, claim: Claim, job: Job) -> Iterator[str]
 
 
 def _for_threads(registry: ClaimRegistry, claim: Claim, job: Job) -> Iterator[str]:
+    """Yields the lines that fit the threading libraries of a job with its own CPUs to those CPUs."""
     if rights.of(registry, claim).may_borrow:
         # A program on GNU OpenMP that starts during a loan believes in those CPUs, and would spin on after the loan.
         if not job.sets("GOMP_SPINCOUNT") and not job.sets("OMP_WAIT_POLICY"):

@@ -1,4 +1,4 @@
-"""Lending on a live node: from what each job wants to the CPUs that it may use beside its own."""
+"""Lends idle CPUs on a live node. placement/lending/ decides on the loans, from each job's measured demand."""
 
 from __future__ import annotations
 
@@ -18,12 +18,17 @@ from ..measure.meters import Meters
 
 
 class Lender:
+    """The Lender follows each job's demand for CPUs, and changes the loans to match."""
+
     def __init__(self, meters: Meters) -> None:
         self._meters = meters
         self._wanted: dict[tuple[int, int], Steady] = {}
 
-    def look(self, registry: ClaimRegistry) -> Iterator[None]:
-        """In short steps, between which jobs may start and end."""
+    def poll(self, registry: ClaimRegistry) -> Iterator[None]:
+        """Works out the loans from the latest measurements, and applies them.
+
+        It yields after each short step, and jobs may start and end in between.
+        """
         claims = [claim for claim in registry if claim.cpus] if registry.lends else []
         self._wanted = {claim.key: self._wanted.get(claim.key) or Steady() for claim in claims}
         loans: Loans | None = {}
@@ -35,22 +40,26 @@ class Lender:
             steps = lend_in_steps(registry.allocator.without(()), demands, registry.policy.lend_cpus == "anywhere")
             for loans in steps:  # noqa: B007
                 yield None
-        yield from self._carry_out(registry, loans or {})
+        yield from self._apply_loans(registry, loans or {})
 
     def _demand(self, registry: ClaimRegistry, claim: Claim) -> Demand | None:
-        """None yet for a job that is too new to tell."""
+        """Updates and returns the job's demand for CPUs. Returns None if the job is too new to have been measured."""
         meter, wanted = self._meters.of(claim), self._wanted[claim.key]
         if not meter or meter.reading is None:
             return None
         wanted.follow(meter.reading, len(claim.cpus))
         _, may_borrow, may_lend = rights.of(registry, claim)
         borrowed = registry.loans.get(claim.starter, frozenset())
-        return Demand(wanted.value or 0, may_borrow, may_lend, partial(_reach, registry, claim), borrowed)
+        return Demand(wanted.value or 0, may_borrow, may_lend, partial(_borrowable_cpus, registry, claim), borrowed)
 
-    def _carry_out(self, registry: ClaimRegistry, loans: Loans) -> Iterator[None]:
+    def _apply_loans(self, registry: ClaimRegistry, loans: Loans) -> Iterator[None]:
+        """Applies each loan that has changed, and yields after each.
+
+        CPUs that a job was given meanwhile are not lent.
+        """
         for claim in registry if loans or registry.loans else ():
             loan = loans.get(claim.starter, frozenset()) - registry.newly_claimed
-            if not registry.newly_claimed.isdisjoint(claim.cpus):  # it may have moved meanwhile
+            if not registry.newly_claimed.isdisjoint(claim.cpus):  # The job may have moved meanwhile.
                 loan &= registry.loans.get(claim.starter, frozenset())
             if registry.policy.usage_is_policed and not claim.has_home:
                 loan = frozenset(sorted(loan)[: max(claim.identity.count - len(claim.cpus), 0)])
@@ -60,8 +69,8 @@ class Lender:
                 yield None
 
 
-def _reach(registry: ClaimRegistry, claim: Claim) -> Cpus:
-    """One job's trouble must not keep the others' loans from ending."""
+def _borrowable_cpus(registry: ClaimRegistry, claim: Claim) -> Cpus:
+    """Returns the CPUs that the job may borrow, or none after an error, which must not keep other loans from ending."""
     with log.surviving(claim):
         return rights.reach(registry, claim)
     return frozenset()

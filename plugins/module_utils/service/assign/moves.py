@@ -23,13 +23,14 @@ def make_room(registry: ClaimRegistry, request: Request) -> Shares:
     claims: dict[Hashable, Claim] = {claim.starter: claim for claim in registry}
 
     def limits(job: Hashable) -> MoveLimits | None:
+        """Returns what a move of this job must respect, or None if it may not move."""
         if rights.of(registry, claims[job]).may_move:
             with log.surviving(claims[job]):
-                return _limits(registry, claims[job])
+                return _move_limits(registry, claims[job])
         return None
 
     shares, moves = decision.make_room(registry.allocator, request, limits, _free_mb(registry))
-    moved = [_relocated(registry, claims[job], new) for job, new in moves.items()]
+    moved = [_claim_after_move(registry, claims[job], new) for job, new in moves.items()]
     if not moved:
         return shares
     if registry.files.begin_moves(moved):
@@ -41,12 +42,12 @@ def make_room(registry: ClaimRegistry, request: Request) -> Shares:
             enforcement.recall_loans(registry, claim)
             with log.surviving(claim):
                 enforcement.enforce(registry, claim, enforcement.URGENT_THREADS)
-    all_left = all(registry.allocator.held(job) == new for job, new in moves.items())
-    return shares if all_left else registry.allocator.place(request)
+    all_have_moved = all(registry.allocator.held(job) == new for job, new in moves.items())
+    return shares if all_have_moved else registry.allocator.place(request)
 
 
 def resume_moves(registry: ClaimRegistry) -> None:
-    """Records the moves that the last service died in. The next look carries them out."""
+    """Records the moves that were under way when the service last stopped. The next poll carries them out."""
     running = {claim.key for claim in registry}
     for claim in registry.files.unfinished_moves():
         if claim.key in running:
@@ -58,23 +59,24 @@ def resume_moves(registry: ClaimRegistry) -> None:
 def end_overlap(registry: ClaimRegistry, claim: Claim) -> None:
     """Moves the job's shares off overloaded CPUs, as far as others are free."""
     allocator, held = registry.allocator, Counter(registry.allocator.held(claim.starter))
-    # Even a fixed job may move, once it has lost its first CPUs.
+    # Even a job that asked to stay put may move, once it has lost its first CPUs.
     may_move = rights.of(registry, claim).may_move or claim.confinement.fence
-    limits = allocator.overloaded(held) and allocator.room and may_move and _limits(registry, claim)
+    limits = allocator.overloaded(held) and allocator.room and may_move and _move_limits(registry, claim)
     if not limits:
         return
     units = allocator.layout.wholly_inside(limits.within or frozenset())
     surplus = held & Counter({unit: allocator.load[unit] - allocator.size[unit] for unit in held})
     if leaving := sorted(surplus.elements())[: room(allocator.free(units))]:
         kept = tuple((held - Counter(leaving)).elements())
-        registry.record(claim := _relocated(registry, claim, _topped_up(registry, claim, kept, len(leaving), units)))
+        claim = _claim_after_move(registry, claim, _add_shares(registry, claim, kept, len(leaving), units))
+        registry.record(claim)
         log.info(f"moving {claim}, off CPUs {cpulist.render(leaving)}, which it shared with others")
         enforcement.recall_loans(registry, claim)
         enforcement.enforce(registry, claim)
 
 
 def replace_offline(registry: ClaimRegistry, claim: Claim) -> None:
-    """The job gets other CPUs for those that it lost, once some are free, or at once if it has none left."""
+    """Gives the job other CPUs for those that went offline, once enough are free, or at once if it has none left."""
     if registry.topology.online.issuperset(claim.cpus):
         return
     if claim.has_home:
@@ -85,7 +87,7 @@ def replace_offline(registry: ClaimRegistry, claim: Claim) -> None:
     lost = len(claim.shares) - len(kept)
     if lost and units and (room(allocator.free(units)) >= lost or not kept):
         claim.widen_fence()
-        registry.assign(claim, _topped_up(registry, claim, kept, lost, units))
+        registry.assign(claim, _add_shares(registry, claim, kept, lost, units))
         claim.confinement.masks_outdated = True
         registry.record(claim)
         enforcement.recall_loans(registry, claim)
@@ -93,6 +95,7 @@ def replace_offline(registry: ClaimRegistry, claim: Claim) -> None:
 
 
 def _replace_home(registry: ClaimRegistry, claim: Claim) -> None:
+    """Gives the job a new home if all the CPUs of its old one are offline."""
     if registry.topology.online.isdisjoint(claim.cpus) and registry.cpus:
         claim.widen_fence()
         registry.assign_home(claim, rights.allowed_cpus(registry, claim))
@@ -101,7 +104,7 @@ def _replace_home(registry: ClaimRegistry, claim: Claim) -> None:
         log.warning(f"{claim}, since all the CPUs of its home went offline")
 
 
-def _limits(registry: ClaimRegistry, claim: Claim) -> MoveLimits | None:
+def _move_limits(registry: ClaimRegistry, claim: Claim) -> MoveLimits | None:
     """Returns what a move of this job must respect, or None if the job cannot be moved just now."""
     if (claim.identity.in_docker and not claim.confinement.cgroups) or not claim.starter_runs:
         return None
@@ -109,13 +112,15 @@ def _limits(registry: ClaimRegistry, claim: Claim) -> MoveLimits | None:
     return MoveLimits(memory_mb, claim.figures.moves, rights.reach(registry, claim), claim.preferences.is_balanced)
 
 
-def _topped_up(registry: ClaimRegistry, claim: Claim, kept: Shares, more: int, units: frozenset[int]) -> Shares:
+def _add_shares(registry: ClaimRegistry, claim: Claim, kept: Shares, more: int, units: frozenset[int]) -> Shares:
+    """Returns the `kept` shares and `more` new ones from among `units`, if possible in the job's present NUMA nodes."""
     near = registry.node_cpus(registry.topology.nodes_of(claim.cpus))
     request = Request(more, near=near, balance=claim.preferences.is_balanced)
     return tuple(sorted(kept + registry.allocator.place_among(units, request)))
 
 
-def _relocated(registry: ClaimRegistry, claim: Claim, shares: Shares) -> Claim:
+def _claim_after_move(registry: ClaimRegistry, claim: Claim, shares: Shares) -> Claim:
+    """Returns a copy of the claim as it will be after a move to these shares. Nothing is recorded yet."""
     moved = claim.copy()
     moved.confinement.masks_outdated = True
     moved.figures.moves += 1
@@ -129,7 +134,10 @@ def _relocated(registry: ClaimRegistry, claim: Claim, shares: Shares) -> Claim:
 
 
 def _free_mb(registry: ClaimRegistry) -> dict[int, int]:
-    """Idle page cache counts as free: on a busy node it takes all the rest."""
+    """Returns the free MiB of each NUMA node.
+
+    Idle page cache counts as free, since on a busy node it takes the rest.
+    """
     free = {}
     for node in registry.topology.nodes:
         meminfo = kernel.read(os.path.join(registry.sysroot, f"sys/devices/system/node/node{node}/meminfo"))

@@ -1,4 +1,4 @@
-"""The processes and threads of a running job: those of its cgroups, or else those below its starter."""
+"""Lists the processes and threads of a running job: those in its cgroups, or else those below its starter."""
 
 from __future__ import annotations
 
@@ -18,29 +18,33 @@ def cgroups_of(claim: Claim) -> list[Cgroup]:
 
 
 def processes_of(claim: Claim, limit: int = MAX_FAMILY) -> list[int]:
+    """Returns the pids of the job's processes, up to `limit` of them."""
     if claim.confinement.cgroups:
-        return [pid for own in cgroups_of(claim) for pid in own.processes][:limit]
+        return [pid for cgroup in cgroups_of(claim) for pid in cgroup.processes][:limit]
     return list(processes.family_below(claim.starter, limit))[:limit]
 
 
 def threads_of(claim: Claim, limit: int = MAX_FAMILY) -> list[int]:
-    """Of a job that has more, each call gives another part, so that none is left out for good."""
-    groups = [own.threads for own in cgroups_of(claim)] or processes.family_below(claim.starter, limit).values()
+    """Returns the ids of the job's threads, up to `limit` of them.
+
+    If the job has more, each call returns a random part, so that no thread is left out for good.
+    """
+    groups = [cgroup.threads for cgroup in cgroups_of(claim)] or processes.family_below(claim.starter, limit).values()
     threads = [thread for group in groups for thread in group]
     start = random.randrange(len(threads)) if len(threads) > limit else 0
     return (threads[start:] + threads[:start])[:limit]
 
 
 def cpu_seconds_of(claim: Claim, orphans: Mapping[int, int]) -> float:
-    """Used so far, by its ended processes too."""
+    """Returns the CPU time that the job has used so far, including that of its processes that have ended."""
     if claim.confinement.cgroups:
-        return sum(own.cpu_seconds for own in cgroups_of(claim))
+        return sum(cgroup.cpu_seconds for cgroup in cgroups_of(claim))
     return processes.cpu_seconds_below(claim.pid, orphans)
 
 
 def memory_by_node(claim: Claim) -> Counter[int]:
-    """Bytes of anonymous memory. Only a cgroup can tell."""
-    return sum((Counter(own.memory_by_node) for own in cgroups_of(claim)), Counter())
+    """Returns the job's bytes of anonymous memory on each NUMA node. The result is empty if it has no cgroup."""
+    return sum((Counter(cgroup.memory_by_node) for cgroup in cgroups_of(claim)), Counter())
 
 
 def memory_bytes(claim: Claim) -> int:

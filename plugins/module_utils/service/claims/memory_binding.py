@@ -1,4 +1,4 @@
-"""Which NUMA nodes a job's memory may be bound to without shorting it or its neighbours."""
+"""Decides which NUMA nodes a job's memory may be bound to, without leaving it or its neighbours short of memory."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from ...topology.model import Topology
 from .claim import Claim
 
-USABLE = 0.9  # of a node's memory; the kernel and the daemons take some
+USABLE = 0.9  # Jobs can count on this part of a NUMA node's memory. The kernel and the daemons take the rest.
 
 
 def nodes_for(claim: Claim, others: Collection[Claim], topology: Topology) -> list[int]:
@@ -27,20 +27,20 @@ def nodes_for(claim: Claim, others: Collection[Claim], topology: Topology) -> li
         key=lambda node: (node not in own, distance(node), node),
     )
     for count in range(max(1, len(set(own) & set(nearest))), len(nearest)):
-        if _suffice(nearest[:count], claim.identity.memory_mb, others, topology):
+        if _have_enough_memory(nearest[:count], claim.identity.memory_mb, others, topology):
             return sorted(nearest[:count])
     return []
 
 
 def squeezed(claims: Collection[Claim], topology: Topology) -> list[Claim]:
-    """The bound jobs whose nodes no longer hold all that was promised on them."""
+    """Returns the jobs whose memory is bound to NUMA nodes that can no longer hold all that is promised on them."""
     bindings = {tuple(claim.confinement.memory_nodes) for claim in claims if claim.confinement.memory_nodes}
-    short = {nodes for nodes in bindings if not _suffice(nodes, 0, claims, topology)}
+    short = {nodes for nodes in bindings if not _have_enough_memory(nodes, 0, claims, topology)}
     return [claim for claim in claims if tuple(claim.confinement.memory_nodes) in short]
 
 
-def _suffice(nodes: Collection[int], more_mb: int, claims: Iterable[Claim], topology: Topology) -> bool:
-    """Whether these nodes can hold `more_mb` beside the memory of every job that may use them.
+def _have_enough_memory(nodes: Collection[int], more_mb: int, claims: Iterable[Claim], topology: Topology) -> bool:
+    """Returns whether these NUMA nodes can hold `more_mb` beside the memory of every job that may use them.
 
     A job may put all its memory on any node that it runs on or is bound to, and an unpinned job runs on all.
     """

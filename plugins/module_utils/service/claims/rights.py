@@ -1,4 +1,4 @@
-"""What may be done to a job, and which CPUs it may be given. Everything that gives a job CPUs asks here."""
+"""Decides what may be done to a job, and which CPUs it may be given. Everything that gives a job CPUs asks here."""
 
 from __future__ import annotations
 
@@ -11,17 +11,19 @@ from . import members
 from .claim import Claim
 from .registry import ClaimRegistry
 
-MAX_POLICIES_READ = 16  # processes of a job
+MAX_POLICIES_READ = 16  # The memory policy is read for this many of a job's processes.
 
 
 class Rights(NamedTuple):
+    """The Rights say whether a job may be moved, may borrow idle CPUs, and may have its own idle CPUs lent."""
+
     may_move: bool
     may_borrow: bool
     may_lend: bool
 
 
 def of(registry: ClaimRegistry, claim: Claim) -> Rights:
-    """The rights follow from what the job asked for, and from the node's lending.
+    """Returns the job's rights, which follow from what it asked for and from the node's policy on lending.
 
     No program can die of a move or a loan, so nothing needs to be guessed from what the job does.
     """
@@ -33,17 +35,25 @@ def of(registry: ClaimRegistry, claim: Claim) -> Rights:
 
 
 def allowed_cpus(registry: ClaimRegistry, claim: Claim) -> Cpus:
-    """The job CPUs inside HTCondor's masks and the job's slot. A limit that would leave none is ignored."""
+    """Returns the CPUs that the job may be given: the CPUs for jobs that lie inside HTCondor's masks and its slot.
+
+    A limit that would leave no CPU is ignored.
+    """
     cpus = registry.cpus
-    # A job outside HTCondor's unit can have CPUs that its starter lacks. One in Docker inherits no mask at all.
-    starters = () if claim.identity.in_docker else claim.confinement.starter_mask or kernel.affinity(claim.starter)
-    for limit in claim.confinement.inherited or starters, registry.policy.slot_cpus.get(claim.identity.slot_id, ()):
+    # A job outside HTCondor's systemd unit can have CPUs that its starter lacks. A job in Docker inherits no mask.
+    of_starter = () if claim.identity.in_docker else claim.confinement.starter_mask or kernel.affinity(claim.starter)
+    of_htcondor = claim.confinement.inherited or of_starter
+    of_slot = registry.policy.slot_cpus.get(claim.identity.slot_id, ())
+    for limit in of_htcondor, of_slot:
         cpus = cpus.intersection(limit) or cpus
     return cpus
 
 
 def reach(registry: ClaimRegistry, claim: Claim) -> Cpus:
-    """Where a running job may move or borrow. One that is tied to a GPU or to its memory stays in its NUMA nodes."""
+    """Returns the CPUs that a running job may move to or borrow.
+
+    A job that is tied to a GPU or to its memory stays in its NUMA nodes.
+    """
     cpus = allowed_cpus(registry, claim)
     if (
         claim.preferences.has_gpus
@@ -55,7 +65,10 @@ def reach(registry: ClaimRegistry, claim: Claim) -> Cpus:
 
 
 def _binds_memory(pid: int) -> bool:
-    """Whether it has a memory policy, as from numactl. The first mapping shows it; the rest would be slow to read."""
-    with suppress(PermissionError):  # in a container, root may lack the right
+    """Returns whether the process has a memory policy, as from numactl.
+
+    Its first mapping shows that, and the others would be slow to read.
+    """
+    with suppress(PermissionError):  # In a container, even root may not be allowed to read this.
         return kernel.read(f"/proc/{pid}/numa_maps", 32).split()[1:2] not in ([], ["default"], ["local"])
     return False

@@ -1,7 +1,7 @@
-"""Jobs that run in Docker. They are the Docker daemon's processes, and not the starter's.
+"""Pins jobs that run in Docker. Their processes descend from the Docker daemon, and not from the starter.
 
-Our stand-in for `docker` asks for the claim, and hands its CPUs to `docker create`. Before `docker start` it tells the
-container's id. The next look finds the container's cgroup by that, and from then on the job is like any other.
+Our stand-in for `docker` asks for the job's CPUs, and hands them to `docker create`. Before `docker start` it reports
+the container's id. The next poll finds the container's cgroup by that id, and from then on the job is like any other.
 """
 
 from __future__ import annotations
@@ -23,13 +23,14 @@ MAX_ARGUMENT_BYTES = 1 << 21
 
 
 class Call(NamedTuple):
-    """What `corepin docker` was run with. Only HTCondor's own account is believed."""
+    """A Call holds the arguments that `corepin docker` was run with. pinning.py trusts only HTCondor's own account."""
 
-    uid: int | None  # of the job, from the arguments of `docker create`
-    container: str
+    uid: int | None  # the job's uid, from the arguments of `docker create`
+    container: str  # the container's id, if this call is about to start it
 
     @classmethod
     def of(cls, pid: int) -> Call:
+        """Reads the call from the command line of the process `pid`."""
         words = processes.arguments(pid, MAX_ARGUMENT_BYTES)
         user = next((value for flag, value in zip(words, words[1:]) if flag == "--user"), "").partition(":")[0]
         started = re.fullmatch(r"--started=([0-9a-f]{64})", words[-2] if len(words) > 1 else "")
@@ -37,40 +38,49 @@ class Call(NamedTuple):
 
 
 def attach(registry: ClaimRegistry, claims: Sequence[Claim]) -> None:
+    """Finds the cgroups of the containers that have started since the last poll, and records them in their claims."""
     waiting = {
         claim.confinement.container: claim
         for claim in claims
         if claim.confinement.container and claim.cpus and not claim.confinement.cgroups
     }
-    for id, own in find_cgroup.of_containers(waiting).items() if waiting else ():
+    if not waiting:
+        return
+    for id, cgroup in find_cgroup.of_containers(waiting).items():
         claim = waiting[id]
         with log.surviving(claim):
-            if (members := own.processes) and not _is_being_set_up(members[0]):
-                _keep_to_the_sites_cpus(registry, claim, own)
+            if (members := cgroup.processes) and not _is_being_set_up(members[0]):
+                _keep_to_the_sites_cpus(registry, claim, cgroup)
                 # Binding its memory now would stall us while its pages move.
-                if own.memory_nodes != claim.confinement.memory_nodes:
+                if cgroup.memory_nodes != claim.confinement.memory_nodes:
                     claim.confinement.memory_nodes = []
-                claim.confinement.cgroups, claim.pid = [own.directory], members[0]
+                claim.confinement.cgroups, claim.pid = [cgroup.directory], members[0]
                 registry.record(claim)
                 enforcement.recall_loans(registry, claim)
 
 
 def _is_being_set_up(first_pid: int) -> bool:
-    """runc enters the cgroup before it writes the cpuset. An empty one would look as if Docker had refused our CPUs."""
+    """Returns whether runc is still setting up the container that has this first process.
+
+    runc enters the cgroup before it writes the cpuset. An empty cpuset would look as if Docker had refused our CPUs.
+    """
     first = processes.read(first_pid)
     return not first or first.name.startswith("runc")
 
 
-def _keep_to_the_sites_cpus(registry: ClaimRegistry, claim: Claim, own: Cgroup) -> None:
-    """A --cpuset-cpus of the site's beats ours. It then counts as a limit, like a mask from HTCondor."""
-    if own.cpus == claim.all_cpus:
+def _keep_to_the_sites_cpus(registry: ClaimRegistry, claim: Claim, cgroup: Cgroup) -> None:
+    """Places the job anew if the site has given its container a cpuset that lacks the job's CPUs.
+
+    A --cpuset-cpus of the site's overrides ours. It then counts as a limit, like a mask from HTCondor.
+    """
+    if cgroup.cpus == claim.all_cpus:
         return
-    claim.confinement.inherited, claim.confinement.masks_outdated = sorted(own.cpus), True
-    if own.cpus and not own.cpus.issuperset(claim.cpus):
+    claim.confinement.inherited, claim.confinement.masks_outdated = sorted(cgroup.cpus), True
+    if cgroup.cpus and not cgroup.cpus.issuperset(claim.cpus):
         allocator, within = registry.allocator.without([claim.starter]), rights.allowed_cpus(registry, claim)
         if claim.has_home:
             registry.assign_home(claim, within)
         else:
             registry.assign(claim, allocator.place(registry.request_of(claim, within)))
-        log.info(f"{claim}, since the site gives its container CPUs {cpulist.render(own.cpus)}")
-    claim.widen_fence(own.cpus or registry.topology.online)
+        log.info(f"{claim}, since the site gives its container CPUs {cpulist.render(cgroup.cpus)}")
+    claim.widen_fence(cgroup.cpus or registry.topology.online)

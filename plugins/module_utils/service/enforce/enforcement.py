@@ -15,8 +15,9 @@ from ..claims.claim import Claim
 from ..claims.registry import ClaimRegistry
 from . import masks
 
-MAX_PASSES = 3  # over a job's threads, which may start others meanwhile
-URGENT_THREADS = 256  # of one job, that are steered while a new job waits; the next look does the rest
+MAX_PASSES = 3  # A job's threads are gone over several times, since they may start others meanwhile.
+# While a new job waits, only this many of another job's threads are steered. The next poll does the rest.
+URGENT_THREADS = 256
 
 
 def enforce(registry: ClaimRegistry, claim: Claim, max_threads: int = processes.MAX_FAMILY) -> None:
@@ -24,32 +25,35 @@ def enforce(registry: ClaimRegistry, claim: Claim, max_threads: int = processes.
 
     The caller must know that the claim's starter runs. Otherwise the cgroup's name may be another job's by now.
     """
-    told = claim.confinement
-    chosen: dict[int, Cpus] = {}
-    for own in members.cgroups_of(claim):
-        cpuset = own.cpus
-        if not cpuset <= claim.all_cpus:  # the job may have seen these
+    confinement = claim.confinement
+    earlier_masks: dict[int, Cpus] = {}
+    for cgroup in members.cgroups_of(claim):
+        cpuset = cgroup.cpus
+        if not cpuset <= claim.all_cpus:  # The job may have seen these CPUs.
             claim.widen_fence(cpuset)
             registry.record(claim)
-        if not cpuset >= claim.all_cpus & registry.topology.online and own.exists:  # a login's cgroup goes with it
+        # A login's cgroup is removed when the login ends, so it may no longer exist.
+        if not cpuset >= claim.all_cpus & registry.topology.online and cgroup.exists:
             # Before Linux 6.2, a change of the cpuset wipes the masks.
-            chosen = chosen or masks.read(members.threads_of(claim, max_threads))
-            # Under cgroup v1, a CPU that was offline has gone from both.
-            told.masks_outdated |= bool(cpuset and registry.topology.online.intersection(claim.cpus) - cpuset)
-            _confine(registry, claim, own, is_lost=not cpuset)
-        elif told.method != "cpuset" and cpuset:
-            _holds_again(registry, claim)
-        _limit(claim, own)
-    if claim.cpus and (chosen or told.fence or told.masks_outdated or has_left_its_mask(registry, claim)):
-        _steer(registry, claim, chosen, max_threads)
+            earlier_masks = earlier_masks or masks.read(members.threads_of(claim, max_threads))
+            # Under cgroup v1, a CPU that was offline has gone from both the cpuset and the masks.
+            confinement.masks_outdated |= bool(cpuset and registry.topology.online.intersection(claim.cpus) - cpuset)
+            _write_cpuset(registry, claim, cgroup, is_lost=not cpuset)
+        elif confinement.method != "cpuset" and cpuset:
+            _note_cpuset_holds(registry, claim)
+        _set_limits(claim, cgroup)
+    if claim.cpus and (
+        earlier_masks or confinement.fence or confinement.masks_outdated or has_left_its_mask(registry, claim)
+    ):
+        _steer_threads(registry, claim, earlier_masks, max_threads)
 
 
 def prepare_cgroups(registry: ClaimRegistry, claim: Claim) -> None:
     """Writes the cpuset and limits of a job or a login that is starting. Its wrapper sets the mask."""
-    for own in members.cgroups_of(claim):
-        if own.cpus != claim.all_cpus and own.exists:
-            _confine(registry, claim, own, is_lost=False)
-        _limit(claim, own)
+    for cgroup in members.cgroups_of(claim):
+        if cgroup.cpus != claim.all_cpus and cgroup.exists:
+            _write_cpuset(registry, claim, cgroup, is_lost=False)
+        _set_limits(claim, cgroup)
 
 
 def recall_loans(registry: ClaimRegistry, claim: Claim) -> None:
@@ -83,78 +87,94 @@ def set_loan(registry: ClaimRegistry, claim: Claim, cpus: Cpus, max_threads: int
 
 
 def has_left_its_mask(registry: ClaimRegistry, claim: Claim) -> bool:
-    """Only the first process is checked, which is quick. When the kernel wipes masks, it wipes that one too."""
+    """Returns whether a job that only a mask holds can now run outside its own and its borrowed CPUs.
+
+    Only the first process is checked, which is quick. When the kernel wipes masks, it wipes that process's too.
+    """
     return claim.confinement.method == "mask" and not kernel.affinity(claim.pid) <= registry.cpus_with_loan(claim)
 
 
 def unbind_squeezed(registry: ClaimRegistry) -> None:
-    """A bound job is killed when its nodes run out, so it is set free before they can."""
+    """Unbinds the memory of each job whose NUMA nodes are promised more memory than they have.
+
+    The kernel kills a bound job when its NUMA nodes run out, so the job is set free before they can.
+    """
     for claim in memory_binding.squeezed(list(registry), registry.topology):
         with log.surviving(claim):
-            for own in members.cgroups_of(claim) if claim.starter_runs else ():
-                if own.memory_nodes:
-                    own.bind(node for node, size in registry.topology.memory_mb.items() if size)
+            for cgroup in members.cgroups_of(claim) if claim.starter_runs else ():
+                if cgroup.memory_nodes:
+                    cgroup.bind(node for node, size in registry.topology.memory_mb.items() if size)
             log.info(f"{claim}; its memory is no longer bound, since its nodes are promised to others too")
             claim.confinement.memory_nodes = []
             registry.record(claim)
 
 
-def _confine(registry: ClaimRegistry, claim: Claim, own: Cgroup, is_lost: bool) -> None:
+def _write_cpuset(registry: ClaimRegistry, claim: Claim, cgroup: Cgroup, is_lost: bool) -> None:
+    """Writes the job's cpuset, or falls back to a mask if that fails.
+
+    `is_lost` says that the cpuset has become empty.
+    """
     try:
-        own.enable_cpuset(processes.cgroup_of(claim.starter))
-        if is_lost:  # under cgroup v1, the kernel empties a cpuset whose CPUs have all gone offline
-            own.receive(claim.pid)
-        own.confine(claim.all_cpus)
+        cgroup.enable_cpuset(processes.cgroup_of(claim.starter))
+        if is_lost:  # Under cgroup v1, the kernel empties a cpuset whose CPUs have all gone offline.
+            cgroup.receive(claim.pid)
+        cgroup.confine(claim.all_cpus)
     except (OSError, NoCgroup) as error:
-        _fall_back(registry, claim, own, error)
+        _fall_back_to_mask(registry, claim, cgroup, error)
     else:
-        _holds_again(registry, claim)
+        _note_cpuset_holds(registry, claim)
 
 
-def _holds_again(registry: ClaimRegistry, claim: Claim) -> None:
-    told = claim.confinement
-    if told.method != "cpuset":
-        told.method, told.reason = "cpuset", ""
+def _note_cpuset_holds(registry: ClaimRegistry, claim: Claim) -> None:
+    """Records that a cpuset holds the job, if the claim said otherwise."""
+    confinement = claim.confinement
+    if confinement.method != "cpuset":
+        confinement.method, confinement.reason = "cpuset", ""
         registry.record(claim)
 
 
-def _fall_back(registry: ClaimRegistry, claim: Claim, own: Cgroup, error: Exception) -> None:
+def _fall_back_to_mask(registry: ClaimRegistry, claim: Claim, cgroup: Cgroup, error: Exception) -> None:
     """Holds the job by a mask until its cpuset can be written.
 
     No mask can reach outside a cpuset. So if the old cpuset lacks the claim's CPUs, the claim moves back inside it.
     """
-    told = claim.confinement
+    confinement = claim.confinement
     registry.loans.pop(claim.starter, None)
-    before, cpuset = (claim.cpus, told.method), own.cpus
+    before, cpuset = (claim.cpus, confinement.method), cgroup.cpus
     if cpuset and not cpuset.issuperset(claim.cpus) and cpuset & registry.cpus:
         registry.assign_within(claim, cpuset)
-        told.fence = sorted(cpuset)
+        confinement.fence = sorted(cpuset)
     why = f"the cpuset cannot be written: {error.strerror}" if isinstance(error, OSError) else str(error)
-    told.method, told.reason = ("cpuset", "") if cpuset and cpuset <= claim.all_cpus else ("mask", why)
-    if before != (claim.cpus, told.method):
+    confinement.method, confinement.reason = ("cpuset", "") if cpuset and cpuset <= claim.all_cpus else ("mask", why)
+    if before != (claim.cpus, confinement.method):
         log.warning(f"{claim}; it was to have a cpuset of CPUs {cpulist.render(before[0])}, but {why}")
         registry.record(claim)
 
 
-def _limit(claim: Claim, own: Cgroup) -> None:
-    told = claim.confinement
-    if told.method == "cpuset" and (told.memory_nodes or told.quota_us):
+def _set_limits(claim: Claim, cgroup: Cgroup) -> None:
+    """Sets the job's memory binding and CPU quota where the kernel's differ from the claim's."""
+    confinement = claim.confinement
+    if confinement.method == "cpuset" and (confinement.memory_nodes or confinement.quota_us):
         with log.surviving(f"{claim}; its quota or memory binding cannot be set"):
-            if told.memory_nodes and own.exists and own.memory_nodes != told.memory_nodes:
-                own.bind(told.memory_nodes)
-            if told.quota_us and own.exists and own.quota_us != told.quota_us:
-                own.cap(told.quota_us)
+            if confinement.memory_nodes and cgroup.exists and cgroup.memory_nodes != confinement.memory_nodes:
+                cgroup.bind(confinement.memory_nodes)
+            if confinement.quota_us and cgroup.exists and cgroup.quota_us != confinement.quota_us:
+                cgroup.cap(confinement.quota_us)
 
 
-def _steer(registry: ClaimRegistry, claim: Claim, chosen: dict[int, Cpus], max_threads: int) -> None:
-    """A job that has new CPUs of its own keeps none of its bindings, which were meant for the old ones."""
-    told = claim.confinement
+def _steer_threads(registry: ClaimRegistry, claim: Claim, earlier_masks: dict[int, Cpus], max_threads: int) -> None:
+    """Sets the masks of the job's threads to its own and its borrowed CPUs.
+
+    `earlier_masks` has the masks from before the cpuset was changed. A job that has new CPUs of its own keeps none of
+    its threads' bindings, which were meant for the old CPUs.
+    """
+    confinement = claim.confinement
     given, online = registry.cpus_with_loan(claim), registry.topology.online
-    own = frozenset(() if told.masks_outdated else claim.cpus)
+    own_cpus = frozenset(() if confinement.masks_outdated else claim.cpus)
     threads = []
     for _ in range(MAX_PASSES if given & online else 0):
-        if not masks.steer(threads := members.threads_of(claim, max_threads), given, own, online, chosen):
+        if not masks.steer(threads := members.threads_of(claim, max_threads), given, own_cpus, online, earlier_masks):
             break
-    if told.masks_outdated and (len(threads) < max_threads or max_threads == processes.MAX_FAMILY):
-        told.masks_outdated = False
+    if confinement.masks_outdated and (len(threads) < max_threads or max_threads == processes.MAX_FAMILY):
+        confinement.masks_outdated = False
         registry.record(claim)

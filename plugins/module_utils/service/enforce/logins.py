@@ -1,6 +1,6 @@
-"""A login to an Apptainer job. The starter runs it with `condor_nsenter`, past the wrapper and the job's cgroup.
+"""Pins a login to an Apptainer job, which the starter runs with `condor_nsenter`, past the wrapper and the cgroup.
 
-So the starter gets the job's mask for as long as an sshd runs, which such a login inherits. The next look moves the
+The starter gets the job's mask for as long as an sshd runs, so that such a login inherits it. The next poll moves the
 login into the job's cgroup, where it cannot widen that mask.
 """
 
@@ -16,13 +16,15 @@ from ..claims.registry import ClaimRegistry
 
 
 def expect(registry: ClaimRegistry, claim: Claim) -> None:
+    """Prepares for a login: saves the starter's mask in the claim, and gives the starter the job's mask."""
     claim.confinement.starter_mask = claim.confinement.starter_mask or sorted(kernel.affinity(claim.starter))
     registry.record(claim)
-    with suppress(OSError):  # the daemons' own cpuset may have none of the job's CPUs
+    with suppress(OSError):  # The daemons' own cpuset may have none of the job's CPUs.
         kernel.set_affinity(claim.starter, claim.cpus)
 
 
 def follow(registry: ClaimRegistry, claim: Claim) -> None:
+    """Moves the job's logins into its cgroup, and gives the starter its own mask back once the last login has ended."""
     starter = processes.read(claim.starter) if claim.confinement.starter_mask else None
     if not starter:
         return
@@ -30,8 +32,8 @@ def follow(registry: ClaimRegistry, claim: Claim) -> None:
     if claim.confinement.method == "cpuset":
         entered = processes.descendants(process.pid for process in launched if process.name == "condor_nsenter")
         for pid in entered.keys() - set(members.processes_of(claim)):
-            for own in members.cgroups_of(claim):
-                own.take_in(pid, beside=claim.pid)
+            for cgroup in members.cgroups_of(claim):
+                cgroup.take_in(pid, beside=claim.pid)
     if not any(process.pid != claim.pid or process.name.startswith("sshd") for process in launched):
         kernel.set_affinity(claim.starter, claim.confinement.starter_mask)
         claim.confinement.starter_mask = []

@@ -1,4 +1,4 @@
-"""Brings a moved job's memory after it, in a process of its own: that takes seconds, and the service must not wait.
+"""Migrates a moved job's memory to its new NUMA nodes, in a forked process, since that takes seconds.
 
 Changing cpuset.mems would do the same, but can stall every job start on the node meanwhile.
 """
@@ -17,33 +17,38 @@ from ..claims.claim import Claim
 from ..claims.registry import ClaimRegistry
 from ..support import background
 
+# The system call migrate_pages has a different number on each architecture.
 MIGRATE_PAGES = {"x86_64": 256, "aarch64": 238, "riscv64": 238, "ppc64le": 258, "ppc64": 258, "s390x": 287}
 MAX_NODES = 1024
 CAPABILITY_VERSION, CAP_SYS_NICE = 0x20080522, 23
 
 
 class Migrations:
-    """One process at a time. What is owed stands in the claims, so it outlives the service."""
+    """Migrations runs one migrating process at a time.
+
+    The claims record which jobs still need a migration, so that this survives a restart of the service.
+    """
 
     def __init__(self) -> None:
         self._child = background.Child()
-        self._under_way: set[tuple[int, int]] = set()
+        self._under_way: set[tuple[int, int]] = set()  # each job's starter and its count of moves
 
     def advance(self, registry: ClaimRegistry) -> None:
+        """Marks the last process's migrations as done once it has ended, and starts another for the pending ones."""
         if self._child.is_running():
             return
-        owed = []
+        pending = []
         for claim in registry:
             if claim.confinement.memory_must_follow and (claim.starter, claim.figures.moves) in self._under_way:
                 claim.confinement.memory_must_follow = False
                 registry.record(claim)
             elif claim.confinement.memory_must_follow:
-                owed.append(claim)
+                pending.append(claim)
         self._under_way = set()
-        if owed:
+        if pending:
             with log.surviving("moving jobs' memory"):
-                self._child.start(lambda: _migrate_all(owed, registry.topology))
-                self._under_way = {(claim.starter, claim.figures.moves) for claim in owed}
+                self._child.start(lambda: _migrate_all(pending, registry.topology))
+                self._under_way = {(claim.starter, claim.figures.moves) for claim in pending}
 
 
 def _migrate_all(claims: Iterable[Claim], topology: Topology) -> None:
@@ -53,29 +58,38 @@ def _migrate_all(claims: Iterable[Claim], topology: Topology) -> None:
 
 
 def _drop_cap_sys_nice() -> None:
-    """With it, the kernel would also move the pages that the job shares with others, such as those of libraries."""
-    libc, header, sets = ctypes.CDLL(None), (ctypes.c_uint32 * 2)(CAPABILITY_VERSION, 0), (ctypes.c_uint32 * 6)()
+    """Drops CAP_SYS_NICE from this process.
+
+    With that capability, the kernel would also move the pages that the job shares with others, such as those of
+    libraries.
+    """
+    libc = ctypes.CDLL(None)
+    header, sets = (ctypes.c_uint32 * 2)(CAPABILITY_VERSION, 0), (ctypes.c_uint32 * 6)()
     libc.capget(header, sets)
     sets[0] &= ~(1 << CAP_SYS_NICE)
     libc.capset(header, sets)
 
 
 def _migrate(claim: Claim, topology: Topology) -> None:
+    """Moves the pages of the job's processes to the NUMA nodes of its CPUs, and logs the outcome."""
+
     def mask(nodes: Collection[int]) -> object:
+        """Returns the NUMA nodes as the bit mask that migrate_pages takes."""
         bits = 8 * ctypes.sizeof(ctypes.c_ulong)
         words = [sum(1 << node % bits for node in nodes if node // bits == word) for word in range(MAX_NODES // bits)]
         return (ctypes.c_ulong * len(words))(*words)
 
-    homes = [node for node in topology.nodes_of(claim.cpus) if topology.memory_mb.get(node)]
-    others = [node for node in topology.nodes if node not in homes]
+    targets = [node for node in topology.nodes_of(claim.cpus) if topology.memory_mb.get(node)]
+    others = [node for node in topology.nodes if node not in targets]
     syscall = ctypes.CDLL(None, use_errno=True).syscall
     number, size = ctypes.c_long(MIGRATE_PAGES[os.uname().machine]), ctypes.c_ulong(MAX_NODES)
     failures = set()
-    for pid in members.processes_of(claim) if homes and claim.starter_runs else ():
-        left = syscall(number, ctypes.c_long(pid), size, mask(others), mask(homes))
+    for pid in members.processes_of(claim) if targets and claim.starter_runs else ():
+        left = syscall(number, ctypes.c_long(pid), size, mask(others), mask(targets))
         if left and not (left < 0 and ctypes.get_errno() == errno.ESRCH):
             failures.add(os.strerror(ctypes.get_errno()) if left < 0 else "some pages are busy or have no room")
-    stayed = sum(size for node, size in members.memory_by_node(claim).items() if node not in homes) >> 20
-    failures |= {f"{stayed} MiB have stayed behind"} if stayed else set()
+    stayed = sum(size for node, size in members.memory_by_node(claim).items() if node not in targets) >> 20
+    if stayed:
+        failures.add(f"{stayed} MiB have stayed behind")
     outcome = f"could not all follow ({', '.join(sorted(failures))})" if failures else "has followed"
-    log.info(f"{claim}; its own memory {outcome} to node {cpulist.render(homes) or 'none'}")
+    log.info(f"{claim}; its own memory {outcome} to node {cpulist.render(targets) or 'none'}")

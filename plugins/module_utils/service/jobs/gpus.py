@@ -1,4 +1,4 @@
-"""The GPUs that HTCondor gave a slot."""
+"""Reads from a machine ad which GPUs HTCondor gave the slot."""
 
 from __future__ import annotations
 
@@ -18,12 +18,18 @@ def assigned(machine_ad: Ad) -> list[str]:
 
 
 def addresses(machine_ad: Ad, known: Mapping[str, str]) -> list[str]:
-    """Returns the PCI address of each GPU that has one. That of a MIG instance is only among the `known` ones."""
+    """Returns the PCI address of each of the slot's GPUs that has one.
 
-    def described(gpu: str) -> str:
-        """The ad has the properties in a nested ad or, without -nested, in attributes with the GPU's name in front."""
+    The ad lacks the address of a MIG instance, so that is taken from `known`, which maps ids to addresses.
+    """
+
+    def properties_of(gpu: str) -> str:
+        """Returns the text of the ad's attributes that may hold this GPU's address.
+
+        The properties are in a nested ad or, without -nested, in attributes with the GPU's name in front.
+        """
         name = re.sub(r"\W", "_", gpu)
         return f"{machine_ad.raw(f'GPUs_{name}')} {machine_ad.raw(f'{name}DevicePciBusId')}"
 
-    found = (pci.address_in(described(gpu)) or pci.address_in(known.get(gpu, "")) for gpu in assigned(machine_ad))
+    found = (pci.address_in(properties_of(gpu)) or pci.address_in(known.get(gpu, "")) for gpu in assigned(machine_ad))
     return list(filter(None, found))

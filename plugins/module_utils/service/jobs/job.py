@@ -1,4 +1,4 @@
-"""What the service knows of a job, and how far it can trust it."""
+"""Gathers what the service knows of a job, and how far that can be trusted."""
 
 from __future__ import annotations
 
@@ -17,31 +17,36 @@ from ..cgroups.cgroup_v2 import Cgroup, NoCgroup
 
 @dataclass(frozen=True)
 class Job:
+    """A Job is what can be read about a running job: its processes, its cgroup and its two ads."""
+
     starter: Process
     process: Process
     uid: int
     cgroup: Cgroup | None
     why_no_cgroup: str
     machine_ad: Ad
-    machine_ad_trusted: bool
+    machine_ad_trusted: bool  # The job cannot have written the machine ad.
     ad: Ad
-    in_docker: bool = False  # `process` only asks for it, and Docker will make its cgroup
+    in_docker: bool = False  # If so, `process` only asks on the job's behalf, and Docker will make its cgroup.
 
     @classmethod
     def inspect(cls, starter: Process, process: Process, uid: int, policy: Policy) -> Job:
+        """Returns the job that `process` belongs to, with its cgroup and the ads from its scratch directory."""
+
         def belongs_elsewhere(pid: int) -> bool:
+            """Returns whether the process belongs to another job, or to HTCondor's daemons."""
             owner = starter if pid == process.pid else processes.starter_above(processes.read(pid), [starter.parent])
             return owner.pid != starter.pid if owner else processes.real_uid(pid) in processes.daemon_uids()
 
-        own: Cgroup | None
+        cgroup: Cgroup | None
         try:
-            own, why = find_cgroup.of_process(process.pid, starter.pid, policy.execute_dirs), ""
-            own.prove_exclusive(belongs_elsewhere)
+            cgroup, why = find_cgroup.of_process(process.pid, starter.pid, policy.execute_dirs), ""
+            cgroup.prove_exclusive(belongs_elsewhere)
         except NoCgroup as reason:
-            own, why = None, str(reason)
+            cgroup, why = None, str(reason)
         machine = scratch.read_ad(policy.execute_dirs, starter.pid, ".machine.ad")
         job = scratch.read_ad(policy.execute_dirs, starter.pid, ".job.ad")
-        return cls(starter, process, uid, own, why, machine.ad, machine.trusted, job.ad)
+        return cls(starter, process, uid, cgroup, why, machine.ad, machine.trusted, job.ad)
 
     @property
     def user(self) -> str:
@@ -49,28 +54,34 @@ class Job:
 
     @cached_property
     def slot(self) -> str:
-        """From the starter's command line where it stands there, since the job cannot write that."""
+        """Returns the slot's name, if possible from the starter's command line, since the job cannot write that."""
         words = processes.arguments(self.starter.pid)
         named = [name for flag, name in zip(words, words[1:]) if flag in ("-a", "-slot-name") and name[:1].isalpha()]
         return _printable(named[0] if named else self.machine_ad.string("Name").partition("@")[0])
 
     @property
     def slot_number(self) -> int:
-        """That of its static or partitionable slot. It is read from the ad, since a name's prefix may have digits."""
+        """Returns the number of the job's static or partitionable slot, or 0 if the ad and the slot's name disagree.
+
+        It is read from the ad, since a name's prefix may have digits.
+        """
         number = self.machine_ad.integer("SlotID") or 0
         return number if re.search(rf"{number}(_\d+)?$", self.slot) else 0
 
     @property
     def id(self) -> str:
+        """Returns the job's id as "cluster.proc", or "" if its ad has none."""
         cluster, proc = self.ad.integer("ClusterId"), self.ad.integer("ProcId")
         return "" if cluster is None else f"{cluster}.{proc or 0}"
 
     @property
     def asked_placement(self) -> str:
+        """Returns the job's CpuPlacement in lower case, or "" if it has none."""
         return self.ad.string("CpuPlacement").strip().lower()
 
     @property
     def placement(self) -> str:
+        """Returns the job's CpuPlacement, or "compact" if it has none."""
         return self.asked_placement or "compact"
 
     @property
@@ -78,26 +89,28 @@ class Job:
         return self.ad.integer("CpuMaxSockets") or None
 
     def sets(self, variable: str) -> bool:
-        """Whether the submitter set this variable, or may have."""
+        """Returns whether the submitter set this environment variable. Without the job's ad, the answer is yes."""
         return not self.ad or bool(re.search(rf"(?<!\w){re.escape(variable)}=", self.environment))
 
     @cached_property
     def environment(self) -> str:
-        """As the submit file has it."""
+        """Returns the text of the job's environment, as the submit file has it."""
         return f"{self.ad.raw('Environment')} {self.ad.raw('Env')}"
 
 
 def account(uid: int) -> str:
+    """Returns the name of the account with this uid, or the uid as text if it has no name."""
     try:
         return _name_of(uid)
     except KeyError:
         return str(uid)
 
 
-@cache  # the directory service may be slow
+@cache  # The directory service may be slow.
 def _name_of(uid: int) -> str:
     return pwd.getpwuid(uid).pw_name
 
 
 def _printable(text: str) -> str:
+    """Returns the first 64 characters of the text, with "?" for each that does not belong in a slot's name."""
     return re.sub(r"[^\w.-]", "?", text[:64], flags=re.ASCII)

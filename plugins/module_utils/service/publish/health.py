@@ -1,4 +1,7 @@
-"""What keeps a new job from starting, or from being pinned. Health, status, the metrics and the report all say this."""
+"""Finds what keeps a new job from starting, or from being pinned.
+
+`corepin health`, `corepin status`, the metrics and the report all show these problems.
+"""
 
 from __future__ import annotations
 
@@ -23,27 +26,32 @@ OF_THE_STARTD = ("restart_interrupted", "restarting", "restart_failed", "no_star
 
 
 def level_of(found: Iterable[Problem]) -> Level:
+    """Returns the level of the worst of these problems, or OK if there is none."""
     return max((problem.level for problem in found), default=Level.OK)
 
 
 def problems(node: NodeStatus | None, refusal: str = "") -> list[Problem]:
-    """`node` is the service's snapshot. Where the service gave none, `refusal` says why."""
+    """Returns all the node's problems. A check that fails is reported as a problem too.
+
+    `node` is the service's snapshot. If the service gave none, `refusal` says why.
+    """
     found: list[Problem] = []
     try:
         if notice := switch.notice():
             found.append(Problem(Level.WARNING, switch.CODE, notice))
         stage, has_startd = unit.stage(), bool(processes.find_startd())
-        found.extend(_of_restart(stage, has_startd))
-        found.extend(_of_service(node, refusal))
-        found.extend(_of_run_directory())
+        found.extend(_restart_problems(stage, has_startd))
+        found.extend(_service_problems(node, refusal))
+        found.extend(_run_directory_problems())
         if node and not node.fault:
-            found.extend(_of_htcondor(node, is_open=has_startd and not stage.is_out_of_service))
+            found.extend(_htcondor_problems(node, is_open=has_startd and not stage.is_out_of_service))
     except Exception as error:
         found.append(Problem(Level.UNKNOWN, "check_failed", str(error)))
     return found
 
 
-def _of_restart(stage: RestartStage, has_startd: bool) -> Iterator[Problem]:
+def _restart_problems(stage: RestartStage, has_startd: bool) -> Iterator[Problem]:
+    """Yields a problem if a restart is under way, was interrupted or has failed, or if no startd runs."""
     last = record.load()
     if stage is RestartStage.STRANDED:
         message = f"the node is closed by a restart that was interrupted; {MEND}"
@@ -59,7 +67,8 @@ def _of_restart(stage: RestartStage, has_startd: bool) -> Iterator[Problem]:
         yield Problem(Level.WARNING, "restart_failed", message)
 
 
-def _of_service(node: NodeStatus | None, refusal: str) -> Iterator[Problem]:
+def _service_problems(node: NodeStatus | None, refusal: str) -> Iterator[Problem]:
+    """Yields the problems that the service reports, or its refusal to answer."""
     if fault := node.fault if node else refusal:
         yield Problem(Level.CRITICAL, "fault", f"jobs cannot be pinned: {fault}")
     if node and node.error:
@@ -67,7 +76,8 @@ def _of_service(node: NodeStatus | None, refusal: str) -> Iterator[Problem]:
         yield Problem(Level.WARNING, "service_error", message)
 
 
-def _of_run_directory() -> Iterator[Problem]:
+def _run_directory_problems() -> Iterator[Problem]:
+    """Yields a problem if the file system with the service's state is out of space or inodes."""
     directory = os.path.dirname(paths.RUN)
     space = os.statvfs(directory)
     if (space.f_blocks and not space.f_bfree) or (space.f_files and not space.f_ffree):
@@ -75,13 +85,17 @@ def _of_run_directory() -> Iterator[Problem]:
         yield Problem(Level.WARNING, "run_full", message)
 
 
-def _of_htcondor(node: NodeStatus, is_open: bool) -> Iterator[Problem]:
+def _htcondor_problems(node: NodeStatus, is_open: bool) -> Iterator[Problem]:
+    """Yields the problems with the policy, HTCondor's configuration, the startd's slots and the jobs' cpusets.
+
+    `is_open` says that a startd runs, and that no restart of ours has closed the node.
+    """
     try:
         policy = Policy.loads(Path(paths.POLICY).read_text())
     except (OSError, ValueError) as error:
         yield Problem(Level.CRITICAL, "no_policy", f"jobs cannot be pinned once the service restarts: {error}; {MEND}")
         return
-    yield from _of_configuration(policy)
+    yield from _configuration_problems(policy)
     if is_open and (cause := _why_closed(policy)):
         yield Problem(Level.WARNING, "closed", f"the node takes no jobs, since {cause}")
     if is_open and (cause := _why_resized(policy, node.capacity)):
@@ -92,8 +106,8 @@ def _of_htcondor(node: NodeStatus, is_open: bool) -> Iterator[Problem]:
         yield Problem(Level.WARNING, "masks", message)
 
 
-def _of_configuration(policy: Policy) -> Iterator[Problem]:
-    """HTCondor's own parser says what a new starter would do."""
+def _configuration_problems(policy: Policy) -> Iterator[Problem]:
+    """Yields the problems that would keep a new starter from using our settings, by HTCondor's own parser."""
 
     def unpinned(code: str, cause: str) -> Problem:
         return Problem(Level.CRITICAL, code, f"jobs start unpinned or not at all, since {cause}")
@@ -123,7 +137,10 @@ def _of_configuration(policy: Policy) -> Iterator[Problem]:
 
 
 def _why_closed(policy: Policy) -> str:
-    """A START that names the job may be false without one, and says nothing. Nor does a startd that we may not ask."""
+    """Returns why the startd takes no jobs, or "" if it does take jobs or cannot be asked.
+
+    A START that refers to the job may be false without one, so such a START does not count as closed.
+    """
     is_open = 'Draining =!= true && (Start =!= false || regexp("TARGET", unparse(Start), "i"))'
     with suppress(tools.CondorError):
         ask = partial(startd.slot_ads, policy.startd_address_file, ["Name", "Draining"], policy.condor_bin)
@@ -133,7 +150,11 @@ def _why_closed(policy: Policy) -> str:
 
 
 def _why_resized(policy: Policy, capacity: int) -> str:
-    """The service's `capacity` follows CPUs that come and go, and the plan's count may be a rounded share of it."""
+    """Returns how the startd's count of CPUs differs from the planned one, or "" if it does not.
+
+    The service's `capacity` is accepted too: it follows CPUs that come and go, and the plan's count may be a rounded
+    share of it.
+    """
     texts = (files.text_of(path) or "" for path in (policy.config_file, paths.HOLDOVER_CONFIG))
     planned = [found.get("num_cpus") for found in map(config_file.record_in, texts) if found]
     with suppress(tools.CondorError):

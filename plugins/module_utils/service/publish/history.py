@@ -1,4 +1,4 @@
-"""Gets each job's placement, and how it ran, into its history, by way of its starter."""
+"""Publishes each job's placement and usage in its history, by sending attributes to its starter over Chirp."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ from ..claims.claim import Claim, Tally
 from ..claims.registry import ClaimRegistry
 from ..jobs.job import Job
 from ..measure import demand, locality
-from ..support.errands import Errand, Errands
+from ..support.pending_io import IoWatcher, PendingIo
 from ..support.status import HOMES
 
-CONNECT_SECONDS = 0.05  # the kernel answers for the starter, unless its queue is full
+CONNECT_SECONDS = 0.05  # The kernel accepts the connection for the starter, unless its queue is full.
 
-Attributes = dict[str, Union[str, float, None]]  # None is undefined
+Attributes = dict[str, Union[str, float, None]]  # None stands for ClassAd's undefined.
 
 
 def attributes(registry: ClaimRegistry, claim: Claim, job: Job) -> Attributes:
@@ -30,22 +30,24 @@ def attributes(registry: ClaimRegistry, claim: Claim, job: Job) -> Attributes:
     """
 
     def touched(groups: tuple[Cpus, ...]) -> int:
+        """Returns how many of these groups of CPUs the job has a CPU in."""
         return sum(not group.isdisjoint(claim.cpus) for group in groups)
 
     return {
         **dict.fromkeys(name for name in chirp.FIGURES if job.ad.raw(name)),
         **({"ChirpRunStart": start} if (start := job.ad.integer("JobCurrentStartDate")) else {}),
         **sizes(registry, claim),
-        "ChirpPinStatus": _status(registry, claim, job),
+        "ChirpPinStatus": _pin_status(registry, claim, job),
         "ChirpPinnedCpus": cpulist.render(claim.cpus),
         "ChirpPinnedCores": touched(registry.topology.cores),
         "ChirpPinnedSockets": touched(registry.topology.sockets),
         "ChirpPinnedNumaNodes": touched(registry.topology.numa_domains),
-        **({"ChirpMoves": 0, **_splits(registry, claim)} if claim.cpus else {}),
+        **({"ChirpMoves": 0, **_split_attributes(registry, claim)} if claim.cpus else {}),
     }
 
 
-def _splits(registry: ClaimRegistry, claim: Claim) -> dict[str, bool]:
+def _split_attributes(registry: ClaimRegistry, claim: Claim) -> dict[str, bool]:
+    """Returns the attributes that say whether the job lies on more NUMA nodes or L3 caches than it needs."""
     return {
         "ChirpSplit": locality.is_split(registry, claim),
         "ChirpSplitCaches": locality.is_split_over_caches(registry, claim),
@@ -53,7 +55,7 @@ def _splits(registry: ClaimRegistry, claim: Claim) -> dict[str, bool]:
 
 
 def sizes(registry: ClaimRegistry, claim: Claim) -> Attributes:
-    """Returns how many slot CPUs make a real one, and the most that a job could ask for in this slot."""
+    """Returns the attributes for the slot CPUs that make a real CPU, and for the largest request that would fit."""
     policy, allocator = registry.policy, registry.allocator
     of_slot = set(policy.slot_cpus.get(claim.identity.slot_id, registry.cpus)) & registry.cpus
     capacity = sum(allocator.size.get(cpu, 0) for cpu in of_slot)
@@ -86,7 +88,7 @@ def add_figures(registry: ClaimRegistry, claim: Claim) -> None:
     seconds, tally.told_at = max(tally.seconds + tally.lost_seconds, 1), tally.at
     if claim.cpus:
         figures |= {"ChirpCpusBorrowed": round(tally.borrowed_seconds / seconds, 2), "ChirpMoves": claim.figures.moves}
-        figures |= {name: True for name, is_split in _splits(registry, claim).items() if is_split}
+        figures |= {name: True for name, is_split in _split_attributes(registry, claim).items() if is_split}
         with log.surviving(claim):
             figures |= _remote_memory(registry, claim, tally)
     claim.figures.for_history = {**claim.figures.for_history, **figures}
@@ -94,6 +96,7 @@ def add_figures(registry: ClaimRegistry, claim: Claim) -> None:
 
 
 def _remote_memory(registry: ClaimRegistry, claim: Claim, tally: Tally) -> Attributes:
+    """Updates the job's peak memory, and returns the attribute for the part that then lay on other NUMA nodes."""
     if len(registry.topology.nodes) == 1:
         return {"ChirpRemoteMemoryPercent": 0}
     sizes, own = members.memory_by_node(claim), registry.topology.nodes_of(claim.cpus)
@@ -104,36 +107,43 @@ def _remote_memory(registry: ClaimRegistry, claim: Claim, tally: Tally) -> Attri
 
 
 class Deliveries:
-    """Sends what a claim has for the history, again and again until the starter has answered."""
+    """Deliveries sends each job's pending history attributes to its starter, again and again until it has answered."""
 
-    def __init__(self, errands: Errands) -> None:
-        self._errands = errands
-        self._under_way: dict[int, Errand] = {}  # by starter
+    def __init__(self, io_watcher: IoWatcher) -> None:
+        self._io_watcher = io_watcher
+        self._under_way: dict[int, PendingIo] = {}  # by starter
         self._addresses: dict[tuple[int, int], chirp.Address | None] = {}
 
     def send_all(self, registry: ClaimRegistry) -> None:
-        self._under_way = {starter: errand for starter, errand in self._under_way.items() if not errand.is_done}
+        """Starts a delivery for each job that has pending attributes and no delivery under way."""
+        self._under_way = {starter: pending for starter, pending in self._under_way.items() if not pending.is_done}
         self._addresses = {claim.key: self._addresses[claim.key] for claim in registry if claim.key in self._addresses}
         for claim in registry:
             if claim.starter not in self._under_way:
                 self.send(registry, claim)
 
-    def send(self, registry: ClaimRegistry, claim: Claim) -> Errand | None:
+    def send(self, registry: ClaimRegistry, claim: Claim) -> PendingIo | None:
+        """Starts to send the job's attributes. Returns the I/O that awaits the answer, or None if nothing was sent."""
         if not claim.figures.for_history:
             return None
-        with log.surviving(f"{claim}; its history"), suppress(ConnectionRefusedError):  # the starter is ending
+        with log.surviving(f"{claim}; its history"), suppress(ConnectionRefusedError):  # The starter may be ending.
             if claim.key not in self._addresses:
                 self._addresses[claim.key] = chirp.address(registry.policy.execute_dirs, claim.starter)
             if address := self._addresses[claim.key]:
                 self._under_way[claim.starter] = self._start(address, claim)
                 return self._under_way[claim.starter]
-            claim.figures.for_history = {}  # the site or the job has switched Chirp off
+            claim.figures.for_history = {}  # The site or the job has switched Chirp off.
         return None
 
-    def _start(self, address: chirp.Address, claim: Claim) -> Errand:
+    def _start(self, address: chirp.Address, claim: Claim) -> PendingIo:
+        """Connects to the starter, sends the attributes, and returns the pending I/O that reads its answers."""
         sent, answers = claim.figures.for_history, bytearray()
 
         def read() -> bool:
+            """Reads the starter's answers, and returns whether more are to come.
+
+            The last clears the attributes sent.
+            """
             with suppress(ConnectionError):
                 answers.extend(part := starter.recv(256))
                 if answers.count(b"\n") <= len(sent):
@@ -148,10 +158,11 @@ class Deliveries:
             starter.connect((address.host, address.port))
             starter.sendall(chirp.requests(address.cookie, sent))
             on_error.pop_all()
-        return self._errands.start(starter, read)
+        return self._io_watcher.start(starter, read)
 
 
-def _status(registry: ClaimRegistry, claim: Claim, job: Job) -> str:
+def _pin_status(registry: ClaimRegistry, claim: Claim, job: Job) -> str:
+    """Returns the value of ChirpPinStatus: how the job is held and what is unusual, or why it is unpinned."""
     if not claim.cpus:
         return f"unpinned: {claim.confinement.reason}"
     remarks: list[str] = [claim.confinement.method]

@@ -1,4 +1,4 @@
-"""A snapshot as Prometheus text. No label grows with the number of jobs or users."""
+"""Renders a snapshot in Prometheus's text format. No label grows with the number of jobs or users."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ BESIDE = {"yes": True, "no": False, "unknown": None}
 
 
 def text(node: NodeStatus | None, problems: Sequence[Problem]) -> str:
-    """`node` has its jobs' usage. It is None where the service does not answer."""
+    """Returns all the metrics as text. `node` must have its jobs' usage, and is None if the service does not answer."""
     level = level_of(problems)
     is_switched_off = any(each.code == switch.CODE for each in problems)
     codes = {f'code="{each.code}",level="{each.level.name.lower()}"': 1 for each in problems}
@@ -26,10 +26,13 @@ def text(node: NodeStatus | None, problems: Sequence[Problem]) -> str:
         *_family("problem", "What corepin health complains of", codes),
         *_family("up", "Whether a new job would be pinned", level < Level.CRITICAL and not is_switched_off),
     ]
-    return "".join(f"{line}\n" for line in [*lines, *(_state(node) if node else ()), *(_counts(node) if node else ())])
+    if node:
+        lines += [*_gauges(node), *_counters(node)]
+    return "".join(f"{line}\n" for line in lines)
 
 
-def _state(node: NodeStatus) -> Iterator[str]:
+def _gauges(node: NodeStatus) -> Iterator[str]:
+    """Yields the lines of the gauges, which describe the node and its jobs as they are now."""
     jobs = node.jobs
     held = Counter(job.method if job.pinned else job.state for job in jobs)
     measured = [job.usage for job in jobs if job.usage]
@@ -64,7 +67,8 @@ def _state(node: NodeStatus) -> Iterator[str]:
     yield from _family("waiting_cpus", "Seconds that jobs' threads wait for a CPU in a second", waiting)
 
 
-def _counts(node: NodeStatus) -> Iterator[str]:
+def _counters(node: NodeStatus) -> Iterator[str]:
+    """Yields the lines of the counters and the histogram, which count from the service's start."""
     counters = node.counters
     failures = {f'reason="{reason}"': count for reason, count in counters.failed_claims.items()}
     yield from _family("moves_total", "Moves of running jobs to other CPUs", counters.moves, "counter")
@@ -78,6 +82,11 @@ def _counts(node: NodeStatus) -> Iterator[str]:
 
 
 def _family(name: str, meaning: str, values: float | Mapping[str, float], kind: str = "gauge") -> Iterator[str]:
+    """Yields the lines of one metric: its help, its type and its samples.
+
+    `values` is one number, or maps the text of each sample's labels to its number. Adding 0 turns a boolean into 0 or
+    1.
+    """
     yield f"# HELP corepin_{name} {meaning}."
     yield f"# TYPE corepin_{name} {kind}"
     labelled = {f"{{{label}}}": each for label, each in values.items()} if isinstance(values, Mapping) else {"": values}

@@ -14,20 +14,24 @@ from .readiness import Readiness
 from .second_starts import SecondStarts
 from .slot_attributes import SlotAttributes
 
-METRICS_SECONDS = 14  # every third look
+METRICS_SECONDS = 14  # The metrics are written at every third poll.
 
 
 class Publisher:
+    """The Publisher holds the writers of the files that starters, the startd and node_exporter read."""
+
     def __init__(self, readiness: Readiness, attributes: SlotAttributes, second_starts: SecondStarts) -> None:
         self.readiness, self.attributes, self.second_starts = readiness, attributes, second_starts
         self._writer = background.Child()
         self._metrics_due = 0.0
 
-    def tell_starters(self, fault: str) -> None:
+    def publish_to_starters(self, fault: str) -> None:
+        """Publishes whether new starters should use our wrapper, and whether a job's second start is awaited."""
         self.second_starts.forget_old()
-        self.readiness.declare(fault, self.second_starts.are_awaited())
+        self.readiness.publish(fault, self.second_starts.are_awaited())
 
     def write_metrics(self, registry: ClaimRegistry, error: str, fault: str) -> None:
+        """Starts a process that writes the metrics, if they are wanted and due, and the last such process has ended."""
         if registry.policy.metrics_dir and time.monotonic() >= self._metrics_due and not self._writer.is_running():
             self._metrics_due = time.monotonic() + METRICS_SECONDS
             with log.surviving("writing the metrics"):
@@ -35,7 +39,10 @@ class Publisher:
 
 
 def _write_metrics(registry: ClaimRegistry, error: str, fault: str) -> None:
-    """In a process of its own, since measuring takes time and the directory may lie on a slow disk."""
+    """Measures the jobs and writes the metrics file.
+
+    This runs in a process of its own, since measuring takes time and the directory may lie on a slow disk.
+    """
     node = snapshot.of(registry, error=error, fault=fault)
     text = metrics.text(usage.measured(node), health.problems(node))
     with log.surviving("writing the metrics"):

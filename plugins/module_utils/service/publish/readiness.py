@@ -1,4 +1,4 @@
-"""Keeps the file that has starters use our wrapper, for as long as the wrapper works."""
+"""Maintains the file that makes starters use our wrapper. The file exists only while the wrapper works."""
 
 from __future__ import annotations
 
@@ -13,20 +13,25 @@ from ... import files, kernel, log
 
 NOBODY = 65534
 TEST_SECONDS = 20
-RETEST_SECONDS = 300  # for a fault in a file that `_files_in_use` does not list
+RETEST_SECONDS = 300  # A periodic test finds a fault in a file that `_files_in_use` does not list.
 
 
 class Readiness:
+    """Readiness tests the wrapper and our stand-in for `docker`, and offers them to starters while they work."""
+
     def __init__(self, ready_file: str, wrapper: str, docker: str) -> None:
         self._ready_file, self._wrapper, self._docker = ready_file, wrapper, docker
         self._use_docker = f"COREPIN_DOCKER = {docker}"
         self._fault = ""
         self._tested: dict[str, tuple[int, int] | None] = {}  # each file's version at the last test
         self._retest_at = 0.0
-        self._declared = ""
+        self._published = ""
 
     def fault(self) -> str:
-        """Returns why no job could start through our programs. They are tested again once a file has changed."""
+        """Returns why no job could start through our programs, or "" if they work.
+
+        They are tested again while they fail, once a file has changed, and every few minutes.
+        """
         has_changed = any(files.version(path) != tested for path, tested in self._tested.items())
         if self._fault or has_changed or time.monotonic() > self._retest_at:
             self._tested = {path: files.version(path) for path in self._files_in_use()}
@@ -34,13 +39,16 @@ class Readiness:
             self._retest_at = time.monotonic() + RETEST_SECONDS
         return self._fault
 
-    def declare(self, fault: str, awaits_second_start: bool) -> None:
-        """Tells new starters whether to use our programs. plan/job_start.py has the lines that read this file."""
+    def publish(self, fault: str, awaits_second_start: bool) -> None:
+        """Writes the file that makes new starters use our programs, or removes it if there is a fault.
+
+        plan/job_start.py has the configuration that reads this file.
+        """
         text = f"COREPIN_WRAPPER = {self._wrapper}\n{self._use_docker}\n"
         text += "COREPIN_AWAITS_SECOND_START = true\n" if awaits_second_start else ""
-        if not fault and (text != self._declared or not kernel.exists(self._ready_file)):
+        if not fault and (text != self._published or not kernel.exists(self._ready_file)):
             files.write(self._ready_file, text.encode(), public=True)
-            self._declared = text
+            self._published = text
         elif fault and kernel.exists(self._ready_file):
             files.remove(self._ready_file)
             log.warning(f"starters no longer use our wrapper: {fault}")
@@ -53,6 +61,7 @@ class Readiness:
 
 
 def _self_test(program: str, expected: str) -> str:
+    """Runs the program's self-test as nobody. Returns what is wrong, or "" if it prints the expected answer."""
     try:
         answer = subprocess.run(
             [program, "--self-test"],

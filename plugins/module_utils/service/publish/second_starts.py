@@ -1,6 +1,6 @@
-"""The jobs whose programs the wrapper could not run, and that are to start once more without it.
+"""Tracks the jobs whose programs the wrapper could not run, and that are to start once more without the wrapper.
 
-Each has a file. The service writes STARTER.awaited, with the job's GlobalJobId. When the job comes back, its new
+Each job has a file. The service writes STARTER.awaited, with the job's GlobalJobId. When the job comes back, its new
 starter runs node_files/second-start.sh, which renames the file to NEW_STARTER.started.
 """
 
@@ -18,15 +18,19 @@ MAX_ID_LENGTH = 512
 
 
 class SecondStarts:
+    """SecondStarts manages the directory with these jobs' files."""
+
     def __init__(self, directory: str) -> None:
         self._directory = directory
         self._may_have_files = True  # Only the service adds a file, so an empty directory need not be listed again.
 
     def expect(self, starter: int, global_job_id: str) -> None:
+        """Notes that this job will come back, and is then to start without the wrapper."""
         self._may_have_files = True
         files.write(f"{self._directory}/{starter}.awaited", f"{global_job_id[:MAX_ID_LENGTH]}\n".encode(), public=True)
 
     def are_awaited(self) -> bool:
+        """Returns whether any job has yet to come back for its second start."""
         return bool(self._starters(".awaited"))
 
     def starters(self) -> set[int]:
@@ -34,6 +38,7 @@ class SecondStarts:
         return self._starters(".started")
 
     def forget_old(self) -> None:
+        """Removes the files of starters that have ended, and of jobs that have not come back in time."""
         for starter in self.starters():
             if not kernel.is_in_use(starter):
                 files.remove(f"{self._directory}/{starter}.started")
@@ -43,6 +48,7 @@ class SecondStarts:
                     os.unlink(path)
 
     def _starters(self, suffix: str) -> set[int]:
+        """Returns the starters' pids from the names of the files that have this suffix."""
         names = kernel.names(self._directory) if self._may_have_files else []
         self._may_have_files = bool(names)
         return {int(name.removesuffix(suffix)) for name in names if name.endswith(suffix)}

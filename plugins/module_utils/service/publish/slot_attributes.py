@@ -1,4 +1,4 @@
-"""The slots' attributes that change with the jobs. A cron job of the startd's follows the file that has them."""
+"""Writes the slots' attributes that change with the jobs to a file, which a cron job of the startd's follows."""
 
 from __future__ import annotations
 
@@ -12,17 +12,22 @@ from ..claims.registry import ClaimRegistry
 from ..measure import locality
 from ..support.reasons import BY_CHOICE
 
-PUSH_SECONDS = 14  # between two pushes of the counts: every third look
+PUSH_SECONDS = 14  # The counts are pushed to the collector at every third poll at most.
 COUNTS = ("CpuPinnedJobs", "CpuUnpinnedJobs", "CpuSplitJobs", "CpuFreeInOneNode")
 
 
 class SlotAttributes:
+    """SlotAttributes writes the file, and remembers what it last wrote and last had pushed to the collector."""
+
     def __init__(self, file: str) -> None:
         self._file, self._written = file, ""
         self._pushed_counts, self._push_due = "", 0.0
 
     def write(self, registry: ClaimRegistry | None, fault: str) -> None:
-        """The ad's last line changes when the startd should act on it at once, and tell the collector."""
+        """Writes the attributes if they have changed. Without a registry, the counts are undefined.
+
+        The ad's last line changes only when the startd should act on it at once, and update the collector.
+        """
         readiness = _lines({"CpuPinningReady": not fault, "CorepinFault": fault})
         counted = _lines(counts(registry)) if registry else "".join(f"{name} = undefined\n" for name in COUNTS)
         is_pushing = registry and registry.policy.push_counts and time.monotonic() >= self._push_due
@@ -36,6 +41,7 @@ class SlotAttributes:
 
 
 def counts(registry: ClaimRegistry) -> dict[str, int]:
+    """Returns the value of each attribute in COUNTS. A job that is unpinned by choice is not counted."""
     pinned = [bool(claim.cpus) for claim in registry if claim.cpus or claim.confinement.reason_code not in BY_CHOICE]
     split, free = sum(locality.is_split(registry, claim) for claim in registry), locality.free_in_one_node(registry)
     return dict(zip(COUNTS, (pinned.count(True), pinned.count(False), split, free)))

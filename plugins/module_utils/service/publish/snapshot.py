@@ -1,4 +1,4 @@
-"""Takes the node's status from its claims."""
+"""Builds a snapshot of the node's status from its claims."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from . import history
 
 
 def of(registry: ClaimRegistry, for_user: str | None = None, error: str = "", fault: str = "") -> NodeStatus:
-    """With `for_user`, the jobs of other users have no id and no owner.
+    """Returns the node's status. With `for_user`, the jobs of other users have no id and no owner.
 
-    `error` is what went wrong in the last look, and `fault` is why a new job might not be pinned.
+    `error` is what went wrong in the last poll, and `fault` is why a new job might not be pinned.
     """
     claims = sorted(registry, key=lambda claim: (not claim.cpus, claim.cpus))
     return NodeStatus(
@@ -39,11 +39,12 @@ def of(registry: ClaimRegistry, for_user: str | None = None, error: str = "", fa
         error=error,
         fault=fault,
         switched_off=registry.is_switched_off,
-        jobs=[_job(registry, claim, for_user in (None, claim.identity.user)) for claim in claims],
+        jobs=[_job_status(registry, claim, for_user in (None, claim.identity.user)) for claim in claims],
     )
 
 
-def _job(registry: ClaimRegistry, claim: Claim, is_named: bool) -> JobStatus:
+def _job_status(registry: ClaimRegistry, claim: Claim, is_named: bool) -> JobStatus:
+    """Returns the status of one job, with its id and owner only if `is_named` is set."""
     strayed = enforcement.has_left_its_mask(registry, claim)
     why_unpinned = "" if claim.cpus else code_of(claim.confinement.reason_code, claim.confinement.reason)
     return JobStatus(

@@ -1,7 +1,9 @@
-"""What crosses the socket. A request is a line of one word and the version; a reply is lines, ended by an empty one.
+"""Defines the protocol on the service's socket.
 
-The reply to `claim` and `join` tells the wrapper what to do, and the reply to `container` tells `corepin docker`.
-They skip verbs that they do not know.
+A request is one line with a word and the protocol's version. A reply is any number of lines, ended by an empty one.
+
+The reply to `claim` and `join` instructs the wrapper, and the reply to `container` instructs `corepin docker`.
+Both skip verbs that they do not know.
 
     mask CPU...           set this affinity mask
     fence CPUS [NODES]    give the container this cpuset, and bind its memory to these NUMA nodes
@@ -22,7 +24,7 @@ _REQUEST = re.compile(rf"(claim|join|container|unrunnable|check|status) {VERSION
 
 
 def parse_request(data: bytes) -> str | None:
-    """Returns the request's word, or None while the request is incomplete."""
+    """Returns the request's word, or None while the request is incomplete. Raises a Refusal if it is malformed."""
     if len(data) > MAX_REQUEST:
         raise Refusal(f"a request has at most {MAX_REQUEST} bytes")
     if b"\n" not in data:
@@ -33,4 +35,5 @@ def parse_request(data: bytes) -> str | None:
 
 
 def reply(lines: Iterable[str]) -> bytes:
+    """Returns the bytes of a reply with these lines. A newline inside a line becomes a space."""
     return ("\n".join(line.replace("\n", " ") for line in lines) + "\n\n").encode(errors="replace")

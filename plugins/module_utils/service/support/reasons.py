@@ -1,4 +1,4 @@
-"""Why a job is not pinned. Programs go by the code, so that the sentence can be reworded."""
+"""Lists the reasons why a job is not pinned."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ from enum import Enum
 
 
 class Reason(Enum):
+    """Each reason has a sentence for people and a code for programs, so that the sentence can be reworded."""
+
     EXEMPT = "its user is exempt"
     OPTED_OUT = "it opted out"
     UNKNOWN_SIZE = "its size is unknown, since it is in no EXECUTE directory that the last run saw"
@@ -20,6 +22,7 @@ class Reason(Enum):
         return self.name.lower()
 
 
+# With these codes, the admin or the submitter chose to leave the job unpinned.
 BY_CHOICE = (Reason.EXEMPT.code, Reason.OPTED_OUT.code)
 # Version 0.1 stored and reported only its sentences.
 _CODES_OF_0_1 = {
@@ -33,4 +36,5 @@ _CODES_OF_0_1 = {
 
 
 def code_of(code: str | None, sentence: str) -> str:
+    """Returns `code`, or if there is none, the code that belongs to a sentence of version 0.1."""
     return code or _CODES_OF_0_1.get(sentence, "other")

@@ -1,4 +1,4 @@
-"""A node's state, as the service tells it. Its JSON is what `corepin status --json` prints, in format 1.
+"""Defines a node's status as the service reports it. `corepin status --json` prints it as JSON, in format 1.
 
 A field has a default where an earlier release's JSON lacks it. docs/formats.md describes the fields.
 """
@@ -17,13 +17,14 @@ from .counters import Counters
 from .reasons import BY_CHOICE
 
 FORMAT = 1
-WAITING = 0.25  # A job that waits this much for each of its CPUs is held back.
-# What a job shares with its neighbours, under each way to pin that gives it a home.
+# A job is held back if, in each second, its threads wait this many seconds for each of its CPUs.
+WAITING = 0.25
+# Under these values of the option `confine`, a job shares a home with its neighbours. Each maps to the home's name.
 HOMES = {"numa_node": "NUMA node", "l3_cache": "L3 cache"}
 
 
 class Level(IntEnum):
-    """The exit status of a Nagios plugin."""
+    """A Level says how severe a problem is. Its value is the exit status of a Nagios plugin."""
 
     OK = 0
     WARNING = 1
@@ -32,6 +33,8 @@ class Level(IntEnum):
 
 
 class Problem(NamedTuple):
+    """A Problem is one finding of `corepin health`, with a code for programs and a message for people."""
+
     level: Level
     code: str
     message: str
@@ -39,7 +42,10 @@ class Problem(NamedTuple):
 
 @dataclass(frozen=True)
 class Usage:
-    """What a job did in half a second. Four busy threads on one CPU use 1 and wait for 3."""
+    """A Usage is what a job did during a sample of half a second.
+
+    `used` and `waiting` count CPUs. For example, four busy threads on one CPU use 1 and wait for 3.
+    """
 
     used: float = 0
     waiting: float = 0
@@ -50,6 +56,8 @@ class Usage:
 
 @dataclass(frozen=True)
 class JobStatus:
+    """A JobStatus describes one running job. claims/claim.py explains the terms share, home and fence."""
+
     slot: str
     job: str
     user: str
@@ -79,26 +87,29 @@ class JobStatus:
     split_caches: bool = False
     gpus: list[str] = field(default_factory=list)
     beside_gpus: bool | None = None
-    figures: dict[str, Any] = field(default_factory=dict)  # of its run so far, under their names in its history
+    figures: dict[str, Any] = field(default_factory=dict)  # the run's figures so far, by history attribute
     usage: Usage | None = None
 
     @property
     def has_home(self) -> bool:
+        """Returns whether the job shares a NUMA node or an L3 cache with other jobs, and has no CPUs of its own."""
         return self.confine != "cpus"
 
     @property
     def state(self) -> str:
-        """Whether the job is "pinned", "unpinned", or "exempt" by its own or the admin's choice."""
-        return "pinned" if self.pinned else "exempt" if self.reason_code in BY_CHOICE else "unpinned"
+        """Returns "pinned", "unpinned", or "exempt" if the submitter or the admin chose to leave the job unpinned."""
+        if self.pinned:
+            return "pinned"
+        return "exempt" if self.reason_code in BY_CHOICE else "unpinned"
 
     @property
     def size(self) -> int:
-        """The number of CPUs that the job can count on. One that shares a home runs on more than that."""
+        """Returns the number of CPUs that the job can count on. A job that shares a home may run on more."""
         return max(min(len(self.cpus), self.slot_cpus) if self.has_home else len(self.cpus), 1)
 
     @property
     def place_remarks(self) -> list[str]:
-        """What status and the report say of where the job lies, besides its CPUs and NUMA nodes."""
+        """Returns the remarks on the job's placement that `corepin status` and the report show beside its CPUs."""
         nearness = {True: "beside its", False: "far from its", None: "has"}[self.beside_gpus]
         remarks = {
             f"shares its {HOMES.get(self.confine)}": self.pinned and self.has_home,
@@ -110,11 +121,18 @@ class JobStatus:
 
     @property
     def is_waiting(self) -> bool:
+        """Returns whether the job is held back by waiting for CPUs. A job that was not measured is not."""
         return bool(self.usage and self.usage.waiting >= WAITING * self.size)
 
 
 @dataclass(frozen=True)
 class NodeStatus:
+    """A NodeStatus is a snapshot of an execute node and its jobs.
+
+    A unit is what the allocator hands out: a hardware thread, or a whole core. `capacity` and `free` count slot CPUs.
+    `restart_owed` means that the startd needs a restart before it follows the plan.
+    """
+
     version: str
     topology: Topology
     job_cpus: list[int]
@@ -141,9 +159,11 @@ class NodeStatus:
 
     @property
     def lent_cpus(self) -> set[int]:
+        """Returns all the CPUs that jobs are borrowing."""
         return {cpu for job in self.jobs for cpu in job.borrowed_cpus}
 
     def dumps(self) -> str:
+        """Returns the status as JSON. The jobs' usage and the problems appear only if a command has added them."""
         data = {"format": FORMAT, **vars(self), "topology": self.topology.to_facts(), "counters": asdict(self.counters)}
         data["jobs"] = jobs = list(map(asdict, self.jobs))
         if not data.pop("is_measured"):
@@ -155,7 +175,10 @@ class NodeStatus:
 
     @classmethod
     def loads(cls, text: str) -> NodeStatus:
-        """Raises a ValueError whose text speaks of the service as "it"."""
+        """Parses the JSON of `dumps`.
+
+        Raises a ValueError, whose text calls the service "it", if that cannot be done.
+        """
         data = None
         with suppress(ValueError):
             data = json.loads(text)
@@ -165,24 +188,24 @@ class NodeStatus:
             raise ValueError("It is older than 0.2.0; run corepin.htcondor.site")
         parts: dict[str, Any] = {
             "topology": Topology.from_facts(data["topology"]),
-            "counters": Counters(**_fields_of(Counters, data["counters"])),
-            "jobs": list(map(_job, data["jobs"])),
-            "problems": list(map(_problem, data["problems"])) if "problems" in data else None,
+            "counters": Counters(**_known_fields(Counters, data["counters"])),
+            "jobs": list(map(_parse_job, data["jobs"])),
+            "problems": list(map(_parse_problem, data["problems"])) if "problems" in data else None,
             "is_measured": any("usage" in job for job in data["jobs"]),
         }
-        return cls(**_fields_of(cls, data) | parts)
+        return cls(**_known_fields(cls, data) | parts)
 
 
-def _job(data: Mapping[str, Any]) -> JobStatus:
-    values = _fields_of(JobStatus, data)
-    values["usage"] = Usage(**_fields_of(Usage, data["usage"])) if data.get("usage") else None
+def _parse_job(data: Mapping[str, Any]) -> JobStatus:
+    values = _known_fields(JobStatus, data)
+    values["usage"] = Usage(**_known_fields(Usage, data["usage"])) if data.get("usage") else None
     return JobStatus(**values)
 
 
-def _problem(data: Mapping[str, str]) -> Problem:
+def _parse_problem(data: Mapping[str, str]) -> Problem:
     return Problem(Level[data["level"].upper()], data["code"], data["message"])
 
 
-def _fields_of(record: type, data: Mapping[str, Any]) -> dict[str, Any]:
-    """A later release may add keys, which are left out here."""
+def _known_fields(record: type, data: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the items of `data` that are fields of the dataclass `record`. A later release may add other keys."""
     return {each.name: data[each.name] for each in fields(record) if each.name in data}
