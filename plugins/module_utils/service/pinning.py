@@ -78,7 +78,7 @@ class PinningService:
         except NotYet:
             raise
         except Exception as error:
-            log.failure(f"a request for {request}", error)
+            log.failure("a job's request for CPUs" if is_start else f"a request for {request}", error)
             if is_start:
                 self._counters.failed_claims["service_error"] += 1
                 self._unready_until = time.monotonic() + UNREADY_SECONDS
@@ -111,7 +111,7 @@ class PinningService:
         _notify_systemd(b"WATCHDOG=1")
         if registry := self._current_registry():
             log.survived.clear()
-            with log.surviving("the periodic look"):
+            with log.surviving("the periodic poll"):
                 yield from self._reconcile(registry)
                 for claim in self._meters.look(registry):
                     if claim:
@@ -159,7 +159,7 @@ class PinningService:
         """
         is_admin = caller.uid in processes.daemon_uids()
         if is_admin:
-            with log.surviving("a look for the status"):
+            with log.surviving("polling for the status"):
                 list(self._reconcile(registry))
         for_user = None if is_admin else account(caller.uid)
         return snapshot.of(registry, for_user, self._poll_error, fault=self._publish_readiness())
@@ -300,9 +300,9 @@ class PinningService:
         """
         fault = self._fault()
         has_just_failed = time.monotonic() < self._unready_until
-        error = fault or ("a claim failed just now" if has_just_failed else "")
+        error = fault or ("a job could not be pinned just now" if has_just_failed else "")
         if self._publisher:
-            with log.surviving("telling the starters"):
+            with log.surviving("publishing to the starters"):
                 self._publisher.publish_to_starters(fault)
             with log.surviving("writing the slots' attributes"):
                 self._publisher.attributes.write(self._registry, error)

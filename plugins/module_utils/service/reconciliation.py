@@ -32,9 +32,9 @@ def reconcile(
             else:
                 registry.release(claim)
     registry.seen_running = {claim.key for claim in running}
-    with log.surviving("looking for jobs without a claim"):
+    with log.surviving("searching for jobs that were not pinned when they started"):
         discovery.find_unclaimed(registry, startds, sizes, second_starts)
-    with log.surviving("looking for containers"):
+    with log.surviving("searching for containers"):
         containers.attach(registry, running)
     for claim in filter(registry.holds, running):
         with log.surviving(claim):

@@ -101,7 +101,7 @@ def _replace_home(registry: ClaimRegistry, claim: Claim) -> None:
         registry.assign_home(claim, rights.allowed_cpus(registry, claim))
         claim.confinement.masks_outdated = True
         registry.record(claim)
-        log.warning(f"{claim}, since all the CPUs of its home went offline")
+        log.warning(f"{claim}, since all the CPUs that it shared went offline")
 
 
 def _move_limits(registry: ClaimRegistry, claim: Claim) -> MoveLimits | None:

@@ -69,7 +69,7 @@ class ClaimFiles:
             os.makedirs(self._directory, mode=0o700, exist_ok=True)
             files.write(f"{self._directory}/{name}", content, public=True)  # No job should wait for a disk.
         except OSError as error:
-            log.warning(f"cannot save {name}; claims stay in memory: {error}")
+            log.warning(f"cannot save {name}; the jobs' CPUs are recorded only in memory: {error}")
             return False
         return True
 
@@ -125,7 +125,7 @@ def _read_claims(path: Path) -> list[Claim]:
     try:
         return [_parse_claim(line) for line in path.read_text().rstrip("\n").split("\n")]
     except (IsADirectoryError, FileNotFoundError, ValueError, TypeError, RecursionError) as error:
-        log.warning(f"dropping the damaged claim {path}: {error}")
+        log.warning(f"dropping the damaged job record {path}: {error}")
         with suppress(OSError):
             path.unlink()
         return []

@@ -104,7 +104,7 @@ def unbind_squeezed(registry: ClaimRegistry) -> None:
             for cgroup in members.cgroups_of(claim) if claim.starter_runs else ():
                 if cgroup.memory_nodes:
                     cgroup.bind(node for node, size in registry.topology.memory_mb.items() if size)
-            log.info(f"{claim}; its memory is no longer bound, since its nodes are promised to others too")
+            log.info(f"{claim}; its memory is no longer bound, since its NUMA nodes are promised to others too")
             claim.confinement.memory_nodes = []
             registry.record(claim)
 

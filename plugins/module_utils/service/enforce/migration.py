@@ -87,9 +87,9 @@ def _migrate(claim: Claim, topology: Topology) -> None:
     for pid in members.processes_of(claim) if targets and claim.starter_runs else ():
         left = syscall(number, ctypes.c_long(pid), size, mask(others), mask(targets))
         if left and not (left < 0 and ctypes.get_errno() == errno.ESRCH):
-            failures.add(os.strerror(ctypes.get_errno()) if left < 0 else "some pages are busy or have no room")
+            failures.add(os.strerror(ctypes.get_errno()) if left < 0 else "some pages are busy or do not fit")
     stayed = sum(size for node, size in members.memory_by_node(claim).items() if node not in targets) >> 20
     if stayed:
         failures.add(f"{stayed} MiB have stayed behind")
     outcome = f"could not all follow ({', '.join(sorted(failures))})" if failures else "has followed"
-    log.info(f"{claim}; its own memory {outcome} to node {cpulist.render(targets) or 'none'}")
+    log.info(f"{claim}; its own memory {outcome} to NUMA node {cpulist.render(targets) or 'none'}")

@@ -72,7 +72,7 @@ def _service_problems(node: NodeStatus | None, refusal: str) -> Iterator[Problem
     if fault := node.fault if node else refusal:
         yield Problem(Level.CRITICAL, "fault", f"jobs cannot be pinned: {fault}")
     if node and node.error:
-        message = f"the service's last look failed with {node.error}; see journalctl --unit corepin"
+        message = f"the service's last poll failed with {node.error}; see journalctl --unit corepin"
         yield Problem(Level.WARNING, "service_error", message)
 
 
@@ -81,7 +81,9 @@ def _run_directory_problems() -> Iterator[Problem]:
     directory = os.path.dirname(paths.RUN)
     space = os.statvfs(directory)
     if (space.f_blocks and not space.f_bfree) or (space.f_files and not space.f_ffree):
-        message = f"{directory} is full, so the service can neither save claims nor tell HTCondor of a change"
+        message = (
+            f"{directory} is full, so the service can neither save which CPUs jobs have nor tell HTCondor of a change"
+        )
         yield Problem(Level.WARNING, "run_full", message)
 
 

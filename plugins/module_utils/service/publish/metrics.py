@@ -23,7 +23,7 @@ def text(node: NodeStatus | None, problems: Sequence[Problem]) -> str:
     codes = {f'code="{each.code}",level="{each.level.name.lower()}"': 1 for each in problems}
     lines = [
         *_family("health", "The exit status of corepin health", level),
-        *_family("problem", "What corepin health complains of", codes),
+        *_family("problem", "The problems that corepin health reports", codes),
         *_family("up", "Whether a new job would be pinned", level < Level.CRITICAL and not is_switched_off),
     ]
     if node:
@@ -54,9 +54,13 @@ def _gauges(node: NodeStatus) -> Iterator[str]:
     )
     yield from _family("slot_cpus", "Slot CPUs in all", node.capacity)
     yield from _family("free_cpus", "Slot CPUs that no job holds", node.free)
-    yield from _family("free_cpus_in_one_node", "The most that a job could get in one NUMA node", node.free_in_one_node)
+    yield from _family(
+        "free_cpus_in_one_node", "The most slot CPUs that a job could get in one NUMA node", node.free_in_one_node
+    )
     ways = {f'confine="{way}"': sum(job.pinned and job.confine == way for job in jobs) for way in CONFINES}
-    yield from _family("pinned_jobs", "Pinned jobs, by whether they have CPUs of their own or share a home", ways)
+    yield from _family(
+        "pinned_jobs", "Pinned jobs, by whether they have CPUs of their own or share a NUMA node or an L3 cache", ways
+    )
     promised = {f'numa_node="{number}"': size << 20 for number, size in (node.promised_mb or {}).items()}
     yield from _family("promised_memory_bytes", "The memory of the pinned jobs' slots", promised)
     yield from _family("lent_cpus", "CPUs that are lent", len(node.lent_cpus))

@@ -57,7 +57,7 @@ class IoWatcher:
         """Reads from every file that is readable now, and ends each I/O that has finished or failed."""
         for key, _ in self._selector.select(0):
             expects_more = False
-            with log.surviving("an errand"):
+            with log.surviving("reading an answer from a starter or the startd"):
                 expects_more = not key.data.is_done and key.data.read()
             if not expects_more:
                 self.end(key.data)

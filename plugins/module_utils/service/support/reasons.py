@@ -11,9 +11,9 @@ class Reason(Enum):
     EXEMPT = "its user is exempt"
     OPTED_OUT = "it opted out"
     UNKNOWN_SIZE = "its size is unknown, since it is in no EXECUTE directory that the last run saw"
-    NO_CLAIM = "it started without the wrapper's claim"
+    NO_CLAIM = "it was not pinned when it started"
     SWITCHED_OFF = "pinning was switched off"
-    OUT_OF_REACH = "it runs in a VM, or began in Docker without a claim"
+    OUT_OF_REACH = "it runs in a VM, or in a Docker container that was not pinned when it started"
     PINS_ITSELF = "it pins its own threads"
     LEFT_ITS_MASK = "it has left its mask"
 
