@@ -79,7 +79,7 @@ def decision_times(cpus: int, way: str, oversubscription: int, load: float, make
 
     # Filling in order is much quicker than placing, and as tidy.
     shares = (unit for unit in allocator.layout.units for _ in range(oversubscription))
-    while allocator.room - max(JOB_SIZES) >= kept_free:
+    while allocator.free_shares - max(JOB_SIZES) >= kept_free:
         job, size = next(jobs)
         if way not in FILLS:
             allocator.hold_home(job, allocator.home_for(Request(size), way), size, size * MB_PER_SHARE)
@@ -87,7 +87,7 @@ def decision_times(cpus: int, way: str, oversubscription: int, load: float, make
             allocator.hold(job, islice(shares, size), size * MB_PER_SHARE)
 
     for job, size in jobs:
-        while allocator.room - size < kept_free:
+        while allocator.free_shares - size < kept_free:
             allocator.release(rng.choice([*allocator.jobs, *allocator.homes]))
         request = Request(size, memory_mb=size * MB_PER_SHARE, balance=way == "balance")
         started = process_time()

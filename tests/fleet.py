@@ -87,7 +87,7 @@ def busy(machine, seed, *extra, sizes=(1, 2, 4, 4, 8, 8, 16), **policy):
     dice, jobs = random.Random(seed), []
     allocator = ClaimRegistry(SimpleNamespace(load=list), machine.topology, Policy(**policy), "/").allocator
     spare = allocator.capacity * dice.choice([0, 0.1, 0.2, 0.5])
-    while (size := dice.choice(sizes)) <= allocator.room - spare:
+    while (size := dice.choice(sizes)) <= allocator.free_shares - spare:
         shares = allocator.place(Request(size))
         if size <= min(map(len, machine.topology.numa_domains)) and len(machine.topology.nodes_of(shares)) > 1:
             break

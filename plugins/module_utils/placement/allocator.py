@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from ..topology.model import Cpus, Topology
 from . import gpus, homes, rules
-from .free import Block, Core, Region, only, room, with_free_shares
+from .free import Block, Core, Region, count_free, only, with_free_shares
 from .homes import Home
 from .layout import Cache, Layout, Position
 from .promises import Need, Promises
@@ -65,7 +65,7 @@ class CpuAllocator:
         self.place_on_empty = lru_cache(256)(self.empty.place)
 
     @property
-    def room(self) -> int:
+    def free_shares(self) -> int:
         """Returns the number of shares on the machine that are neither booked nor promised to a job with a home."""
         promised = sum(home.shares for home in self.homes.values())
         return max(sum(block.free_shares for block in self._blocks.values()) - promised, 0)
@@ -104,7 +104,7 @@ class CpuAllocator:
     def place_among(self, units: frozenset[int], request: Request) -> Shares:
         """Places a job as `place` does, but among the given units instead of inside the request's mask."""
         free = self.free(units)
-        if room(free) < request.shares:
+        if count_free(free) < request.shares:
             return self._least_loaded(units, request.shares)
         if request.gpus and (parts := gpus.parts(self.layout, units, request)):
             return self._beside_gpus(units, request, parts)
@@ -194,7 +194,7 @@ class CpuAllocator:
         """Returns shares that are local to the job's GPUs as far as any are free there, and else as near as can be."""
         trial, shares = self.without(()), list[int]()
         for part in parts:
-            if count := min(part.shares, room(trial.free(part.units))):
+            if count := min(part.shares, count_free(trial.free(part.units))):
                 taken = trial.place_among(part.units, request.part(count))
                 trial._book(taken, +1)
                 shares += taken

@@ -12,7 +12,7 @@ from itertools import accumulate, combinations, islice
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from .free import Part, room
+from .free import Part, count_free
 
 P = TypeVar("P", bound=Part)
 Level = Callable[[Part], Any]
@@ -38,7 +38,7 @@ def split(region: Sequence[P], level: Level) -> dict[int, list[P]]:
 
 def most_free_first(region: Sequence[P], level: Level) -> list[Sequence[P]]:
     """Returns the region's domains at this level, beginning with the domain that has the most free shares."""
-    return sorted(split(region, level).values(), key=room, reverse=True)
+    return sorted(split(region, level).values(), key=count_free, reverse=True)
 
 
 def fewest(regions: Sequence[Sequence[P]], level: Level, shares: int) -> list[Sequence[P]]:
@@ -47,7 +47,7 @@ def fewest(regions: Sequence[Sequence[P]], level: Level, shares: int) -> list[Se
     Each of the given regions must have enough free shares.
     """
     ranked = [most_free_first(region, level) for region in regions]
-    count = min(bisect_left(list(accumulate(map(room, domains))), shares) + 1 for domains in ranked)
+    count = min(bisect_left(list(accumulate(map(count_free, domains))), shares) + 1 for domains in ranked)
     tries = max(MAX_COMBINATIONS // len(regions), 1)
     return [part for domains in ranked for part in joined(domains, count, shares, tries)]
 
@@ -59,5 +59,5 @@ def joined(domains: Sequence[Sequence[P]], count: int, shares: int, tries: int =
     """
     for chosen in islice(combinations(domains, count), tries if count > 1 else None):
         region = [block for domain in chosen for block in domain]
-        if room(region) >= shares:
+        if count_free(region) >= shares:
             yield region

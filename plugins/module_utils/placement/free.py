@@ -109,7 +109,7 @@ class Part(Protocol):
 Region = Sequence[Block]
 
 
-def room(region: Sequence[Part]) -> int:
+def count_free(region: Sequence[Part]) -> int:
     """Returns the number of free shares in the region."""
     return sum([block.free_shares for block in region])
 

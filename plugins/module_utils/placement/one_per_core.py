@@ -9,7 +9,7 @@ from typing import NamedTuple
 from . import caches
 from .cores import Take, take_first
 from .domains import KIND, NODE, SOCKET, most_free_first
-from .free import Block, Region, room
+from .free import Block, Region, count_free
 from .layout import Cache, Position
 from .promises import Promises, fewest_holding
 
@@ -42,7 +42,9 @@ def choose(regions: Sequence[Region], shares: int, promises: Promises, quiet: bo
     choices = [NodeChoice(region, _fewest_caches(region, shares, quiet)) for region in regions]
     if is_nearly_full:
         # Hardly a core is idle, so the job goes where it leaves the largest blocks free.
-        best = min(choices, key=lambda choice: (_socket_count(choice.nodes), choice.cache_count, room(choice.nodes)))
+        best = min(
+            choices, key=lambda choice: (_socket_count(choice.nodes), choice.cache_count, count_free(choice.nodes))
+        )
     else:
         best = _fastest(choices, shares, promises)
     return _take_cores(best.caches, shares)
@@ -105,10 +107,12 @@ def _split_over_nodes(regions: Sequence[Region], shares: int) -> list[Take]:
     The job fills the NUMA node with the most free shares first, so that its end frees one large block and not several
     small blocks.
     """
-    best = min(regions, key=lambda each: (_socket_count(each), -room(most_free_first(each, NODE)[0]), room(each)))
+    best = min(
+        regions, key=lambda each: (_socket_count(each), -count_free(most_free_first(each, NODE)[0]), count_free(each))
+    )
     takes: list[Take] = []
     for node in most_free_first(best, NODE):
-        takes += _take_cores(node, part := min(room(node), shares))
+        takes += _take_cores(node, part := min(count_free(node), shares))
         shares -= part
     return takes
 

@@ -13,7 +13,7 @@ from math import ceil
 from . import one_per_core
 from .cores import Cost, Take, cost, fill
 from .domains import KIND, L3, NODE, SOCKET, Level, fewest, joined, most_free_first, split
-from .free import Region, every_share, only, room, with_free_shares
+from .free import Region, count_free, every_share, only, with_free_shares
 from .promises import NodeShortfall, Promises
 
 
@@ -82,7 +82,7 @@ def _evenly(free: Region, criteria: Criteria, levels: Sequence[Level]) -> list[i
     domains = most_free_first(free, levels[0])
     units: list[int] = []
     while domains:
-        part = min((criteria.shares - len(units)) // len(domains), room(domains[-1]))
+        part = min((criteria.shares - len(units)) // len(domains), count_free(domains[-1]))
         domain = domains.pop()
         if part:
             units += _evenly(domain, replace(criteria, shares=part), levels[1:])
@@ -131,7 +131,7 @@ def _idle_units(free: Region) -> Region:
 
 def _candidate_regions(free: Region, idle: Region, criteria: Criteria) -> list[Region]:
     """Returns the regions to search: the idle units of each NUMA node that has enough, or else all free shares."""
-    nodes: list[Region] = [node for node in split(idle, NODE).values() if room(node) >= criteria.shares]
+    nodes: list[Region] = [node for node in split(idle, NODE).values() if count_free(node) >= criteria.shares]
     # The NUMA nodes with most free shares may sit on different sockets, so the fewest sockets are searched too.
     return nodes or [*fewest([free], SOCKET, criteria.shares), free]
 
@@ -154,7 +154,7 @@ def _best_nodes(regions: Sequence[Region], criteria: Criteria) -> Sequence[Regio
     """
     if criteria.near:
         nearby = (only(region, criteria.near) for region in regions)
-        regions = [*(region for region in nearby if room(region) >= criteria.shares), *regions]
+        regions = [*(region for region in nearby if count_free(region) >= criteria.shares), *regions]
     regions = fewest(regions, NODE, criteria.shares)
     return _least_lacking(_nearest(regions, criteria) if criteria.near else regions, criteria)
 
@@ -175,8 +175,12 @@ def _nearest(regions: Sequence[Region], criteria: Criteria) -> list[Region]:
 
     def nearness(region: Region) -> tuple[int, bool, bool]:
         """Returns a score that is higher for a nearer region."""
-        near = room(only(region, criteria.near))
-        return min(near, criteria.shares), near == room(region), criteria.near_sockets.issuperset(map(SOCKET, region))
+        near = count_free(only(region, criteria.near))
+        return (
+            min(near, criteria.shares),
+            near == count_free(region),
+            criteria.near_sockets.issuperset(map(SOCKET, region)),
+        )
 
     scores = [nearness(region) for region in regions]
     best = max(scores)
@@ -201,8 +205,8 @@ def _on_idle_cores(regions: Sequence[Region], shares: int) -> list[Region]:
 
 def _tightest_first(regions: Sequence[Region], free: Region, pack: bool) -> list[Region]:
     """Sorts the regions: fast cores before slow cores, and then by best fit, which keeps the largest blocks free."""
-    free_by_node = {node: room(blocks) for node, blocks in split(free, NODE).items()}
-    free_by_socket = {socket: room(blocks) for socket, blocks in split(free, SOCKET).items()}
+    free_by_node = {node: count_free(blocks) for node, blocks in split(free, NODE).items()}
+    free_by_socket = {socket: count_free(blocks) for socket, blocks in split(free, SOCKET).items()}
 
     def slack(region: Region) -> tuple[int, ...]:
         return (
@@ -210,7 +214,7 @@ def _tightest_first(regions: Sequence[Region], free: Region, pack: bool) -> list
             region[0].widest_core if pack else 0,
             max(map(KIND, region)),
             sum([free_by_node[node] for node in set(map(NODE, region))]),
-            room(region),
+            count_free(region),
             free_by_socket[SOCKET(region[0])],
         )
 

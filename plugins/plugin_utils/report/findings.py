@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ...module_utils import cpulist, paths, switch
 from ...module_utils.restart.states import RestartStage
 from ...module_utils.rollout.node_plan import NodePlan
-from ...module_utils.service.publish.health import OF_THE_STARTD
+from ...module_utils.service.publish.health import STARTD_PROBLEM_CODES
 from ...module_utils.service.support.status import JobStatus, NodeStatus
 from ..output import summary
 
@@ -84,7 +84,7 @@ def of_service(plan: NodePlan | None, error: str, snapshot: NodeStatus | None) -
     """
     if plan and not (plan.service.wanted and paths.COMMAND in plan.installed):
         return
-    problems = [each for each in (snapshot and snapshot.problems) or () if each.code not in OF_THE_STARTD]
+    problems = [each for each in (snapshot and snapshot.problems) or () if each.code not in STARTD_PROBLEM_CODES]
     if error:
         yield finding("service", error)
     elif problems:

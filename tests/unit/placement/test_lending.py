@@ -72,8 +72,8 @@ def test_where_jobs_get_whole_cores_a_core_with_one_busy_thread_is_not_lent():
 def test_on_any_machine_time_is_lent_only_where_it_is_spare_and_none_is_left_idle(machine, oversubscription, anywhere):
     topology, chance = machine.topology, random.Random(1)
     allocator, wanted, load = CpuAllocator(topology, topology.allowed, oversubscription), {}, Counter()
-    while allocator.room:
-        job, size = len(wanted), min(chance.choice([1, 1, 2, 4, 8]), allocator.room)
+    while allocator.free_shares:
+        job, size = len(wanted), min(chance.choice([1, 1, 2, 4, 8]), allocator.free_shares)
         allocator.hold(job, allocator.place(Request(size)))
         wanted[job] = size * chance.choice([0.0, 0.1, 0.5, 3.0]) / oversubscription
         for cpu in allocator.held(job):

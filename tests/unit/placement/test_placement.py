@@ -191,7 +191,7 @@ def test_a_full_machine_gives_the_least_loaded_cpus():
     assert shares == (8, 9, 15)
     assert not allocator.overloaded(shares)
     allocator.hold("job", shares)
-    assert (allocator.overloaded(shares), allocator.overloaded((15,)), allocator.room) == (True, False, 0)
+    assert (allocator.overloaded(shares), allocator.overloaded((15,)), allocator.free_shares) == (True, False, 0)
 
 
 def test_a_machine_without_job_cpus_gives_nothing():
@@ -202,16 +202,16 @@ def test_holding_again_replaces_the_claim():
     allocator = allocator_of(FLAT)
     allocator.hold("job", range(8))
     allocator.hold("job", (3,))
-    assert (allocator.held("job"), allocator.room) == ((3,), 15)
+    assert (allocator.held("job"), allocator.free_shares) == ((3,), 15)
     allocator.release("job")
     allocator.release("job")
-    assert (allocator.held("job"), allocator.room) == ((), 16)
+    assert (allocator.held("job"), allocator.free_shares) == ((), 16)
 
 
 def test_offline_cpus_are_neither_booked_nor_given_out():
     allocator = allocator_of(Machine(offline="0").topology, cpus="0-7")
     allocator.hold("job", (0, 1))
-    assert (allocator.capacity, allocator.room, allocator.cpus_of((0, 1)), allocator.overloaded((0, 1))) == (
+    assert (allocator.capacity, allocator.free_shares, allocator.cpus_of((0, 1)), allocator.overloaded((0, 1))) == (
         7,
         6,
         {1},

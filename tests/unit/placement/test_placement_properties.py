@@ -204,14 +204,14 @@ def crowds(draw):
         return rng.choice([*topology.numa_domains, *topology.sockets, frozenset(rng.sample(cpus, len(cpus) // 2))])
 
     move_limits = {}
-    while allocator.room:
-        job, size = len(move_limits), min(rng.choice([1, 1, 1, 2, 3, 4, 8]), allocator.room)
+    while allocator.free_shares:
+        job, size = len(move_limits), min(rng.choice([1, 1, 1, 2, 3, 4, 8]), allocator.free_shares)
         balance, memory_mb = rng.random() < 0.5, rng.choice([0, 3000, 20_000])
         allocator.hold(job, allocator.place(Request(size, spread=sometimes(True, False), balance=balance)), memory_mb)
         limits = MoveLimits(rng.choice([0, 100, 900]), sometimes(rng.randint(1, MAX_MOVES), 0), sometimes(some_cpus()))
         move_limits[job] = replace(limits, balance=balance) if rng.random() < 0.9 else None
     size = rng.randint(2, min(allocator.capacity // 2, 12))
-    while allocator.room < size:
+    while allocator.free_shares < size:
         allocator.release(rng.choice(list(allocator.jobs)))
     if sometimes(True):
         allocator.hold("overload", [rng.choice(cpus)])

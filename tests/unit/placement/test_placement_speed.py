@@ -170,7 +170,7 @@ def test_homes(jobs, shares, wishes, expected):
 def test_a_home_may_be_promised_more_than_it_has_and_overloads_nobody():
     allocator = allocator_of(FLAT, "0")
     assert [render(start(allocator, "home", 5)) for _ in range(3)] == ["8-15", "0-7", "8-15"]
-    assert (allocator.room, allocator.overloaded([0])) == (0, False)
+    assert (allocator.free_shares, allocator.overloaded([0])) == (0, False)
 
 
 @pytest.mark.parametrize("way", ["balance", "pack"])
@@ -184,11 +184,11 @@ def test_a_job_leaves_no_promise_behind_and_a_copy_is_separate():
     allocator = allocator_of(FLAT)
     allocator.hold_home("a", parse("0-15"), 3, 151)
     assert allocator.without(["a"]).promised_mb == {0: 0, 1: 0}
-    assert (allocator.promised_mb, allocator.room) == ({0: 75, 1: 76}, 13)
+    assert (allocator.promised_mb, allocator.free_shares) == ({0: 75, 1: 76}, 13)
     allocator.hold("a", [0, 1, 2, 8], 40)
-    assert (allocator.promised_mb, allocator.room) == ({0: 30, 1: 10}, 12)
+    assert (allocator.promised_mb, allocator.free_shares) == ({0: 30, 1: 10}, 12)
     allocator.release("a")
-    assert (allocator.promised_mb, allocator.room) == ({0: 0, 1: 0}, 16)
+    assert (allocator.promised_mb, allocator.free_shares) == ({0: 0, 1: 0}, 16)
 
 
 @pytest.mark.parametrize(

@@ -123,7 +123,7 @@ def test_a_claim_is_freed_when_another_starter_has_its_pid(simulate):
     other = node.kernel.start(1, starter=job.starter)  # with the same slot, and so the same cgroup
     node.look()
 
-    assert (node.registry.allocator.room, node.cpus(other)) == (16, ALL)
+    assert (node.registry.allocator.free_shares, node.cpus(other)) == (16, ALL)
 
 
 @pytest.mark.parametrize("first_process_has_ended", [False, True])

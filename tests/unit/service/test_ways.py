@@ -61,7 +61,7 @@ def test_no_job_is_split_on_a_fragmented_node_and_homes_outlive_the_service(simu
     node.look(2)
 
     assert all(node.cpus(job) in NODES for job in jobs)
-    assert (node.registry.allocator.room, node.registry.counters.moves) == (0, 0)
+    assert (node.registry.allocator.free_shares, node.registry.counters.moves) == (0, 0)
 
 
 def test_a_job_with_a_home_keeps_its_thread_variables_and_gets_a_quota_of_its_size(simulate):

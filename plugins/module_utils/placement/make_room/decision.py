@@ -14,7 +14,7 @@ from typing import NamedTuple
 from .. import gpus
 from ..allocator import CpuAllocator
 from ..domains import CACHE, NODE, SOCKET
-from ..free import room
+from ..free import count_free
 from ..request import Request, Shares
 from ..span import Span
 from .movable import Move, MoveLimits, Movers
@@ -81,7 +81,7 @@ def make_room(
     best = Clearing(allocator, {}, allocator.place(request))
     parts = [part for part in gpus.parts(allocator.layout, allocator.usable(request.within), request) if part.shares]
     wants_no_locality = request.shares == 1 or (request.spread and not request.max_sockets)
-    if (wants_no_locality and not parts) or allocator.room < request.shares:
+    if (wants_no_locality and not parts) or allocator.free_shares < request.shares:
         return best.shares, {}
     # A job whose memory is unknown is taken to ask for the same part of the machine's memory as of its CPUs.
     asked_mb = request.memory_mb or sum(allocator.promises.size_mb.values()) * request.shares // allocator.capacity
@@ -147,7 +147,7 @@ class GreedySearch:
         shares can be freed, or if the search has used up its moves.
         """
         movers, stuck = self._movers, set[Hashable]()
-        while room(chosen := first_lots(target, request.shares, stuck | movers.staying)) >= least:
+        while count_free(chosen := first_lots(target, request.shares, stuck | movers.staying)) >= least:
             if self._tried + len(leavers := jobs_on(chosen)) > MAX_TRIED:
                 break
             # Every job is asked, even after one has refused, so that the next pass knows all the jobs that must stay.
@@ -155,7 +155,9 @@ class GreedySearch:
                 self._tried += len(leavers)
                 after, moves, key = plain.allocator.without(leavers), dict(plain.moves), object()
                 freed = frozenset(unit for lot in chosen for unit in lot.units)
-                shares = after.place_among(freed, request) if room(chosen) >= request.shares else after.place(request)
+                shares = (
+                    after.place_among(freed, request) if count_free(chosen) >= request.shares else after.place(request)
+                )
                 after.hold(key, shares, request.memory_mb)
                 leavers.sort(key=lambda job: (-len(plain.allocator.held(job)), -movers.limits[job].memory_mb))
                 if (unplaced := next((job for job in leavers if not movers.relocate(job, after, moves)), None)) is None:
@@ -182,7 +184,7 @@ class GreedySearch:
         """
         chosen = first_lots(target, request.shares, self._movers.staying)
         shortfall = allocator.promises.shortfall({lot.position.node for lot in target}, request.shares, 0)
-        return max(request.shares - room(chosen), 0), shortfall.shares > 0, len(jobs_on(chosen))
+        return max(request.shares - count_free(chosen), 0), shortfall.shares > 0, len(jobs_on(chosen))
 
 
 def _aims(plain: Clearing, request: Request, ideal: Shares, overloaded: bool) -> Iterator[Aim]:

@@ -8,7 +8,7 @@ from math import inf
 from typing import NamedTuple
 
 from ..allocator import CpuAllocator
-from ..free import room
+from ..free import count_free
 from ..request import Request, Shares
 from ..span import Span
 
@@ -74,7 +74,7 @@ class Movers:
         free = after.free(units)
         open_nodes = {node for node in layout.node_units if limits.memory_mb <= self._spare_mb(node, moves)}
         for nodes in dict.fromkeys([old_nodes, old_nodes | open_nodes]):
-            if room(region := [block for block in free if block.position.node in nodes]) >= len(old):
+            if count_free(region := [block for block in free if block.position.node in nodes]) >= len(old):
                 if len(old) == 1:  # Hundreds of such jobs may move, so they skip the search among caches.
                     region = [
                         min(

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Hashable
 
 from ... import cpulist, kernel, log
-from ...placement.free import room
+from ...placement.free import count_free
 from ...placement.make_room import decision
 from ...placement.make_room.movable import MoveLimits
 from ...placement.request import Request, Shares
@@ -61,12 +61,12 @@ def end_overlap(registry: ClaimRegistry, claim: Claim) -> None:
     allocator, held = registry.allocator, Counter(registry.allocator.held(claim.starter))
     # Even a job that asked to stay put may move, once it has lost its first CPUs.
     may_move = rights.of(registry, claim).may_move or claim.confinement.fence
-    limits = allocator.overloaded(held) and allocator.room and may_move and _move_limits(registry, claim)
+    limits = allocator.overloaded(held) and allocator.free_shares and may_move and _move_limits(registry, claim)
     if not limits:
         return
     units = allocator.layout.wholly_inside(limits.within or frozenset())
     surplus = held & Counter({unit: allocator.load[unit] - allocator.size[unit] for unit in held})
-    if leaving := sorted(surplus.elements())[: room(allocator.free(units))]:
+    if leaving := sorted(surplus.elements())[: count_free(allocator.free(units))]:
         kept = tuple((held - Counter(leaving)).elements())
         claim = _claim_after_move(registry, claim, _add_shares(registry, claim, kept, len(leaving), units))
         registry.record(claim)
@@ -85,7 +85,7 @@ def replace_offline(registry: ClaimRegistry, claim: Claim) -> None:
     allocator, kept = registry.allocator, registry.allocator.held(claim.starter)
     units = allocator.usable(rights.allowed_cpus(registry, claim))
     lost = len(claim.shares) - len(kept)
-    if lost and units and (room(allocator.free(units)) >= lost or not kept):
+    if lost and units and (count_free(allocator.free(units)) >= lost or not kept):
         claim.widen_fence()
         registry.assign(claim, _add_shares(registry, claim, kept, lost, units))
         claim.confinement.masks_outdated = True

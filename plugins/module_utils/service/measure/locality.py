@@ -43,7 +43,7 @@ def free_in_one_node(registry: ClaimRegistry) -> int:
         for unit, size in allocator.size.items():
             free[allocator.layout.position[unit].node, slot_of.get(unit)] += max(size - allocator.load[unit], 0)
     unpinned = sum(claim.identity.count for claim in registry if not claim.cpus)
-    return max(0, min(max(free.values(), default=0), allocator.room - unpinned))
+    return max(0, min(max(free.values(), default=0), allocator.free_shares - unpinned))
 
 
 def _request(registry: ClaimRegistry, claim: Claim) -> Request:

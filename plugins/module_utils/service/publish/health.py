@@ -22,7 +22,7 @@ from ..support.status import Level, NodeStatus, Problem
 PATIENCE_SECONDS = 5
 MEND = "run corepin.htcondor.site"
 # The report has findings of its own for the problems with these codes, or takes them for the site's choice.
-OF_THE_STARTD = ("restart_interrupted", "restarting", "restart_failed", "no_startd", "closed", switch.CODE)
+STARTD_PROBLEM_CODES = ("restart_interrupted", "restarting", "restart_failed", "no_startd", "closed", switch.CODE)
 
 
 def level_of(found: Iterable[Problem]) -> Level:

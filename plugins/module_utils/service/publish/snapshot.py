@@ -31,7 +31,7 @@ def of(registry: ClaimRegistry, for_user: str | None = None, error: str = "", fa
         lend_cpus=registry.policy.lend_cpus,
         unit="core" if registry.policy.whole_cores else "thread",
         capacity=registry.allocator.capacity,
-        free=registry.allocator.room,
+        free=registry.allocator.free_shares,
         restart_owed=registry.policy.startd_pid is not None,
         free_in_one_node=locality.free_in_one_node(registry),
         config_file=registry.policy.config_file,
