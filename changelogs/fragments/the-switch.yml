@@ -5,3 +5,7 @@ minor_changes:
     where the service hangs. It lasts through reboots and runs, until ``corepin on`` or ``corepin.htcondor.on``. A node
     has the switch once ``site`` has upgraded it. The slot attribute ``CorepinOff``, ``corepin health`` and the report
     show it. Load ``alerts.yml`` again for the alert ``CorepinSwitchedOff``, or ``CorepinCannotPin`` fires instead.
+bugfixes:
+  - >-
+    ``corepin compare`` no longer takes a job for pinned if it started while its node could not pin. For that, add
+    ``CpuPinningReady`` to ``SYSTEM_JOB_MACHINE_ATTRS``.

@@ -90,4 +90,5 @@ def test_the_manuals_recipe_for_a_trial_tells_pinned_jobs_from_unpinned_ones(poo
     found = pool.access_point.run(f"{recipe} --json", user="bob").json()
 
     assert [ad.get("MachineAttrCpuAffinityMode0") for ad in ads] == ["wrapper", None]
+    assert [ad.get("MachineAttrCpuPinningReady0") for ad in ads] == [True, None]
     assert (found["verdict"], found["jobs"]) == ("cannot tell", {"unpinned": 1, "pinned": 1})

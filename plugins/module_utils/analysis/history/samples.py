@@ -152,6 +152,8 @@ def _says_pinned(ad: Ad) -> bool | None:
     """For a job that ran again, this may be of an earlier run, which shows where it was evicted."""
     if status := ads.text(ad, "chirppinstatus"):
         return status.startswith(("cpuset", "mask"))
+    if ads.text(ad, "machineattrcpupinningready0").lower() == "false":  # Pinning was switched off, or had a fault.
+        return False
     mode = ads.text(ad, "machineattrcpuaffinitymode0")
     return mode in PINNING_MODES if mode else None
 

@@ -561,6 +561,14 @@ def test_the_machines_mode_tells_the_side(mode):
     assert_finds(data(without(marked, "ChirpPinStatus")), -0.1)
 
 
+def test_jobs_that_started_while_pinning_was_off_do_not_count_as_pinned():
+    ads = replace(SHARP, change=-0.1).ads(1)
+    pinning = {"MachineAttrCpuAffinityMode0": "wrapper"}
+    marked = [ad | pinning | {"MachineAttrCpuPinningReady0": "ChirpPinStatus" in ad} for ad in ads]
+
+    assert_finds(data(without(marked, "ChirpPinStatus")), -0.1)
+
+
 def test_the_pinned_machines_can_be_named():
     ads = without(replace(SHARP, change=-0.1).ads(1), "ChirpPinStatus")
     since = datetime.fromtimestamp(EPOCH + 4 * DAY).isoformat()
