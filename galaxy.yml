@@ -1,7 +1,7 @@
 ---
 namespace: corepin
 name: htcondor
-version: 0.3.0
+version: 0.4.0
 readme: README.md
 description: Pin HTCondor jobs to CPUs of their own, with regard for sockets, NUMA nodes, caches and hyperthreads.
 authors:

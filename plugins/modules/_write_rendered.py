@@ -6,7 +6,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: _write_rendered
 short_description: "[INTERNAL] Write each node's planned files on the controller"
-version_added: 0.3.0
+version_added: 0.4.0
 author: The corepin contributors (!UNKNOWN)
 description:
   - B(Only this collection's roles and playbooks may use this.) It may change between releases, or go.
