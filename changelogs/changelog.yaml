@@ -465,3 +465,187 @@ releases:
           name: next_hosts
           namespace: null
     release_date: '2026-12-29'
+  0.4.0:
+    changes:
+      breaking_changes:
+        - A job whose program cannot be run is now held by HTCondor itself, with code
+          6, at its second start. If an expression of yours matches such jobs by ``HoldReasonCode
+          == 21``, make that ``6``. The subcode is unchanged.
+        - A job with a ``stack_size`` of 256 KiB or less stays in the queue until
+          the startd has restarted once since the collection was first installed.
+        - A restart that 0.2.0 began no longer counts against ``execute_node_max_unavailable``,
+          unless the node is draining. If you upgrade from 0.2.0, let its restarts
+          end first.
+        - After the first batch, a node that fails no longer stops the run, until
+          more than ``corepin_max_failures`` have failed, which is 5% by default.
+          Set it to 0 to stop at the first.
+        - Our settings are repeated only in the spellings that a node has at the time
+          of the run, such as ``STARTER.USER_JOB_WRAPPER`` or ``SLOT_TYPE_1_START``.
+          Run ``site`` again after you add one. ``corepin health`` names it until
+          then.
+        - Restarts now go on after the run. With ``execute_node_restart`` set, a node
+          that must wait stays in line, and restarts when its turn comes. To call
+          that off, run ``site`` with ``-e execute_node_restart=never``. If you restart
+          only at night, add ``-e execute_node_restart_within=6h``, or however long
+          your night is.
+        - The wrapper now starts through ``/usr/bin/env``, and no longer through an
+          edited copy. A job whose ``LD_LIBRARY_PATH`` holds a ``libc.so.6`` that
+          does not fit the node now fails with the loader's message, as under any
+          site's wrapper. Take that variable out of the submit file, and set it in
+          the job's script.
+        - '``corepin compare`` no longer sets the pinned and unpinned jobs of one
+          machine against each other unasked. If a history with fewer than three machines
+          on a side, or with both kinds of job on every machine, now gets "Cannot
+          tell", add ``--same-machine``.'
+        - '``execute_node_lend_cpus`` is now ``gpu_jobs`` unless you set it or ``execute_node_cpu_quota``,
+          so a busy job with a GPU borrows idle CPUs beside it. Set it to ``none``
+          to keep the old behaviour.'
+        - '``execute_node_make_room`` is now true unless you set it, so small running
+          jobs are moved to make room for a larger one. Set it to ``false`` to keep
+          the old behaviour.'
+        - '``execute_node_restart_wait`` is now how long the run waits for all restarts,
+          and the emptiest nodes no longer go first. Raise it if your playbook needs
+          every restart to have ended. A share in ``execute_node_max_unavailable``
+          is now always of the pool, so write a count if your inventory is a small
+          part of it.'
+      bugfixes:
+        - A Docker job no longer gets a cpuset of all CPUs if the service finds its
+          container while that is being made.
+        - A ``PreCmd`` or a hook that runs for long no longer counts as a job that could not be pinned.
+        - A fault in the wrapper no longer makes the checkpoints of running jobs fail.
+        - In the report, a finding's link lights that finding's CPUs, whatever was searched for before.
+        - A job that cannot be run, and has ``ON_EXIT_OR_EVICT``, no longer blocks
+          its slot for ten minutes.
+        - A job that runs a thread for each slot CPU on an oversubscribed node is
+          no longer told to ask for more after every run.
+        - A job with GPUs in several NUMA nodes now gets CPUs beside each.
+        - A job's figures leave out suspensions and earlier runs, survive restarts
+          from checkpoints, and count all ranks.
+        - A node's header in the report says what runs, and then what is planned. It
+          gave the planned mode as if it ran.
+        - A restart that did not bring the planned slots is no longer repeated by
+          each run.
+        - After a restart of the collector, or with two central managers, more nodes
+          could close than ``execute_node_max_unavailable`` allows.
+        - HTCondor 25.4 and later no longer ignore the GPUs of ``per_numa`` and ``per_socket`` slots.
+        - On the report's page, each figure leads to exactly the jobs and nodes that
+          it counts.
+        - The browser's Back, and the page's "Back to the list", return to the same
+          search, filter and position.
+        - The install no longer fails where ``/usr/bin/env`` is a script, as with
+          ``coreutils-single``.
+        - The restart that follows a removal leaves no file behind.
+        - With ``slots`` set to ``per_numa`` or ``per_socket``, GPUs that HTCondor
+          finds by itself now go to their own nodes.
+        - '``corepin compare`` no longer takes a job for pinned if it started while
+          its node could not pin. For that, add ``CpuPinningReady`` to ``SYSTEM_JOB_MACHINE_ATTRS``.'
+        - '``corepin jobs --since`` no longer stops at a job that left the queue late,
+          and no run is longer than its ``RemoteWallClockTime``. A job that was removed
+          after it had completed counts as completed.'
+        - '``corepin measure`` gives each copy an empty ``TMPDIR``, and bears a command
+          that fails now and then.'
+        - '``corepin_up`` is now 0 whenever a new job would not be pinned.'
+        - '``execute_node_result.restart_owed`` is null for a node without a plan.
+          It used to be false, even where a restart was needed.'
+      major_changes:
+        - With no variable set, a job now gets the fewest NUMA nodes and L3 caches,
+          also on a full node, and CPUs beside each of its GPUs.
+      minor_changes:
+        - A trace of ``corepin replay`` may give a job ``gpus``, a ``placement`` and
+          ``max_sockets``.
+        - Pinned jobs get ``ChirpCpusUsed``, ``ChirpBusyCpusUsed``, ``ChirpBusyCpusWanted``,
+          ``ChirpSuspendedSeconds``, ``ChirpRunStart``, ``ChirpSlotCpusPerCpu`` and
+          ``ChirpMaxRequestCpus``. If you copied the manual's policy for greedy jobs,
+          copy it again, so that it ignores the figures of an earlier run.
+        - The commands read Elasticsearch's exports, and refuse other forms of history
+          with their true cause.
+        - The manual has three recipes, with their files in ``examples/recipes``.
+          ``corepin status``, the log and the report are worded more plainly, so a
+          program should read their JSON, whose keys are unchanged.
+        - The metrics ``corepin_health`` and ``corepin_problem``, ``corepin status``
+          and the report say all that ``corepin health`` says. Install ``monitoring/alerts.yml``
+          again for the alerts ``CorepinCannotPin``, ``CorepinWarning`` and ``CorepinMetricsGone``.
+        - The modules and the lookup that only the collection's own roles and playbooks
+          use now have names that begin with an underscore, such as ``_node_plan``.
+          The playbooks, roles, filters, ``cpu_topology_facts`` and ``win_cpu_topology_facts``
+          keep their names.
+        - The report prints ``Restart needed`` where it printed ``Restart owed``.
+          In its JSON, the ``kind`` is still ``restart_owed``.
+        - The report's page names the CPUs that a job borrows and the jobs that own
+          them, and marks a NUMA node whose jobs were promised more memory than it
+          has. Huge pages no longer count as part of that memory.
+        - The summary counts each node once, says what a removal has left and until
+          when, and is repeated after a long recap.
+        - With no variable set, ``zz-corepin.conf`` has under 100 lines, and leaves
+          the start and eviction policy alone.
+        - '``corepin compare`` has one method. It reads both run time and CPU time,
+          tells jobs apart by their requests, and gives no verdict from less than
+          half of the core-hours. The manual''s recipe lists more attributes.'
+        - '``corepin explain``, ``jobs`` and ``status JOB`` share one rule, and name
+          a request only where the figures carry one. ``suggested`` is now null for
+          jobs whose waiting was not measured, and for groups of several sizes.'
+        - '``corepin health`` warns if ``/run`` is full, or if all jobs have masks
+          where cpusets were expected. The plan warns if ``numad`` runs.'
+        - '``corepin jobs`` names the owners whom pinning would slow, also from the
+          history of a stock pool.'
+        - '``corepin off`` on a node, or the playbook ``corepin.htcondor.off``, stops
+          the pinning of new jobs at once, also where the service hangs. It lasts
+          through reboots and runs, until ``corepin on`` or ``corepin.htcondor.on``.
+          A node has the switch once ``site`` has upgraded it. The slot attribute
+          ``CorepinOff``, ``corepin health`` and the report show it. Load ``alerts.yml``
+          again for the alert ``CorepinSwitchedOff``, or ``CorepinCannotPin`` fires
+          instead.'
+        - '``corepin status``, the report and the metrics show jobs'' caches and GPUs,
+          and the history has ``ChirpSplitCaches``.'
+        - '``execute_node_confine: l3_cache`` gives a job the fewest L3 caches as
+          a home that it shares. ``corepin measure`` and ``corepin replay`` have it
+          too.'
+        - '``plan`` shows the installed and the new version, each node''s way to pin
+          and its lending, and every setting that will change, defaults included.'
+        - '``site --diff`` shows every text file.'
+      release_summary: 'With no variable set, every job now lies close together, also
+        on a full node, on chiplets and beside its GPUs. A node gets at most 100 lines
+        of HTCondor configuration, one run takes a large pool through its restarts,
+        and a switch stops all pinning at once.
+
+
+        To upgrade from 0.3.0, read the breaking changes, and install this version
+        with ``--force``. Run ``corepin.htcondor.plan``, which names each default
+        that changes, and then ``corepin.htcondor.site``. Include the access points,
+        which need the new history attributes. If you use ``monitoring/alerts.yml``,
+        install it again. Running jobs keep their CPUs, and submit files need no change.'
+    fragments:
+      - a-jobs-start.yml
+      - advice-and-verdicts.yml
+      - close-together.yml
+      - release.yml
+      - six-hundred-nodes.yml
+      - the-layout.yml
+      - the-report-page.yml
+      - the-switch.yml
+    modules:
+      - description: '[INTERNAL] Check the variables of a run'
+        name: _check_run
+        namespace: ''
+      - description: '[INTERNAL] Print what a run would do'
+        name: _show_plan
+        namespace: ''
+      - description: '[INTERNAL] Print what became of the nodes'
+        name: _show_summary
+        namespace: ''
+      - description: '[INTERNAL] Give the outcome of a run to AWX'
+        name: _summary_stats
+        namespace: ''
+      - description: '[INTERNAL] Export the hardware of the nodes'
+        name: _write_facts
+        namespace: ''
+      - description: '[INTERNAL] Print and write what was measured'
+        name: _write_measurements
+        namespace: ''
+      - description: '[INTERNAL] Write each node''s planned files on the controller'
+        name: _write_rendered
+        namespace: ''
+      - description: '[INTERNAL] Write the report on the fleet'
+        name: _write_report
+        namespace: ''
+    release_date: '2026-12-31'
