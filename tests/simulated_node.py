@@ -75,8 +75,8 @@ class SimulatedNode:
         self.kernel.fork(job)
         return job
 
-    def look(self, times=1, noise=0.0, seconds=5):
-        """Each after the jobs have run for a while."""
+    def poll(self, times=1, noise=0.0, seconds=5):
+        """Lets the jobs run for some seconds and then has the service poll, as many times as asked."""
         for _ in range(times):
             self.kernel.run(seconds, noise)
             try:

@@ -1,4 +1,4 @@
-"""`corepin compare`: how pinned jobs did beside unpinned ones, from the pool's own history."""
+"""Implements `corepin compare`, which shows from a pool's history how pinned jobs did beside unpinned jobs."""
 
 from __future__ import annotations
 
@@ -56,6 +56,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def judge(job_ads: Iterable[Ad], args: argparse.Namespace) -> Trial:
+    """Returns the trial for these ads and options. Raises ValueError if an option does not fit the history."""
     if args.lower_is_better and args.figure in (None, RUN_TIME, CPU_TIME):
         raise ValueError("--lower-is-better needs a --figure that names a job attribute")
     chosen = (ad for ad in job_ads if ads.start(ad) >= args.since) if args.since else job_ads
@@ -70,12 +71,14 @@ def judge(job_ads: Iterable[Ad], args: argparse.Namespace) -> Trial:
 
 
 def _figure(text: str) -> str:
+    """Parses the value of --figure."""
     if not text.isidentifier():
         raise argparse.ArgumentTypeError(f"{text!r} is not {RUN_TIME}, {CPU_TIME} or the name of one job attribute")
     return text.lower() if text.lower() in (RUN_TIME, CPU_TIME) else text
 
 
 def as_data(trial: Trial) -> dict[str, Any]:
+    """Returns the result in the form that --json prints."""
     result = trial.result
     estimate = None if result.verdict == CANNOT_TELL else result.estimate
     change, low, high = estimate.changes() if estimate else (None, None, None)
@@ -84,7 +87,7 @@ def as_data(trial: Trial) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "verdict": result.verdict,
-        "reason": None if estimate else _obstacle(trial),
+        "reason": None if estimate else _why_no_verdict(trial),
         "change": change,
         "low": low,
         "high": high,
@@ -107,6 +110,7 @@ def as_data(trial: Trial) -> dict[str, Any]:
 
 
 def _core_hours(unpinned: float, change: float) -> dict[str, float]:
+    """Returns the core-hours that the same work takes on each side."""
     return {"unpinned": unpinned, "pinned": unpinned * (1 + change)}
 
 
@@ -126,7 +130,7 @@ def _group_as_data(trial: Trial, share: Share) -> dict[str, Any]:
 
 
 def _counts(trial: Trial) -> tuple[Sequence[int], Sequence[int]]:
-    """The jobs and machines that were compared, or all usable ones if none was."""
+    """Returns each side's number of compared jobs and of machines, or of usable ones if nothing was compared."""
     if (found := trial.result.effect).compared:
         return found.jobs, found.machines
     sides = trial.usable(False), trial.usable(True)
@@ -134,6 +138,7 @@ def _counts(trial: Trial) -> tuple[Sequence[int], Sequence[int]]:
 
 
 def _figures(trial: Trial) -> list[str]:
+    """Returns the names of the figures by which the groups were judged."""
     other = trial.runs.figure or CPU_TIME
     effect = trial.result.effect
     return sorted({RUN_TIME if effect.judged_by[group].measure.is_run_time else other for group in effect.compared})
@@ -147,6 +152,7 @@ def _by_figure(trial: Trial) -> dict[str, dict[str, float]]:
 
 
 def describe(trial: Trial) -> Iterator[str]:
+    """Yields the lines of the report."""
     result, data = trial.result, as_data(trial)
     if data["reason"]:
         yield f"Cannot tell: {data['reason']}"
@@ -175,24 +181,30 @@ def describe(trial: Trial) -> Iterator[str]:
 
 
 def _finding(trial: Trial, data: dict[str, Any]) -> Iterator[str]:
+    """Yields the sentences that state the verdict, its interval and its caveats."""
     result, change, figures = trial.result, data["change"], data["figures"]
     verdict = result.verdict.capitalize()
     if figures == [RUN_TIME]:
-        yield f"{verdict}: pinned jobs took {_amount(change)} time than unpinned ones."
+        yield f"{verdict}: pinned jobs took {_more_or_less(change)} time than unpinned ones."
     elif RUN_TIME in figures:
-        yield f"{verdict}: pinned jobs took {_amount(change)} time for the same work than unpinned ones."
+        yield f"{verdict}: pinned jobs took {_more_or_less(change)} time for the same work than unpinned ones."
         yield "Jobs of a fixed length, such as pilots, were judged by the CPU time that they delivered."
     else:
         own = change if next(iter(result.effect.judged_by.values())).measure.lower_is_better else 1 / (1 + change) - 1
-        what = f"delivered {_amount(own)} CPU time" if figures == [CPU_TIME] else f"had {_amount(own)} {figures[0]}"
-        yield f"{verdict}: pinned jobs {what} than unpinned ones. That is {_amount(change)} time for the same work."
+        what = (
+            f"delivered {_more_or_less(own)} CPU time"
+            if figures == [CPU_TIME]
+            else f"had {_more_or_less(own)} {figures[0]}"
+        )
+        same_work = f"That is {_more_or_less(change)} time for the same work."
+        yield f"{verdict}: pinned jobs {what} than unpinned ones. {same_work}"
     yield f"The 95% interval for that change is {data['low']:+.1%} to {data['high']:+.1%}."
     if not trial.runs.figure:
         yield _both_figures(data["by_figure"])
     unpinned, pinned = data["core_hours"].values()
     yield f"The work of these groups takes {unpinned:,.0f} core-hours unpinned, and {pinned:,.0f} pinned."
     if result.imbalance:
-        yield f"Besides, {_losses(trial)}"
+        yield f"Besides, {_describe_losses(trial)}"
     if not result.same_time:
         yield "Anything else that changed at the time of the roll-out is part of this result."
     if needed := result.needed:
@@ -206,6 +218,7 @@ def _finding(trial: Trial, data: dict[str, Any]) -> Iterator[str]:
 
 
 def _both_figures(by_figure: dict[str, dict[str, float]]) -> str:
+    """Returns the sentence that gives the change in run time and the change in CPU time."""
     if by_figure.keys() != {RUN_TIME, CPU_TIME}:
         return "Too few jobs tell their CPU time. If they are pilots, list RemoteUserCpu and RemoteSysCpu too."
     time, cpu = by_figure[RUN_TIME]["change"], 1 / (1 + by_figure[CPU_TIME]["change"]) - 1
@@ -213,6 +226,7 @@ def _both_figures(by_figure: dict[str, dict[str, float]]) -> str:
 
 
 def _row(share: dict[str, Any]) -> list[str]:
+    """Returns the table cells for a group that gained or lost."""
     name = " ".join(f"cluster {value}" if name == "ClusterId" else value for name, value in share["group"].items())
     name += f" ~{share['requests']['RequestMemory']} MB" if "RequestMemory" in share["requests"] else ""
     interval = "-" if share["low"] is None else f"{share['low']:+.0%} to {share['high']:+.0%}"
@@ -220,7 +234,8 @@ def _row(share: dict[str, Any]) -> list[str]:
     return [name or "-", str(share["cpus"]), f"{share['change']:+.1%}", interval, f"{hours:+,.0f}"]
 
 
-def _amount(change: float) -> str:
+def _more_or_less(change: float) -> str:
+    """Returns a change in words, such as "3.0% less"."""
     return f"{abs(change):.1%} {'less' if change < 0 else 'more'}"
 
 
@@ -228,7 +243,8 @@ def _counted(count: int, thing: str) -> str:
     return f"1 {thing}" if count == 1 else f"{count} {thing}s"
 
 
-def _losses(trial: Trial) -> str:
+def _describe_losses(trial: Trial) -> str:
+    """Returns the clause that says which side lost more jobs, and how many."""
     assert trial.result.imbalance
     side, outcome, shares = trial.result.imbalance
     return (
@@ -237,11 +253,11 @@ def _losses(trial: Trial) -> str:
     )
 
 
-def _obstacle(trial: Trial) -> str:
-    """Why there is no verdict, and what to do about it."""
+def _why_no_verdict(trial: Trial) -> str:
+    """Returns the reason why there is no verdict, and what to do about it."""
     result, unpinned, pinned = trial.result, trial.usable(False), trial.usable(True)
     if result.imbalance:
-        return f"{_losses(trial)} Those that completed are no fair sample, so find the cause first."
+        return f"{_describe_losses(trial)} Those that completed are no fair sample, so find the cause first."
     if not (unpinned or pinned):
         return "no job in the history can be used; the last line says why."
     if not pinned and any(run.pinned for run in trial.runs.all):

@@ -1,4 +1,4 @@
-"""`corepin explain`: how a running or finished job ran, and what to change."""
+"""Implements `corepin explain`, which says how a running or finished job ran, and what to change."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from ..analysis.history import explanation, source
 from ..analysis.history.ads import Ad
 from . import table
 
-MAX_JOBS = 10  # of one cluster
+MAX_JOBS = 10  # At most this many jobs of a cluster are explained.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,18 +32,23 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _job(text: str) -> str:
-    if not re.fullmatch(r"[0-9]{1,10}(\.[0-9]{1,10})?\.?", text.strip()):  # condor_submit ends with "cluster 42."
+    """Parses the JOB argument, and returns it in the form "42.0" or "42"."""
+    if not re.fullmatch(r"[0-9]{1,10}(\.[0-9]{1,10})?\.?", text.strip()):  # condor_submit prints "cluster 42."
         raise argparse.ArgumentTypeError(f"{text!r} is not a job such as 42.0, or a cluster such as 42")
     return ".".join(str(int(part)) for part in text.strip().split(".") if part)
 
 
 def _in_files(job: str, files: list[str]) -> list[Ad]:
+    """Returns the ads of a job or cluster from files. One ad beyond MAX_JOBS shows that there are more."""
     matching = (ad for ad in source.in_files(files) if f"{explanation.job_id(ad)}.".startswith(f"{job}."))
     return list(islice(matching, MAX_JOBS + 1))
 
 
 def _from_the_schedd(job: str) -> list[Ad]:
-    """The limit ends the search of the history as soon as the job is found."""
+    """Returns the ads of a job or cluster from the queue, and then from the history.
+
+    The option -limit ends the search of the history as soon as enough ads are found.
+    """
     found: list[Ad] = []
     most = 1 if "." in job else MAX_JOBS + 1
     for tool in ("condor_q", "condor_history"):

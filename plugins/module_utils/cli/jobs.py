@@ -1,4 +1,4 @@
-"""`corepin jobs`: who asks for more CPUs than their jobs use, and who for fewer than they want."""
+"""Implements `corepin jobs`, which shows who asks for more CPUs than their jobs use, or for fewer than they want."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from ..analysis.history.totals import GroupFigures, Totals
 from . import table
 
 FORMAT = 1
-NAMED_OWNERS = 10  # of those whom pinning would slow
+NAMED_OWNERS = 10  # The text names at most this many of the owners whom pinning would slow.
 COLUMNS = {
     "jobs": ("JOBS", "d"),
     "mean_hours": ("HOURS EACH", ".2f"),
@@ -53,22 +53,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     by = list(dict.fromkeys(args.by or ["Owner"]))
-    totals = Totals(_chosen(args, by), by, args.split or 0, args.since or 0)
-    if totals.lack and not totals.groups:
-        raise ValueError(f"no ad in the history can be used: a job's ad needs numbers in {totals.lack}")
-    rows = _ranked(totals, by, f"{args.sort}_core_hours", bool(args.split))
-    slowed = _slowed(totals, sum(row["core_hours"] for row in rows))
+    totals = Totals(_read_ads(args, by), by, args.split or 0, args.since or 0)
+    if totals.missing_attributes and not totals.groups:
+        raise ValueError(f"no ad in the history can be used: a job's ad needs numbers in {totals.missing_attributes}")
+    rows = _ranked_rows(totals, by, f"{args.sort}_core_hours", bool(args.split))
+    slowed = _slowed_rows(totals, sum(row["core_hours"] for row in rows))
     if args.json:
         data = {"format": FORMAT, "by": by, "groups": rows, "left_out": totals.left_out, "slowed_by_pinning": slowed}
         print(json.dumps(data))
     elif args.csv:
-        print(spreadsheet.as_csv(_cells(rows, by)), end="")
+        print(spreadsheet.as_csv(_csv_rows(rows, by)), end="")
     else:
-        print(*_table(rows, by, bool(args.split)), *_notes(rows, by, totals.left_out), *_warning(slowed), sep="\n")
+        print(
+            *_table(rows, by, bool(args.split)), *_notes(rows, by, totals.left_out), *_slowed_warning(slowed), sep="\n"
+        )
     return 0
 
 
-def _chosen(args: argparse.Namespace, by: list[str]) -> Iterator[Ad]:
+def _read_ads(args: argparse.Namespace, by: list[str]) -> Iterator[Ad]:
+    """Returns the ads from the files or from condor_history, limited to the owner that --user names."""
     if args.files:
         found = source.in_files(args.files)
     else:
@@ -80,7 +83,8 @@ def _chosen(args: argparse.Namespace, by: list[str]) -> Iterator[Ad]:
     return (ad for ad in found if ads.text(ad, "owner") == args.user) if args.user else found
 
 
-def _slowed(totals: Totals, core_hours: float) -> list[Row]:
+def _slowed_rows(totals: Totals, core_hours: float) -> list[Row]:
+    """Returns a row for each owner whom pinning would slow. `core_hours` is the total of all jobs."""
     return [
         {
             "owner": each.owner or None,
@@ -88,11 +92,12 @@ def _slowed(totals: Totals, core_hours: float) -> list[Row]:
             **{name: round(getattr(each, name), 4) for name in ("asked", "used", "core_hours")},
             "share": round(each.core_hours / (core_hours or 1), 4),
         }
-        for each in totals.overuse()
+        for each in totals.slowed_owners()
     ]
 
 
-def _warning(slowed: list[Row]) -> Iterator[str]:
+def _slowed_warning(slowed: list[Row]) -> Iterator[str]:
+    """Yields the lines that list the owners whom pinning would slow, if there are any."""
     if slowed:
         share = sum(each["share"] for each in slowed)
         yield ""
@@ -106,8 +111,8 @@ def _warning(slowed: list[Row]) -> Iterator[str]:
             yield f"--json names all {len(slowed)}."
 
 
-def _ranked(totals: Totals, by: list[str], key: str, is_split: bool) -> list[Row]:
-    """A group's two periods stand together, and rank by their sum."""
+def _ranked_rows(totals: Totals, by: list[str], key: str, is_split: bool) -> list[Row]:
+    """Returns a row for each group, in descending order of `key`. A group's two periods rank together by their sum."""
     figures = {group: total.figures() for group, total in totals.groups.items()}
     ranks: Counter[tuple[str, ...]] = Counter()
     for (values, _), each in figures.items():
@@ -122,7 +127,8 @@ def _ranked(totals: Totals, by: list[str], key: str, is_split: bool) -> list[Row
     ]
 
 
-def _cells(rows: list[Row], by: list[str]) -> Iterator[list[object]]:
+def _csv_rows(rows: list[Row], by: list[str]) -> Iterator[list[object]]:
+    """Yields the header and the rows for --csv."""
     names = ["period", *GroupFigures._fields]
     yield ["format", *by, *names]
     for row in rows:
@@ -130,6 +136,8 @@ def _cells(rows: list[Row], by: list[str]) -> Iterator[list[object]]:
 
 
 def _table(rows: list[Row], by: list[str], is_split: bool) -> Iterator[str]:
+    """Yields the lines of the main table."""
+
     def cells(row: Row) -> list[str]:
         figures = ("-" if row[name] is None else format(row[name], form) for name, (_, form) in COLUMNS.items())
         period = [row["period"]] if is_split else []
@@ -140,6 +148,7 @@ def _table(rows: list[Row], by: list[str], is_split: bool) -> Iterator[str]:
 
 
 def _notes(rows: list[Row], by: list[str], left_out: Counter[str]) -> Iterator[str]:
+    """Yields the notes below the table, which explain its columns and its gaps."""
     yield ""
     yield "ASKED, USED and WANTED are CPUs for each job. WASTED and WAITED are core-hours." if rows else "No jobs."
     if unmeasured := sum(row["jobs"] - row["jobs_with_used"] for row in rows):

@@ -113,7 +113,7 @@ class PinningService:
             log.survived.clear()
             with log.surviving("the periodic poll"):
                 yield from self._reconcile(registry)
-                for claim in self._meters.look(registry):
+                for claim in self._meters.poll(registry):
                     if claim:
                         history.add_figures(registry, claim)
                     yield None

@@ -43,7 +43,7 @@ def test_what_limits_a_job(claim, policy, usage, expected):
 def test_the_request_follows_the_services_figures_and_not_the_noise_of_half_a_second(simulate):
     simulated = simulate()
     simulated.keep_busy(simulated.start(), *[1] * 6)
-    simulated.look(3)
+    simulated.poll(3)
     node = NodeStatus.loads(simulated.ask("status", 1, uid=0)[0])
     said = {advice.sentence(replace(node.jobs[0], usage=Usage(1, waiting, 2)), node) for waiting in (1, 4, 7)}
 
@@ -59,7 +59,7 @@ def test_the_counts_of_the_slots_ads_and_of_moves(simulate):
     jobs = [node.start(size, ad=ad) for size, ad in [(4, fixed), (4, ""), (4, fixed), (4, "")]]
     node.kernel.end(jobs[1])
     node.kernel.end(jobs[3])
-    node.look()
+    node.poll()
     assert counts() == [2, 0, 0, 4]
 
     node.start(6)
@@ -82,7 +82,7 @@ def test_a_move_and_a_job_that_never_asked_are_counted(simulate):
     node.start(8)
     node.age = 5
     node.kernel.start(1)
-    node.look(2)
+    node.poll(2)
 
     counters = node.registry.counters
     assert (counters.moves, counters.claims, counters.failed_claims["never_asked"]) == (1, 4, 1)

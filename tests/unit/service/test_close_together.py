@@ -29,7 +29,7 @@ def test_a_job_with_gpus_on_both_sockets_has_cpus_on_both_and_is_not_split(simul
     node = simulate(machine=WITH_GPUS, confine=confine, **DEFAULTS)
     job = node.start(16, machine_ad=with_gpus(0, 1, 2, 3))
     node.restart()
-    node.look()
+    node.poll()
     text, lines = told(node)
 
     assert [len(node.cpus(job) & socket) for socket in WITH_GPUS.topology.sockets] == [
@@ -57,12 +57,12 @@ def test_only_a_job_with_a_gpu_borrows_within_four_looks_and_it_gives_back(simul
     training = node.start(1, machine_ad=with_gpus(2))
     for job in plain, training:
         node.keep_busy(job, 1, 1, 1, 1)
-    node.look(4)
+    node.poll(4)
 
     assert (len(node.cpus(plain)), len(node.cpus(training))) == (1, 4)
     assert node.cpus(training) <= WITH_GPUS.topology.sockets[1]
     node.keep_busy(training, 1)
-    node.look(4)
+    node.poll(4)
     assert len(node.cpus(training)) == 1
 
 
@@ -84,7 +84,7 @@ def test_a_home_in_a_cache_outlives_the_service(simulate):
     node = simulate(machine=CHIPLETS, confine="l3_cache", **DEFAULTS)
     job = node.start(2)
     node.restart()
-    node.look()
+    node.poll()
 
     assert (node.cpus(job) in CHIPLETS.topology.l3s, node.claims[job.starter].confine) == (True, "l3_cache")
     assert "shares its L3 cache" in told(node)[0]

@@ -33,7 +33,7 @@ def in_docker(node, monkeypatch):
             node.kernel.cgroups[SCOPE] = {"cpuset.cpus": cpus if is_set_up else ""}
             node.kernel.tasks[99] = Task("inside" if is_set_up else "runc:[2:INIT]", 1, 1, SCOPE, USER)
             monkeypatch.setattr(find_cgroup, "of_containers", lambda _: {ID: find_cgroup.at(ROOT + SCOPE)})
-            node.look()
+            node.poll()
             return 99
 
         return job, run
@@ -77,9 +77,9 @@ def test_the_starter_has_the_jobs_mask_for_as_long_as_a_login_runs(node):
     job = node.start(2)
     node.kernel.tasks[99] = Task("sshd", job.starter, 10**6, job.cgroup, USER)
     node.ask("join", 99, USER)
-    node.look()
+    node.poll()
     assert node.kernel.cpus_of(job.starter) == node.cpus(job)
 
     del node.kernel.tasks[99]
-    node.look()
+    node.poll()
     assert len(node.kernel.cpus_of(job.starter)) == 16

@@ -23,19 +23,19 @@ def node(simulate):
 def borrower(node, size=1, threads=3, **options):
     job = node.start(size, **options)
     node.keep_busy(job, *[1] * threads)
-    node.look(demand.RISE_LOOKS)
+    node.poll(demand.RISE_POLLS)
     return job
 
 
 def take_a_step(node, seen):
     chance, kernel = node.chance, node.kernel
     job, size = chance.choice([*kernel.jobs.values(), None]), chance.choice([1, 1, 1, 2, 2, 4, 8])
-    step = chance.choice(["start"] * 4 + ["end", "look", "work", "bind"] * 2 + ["restart", "hotplug"])
+    step = chance.choice(["start"] * 4 + ["end", "poll", "work", "bind"] * 2 + ["restart", "hotplug"])
     if step == "start" and size + sum(int(job.machine_ad.split()[5]) for job in kernel.jobs.values()) < 16:
         job = node.start(size, own_cgroup=chance.random() < 0.7)
         seen[job.starter] = set()
-    elif step == "look":
-        node.look(2)
+    elif step == "poll":
+        node.poll(2)
     elif step == "restart":
         node.restart()
     elif step == "hotplug":
@@ -56,16 +56,16 @@ def test_no_bind_to_a_cpu_that_a_job_once_had_is_refused_no_cpu_has_two_owners_a
     fill = ["pack", "balance"][seed % 2]
     node, seen = simulate(seed=seed, make_room=True, lend_cpus="anywhere", fill=fill), {}
     node.kernel.wipes_masks = seed % 3 == 0
-    node.look()
+    node.poll()
     for _ in range(4):
         for _ in range(30):
             take_a_step(node, seen)
-        node.look(2)
+        node.poll(2)
         owners = Counter(cpu for claim in node.claims.values() for cpu in node.kernel.online.intersection(claim.cpus))
         assert max(owners.values(), default=1) == 1
     for job in node.kernel.jobs.values():
         node.keep_busy(job)
-    node.look(demand.MAX_FALL_LOOKS + 1)
+    node.poll(demand.MAX_FALL_POLLS + 1)
 
     for pid, job in node.kernel.jobs.items():
         assert all(node.kernel.cpus_of(thread) <= set(node.claims[pid].cpus) for thread in job.pids)
@@ -73,7 +73,7 @@ def test_no_bind_to_a_cpu_that_a_job_once_had_is_refused_no_cpu_has_two_owners_a
 
 def test_a_job_that_was_never_moved_or_lent_to_cannot_leave_its_cpus(node):
     job = node.start(2)
-    node.look(3)
+    node.poll(3)
 
     assert not node.kernel.bind(job.pids[0], ALL - node.cpus(job))
 
@@ -82,7 +82,7 @@ def test_a_loose_job_may_bind_to_any_cpu_and_is_steered_home(node):
     job = node.start(2, ad='CpuPlacement = "loose"\n')
     own = node.cpus(job)
     assert (len(own), node.kernel.bind(job.pids[1], [15])) == (2, True)
-    node.look()
+    node.poll()
 
     assert node.cpus(job) == own
 
@@ -90,7 +90,7 @@ def test_a_loose_job_may_bind_to_any_cpu_and_is_steered_home(node):
 def test_an_adopted_job_can_still_bind_to_the_cpus_that_it_saw(simulate):
     node = simulate(adopt=True)
     job = node.kernel.start(2)
-    node.look()
+    node.poll()
 
     assert (len(node.cpus(job)), node.kernel.bind(job.pids[0], [15])) == (2, True)
 
@@ -100,11 +100,11 @@ def test_a_thread_that_returns_to_a_cpu_that_was_lent_is_steered_home(node, own_
     job = borrower(node, own_cgroup=own_cgroup)
     under_loan = node.cpus(job)
     node.keep_busy(job, 1)
-    node.look(demand.FALL_LOOKS)
+    node.poll(demand.FALL_POLLS)
     assert (len(under_loan), node.cpus(job)) == (3, {0})
 
     assert node.kernel.bind(job.pids[1], under_loan - {0})
-    node.look()
+    node.poll()
     assert node.cpus(job) == {0}
 
 
@@ -115,19 +115,19 @@ def test_threads_that_a_job_has_bound_keep_their_masks_and_its_others_borrow(nod
     node.keep_busy(job, 1, 1, 1, 1)
     node.kernel.bind(job.pids[1], [1])
     node.kernel.bind(job.pids[2], [0, 1])  # as LLVM's OpenMP gives each thread the mask that it began with
-    node.look(demand.RISE_LOOKS)
+    node.poll(demand.RISE_POLLS)
     assert [len(node.kernel.cpus_of(pid)) for pid in job.pids] == [4, 1, 4, 4]
 
     node.kernel.bind(job.pids[2], [0])
     node.keep_busy(job)
-    node.look(demand.FALL_LOOKS)
+    node.poll(demand.FALL_POLLS)
     assert list(map(node.kernel.cpus_of, job.pids)) == [{0, 1}, {1}, {0}, {0, 1}]
 
 
 def test_a_job_borrows_again_after_a_lent_cpu_went_offline(node):
     job = borrower(node)
     node.set_online(ALL - {max(node.cpus(job))})
-    node.look(2)
+    node.poll(2)
 
     assert len(node.cpus(job)) == 3
 
@@ -141,7 +141,7 @@ def test_an_owner_has_its_cpus_back_within_two_looks_while_large_jobs_change_the
         if look == 4:
             assert len(node.cpus(job) & node.cpus(owner)) == 2
             node.keep_busy(owner, *[1] * 7)
-        node.look()
+        node.poll()
 
     assert node.cpus(job).isdisjoint(node.cpus(owner))
 
@@ -149,9 +149,9 @@ def test_an_owner_has_its_cpus_back_within_two_looks_while_large_jobs_change_the
 def test_busy_threads_are_found_among_many_idle_ones(node):
     job = node.start()
     node.keep_busy(job, *[0] * 256)
-    node.look()
+    node.poll()
     node.keep_busy(job, *[0] * 256, 1, 1, 1, 1)
-    node.look(8)
+    node.poll(8)
 
     assert len(node.cpus(job)) == 4
 
@@ -164,7 +164,7 @@ def test_workers_that_live_for_moments_get_a_loan(node):
         while len(job.pids) > 1:
             del node.kernel.tasks[job.pids.pop()]
         node.keep_busy(job, 0, 1, 1, 1)
-        node.look(seconds=0.01)
+        node.poll(seconds=0.01)
 
     assert len(node.cpus(job)) == 3
 
@@ -175,7 +175,7 @@ def test_a_job_that_is_tied_to_its_numa_node_borrows_only_there(simulate, option
     job = node.start(**options)
     node.kernel.tasks[job.pids[0]].memory_policy = "default" if options else "bind:0"
     node.keep_busy(job, *[1] * 12)
-    node.look(demand.RISE_LOOKS)
+    node.poll(demand.RISE_POLLS)
 
     assert node.cpus(job) == NODE_0
 
@@ -199,12 +199,12 @@ def test_each_job_has_its_own_cpus_again_after_a_restart_without(node, own_cgrou
     owner = node.start(7, own_cgroup=own_cgroup)
     job = node.start(own_cgroup=own_cgroup)
     node.keep_busy(job, 1, 1, 1)
-    node.look(demand.RISE_LOOKS)
+    node.poll(demand.RISE_POLLS)
     assert node.cpus(job) & node.cpus(owner)
     for file in node.claims_dir.glob("*") if lost == "claims" else [node.policy_file]:
         file.unlink()
     node.restart()
-    node.look()
+    node.poll()
 
     assert (node.cpus(job), node.cpus(owner)) == ({7}, NODE_0 - {7})
 
@@ -223,7 +223,7 @@ def test_a_claim_that_0_2_0_saved_with_a_loan_out_is_read_whole(node):
     }
     (node.claims_dir / f"{job.starter}.json").write_text(json.dumps({"format": 1, **saved}) + "\n")
     node.restart()
-    node.look()
+    node.poll()
 
     assert saved.items() <= store.to_fields(node.claims[job.starter]).items()
     assert (node.cpus(job), node.kernel.bind(job.pids[0], [4])) == ({0}, True)
@@ -233,9 +233,9 @@ def test_a_fixed_job_that_lost_its_cpu_on_a_full_node_gets_a_free_one_later(simu
     node = simulate()
     jobs = [node.start(ad=FIXED) for _ in range(16)]
     node.set_online(ALL - node.cpus(jobs[1]))
-    node.look()
+    node.poll()
     node.kernel.end(jobs.pop())
-    node.look()
+    node.poll()
 
     assert len(frozenset().union(*map(node.cpus, jobs))) == 15
 
@@ -248,7 +248,7 @@ def test_a_job_of_thousands_of_processes_is_steered_after_the_new_job_has_its_an
     node.start(8)
     assert 256 <= sum(node.kernel.cpus_of(pid) <= NODE_0 for pid in job.pids) < 1000
 
-    node.look()
+    node.poll()
     assert node.cpus(job) <= NODE_0
 
 
@@ -258,6 +258,6 @@ def test_a_cpu_that_cgroup_v1_took_from_the_cpuset_and_the_masks_comes_back(simu
     node.kernel.cgroups[job.cgroup]["cpuset.cpus"] = "0"
     for pid in job.pids:
         node.kernel.bind(pid, [0])
-    node.look()
+    node.poll()
 
     assert node.cpus(job) == {0, 1}

@@ -26,11 +26,11 @@ def test_the_mean_covers_the_whole_run_although_the_service_restarts(simulate, s
     node = simulate()
     job = node.start(own_cgroup=own_cgroup)
     node.keep_busy(job, 1, 1, 1)
-    node.look(4)
+    node.poll(4)
     node.restart()
-    node.look()
+    node.poll()
     node.keep_busy(job, 1)
-    node.look(5)
+    node.poll(5)
 
     assert (last(sent)["ChirpCpusWanted"], last(sent)["ChirpPeakThreads"]) == (pytest.approx(2, abs=0.05), 3)
 
@@ -38,7 +38,7 @@ def test_the_mean_covers_the_whole_run_although_the_service_restarts(simulate, s
 def test_a_loan_counts_for_as_long_as_it_lasts(simulate, sent):
     node = simulate(lend_cpus="local")
     node.keep_busy(node.start(), 1, 1, 1)
-    node.look(8)
+    node.poll(8)
 
     assert (last(sent)["ChirpCpusWanted"], last(sent)["ChirpCpusBorrowed"]) == (3, 1.5)
 
@@ -47,7 +47,7 @@ def test_what_is_not_measured_is_undefined_also_after_an_earlier_run(simulate, s
     node = simulate()
     node.start(own_cgroup=False, ad="ChirpCpusWanted = 7.0\nChirpRemoteMemoryPercent = 9\n")
     assert last(sent)["ChirpCpusWanted"] is None
-    node.look()
+    node.poll()
 
     assert (last(sent)["ChirpCpusWanted"], last(sent)["ChirpRemoteMemoryPercent"]) == (0, None)
 
@@ -55,7 +55,7 @@ def test_what_is_not_measured_is_undefined_also_after_an_earlier_run(simulate, s
 def test_a_long_jobs_starter_is_told_seldom(simulate, sent):
     node = simulate()
     node.start()
-    node.look(720)
+    node.poll(720)
 
     assert 30 < len(sent) < 60
 
@@ -63,10 +63,10 @@ def test_a_long_jobs_starter_is_told_seldom(simulate, sent):
 def test_a_job_that_was_found_before_its_wrapper_asked_has_figures_too(simulate, sent):
     node = simulate()
     job = node.kernel.start(1)
-    node.look()
+    node.poll()
     node.ask("claim", job.pids[0])
     node.keep_busy(job, 1)
-    node.look(2)
+    node.poll(2)
 
     assert last(sent)["ChirpCpusWanted"] == 1
 
@@ -74,7 +74,7 @@ def test_a_job_that_was_found_before_its_wrapper_asked_has_figures_too(simulate,
 def test_the_peak_counts_threads_that_were_not_read(simulate, sent):
     node = simulate()
     node.keep_busy(node.start(), *[1] * 100)
-    node.look()
+    node.poll()
 
     assert last(sent)["ChirpPeakThreads"] == 100
 
@@ -82,10 +82,10 @@ def test_the_peak_counts_threads_that_were_not_read(simulate, sent):
 def test_a_late_move_is_told_at_once(simulate, sent):
     node = simulate()
     jobs = [node.start() for _ in range(17)]
-    node.look(seconds=3000)
-    node.look(2)
+    node.poll(seconds=3000)
+    node.poll(2)
     node.kernel.end(jobs[1])
-    node.look(2)
+    node.poll(2)
 
     assert sent[-1] == {"ChirpMoves": 1}
 
@@ -95,13 +95,13 @@ def test_a_suspension_is_told_and_left_out_of_the_means(simulate, sent, own_cgro
     node = simulate()
     job = node.start(2, own_cgroup=own_cgroup)
     node.keep_busy(job, 1, 1)
-    node.look(4)
+    node.poll(4)
     node.keep_busy(job)
     if own_cgroup:
         node.kernel.cgroups[job.cgroup]["cgroup.events"] = "populated 1\nfrozen 1\n"
     else:
         node.kernel.tasks[job.pids[0]].is_stopped = True
-    node.look(6)
+    node.poll(6)
 
     assert [last(sent)[f"Chirp{name}"] for name in ("SuspendedSeconds", "CpusUsed", "CpusWanted")] == [30, 2, 2]
 
@@ -115,10 +115,10 @@ def test_a_suspension_shows_in_the_freezer_of_cgroup_v1(simulate, sent, monkeypa
     freezer = node.kernel.cgroups["/freezer/htcondor/job"] = {"freezer.state": "THAWED\n"}
     job = node.start(2, own_cgroup=False)
     node.keep_busy(job, 1, 1)
-    node.look(4)
+    node.poll(4)
     node.keep_busy(job)
     freezer["freezer.state"] = "FROZEN\n"
-    node.look(6)
+    node.poll(6)
 
     assert [last(sent)[f"Chirp{name}"] for name in ("SuspendedSeconds", "CpusUsed", "CpusWanted")] == [30, 2, 2]
 
@@ -130,12 +130,12 @@ def test_processes_that_exit_between_two_looks_have_waited_as_before(simulate, s
         workers = [node.kernel.fork(job) for _ in range(2)]
         for pid in workers:
             node.kernel.tasks[pid].busy = 1
-        node.look(2)
+        node.poll(2)
         node.kernel.run(5)
         for pid in workers:
             job.pids.remove(pid)
             del node.kernel.tasks[pid]
-        node.look(seconds=0)
+        node.poll(seconds=0)
 
     assert (last(sent)["ChirpCpusUsed"], last(sent)["ChirpCpusWanted"]) == (1, 2)
 
@@ -144,12 +144,12 @@ def test_a_look_while_a_checkpoint_is_sent_does_not_take_the_job_for_idle(simula
     node = simulate()
     job = node.start(own_cgroup=False)
     node.keep_busy(job, 1, 1)
-    node.look(2)
+    node.poll(2)
     node.kernel.run(4)
     while job.pids:
         del node.kernel.tasks[job.pids.pop()]
     node.kernel.fork(job, "condor_starter")
-    node.look(seconds=1)
+    node.poll(seconds=1)
 
     assert (last(sent)["ChirpCpusUsed"], last(sent)["ChirpCpusWanted"]) == (1, 2)
 
@@ -160,7 +160,7 @@ def test_the_figures_survive_restarts_from_checkpoints(simulate, sent, own_cgrou
     job = node.start(own_cgroup=own_cgroup)
     for _ in range(8):
         node.keep_busy(job, 1, 1)
-        node.look(2)
+        node.poll(2)
         node.kernel.run(2)
         mask = node.kernel.tasks[job.pids[0]].mask
         while job.pids:
@@ -176,9 +176,9 @@ def test_the_busiest_phase_is_not_a_brief_burst_and_outlasts_the_service(simulat
     job = node.start()
     for threads, looks in (9, 1), (2, 30), (0, 70):
         node.keep_busy(job, *[1] * threads)
-        node.look(looks)
+        node.poll(looks)
     node.restart()
-    node.look(20)
+    node.poll(20)
 
     assert (last(sent)["ChirpBusyCpusUsed"], last(sent)["ChirpBusyCpusWanted"]) == (1, 2)
 

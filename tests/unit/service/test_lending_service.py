@@ -11,8 +11,8 @@ from plugins.module_utils.service.measure import demand, meters
 from plugins.module_utils.service.publish import snapshot
 
 NODE_0 = frozenset(range(8))
-TO_BORROW = demand.RISE_LOOKS
-TO_GIVE_BACK = demand.FALL_LOOKS
+TO_BORROW = demand.RISE_POLLS
+TO_GIVE_BACK = demand.FALL_POLLS
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def node(simulate):
 def borrower(node, looks=TO_BORROW, **options):
     job = node.start(**options)
     node.keep_busy(job, 1, 1, 1)
-    node.look(looks)
+    node.poll(looks)
     return job
 
 
@@ -33,7 +33,7 @@ def test_a_busy_job_spreads_over_its_node_and_shrinks_when_it_calms_down(node):
     assert "borrows CPUs 2,4" in list(status.describe(snapshot.of(node.registry)))[-1]
 
     node.keep_busy(job, 1)
-    node.look(TO_GIVE_BACK)
+    node.poll(TO_GIVE_BACK)
     assert node.cpus(job) == {0}
 
 
@@ -41,7 +41,7 @@ def test_a_job_borrows_although_a_mask_once_stood_in_for_its_cpuset(node):
     node.kernel.refuses = lambda path: path.endswith("cpuset.cpus")
     job = borrower(node, looks=1)
     node.kernel.refuses = lambda path: False
-    node.look(TO_BORROW)
+    node.poll(TO_BORROW)
 
     assert len(node.cpus(job)) == 3
 
@@ -58,8 +58,8 @@ def test_an_owner_that_wakes_has_its_cpus_to_itself_within_two_looks(node):
 
     node.kernel.run(4)
     node.keep_busy(owner, *[1] * 7)
-    node.look(1, seconds=1)
-    node.look()
+    node.poll(1, seconds=1)
+    node.poll()
     assert len(node.cpus(job)) == 1
 
 
@@ -94,7 +94,7 @@ def test_a_loan_ends_although_another_job_cannot_be_looked_at(node, monkeypatch)
     assert len(node.cpus(job)) == 3
     monkeypatch.setattr(rights, "reach", failing)
     node.keep_busy(job, 1)
-    node.look(TO_GIVE_BACK)
+    node.poll(TO_GIVE_BACK)
 
     assert len(node.cpus(job)) == 1
 
@@ -102,7 +102,7 @@ def test_a_loan_ends_although_another_job_cannot_be_looked_at(node, monkeypatch)
 def test_a_loan_does_not_outlive_the_service(node):
     job = borrower(node)
     node.restart()
-    node.look()
+    node.poll()
 
     assert len(node.cpus(job)) == len(node.claims[job.starter].cpus) == 1
 
@@ -110,7 +110,7 @@ def test_a_loan_does_not_outlive_the_service(node):
 def test_a_loan_ends_when_lending_is_switched_off(node):
     job = borrower(node)
     node.policy_file.write_text(node.policy_file.read_text().replace('"lend_cpus": "local"', '"lend_cpus": "none"'))
-    node.look()
+    node.poll()
 
     assert node.cpus(job) == {0}
 
@@ -155,8 +155,8 @@ def test_noisy_readings_do_not_make_loans_flap(simulate, seed):
     jobs = [node.start() for _ in range(6)]
     for job, parts in zip(jobs, [(1, 1, 1), (1,), (1,), (0.3,), (0.05,), ()]):
         node.keep_busy(job, *parts)
-    node.look(10, noise=0.05)
-    seen = [node.look(noise=0.05) or list(map(node.cpus, jobs)) for _ in range(100)]
+    node.poll(10, noise=0.05)
+    seen = [node.poll(noise=0.05) or list(map(node.cpus, jobs)) for _ in range(100)]
 
     assert len(list(groupby(seen))) <= 3
     assert len(seen[-1][0]) >= 3
@@ -176,13 +176,13 @@ def test_a_look_reads_a_bounded_number_of_threads_and_gets_round_to_all(node, mo
         read.append(real(*given))
         return read[-1]
 
-    monkeypatch.setattr(meters, "READS_PER_LOOK", 10)
-    monkeypatch.setattr(meters, "READS_PER_TELLING", 0)
+    monkeypatch.setattr(meters, "READS_PER_POLL", 10)
+    monkeypatch.setattr(meters, "READS_PER_PUBLISH", 0)
     monkeypatch.setattr(demand.Meter, "read_threads", counted)
     jobs, read = [node.start() for _ in range(4)], []
     for job in jobs:
         node.keep_busy(job, 1, 1)
-    node.look(10)
+    node.poll(10)
 
     assert len(read) == 20
     assert [len(node.cpus(job)) for job in jobs] == [2] * 4

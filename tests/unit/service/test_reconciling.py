@@ -27,13 +27,13 @@ POLICIES = [
 def take_a_step(node):
     chance, kernel = node.chance, node.kernel
     job = chance.choice([*kernel.jobs.values(), None])
-    step = chance.choice(["start"] * 5 + ["end"] * 3 + ["look"] * 2 + ["reuse", "wipe", "clear", "kill", "hotplug"])
+    step = chance.choice(["start"] * 5 + ["end"] * 3 + ["poll"] * 2 + ["reuse", "wipe", "clear", "kill", "hotplug"])
     size = chance.choice([1, 1, 1, 2, 2, 4, 8])
     if step == "start" and len(kernel.jobs) < 12:
         job = node.start(size, own_cgroup=chance.random() < 0.7, slot=chance.choice(["slot1", "slot2"]))
         node.keep_busy(job, *[1] * chance.choice([0, 1, 4]))
-    elif step == "look":
-        node.look()
+    elif step == "poll":
+        node.poll()
     elif step == "kill":
         node.restart()
     elif step == "hotplug":
@@ -94,7 +94,7 @@ def test_after_any_faults_and_deaths_claims_and_kernel_agree_within_two_looks(si
             if node.service is service:
                 assert pinned & running <= {(pid, claim.identity.started) for pid, claim in node.claims.items()}
         node.kernel.fault_rate = node.kernel.death_rate = 0
-        node.look(2)
+        node.poll(2)
 
         assert_agreement(node)
 
@@ -104,13 +104,13 @@ def test_while_every_call_fails_no_claim_is_dropped(simulate):
     jobs = [node.start(4), node.start(4, own_cgroup=False)]
     before = {job.starter: node.cpus(job) for job in jobs}
     node.kernel.fault_rate = 1
-    node.look()
+    node.poll()
     assert node.claims.keys() == before.keys()
 
     node.restart()
-    node.look()
+    node.poll()
     node.kernel.fault_rate = 0
-    node.look()
+    node.poll()
     assert {pid: (claim.origin, set(claim.cpus)) for pid, claim in node.claims.items()} == {
         pid: ("wrapper", cpus) for pid, cpus in before.items()
     }
@@ -121,7 +121,7 @@ def test_a_claim_is_freed_when_another_starter_has_its_pid(simulate):
     job = node.start(16)
     node.kernel.end(job)
     other = node.kernel.start(1, starter=job.starter)  # with the same slot, and so the same cgroup
-    node.look()
+    node.poll()
 
     assert (node.registry.allocator.free_shares, node.cpus(other)) == (16, ALL)
 
@@ -136,7 +136,7 @@ def test_masks_that_the_kernel_wipes_are_set_again(simulate, first_process_has_e
         node.kernel.tasks[job.pids[0]].parent = job.starter
     for pid in job.pids:
         node.kernel.tasks[pid].mask = None
-    node.look()
+    node.poll()
 
     assert node.cpus(job) == before
 
@@ -153,7 +153,7 @@ def test_a_mask_stands_in_for_a_cpuset_until_that_can_be_written(simulate):
     )
 
     node.kernel.refuses = lambda path: False
-    node.look()
+    node.poll()
     assert (claim.confinement.method, claim.confinement.reason, node.kernel.cgroups[job.cgroup]["cpuset.cpus"]) == (
         "cpuset",
         "",
@@ -182,7 +182,7 @@ def test_an_overlap_ends_as_soon_as_there_is_room(simulate, own_cgroup, newcomer
     late = node.start(own_cgroup=own_cgroup, ad=newcomer)
     first_cpus = node.cpus(late)
     node.kernel.end(jobs.pop())
-    node.look()
+    node.poll()
 
     assert sorted(cpu for job in [*jobs, late] for cpu in node.cpus(job)) == sorted(ALL)
     assert (node.cpus(late) == first_cpus) == bool(newcomer)
@@ -191,7 +191,7 @@ def test_an_overlap_ends_as_soon_as_there_is_room(simulate, own_cgroup, newcomer
 def test_an_overlap_does_not_end_outside_the_slot(simulate):
     node = simulate(slot_cpus={"1": sorted(NODE_0), "2": sorted(NODE_1)})
     jobs = [node.start() for _ in range(9)]
-    node.look()
+    node.poll()
 
     assert frozenset().union(*map(node.cpus, jobs)) == NODE_0
 
@@ -201,11 +201,11 @@ def test_an_offline_cpu_is_replaced_inside_the_slot_once_that_has_room(simulate,
     node = simulate(slot_cpus={"1": sorted(NODE_0), "2": sorted(NODE_1)})
     victim, other = (node.start(4, slot="slot2", own_cgroup=own_cgroup) for _ in range(2))
     node.set_online(ALL - {max(node.cpus(victim))})
-    node.look()
+    node.poll()
     assert (len(node.cpus(victim)), node.cpus(victim) <= NODE_1) == (3, True)
 
     node.kernel.end(other)
-    node.look()
+    node.poll()
     assert (len(node.cpus(victim)), node.cpus(victim) <= NODE_1) == (4, True)
 
 
@@ -224,7 +224,7 @@ def test_without_a_policy_jobs_are_told_at_once_and_saved_claims_wait(simulate, 
     first, policy = node.start(8), node.policy_file.read_text()
     node.policy_file.unlink() if damage is None else node.policy_file.write_text(damage)
     node.restart()
-    node.look()
+    node.poll()
     with pytest.raises(Refusal, match=r"cannot pin jobs: .*policy.json"):
         node.ask("check", 1, 0)
     assert node.cpus(node.start()) == ALL
@@ -236,11 +236,11 @@ def test_without_a_policy_jobs_are_told_at_once_and_saved_claims_wait(simulate, 
 def test_a_mask_that_a_job_chose_itself_is_booked_but_never_enforced(simulate):
     node = simulate()
     job = node.kernel.start(1, own_cgroup=False, mask=frozenset([3]))
-    node.look()
+    node.poll()
     assert node.claims[job.starter].cpus == [3]
 
     node.kernel.tasks[job.pids[0]].mask = None
-    node.look(2)
+    node.poll(2)
     assert (node.cpus(job), node.claims[job.starter].cpus) == (ALL, [])
 
 
@@ -248,7 +248,7 @@ def test_a_job_that_chose_its_mask_is_not_moved_to_end_an_overlap(simulate):
     node = simulate()
     node.start(ad='CpuPlacement = "fixed"\n')
     job = node.kernel.start(1, own_cgroup=False, mask=frozenset([0]))
-    node.look(2)
+    node.poll(2)
 
     assert node.cpus(job) == {0}
 
@@ -257,10 +257,10 @@ def test_a_look_that_fails_shows_in_the_status_until_one_succeeds(simulate, monk
     node = simulate()
     with monkeypatch.context() as broken:
         broken.setattr(reconciliation, "reconcile", lambda *_: 1 / 0)
-        node.look()
+        node.poll()
     assert json.loads(node.ask("status", 1)[0])["error"] == "ZeroDivisionError: division by zero"
 
-    node.look()
+    node.poll()
     assert json.loads(node.ask("status", 1)[0])["error"] == ""
 
 

@@ -14,7 +14,7 @@ def test_a_job_that_still_asks_is_left_unpinned_and_the_others_keep_their_cpus(s
     node.switch_file.touch()
     during = node.start()
     node.restart()
-    node.look()
+    node.poll()
     node.switch_file.unlink()
     after = node.start()
 
@@ -27,11 +27,11 @@ def test_a_job_is_adopted_only_once_pinning_is_on_again_and_counts_as_no_failure
     node.age = 5
     node.switch_file.touch()
     job = node.kernel.start(1)
-    node.look(2)
+    node.poll(2)
     assert node.cpus(job) == ALL
 
     node.switch_file.unlink()
-    node.look()
+    node.poll()
     assert len(node.cpus(job)) == 1
     assert not any(node.registry.counters.failed_claims.values())
 
@@ -40,11 +40,11 @@ def test_loans_end(simulate):
     node = simulate(lend_cpus="local")
     job = node.start()
     node.keep_busy(job, 1, 1, 1)
-    node.look(demand.RISE_LOOKS)
+    node.poll(demand.RISE_POLLS)
     assert len(node.cpus(job)) == 3
 
     node.switch_file.touch()
-    node.look(demand.RISE_LOOKS)
+    node.poll(demand.RISE_POLLS)
     assert node.cpus(job) == {0}
 
 
@@ -53,11 +53,11 @@ def test_no_job_is_moved(simulate):
     jobs = [node.start() for _ in range(17)]
     node.switch_file.touch()
     node.kernel.end(jobs.pop(15))
-    node.look()
+    node.poll()
 
     assert node.registry.counters.moves == 0
     node.switch_file.unlink()
-    node.look()
+    node.poll()
     assert node.registry.counters.moves == 1
 
 

@@ -58,7 +58,7 @@ def test_no_job_is_split_on_a_fragmented_node_and_homes_outlive_the_service(simu
     node = simulate(confine="numa_node", make_room=True)
     jobs = [node.start(size, own_cgroup=own_cgroup) for size in (6, 6, 4)]
     node.restart()
-    node.look(2)
+    node.poll(2)
 
     assert all(node.cpus(job) in NODES for job in jobs)
     assert (node.registry.allocator.free_shares, node.registry.counters.moves) == (0, 0)
@@ -77,7 +77,7 @@ def test_a_change_of_the_way_leaves_running_jobs_as_they_are(simulate):
     change(node, confine="numa_node")
     sharing = node.start(2)
     change(node, confine="cpus", fill="balance")
-    node.look(2)
+    node.poll(2)
 
     assert (node.cpus(own), node.cpus(sharing) in NODES, len(node.cpus(node.start(2)))) == ({0, 1}, True, 2)
 
@@ -86,11 +86,11 @@ def test_the_busiest_job_of_a_crowded_home_spills_and_comes_back(simulate):
     node = simulate(confine="numa_node", lend_cpus="anywhere")
     job = node.start(6)
     node.keep_busy(job, *[1] * 6)
-    node.look(2)
+    node.poll(2)
     assert node.cpus(job) == NODES[0] | NODES[1]
 
     node.keep_busy(job, 1)
-    node.look(4)
+    node.poll(4)
     assert node.cpus(job) in NODES
 
 
@@ -100,7 +100,7 @@ def test_a_job_whose_home_goes_offline_gets_another(simulate):
     job = node.start(2)
     assert node.cpus(job) == NODES[1]
     node.set_online(NODES[0])
-    node.look()
+    node.poll()
 
     assert node.claims[job.starter].cpus == sorted(NODES[0])
 

@@ -1,4 +1,4 @@
-"""What a job's ad says, however its values are spelled."""
+"""Reads the values in a job's ad, however they are spelled."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ from math import ceil
 from typing import Any, overload
 
 Ad = dict[str, Any]
-"""By attribute name in lower case. An undefined attribute is missing, or None."""
+"""An Ad maps attribute names in lower case to their values. An undefined attribute is missing, or None."""
 
 IDLE, REMOVED, COMPLETED = 1, 3, 4
 ON_A_NODE = (2, 6, 7)  # the values of JobStatus for running, sending output and suspended
 ON_THE_ACCESS_POINT = (7, 12)  # the scheduler and local universes
-LAST_DATE = 1e11  # in seconds; any later one is in milliseconds, or finer
+LAST_DATE = 1e11  # A larger date is not in seconds, but in milliseconds or a finer unit.
 _LARGEST = 2.0**63
 
 
@@ -20,19 +20,23 @@ def number(ad: Ad, name: str, otherwise: float = 0) -> float: ...
 @overload
 def number(ad: Ad, name: str, otherwise: None) -> float | None: ...
 def number(ad: Ad, name: str, otherwise: float | None = 0) -> float | None:
-    """A number from 0 up, in quotes or not. An expression cannot be evaluated here, and counts as missing."""
+    """Returns an attribute as a number from 0 up, or `otherwise` if it is not such a number.
+
+    The number may be in quotes. An expression cannot be evaluated here, and counts as missing.
+    """
     if name not in ad:
         return otherwise
     try:
-        figure = float(ad[name])
+        value = float(ad[name])
     except (ValueError, TypeError, OverflowError):
         return otherwise
-    return figure if 0.0 <= figure < _LARGEST else otherwise
+    return value if 0.0 <= value < _LARGEST else otherwise
 
 
 def date(ad: Ad, name: str) -> float:
+    """Returns an attribute as seconds since 1970, or 0 if it is missing."""
     seconds = ad.get(name, 0)
-    if type(seconds) is int and 0 <= seconds <= LAST_DATE:  # nearly every date is, and this saves a call
+    if type(seconds) is int and 0 <= seconds <= LAST_DATE:  # This shortcut fits nearly every date, and saves a call.
         return seconds
     seconds = number(ad, name)
     while seconds > LAST_DATE:
@@ -41,6 +45,7 @@ def date(ad: Ad, name: str) -> float:
 
 
 def text(ad: Ad, name: str) -> str:
+    """Returns an attribute as a string, or "" if it is missing or undefined."""
     value = ad.get(name)
     return "" if value is None or value == "undefined" else str(value)
 
@@ -50,42 +55,47 @@ def is_true(ad: Ad, name: str) -> bool:
 
 
 def host(ad: Ad) -> str:
+    """Returns the name of the machine on which the job runs or last ran, in lower case."""
     return (text(ad, "remotehost") or text(ad, "lastremotehost")).rpartition("@")[2].lower()
 
 
 def cpus(ad: Ad) -> int:
-    """The slot's size, which may exceed the request."""
+    """Returns the number of CPUs in the job's slot, which may exceed its request."""
     return ceil(number(ad, "cpusprovisioned") or number(ad, "requestcpus"))
 
 
 def start(ad: Ad) -> float:
-    """Of its last run, or 0 if it never ran."""
+    """Returns the date on which the job's last run started, or 0 if the job never ran."""
     return date(ad, "jobcurrentstartdate") or date(ad, "jobstartdate")
 
 
 def end(ad: Ad, start: float) -> float:
-    """A job that did not complete may have left the node long before it left the queue, so the first sign counts."""
+    """Returns the date on which the run that began at `start` ended, or 0 if the ad shows no end.
+
+    A job that did not complete may have left the node long before it left the queue, so the earliest date counts.
+    """
     if (completion := date(ad, "completiondate")) >= start:
         return completion
     dates = (date(ad, name) for name in ("lastvacatetime", "enteredcurrentstatus"))
     durations = (number(ad, name) for name in ("lastremotewallclocktime", "remotewallclocktime"))
-    signs = () if number(ad, "jobstatus") in ON_A_NODE else (*dates, *(start + seconds for seconds in durations))
-    return min((time for time in signs if time > start), default=0)
+    candidates = () if number(ad, "jobstatus") in ON_A_NODE else (*dates, *(start + seconds for seconds in durations))
+    return min((time for time in candidates if time > start), default=0)
 
 
 def cpu_seconds(ad: Ad) -> float | None:
-    """Of its last run. A time of 0 is known, and a missing one is not."""
+    """Returns the CPU time of the job's last run, or None if the ad lacks it. A time of 0 is a real measurement."""
     user = number(ad, "remoteusercpu", None)
     return None if user is None else user + number(ad, "remotesyscpu")
 
 
 class Seen:
-    """Tells an ad that two files both hold. It keeps only hashes, which are a third of the size."""
+    """Seen recognizes an ad that has been read before. It keeps only hashes, which take a third of the memory."""
 
     def __init__(self) -> None:
         self._hashes: set[int] = set()
 
     def repeats(self, ad: Ad, start: float = 0) -> bool:
+        """Records the job and its start, and returns whether they had been recorded already."""
         if not (job := text(ad, "globaljobid")):
             return False
         count = len(self._hashes)

@@ -1,4 +1,4 @@
-"""How one job ran, and what to change, in sentences."""
+"""Explains in sentences how one job ran, and what its owner should change."""
 
 from __future__ import annotations
 
@@ -13,42 +13,45 @@ ATTRIBUTES = (
     *run.ATTRIBUTES,
     *("ClusterId", "ProcId", "Owner", "RemoteHost", "LastRemoteHost", "HoldReason", "ExitSignal"),
 )
-REMOTE_PERCENT = 25
-NOTICEABLE = 0.05  # CPUs
+REMOTE_PERCENT = 25  # A smaller share of remote memory is not mentioned.
+MIN_BORROWED_CPUS = 0.05  # A smaller loan is not mentioned.
 _STATES = dict(
     enumerate(["is idle", "is running", "was removed", "completed", "is held", "sends its output", "is suspended"], 1)
 )
 
 
 def job_id(ad: Ad) -> str:
-    """`condor_history -attributes` may have left out all but the global id."""
+    """Returns the job's id, such as "42.0". It falls back on GlobalJobId, since a history may lack ClusterId."""
     if cluster := ads.number(ad, "clusterid"):
         return f"{cluster:.0f}.{ads.number(ad, 'procid'):.0f}"
     return ads.text(ad, "globaljobid").partition("#")[2].partition("#")[0]
 
 
 def sentences(ad: Ad) -> Iterator[str]:
+    """Yields the lines that `corepin explain` prints for one job."""
     job = run.of(ad)
     owner = ads.text(ad, "owner")
-    yield f"Job {job_id(ad)}{owner and f' of {owner}'} {_state(ad, job)}."
+    of_owner = f" of {owner}" if owner else ""
+    yield f"Job {job_id(ad)}{of_owner} {_state(ad, job)}."
     if reason := ads.text(ad, "holdreason"):
         yield f"The reason for the hold is: {reason}"
     if not (job.seconds and job.asked) or ads.number(ad, "jobuniverse") in ads.ON_THE_ACCESS_POINT:
         yield "Its ad tells of no run on an execute node with a size and a length, so there is nothing to measure."
         return
-    told = ad if run.has_own_figures(ad, job.is_first) else {}
+    chirp_ad = ad if run.has_own_figures(ad, job.is_first) else {}
     yield from _times(ad, job)
-    if told or not ads.text(ad, "chirppinstatus"):
-        yield from _place(ad)
+    if chirp_ad or not ads.text(ad, "chirppinstatus"):
+        yield from _pinning(ad)
     else:
         yield "What its ad says about pinning and waiting may be of an earlier run, and is left out."
     yield from _size(job)
     yield from _use(job)
-    yield from _events(told)
+    yield from _events(chirp_ad)
     yield from _advice(job, request.advise(job))
 
 
 def _state(ad: Ad, job: Run) -> str:
+    """Returns the words for the job's state, such as "is running" or "exited with code 1"."""
     if job.outcome == FAILED and ads.is_true(ad, "exitbysignal"):
         return f"was killed by signal {signal}" if (signal := ads.text(ad, "exitsignal")) else "was killed by a signal"
     if job.outcome == FAILED:
@@ -59,15 +62,19 @@ def _state(ad: Ad, job: Run) -> str:
 
 
 def _times(ad: Ad, job: Run) -> Iterator[str]:
+    """Yields the sentences on how long the job ran, and on which machine."""
     host = ads.host(ad)
     if not job.is_first:
         yield f"It started {ads.number(ad, 'numjobstarts'):.0f} times, and all that follows is of its last run."
-    yield f"It {'has run' if job.outcome == RUNNING else 'ran'} for {_duration(job.seconds)}{host and f' on {host}'}."
+    verb = "has run" if job.outcome == RUNNING else "ran"
+    on_host = f" on {host}" if host else ""
+    yield f"It {verb} for {_duration(job.seconds)}{on_host}."
     if job.suspended_seconds:
         yield f"Besides, it was suspended for {_duration(job.suspended_seconds)}, which its figures leave out."
 
 
-def _place(ad: Ad) -> Iterator[str]:
+def _pinning(ad: Ad) -> Iterator[str]:
+    """Yields the sentences on whether the job was pinned, and to which CPUs."""
     status, cpus = ads.text(ad, "chirppinstatus"), ads.text(ad, "chirppinnedcpus")
     method, *remarks = status.split("; ")
     where = f"{'CPU' if cpus.isdecimal() else 'CPUs'} {cpus}" if cpus else "its CPUs"
@@ -85,6 +92,7 @@ def _place(ad: Ad) -> Iterator[str]:
 
 
 def _size(job: Run) -> Iterator[str]:
+    """Yields the sentences on how many CPUs the job asked for, and how many it got."""
     each = f" for each of its {job.ranks} ranks, and the figures below are for one" if job.ranks > 1 else ""
     yield f"It asked for {_counted(job.asked, 'CPU')}{each}."
     if job.slot_cpus > job.asked:
@@ -94,6 +102,7 @@ def _size(job: Run) -> Iterator[str]:
 
 
 def _use(job: Run) -> Iterator[str]:
+    """Yields the sentences on how many CPUs the job used and waited for."""
     if job.used is None:
         return
     yield f"It used {job.used:.1f} CPUs on average."
@@ -110,7 +119,8 @@ def _use(job: Run) -> Iterator[str]:
 
 
 def _events(ad: Ad) -> Iterator[str]:
-    if (borrowed := ads.number(ad, "chirpcpusborrowed")) >= NOTICEABLE:
+    """Yields the sentences on borrowed CPUs, moves, splits and remote memory."""
+    if (borrowed := ads.number(ad, "chirpcpusborrowed")) >= MIN_BORROWED_CPUS:
         yield f"It borrowed {borrowed:.1f} idle CPUs on average, which it cannot count on."
     if moves := ads.number(ad, "chirpmoves"):
         yield f"It was moved to other CPUs {'once' if moves == 1 else f'{moves:.0f} times'}."
@@ -123,6 +133,7 @@ def _events(ad: Ad) -> Iterator[str]:
 
 
 def _advice(job: Run, advice: Advice) -> Iterator[str]:
+    """Yields the advice on the job's request_cpus, or the reason why there is none."""
     if job.used is None and job.outcome != FAILED:
         is_running = job.outcome == RUNNING
         yield "No figures have reached the schedd yet. Ask again later." if is_running else "Its use was not measured."

@@ -1,4 +1,4 @@
-"""The job ads in a text, in JSON or as `Name = value` lines. It is read piece by piece, since it can be gigabytes."""
+"""Parses job ads from JSON or from `Name = value` lines. The text is read piece by piece, since it can be gigabytes."""
 
 from __future__ import annotations
 
@@ -16,31 +16,35 @@ MAX_AD_SIZE = 4 << 20
 MAX_BANNER_LINES = 200
 CUT_SHORT = "the file is cut short"
 
-_MEND = "give the whole output of condor_history -json or -long"
+_REMEDY = "give the whole output of condor_history -json or -long"
 _TOO_LARGE = (
     f"an ad or a line is over the limit of {MAX_AD_SIZE >> 20} MiB; leave large attributes out with -attributes"
 )
 _JSON = re.compile(r'\s*(\[\s*(\]\s*)?$|(\[\s*)?\{\s*("|\}|$))')
 _LONG_FORM = re.compile(r"\s*[A-Za-z_]\w* = ")
 _SEVERAL_ON_A_LINE = re.compile(r'\s*\w+ = ("[^"]*"|[^"[]*?)[\s,]+\w+ = ')
-_OF_A_HISTORY = re.compile(r'\s*(\[|\{\s*$|.*"(ClusterId|JobStatus|JobCurrentStartDate)"\s*:)', re.IGNORECASE)
+_START_OF_HISTORY = re.compile(r'\s*(\[|\{\s*$|.*"(ClusterId|JobStatus|JobCurrentStartDate)"\s*:)', re.IGNORECASE)
 _USUAL_NAMES = "ClusterId|GlobalJobId|Owner|JobStatus|RequestCpus|RemoteWallClockTime|RemoteUserCpu|CompletionDate"
-# What people also save, and we do not read.
+# People also save these forms. They cannot be read, so the error message names them.
 _OTHER_FORMS = {
     r"^\s*<(\?xml|classads|c>)": "XML, as from -xml",
     r"^\s*ID\s+OWNER\s|^OWNER\s+BATCH_NAME\s": "the usual table of condor_history or condor_q, which lacks the figures",
     r"^\d{3} \(\d+\.\d+\.\d+\) ": "a job's event log",
     rf'^[\w", ;\t]*\b(?i:{_USUAL_NAMES})\b[\w", ;\t]*$': "a table with a header, as from -af:h or a spreadsheet",
 }
-_BETWEEN_ADS = re.compile(r"[][,\s\ufeff]*")  # so the lists of several access points may follow each other
-_SEPARATORS = ("***", "-- ")  # in the schedd's own file, and above each schedd's jobs
+# Brackets are skipped too, so that the lists of several access points may follow each other.
+_BETWEEN_ADS = re.compile(r"[][,\s\ufeff]*")
+_SEPARATORS = ("***", "-- ")  # These begin lines in the schedd's history file, and above each schedd's jobs.
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,18})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
 _WORDS = {"true": True, "false": False, "undefined": None, "error": None}
 _DECODER = json.JSONDecoder(strict=False)
 
 
 def head_of(stream: TextIO) -> list[str]:
-    """The lines up to the first of an ad or a trace. A prompt or a banner may stand above it."""
+    """Reads and returns the lines up to and including the first line of an ad or of a trace.
+
+    A prompt or a banner may stand above that line. If there is no such line, a ValueError says what the input is.
+    """
     lines: list[str] = []
     while len(lines) < MAX_BANNER_LINES and (line := stream.readline(MAX_AD_SIZE)):
         lines.append(line)
@@ -50,58 +54,69 @@ def head_of(stream: TextIO) -> list[str]:
             raise ValueError(f"line {len(lines)}: {_TOO_LARGE}")
     for pattern, form in _OTHER_FORMS.items():
         if re.search(pattern, "".join(lines), re.MULTILINE):
-            raise ValueError(f"this is {form}; {_MEND}")
+            raise ValueError(f"this is {form}; {_REMEDY}")
     for count, line in enumerate(lines, 1):
         if line.strip():
-            raise ValueError(f"line {count}: these are values without their names, as from -af, or other text; {_MEND}")
+            raise ValueError(
+                f"line {count}: these are values without their names, as from -af, or other text; {_REMEDY}"
+            )
     raise ValueError("the input is empty; condor_history prints nothing where no job matches")
 
 
 def begins_history(head: list[str]) -> bool:
-    return bool(_LONG_FORM.match(head[-1]) or _OF_A_HISTORY.match(head[-1]))
+    """Returns whether the last line of `head` begins a job history, as opposed to a trace for `corepin replay`."""
+    return bool(_LONG_FORM.match(head[-1]) or _START_OF_HISTORY.match(head[-1]))
 
 
 def read(head: list[str], stream: TextIO) -> Iterator[Ad]:
-    """All the ads, the one that begins in `head` too."""
+    """Yields all ads of a stream, including the first ad, which begins in the lines that `head_of` has read."""
     return (_read_long_form if _LONG_FORM.match(head[-1]) else read_json)(head, stream)
 
 
 def _read_long_form(head: list[str], stream: TextIO) -> Iterator[Ad]:
-    """An ad ends at an empty line or a separator, or else where one of its names comes again."""
+    """Yields the ads of a text that consists of `Name = value` lines.
+
+    An ad ends at an empty line or a separator, or else where one of its attribute names appears again.
+    """
     if _SEVERAL_ON_A_LINE.match(head[-1]):
         raise ValueError(f"line {len(head)}: several attributes share a line, as from -af:l; use -af:lng or -long")
     ad: Ad = {}
-    names: list[str] = []  # as they are spelled
+    names: list[str] = []  # the ad's attribute names in their original case
     size = 0
     lines = chain(head[-1:], iter(partial(stream.readline, MAX_AD_SIZE), ""), [""])
     for count, line in enumerate(lines, len(head)):
         if (size := size + len(line)) >= MAX_AD_SIZE:
             raise ValueError(f"line {count}: {_TOO_LARGE}")
         spelled, equals, value = line.partition(" =")
-        if equals and (name := _attribute(spelled)):
+        if equals and (name := _attribute_name(spelled)):
             if name in ad:
-                names = _start_of_next(names, spelled) if "mytype" in ad else []
-                following = {each: ad.pop(each) for each in map(_attribute, names)}
+                names = _names_of_next_ad(names, spelled) if "mytype" in ad else []
+                following = {each: ad.pop(each) for each in map(_attribute_name, names)}
                 yield ad
                 ad, size = following, 0
             ad[name] = _literal(value.strip())
             names.append(spelled)
         elif line.strip() and not line.startswith(_SEPARATORS):
             problem = "not an attribute of a job ad" if line.endswith("\n") else CUT_SHORT
-            raise ValueError(f"line {count}: {problem}; {_MEND}")
+            raise ValueError(f"line {count}: {problem}; {_REMEDY}")
         elif ad:
             yield ad
             ad, names, size = {}, [], 0
 
 
 @lru_cache(maxsize=4096)
-def _attribute(text: str) -> str:
+def _attribute_name(text: str) -> str:
+    """Returns the text as an attribute name in lower case, or "" if it is not a valid name."""
     name = text.strip().removeprefix("\ufeff").lower()
     return name if name.isidentifier() else ""
 
 
-def _start_of_next(names: list[str], repeated: str) -> list[str]:
-    """Where whole ads are joined, the next may begin with names that this one lacks. Their sorted order shows it."""
+def _names_of_next_ad(names: list[str], repeated: str) -> list[str]:
+    """Returns the names at the end of `names` that already belong to the next ad.
+
+    Where ads follow each other without a separator, the next ad may begin with attributes that the current ad lacks.
+    HTCondor sorts the attributes of an ad, so the next ad begins where the sorted order starts again.
+    """
     for keys in ([*names, repeated], [name.lower() for name in (*names, repeated)]):
         restarts = [at for at in range(1, len(keys)) if keys[at] < keys[at - 1]]
         if len(restarts) == 1:
@@ -110,7 +125,7 @@ def _start_of_next(names: list[str], repeated: str) -> list[str]:
 
 
 def _literal(text: str) -> object:
-    """An expression stays text."""
+    """Returns the Python value of a ClassAd literal. An expression is returned as text."""
     if text.isdecimal() and len(text) < 20:
         return int(text)
     if text.startswith('"') and text.endswith('"'):
@@ -119,11 +134,11 @@ def _literal(text: str) -> object:
 
 
 def read_json(head: list[str], stream: TextIO) -> Iterator[Ad]:
-    """Objects one after the other, in lists or not."""
+    """Yields the ads of a text that consists of JSON objects, which may or may not be in lists."""
     text, line, in_list = "", max(len(head), 1), False
     for piece in chain(head[-1:], iter(partial(stream.read, PIECE_SIZE), "")):
         text, position = text + piece, 0
-        for decode in chain([_many], repeat(_one)):
+        for decode in chain([_decode_many], repeat(_decode_one)):
             gap = _BETWEEN_ADS.match(text, position)[0]  # type: ignore[index]
             in_list, position = _is_in_list(in_list, gap), position + len(gap)
             try:
@@ -132,30 +147,35 @@ def read_json(head: list[str], stream: TextIO) -> Iterator[Ad]:
                 yield from [dict(zip(_lowered(tuple(ad)), ad.values())) for ad in found]
                 position = end
             except (ValueError, TypeError, AttributeError, RecursionError):
-                if decode is _one:
+                if decode is _decode_one:
                     break
         line, text = line + text.count("\n", 0, position), text[position:]
-        if text and (problem := _problem(text, line)):
+        if text and (problem := _decoding_error(text, line)):
             raise ValueError(problem)
     if text or in_list:
         line += text.count("\n")
         problem = f"{CUT_SHORT}, or its last ad is not JSON" if text else CUT_SHORT
-        raise ValueError(f"line {line}: {problem}; {_MEND}")
+        raise ValueError(f"line {line}: {problem}; {_REMEDY}")
 
 
-def _many(text: str, start: int) -> tuple[list[Ad], int]:
-    """Guesses where the last whole ad ends, since one call for all is much faster. A wrong guess is no valid JSON."""
+def _decode_many(text: str, start: int) -> tuple[list[Ad], int]:
+    """Decodes all complete ads from `start` on, and returns them with the position of their end.
+
+    One call of the decoder for all ads is much faster than a call for each, so this guesses where the last complete ad
+    ends. A wrong guess gives invalid JSON, and raises ValueError.
+    """
     end = text.rfind("\n}") + 2 if "\n}" in text else text.rfind("}", 0, text.rfind("{")) + 1
     return _DECODER.decode("[" + text[start:end].replace("}\n{", "},{") + "]"), max(start, end)
 
 
-def _one(text: str, start: int) -> tuple[list[Ad], int]:
+def _decode_one(text: str, start: int) -> tuple[list[Ad], int]:
+    """Decodes the ad at `start`, and returns it in a list, with the position of its end."""
     ad, end = _DECODER.raw_decode(text, start)
     return [ad], end
 
 
 def _unwrapped(documents: list[Ad]) -> Iterator[Ad]:
-    """Elasticsearch puts each ad under `_source`, and the answer to a search has those under `hits`."""
+    """Yields the ads in Elasticsearch documents, which hold an ad under `_source` and search results under `hits`."""
     for document in documents:
         hits = document["hits"].get("hits", []) if isinstance(document.get("hits"), dict) else [document]
         yield from (hit.get("_source", hit) for hit in hits)
@@ -167,15 +187,16 @@ def _lowered(names: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _is_in_list(was_in_list: bool, gap: str) -> bool:
+    """Returns whether a JSON list is open after `gap`, which is the text between two ads."""
     if was_in_list and "[" in gap.partition("]")[0]:
-        raise ValueError(f"one list of ads begins before another has ended, so {CUT_SHORT} there; {_MEND}")
+        raise ValueError(f"one list of ads begins before another has ended, so {CUT_SHORT} there; {_REMEDY}")
     return gap.rfind("[") > gap.rfind("]") if "]" in gap else was_in_list or "[" in gap
 
 
-def _problem(text: str, line: int) -> str:
-    """Why this text is no ad, unless the next piece may complete it."""
+def _decoding_error(text: str, line: int) -> str:
+    """Returns the error message for a text that did not decode, or "" if the next piece may complete it."""
     if _LONG_FORM.match(text.lstrip("{[ \n")):
-        return f"line {line}: this is not JSON, but ClassAds as from -long:new, or -long after JSON; {_MEND}"
+        return f"line {line}: this is not JSON, but ClassAds as from -long:new, or -long after JSON; {_REMEDY}"
     try:
         if text.startswith("{"):
             _DECODER.raw_decode(text)
@@ -186,4 +207,4 @@ def _problem(text: str, line: int) -> str:
         line, cause = line + error.lineno - 1, error.msg
     except (ValueError, RecursionError):
         cause = "Too long a number, or nested too deeply"
-    return f"line {line}: not a job ad in JSON ({cause}); {_MEND}"
+    return f"line {line}: not a job ad in JSON ({cause}); {_REMEDY}"

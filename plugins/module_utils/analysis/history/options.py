@@ -1,4 +1,4 @@
-"""The values of options that the commands which read histories have in common."""
+"""Parses the option values that are common to the commands that read job histories."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from datetime import datetime
 
 
 def names(text: str) -> list[str]:
+    """Returns the attribute names in a list that is separated by commas or spaces."""
     found = text.replace(",", " ").split()
     if not found or not all(re.fullmatch(r"[A-Za-z_]\w*", name) for name in found):
         raise argparse.ArgumentTypeError(f"{text!r} is not a list of attributes such as Owner,RequestCpus")
@@ -15,7 +16,7 @@ def names(text: str) -> list[str]:
 
 
 def date(text: str) -> float:
-    """In local time, unless it says otherwise."""
+    """Returns an ISO date as seconds since 1970. A date without a time zone is in local time."""
     try:
         return datetime.fromisoformat(text.strip().replace("Z", "+00:00")).timestamp()
     except ValueError:

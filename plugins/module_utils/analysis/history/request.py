@@ -1,4 +1,4 @@
-"""The one rule for a job's request_cpus. It names a request only where the figures of a run carry one."""
+"""Holds the one rule that advises on a job's request_cpus. It suggests a number only if measurements support it."""
 
 from __future__ import annotations
 
@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 from .run import COMPLETED, FAILED, CpuDemand, Run
 
-MIN_SECONDS = 10  # HTCondor counts whole seconds, and a shorter run is mostly start-up
-SLACK = 0.25  # of a CPU, which a job's helpers may take without calling for another
-TOLERANCE = 0.1  # of its run time, which a job may lose
-FULL = 0.8  # of its own CPUs, from which on a job keeps them full
-WELL_USED = 0.75  # of a request, from which on it should stay
-MAX_GROWTH = 4  # of a request, where the size of the job's node is unknown
+MIN_SECONDS = 10  # HTCondor counts whole seconds, and a shorter run is mostly start-up.
+SLACK = 0.25  # A job's helper threads may use this part of a CPU without calling for another CPU.
+TOLERANCE = 0.1  # A job may lose this share of its run time.
+FULL = 0.8  # A job that uses this share of its own CPUs keeps them full.
+WELL_USED = 0.75  # A request should stay as it is if the job needs more than this share of it.
+MAX_GROWTH = 4  # A request grows by at most this factor if the size of the job's node is unknown.
 
 
 class Cause(Enum):
-    """Why a job gets its advice. Each value is a sentence for the job's owner."""
+    """A Cause is the reason for a job's advice. Each value is a sentence for the job's owner."""
 
     FAILED = "A run that failed says nothing about the right request."
     SHORT = "That is too short a run to judge its request by."
@@ -44,11 +44,14 @@ class Cause(Enum):
 
 
 class Advice(NamedTuple):
+    """An Advice holds the finding on a run, and the request_cpus to use if the finding supports a number."""
+
     cause: Cause
     request: int | None = None  # in slot CPUs, for each rank
 
 
 def advise(run: Run) -> Advice:
+    """Returns the advice on request_cpus that follows from the measurements of a run."""
     if run.outcome == FAILED:
         return Advice(Cause.FAILED)
     if run.seconds < MIN_SECONDS:
@@ -56,37 +59,45 @@ def advise(run: Run) -> Advice:
     if run.mean is None:
         # Its mean use is a lower limit of what it wanted, so it can call for more CPUs, and never for fewer.
         is_greedy = run.used is not None and _exceeds(run.used, run.own_cpus)
-        return _more(run, run.used or 0) if is_greedy else Advice(Cause.UNMEASURED)
+        return _advise_more(run, run.used or 0) if is_greedy else Advice(Cause.UNMEASURED)
     busiest, own = run.busiest or run.mean, run.own_cpus
     if _exceeds(busiest.wanted, own) and busiest.used >= FULL * own:
-        return Advice(Cause.SIZES_ITSELF) if _may_size_itself(run, busiest.wanted) else _more(run, busiest.wanted)
+        return (
+            Advice(Cause.SIZES_ITSELF) if _may_size_itself(run, busiest.wanted) else _advise_more(run, busiest.wanted)
+        )
     if is_held_back(run):
         has_few_threads = run.peak_threads is not None and max(run.peak_threads, busiest.wanted - SLACK) <= own
         return Advice(Cause.STARVED if has_few_threads else Cause.WAITED)
-    return _no_more(run, busiest.wanted, run.mean.used)
+    return _advise_same_or_fewer(run, busiest.wanted, run.mean.used)
 
 
 def is_held_back(run: Run) -> bool:
-    """Whether it waited for CPUs while it did not keep its own full."""
+    """Returns whether the job waited for CPUs although it did not keep its own CPUs full."""
     return run.mean is not None and _waits(run.mean) and (run.busiest or run.mean).used < FULL * run.own_cpus
 
 
 def _waits(demand: CpuDemand) -> bool:
+    """Returns whether the job waited for a noticeable part of the CPU time that it wanted."""
     return demand.wanted - demand.used > max(SLACK * demand.used, TOLERANCE)
 
 
 def _exceeds(wanted: float, cpus: float) -> bool:
+    """Returns whether `wanted` is clearly more than `cpus`, both in absolute and in relative terms."""
     return wanted > cpus + SLACK and wanted > cpus * (1 + TOLERANCE)
 
 
 def _may_size_itself(run: Run, wanted: float) -> bool:
-    """Whether it had as many threads as slot CPUs. Such a job may have too many for its real CPUs in any slot."""
+    """Returns whether the job seems to start one thread for each slot CPU.
+
+    On an oversubscribed node, such a job may have too many threads for its real CPUs in a slot of any size.
+    """
     threads = max(run.peak_threads or 0, wanted + SLACK)
     return 1 < run.slot_cpus <= threads and not _exceeds(wanted, run.slot_cpus)
 
 
-def _more(run: Run, wanted: float) -> Advice:
-    request = _slot_cpus(wanted, run.per_cpu or 1)
+def _advise_more(run: Run, wanted: float) -> Advice:
+    """Returns the advice for a job that wanted more CPUs than it had."""
+    request = _request_for(wanted, run.per_cpu or 1)
     if run.max_request is None:
         request = min(request, int(MAX_GROWTH * run.asked))
     if request <= run.slot_cpus or request > (run.max_request or request):
@@ -94,7 +105,7 @@ def _more(run: Run, wanted: float) -> Advice:
     return Advice(Cause.MORE, request)
 
 
-def _no_more(run: Run, busiest: float, measured_use: float) -> Advice:
+def _advise_same_or_fewer(run: Run, busiest: float, measured_use: float) -> Advice:
     """Returns the advice for a job that had enough CPUs."""
     per_cpu = run.per_cpu or 1
     if run.slot_cpus > run.asked and _exceeds(busiest, run.asked / per_cpu):
@@ -104,7 +115,7 @@ def _no_more(run: Run, busiest: float, measured_use: float) -> Advice:
     missed = max((run.used or 0) - measured_use, 0) / TOLERANCE
     needed = max(busiest, run.peak_threads or 0, missed)
     # Where a slot CPU is a whole core, two threads would run slower on one than on two.
-    request = _slot_cpus(needed, max(per_cpu, 1))
+    request = _request_for(needed, max(per_cpu, 1))
     if request > WELL_USED * run.asked:
         return Advice(Cause.FITS, ceil(run.asked))
     # The figures are of one rank, a job that has not completed has phases to come, and a second run may skip some.
@@ -115,6 +126,6 @@ def _no_more(run: Run, busiest: float, measured_use: float) -> Advice:
     return Advice(Cause.FEWER, request)
 
 
-def _slot_cpus(cpus: float, per_cpu: float) -> int:
+def _request_for(cpus: float, per_cpu: float) -> int:
     """Returns the request that gives a job these real CPUs, and at least one."""
-    return ceil(max(ceil(cpus - SLACK), 1) * per_cpu - 0.05)  # the ratio is rounded
+    return ceil(max(ceil(cpus - SLACK), 1) * per_cpu - 0.05)  # The 0.05 allows for the rounding of `per_cpu`.

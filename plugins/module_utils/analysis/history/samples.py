@@ -1,4 +1,4 @@
-"""The runs of a history, each cut down to what a comparison needs to know of it."""
+"""Reduces the runs of a history to what `corepin compare` needs to know about them."""
 
 from __future__ import annotations
 
@@ -16,23 +16,23 @@ from . import ads, run
 from .ads import Ad
 from .run import COMPLETED, FAILED, RUNNING
 
-MIN_SECONDS = 10  # a shorter job is mostly start-up, and may have ended before it could say that it was pinned
+MIN_SECONDS = 10  # A shorter job is mostly start-up, and may have ended before its pinning was published.
 RUN_TIME, CPU_TIME = "runtime", "cpu"  # the figures that are not attributes
 PINNING_MODES = ("wrapper", "native", "static")
-# What SYSTEM_JOB_MACHINE_ATTRS may have copied from the machine. One of the models must be among them.
+# SYSTEM_JOB_MACHINE_ATTRS may copy these machine attributes into a job's ad. At least one of MODELS is needed.
 MODELS = ("CpuModelNumber", "CpuModel")
 HARDWARE = (*MODELS, "CpuFamily", "CpuCacheSize", "Microarch", "DetectedCpus")
 _HARDWARE = [f"machineattr{name.lower()}0" for name in HARDWARE]
 _SERIAL_NUMBER = re.compile(r"\d{3,}")
 
-# What jobs ask for besides CPUs, and the attribute that stands in where a request is an expression.
+# This maps each request other than CPUs to the attribute that stands in if the request is an expression.
 REQUESTS = {"RequestMemory": "MemoryProvisioned", "RequestDisk": "", "RequestGpus": ""}
 _REQUESTS = [(name.lower(), other.lower()) for name, other in REQUESTS.items()]
 
 REMOVED, EVICTED = "were removed or held", "were evicted or ran again"
 LOSSES = FAILED, REMOVED, EVICTED  # the outcomes by which a job is lost
 
-# Why a job is left out.
+# These are the reasons for leaving a job out. Each follows a count of jobs in the report.
 UNFINISHED = "that failed or did not complete"
 SHORT = f"that ran for less than {MIN_SECONDS} s"
 INCOMPLETE = "without LastRemoteHost or their dates"
@@ -40,16 +40,16 @@ REPEATED = "listed twice"
 
 
 class Work(NamedTuple):
-    """What makes jobs alike."""
+    """A Work describes a kind of job. Jobs with equal Work count as alike."""
 
-    values: tuple[str, ...]  # of the attributes to group by
-    cpus: int  # of all its ranks
-    requests: tuple[int, ...]  # as in REQUESTS, rounded; 0 where there is none
+    values: tuple[str, ...]  # the values of the attributes to group by
+    cpus: int  # summed over all ranks
+    requests: tuple[int, ...]  # the rounded amounts of REQUESTS, with 0 for a missing request
 
 
 @dataclass
 class Sample:
-    """It has slots and shares its values, since there may be millions."""
+    """A Sample is one job's last run. It has `__slots__` and shares equal values, since there may be millions."""
 
     __slots__ = (
         *("work", "access_point", "cluster", "hardware", "machine"),
@@ -61,20 +61,22 @@ class Sample:
     hardware: str  # empty where the history does not say
     machine: str
     start: float
-    seconds: float  # so far, if it is still running
+    seconds: float  # the run time, or the time so far for a running job
     figure: float | None  # the chosen attribute, or else the CPU time for each second of run time
     outcome: str
     says_pinned: bool | None  # None if the ad says nothing
-    pinned: bool  # whether its machine pinned at that time, as far as can be told
-    weight: float  # in the comparison that is under way
+    pinned: bool  # whether its machine pinned at that time, as far as is known
+    weight: float  # Each comparison in analysis/trial/method.py sets this anew.
 
     @property
-    def is_in_doubt(self) -> bool:
-        """Its machine pinned other jobs at about that time, but its own ad does not say that it was pinned."""
+    def may_be_pinned(self) -> bool:
+        """Returns whether the job's machine pinned at about that time, although the job's ad does not confirm it."""
         return self.pinned and not self.says_pinned
 
 
 class Samples:
+    """Samples holds the usable runs of a history, and counts the other jobs by the reason for leaving them out."""
+
     def __init__(self, job_ads: Iterable[Ad], by: Sequence[str] = (), figure: str = "") -> None:
         self.by, self.figure = by, figure
         self.all: list[Sample] = []  # in the order of their starts
@@ -92,7 +94,7 @@ class Samples:
                 job.seconds = max(self.last_end - job.start, MIN_SECONDS)
 
     def _read(self, job_ads: Iterable[Ad]) -> None:
-        """A job that both the queue and the history list counts as the history has it, whichever comes first."""
+        """Adds a sample for each ad. If both the queue and the history list a job, the history's ad counts."""
         seen, queued = ads.Seen(), []
         for ad in job_ads:
             status = int(ads.number(ad, "jobstatus", ads.COMPLETED))
@@ -104,6 +106,7 @@ class Samples:
             self._add(REPEATED if seen.repeats({"globaljobid": job}) else sample)
 
     def _add(self, sample: Sample | str) -> None:
+        """Keeps a sample, or counts the reason for which a job is left out."""
         if isinstance(sample, str):
             self.left_out[sample] += 1
         else:
@@ -124,22 +127,22 @@ class Samples:
         if self._names:
             values = tuple([ads.text(ad, name) for name in self._names])
         else:
-            values = ads.text(ad, "owner"), _command(ads.text(ad, "cmd"))
+            values = ads.text(ad, "owner"), _without_serial_numbers(ads.text(ad, "cmd"))
             requests = tuple([_rounded(ads.number(ad, name) or ads.number(ad, other)) for name, other in _REQUESTS])
         if self._attribute:
             figure = ads.number(ad, self._attribute, None)
         else:
             cpu_seconds = ads.cpu_seconds(ad)
-            figure = None if cpu_seconds is None or not seconds else _shared(round(cpu_seconds / seconds, 3))
+            figure = None if cpu_seconds is None or not seconds else _interned(round(cpu_seconds / seconds, 3))
         says_pinned = _says_pinned(ad)
         return Sample(
             _work(values, (ceil(job.slot_cpus) or 1) * job.ranks, requests),
             intern(ads.text(ad, "globaljobid").partition("#")[0]),
-            _shared(ads.number(ad, "clusterid")),
+            _interned(ads.number(ad, "clusterid")),
             _hardware(*[str(ad[name]) if name in ad else "" for name in _HARDWARE]),
             intern(machine),
             start,
-            _shared(seconds),
+            _interned(seconds),
             figure,
             outcome,
             says_pinned,
@@ -149,7 +152,10 @@ class Samples:
 
 
 def _says_pinned(ad: Ad) -> bool | None:
-    """For a job that ran again, this may be of an earlier run, which shows where it was evicted."""
+    """Returns whether the ad says that the job was pinned, or None if it says nothing.
+
+    If the job ran again, the answer may be about an earlier run. It then shows from which side the job was evicted.
+    """
     if status := ads.text(ad, "chirppinstatus"):
         return status.startswith(("cpuset", "mask"))
     if ads.text(ad, "machineattrcpupinningready0").lower() == "false":  # Pinning was switched off, or had a fault.
@@ -160,18 +166,19 @@ def _says_pinned(ad: Ad) -> bool | None:
 
 @lru_cache(maxsize=4096)
 def _rounded(amount: float) -> int:
-    """Requests that differ by less than about two fifths are alike."""
+    """Rounds a request to a power of the square root of 2, so that requests within about 40% count as alike."""
     return round(2 ** (round(2 * log2(amount)) / 2)) if amount else 0
 
 
 @lru_cache(maxsize=4096)
-def _command(path: str) -> str:
-    """A CE puts each job's copy of a program into a directory that has the job's number."""
+def _without_serial_numbers(path: str) -> str:
+    """Returns a command's path with long numbers masked, since a CE copies it into a numbered directory per job."""
     return _SERIAL_NUMBER.sub("*", path)
 
 
 @lru_cache(maxsize=4096)
 def _hardware(*values: str) -> str:
+    """Joins the values of HARDWARE into one name, or returns "" if the CPU model is unknown."""
     known = ["" if value in ("None", "undefined") else value for value in values]
     return ",".join(known) if any(known[: len(MODELS)]) else ""
 
@@ -180,6 +187,6 @@ _work = lru_cache(maxsize=2**14)(Work)
 
 
 @lru_cache(maxsize=2**14)
-def _shared(number: float) -> float:
-    """Equal numbers become one object, which saves memory."""
+def _interned(number: float) -> float:
+    """Returns one shared object for all equal numbers, which saves memory."""
     return number

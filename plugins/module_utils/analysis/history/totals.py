@@ -1,4 +1,4 @@
-"""The CPUs that groups of jobs asked for, used and wanted, summed over their hours."""
+"""Sums up the CPUs that groups of jobs asked for, used and wanted, weighted by their run time."""
 
 from __future__ import annotations
 
@@ -13,11 +13,14 @@ from .run import Run
 NO_RUN = "that never ran on a node, or lack a size or a run time"
 REPEATED = "listed twice"
 HOUR = 3600
-OVERUSE = 1.2  # times its slot's CPUs; pinning slows an unpinned job that uses more
+OVERUSE = 1.2  # Pinning slows an unpinned job that uses more than this multiple of its slot's CPUs.
 
 
 class GroupFigures(NamedTuple):
-    """The means and the suggestion are of the same jobs, weighted by run time. What too few jobs tell is None."""
+    """GroupFigures is one row of `corepin jobs`. A figure is None if too few jobs were measured for it.
+
+    The means and the suggestion come from the same jobs, weighted by run time.
+    """
 
     jobs: int
     core_hours: float
@@ -34,7 +37,7 @@ class GroupFigures(NamedTuple):
 
 
 class SlowedOwner(NamedTuple):
-    """The unpinned jobs of one owner that used more CPUs than their slots had."""
+    """A SlowedOwner sums up one owner's unpinned jobs that used more CPUs than their slots had."""
 
     owner: str
     jobs: int
@@ -44,14 +47,14 @@ class SlowedOwner(NamedTuple):
 
 
 class Sums:
-    """Sums over some runs. Those of CPUs are in CPU seconds, and count each rank."""
+    """Sums adds up the figures of some runs. The sums of CPUs are in CPU seconds, and count every rank."""
 
     __slots__ = ("asked", "held", "jobs", "rank_seconds", "requests", "seconds", "used", "waited", "wasted")
 
     def __init__(self) -> None:
         self.jobs = 0
         self.seconds = self.rank_seconds = self.asked = self.held = self.used = self.waited = self.wasted = 0.0
-        # The time of the jobs by what they asked for, and by what they should ask for.
+        # This maps each pair of an actual and an advised request to the run time of its jobs.
         self.requests: dict[tuple[float, int | None], float] = defaultdict(float)
 
     def add(self, job: Run) -> None:
@@ -80,7 +83,11 @@ class Sums:
         return both
 
     def suggested(self) -> int | None:
-        """Jobs of one size get the request that most of their time calls for, but fewer only if all of them fit."""
+        """Returns the request_cpus to suggest for these jobs, or None if they differ in size or most have no advice.
+
+        It is the request that most of their run time calls for. It is below their present request only as far as every
+        job with advice would still fit.
+        """
         named = sorted((cpus, seconds) for (_, cpus), seconds in self.requests.items() if cpus)
         sizes = {asked for asked, _ in self.requests}
         to_skip = self.rank_seconds / 2
@@ -92,17 +99,19 @@ class Sums:
 
 
 class Total:
-    """The runs of one group, by how much was measured of them."""
+    """A Total holds the sums of one group of jobs, kept apart by how much was measured of each job."""
 
     def __init__(self) -> None:
         self.with_wanted, self.with_used, self.unmeasured = Sums(), Sums(), Sums()
-        self.overusing_seconds = 0.0  # CPU seconds that they asked for
+        self.overusing_seconds = 0.0  # the CPU seconds requested by the jobs that pinning would slow
 
     def figures(self) -> GroupFigures:
+        """Returns the group's row. Its means come from the jobs with measured waiting if those ran the longest."""
         measured = self.with_wanted + self.with_used
         every = measured + self.unmeasured
         shows_wanted = self.with_wanted.rank_seconds >= max(self.with_used.rank_seconds, 1)
-        shown = self.with_wanted if shows_wanted else measured if measured.jobs else every
+        fallback = measured if measured.jobs else every
+        shown = self.with_wanted if shows_wanted else fallback
         return GroupFigures(
             jobs=every.jobs,
             core_hours=every.held / HOUR,
@@ -120,12 +129,12 @@ class Total:
 
 
 class Totals:
-    """By the values of some attributes, and by whether a job started at the date `split` or later."""
+    """Totals groups jobs by the values of some attributes, and by whether they started at or after the date `split`."""
 
     def __init__(self, job_ads: Iterable[Ad], by: Sequence[str], split: float = 0, since: float = 0) -> None:
         self.groups: dict[tuple[tuple[str, ...], bool], Total] = defaultdict(Total)
         self.left_out: Counter[str] = Counter()
-        self.lack = ""  # what one of the jobs that were left out lacks, although it may have run
+        self.missing_attributes = ""  # These are missing from the first unusable ad of a job that may have run.
         self._overusing: dict[str, Sums] = defaultdict(Sums)
         names, seen = [name.lower() for name in by], ads.Seen()
         for ad in job_ads:
@@ -135,13 +144,15 @@ class Totals:
             is_local = "jobuniverse" in ad and ads.number(ad, "jobuniverse") in ON_THE_ACCESS_POINT
             if is_local or not (job.seconds and job.asked) or ((split or since) and not job.start):
                 self.left_out[NO_RUN] += 1
-                self.lack = self.lack if is_local else self.lack or _lack(ad, job)
+                if not (is_local or self.missing_attributes):
+                    self.missing_attributes = _missing_attributes(ad, job)
             elif seen.repeats(ad, job.start):
                 self.left_out[REPEATED] += 1
             else:
                 self._add(self.groups[tuple([ads.text(ad, name) for name in names]), job.start >= split], ad, job)
 
     def _add(self, total: Total, ad: Ad, job: Run) -> None:
+        """Adds a run to its group's total, and to its owner's sums if pinning would slow it."""
         if job.used is None:
             total.unmeasured.add(job)
             return
@@ -150,16 +161,18 @@ class Totals:
             total.overusing_seconds += job.asked * job.seconds * job.ranks
             self._overusing[ads.text(ad, "owner")].add(job)
 
-    def overuse(self) -> list[SlowedOwner]:
+    def slowed_owners(self) -> list[SlowedOwner]:
         """Returns the owners whom pinning would slow, those with the most core-hours first."""
         owners = (
-            SlowedOwner(owner, its.jobs, its.held / HOUR, its.asked / its.rank_seconds, its.used / its.rank_seconds)
-            for owner, its in self._overusing.items()
+            SlowedOwner(
+                owner, sums.jobs, sums.held / HOUR, sums.asked / sums.rank_seconds, sums.used / sums.rank_seconds
+            )
+            for owner, sums in self._overusing.items()
         )
         return sorted(owners, key=lambda each: (-each.core_hours, each.owner))
 
 
-def _lack(ad: Ad, job: Run) -> str:
+def _missing_attributes(ad: Ad, job: Run) -> str:
     """Returns the attributes that an ad lacks, or "" if it shows that the job has not run."""
     if job.seconds:
         return "JobCurrentStartDate" if job.asked else "RequestCpus or CpusProvisioned"

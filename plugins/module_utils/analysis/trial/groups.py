@@ -1,4 +1,4 @@
-"""Groups of alike jobs."""
+"""Sorts the jobs of a history into groups of alike jobs. All jobs with the same `Work` make a family."""
 
 from __future__ import annotations
 
@@ -11,13 +11,13 @@ from ..history.samples import Sample, Samples, Work
 from .sides import split
 
 DEFAULT_ATTRIBUTES = ("Owner", "Cmd")
-ENOUGH_JOBS = 8  # for a command or a cluster to make a group of its own
-BUSY = 0.1  # of their CPUs; the CPU time of jobs that use less says little about their work
-CUT_OFF_SHARE = 0.1  # of a group's jobs, that may be too long or too short to end within the history
+ENOUGH_JOBS = 8  # A command or a cluster with this many jobs makes a group of its own.
+BUSY = 0.1  # If jobs use a smaller share of their CPUs, their CPU time says little about their work.
+CUT_OFF_SHARE = 0.1  # This share of a group's jobs may be too long or too short to end within the history.
 
 
 class Group:
-    """It has slots, since every small cluster may be a group."""
+    """A Group holds alike jobs. It has `__slots__`, since every small cluster may be a group."""
 
     __slots__ = ("closes", "cluster", "opens", "runs", "work")
 
@@ -26,9 +26,9 @@ class Group:
         self.opens, self.closes = -inf, -inf
 
     def set_window(self, runs: Samples, long_in_family: float) -> None:
-        """Of the jobs that started between `opens` and `closes`, nearly all have also ended within the history.
+        """Sets `opens` and `closes` so that nearly all jobs that started between them ended within the history.
 
-        Of a cluster that began late, only the short jobs have ended. Its family shows how long the rest may take.
+        If a cluster began late, only its short jobs have ended. Its family shows how long the rest may take.
         """
         if known := lengths(self.runs):
             long = quantile(known, 1 - CUT_OFF_SHARE)
@@ -37,11 +37,11 @@ class Group:
 
     @property
     def is_small_cluster(self) -> bool:
-        """Whether it has few jobs, and an owner or a command shows which other groups are of its kind."""
+        """Returns whether the group is a cluster of few jobs whose owner or command links it to other groups."""
         return bool(self.cluster) and len(self.runs) < ENOUGH_JOBS and any(self.work.values)
 
     def usual_length(self) -> float:
-        """If no job has completed, it is the longest that one has run so far."""
+        """Returns the median run time, or the longest run time so far if no job has completed."""
         return quantile(lengths(self.runs), 0.5) or max(run.seconds for run in self.runs)
 
     def mean_core_seconds(self) -> float:
@@ -50,15 +50,16 @@ class Group:
 
 
 def is_busy(family: list[Group]) -> bool:
+    """Returns whether the family's median job used enough of its CPUs to be judged by its CPU time."""
     used = sorted(run.figure or 0 for group in family for run in group.runs if run.outcome == COMPLETED)
     return quantile(used, 0.5) > BUSY * family[0].work.cpus
 
 
 def find(runs: Samples, prefer_clusters: bool = True) -> tuple[list[Group], list[Sample]]:
-    """The groups, and the jobs that have no other like them."""
+    """Returns the groups of alike jobs, and the jobs that are like no other job."""
     families = split(runs.all, attrgetter("work")) if runs.by else _by_owner_and_command(runs.all)
     found: list[Group] = []
-    loners: list[Sample] = []
+    ungrouped: list[Sample] = []
     for work, family in families.items():
         long_in_family = quantile(lengths(family), 1 - CUT_OFF_SHARE)
         is_one_group = runs.by or (any(work.values) and not prefer_clusters)
@@ -68,15 +69,15 @@ def find(runs: Samples, prefer_clusters: bool = True) -> tuple[list[Group], list
         if len(rest) > 1 and (runs.by or any(work.values)):
             parts.append((0, rest))
         else:
-            loners += rest
+            ungrouped += rest
         for cluster, members in parts:
             found.append(group := Group(work, cluster, members))
             group.set_window(runs, long_in_family)
-    return found, loners
+    return found, ungrouped
 
 
 def lengths(runs: list[Sample]) -> list[float]:
-    """The run times of the completed jobs, in order."""
+    """Returns the run times of the completed jobs, in ascending order."""
     return sorted([run.seconds for run in runs if run.outcome == COMPLETED])
 
 
@@ -85,32 +86,32 @@ def quantile(ordered: list[float], share: float) -> float:
 
 
 def _by_owner_and_command(runs: list[Sample]) -> dict[Work, list[Sample]]:
-    """An owner's rare commands go together, since each job may have a script of its own."""
+    """Returns the families. An owner's rare commands go together, since each job may have a script of its own."""
     counts = Counter(map(attrgetter("work"), runs))
     rare = {work: work._replace(values=(work.values[0], "")) for work, count in counts.items() if count < ENOUGH_JOBS}
     return split(runs, lambda run: rare.get(run.work, run.work))
 
 
 def _by_cluster(family: list[Sample], can_merge: bool) -> tuple[list[list[Sample]], list[Sample]]:
-    """The clusters that stand alone, and the other jobs. Small ones stand alone if that makes their jobs more alike."""
+    """Returns the clusters that make groups of their own, and the family's remaining jobs."""
     numbers = sorted(map(attrgetter("cluster"), family))
     repeated = {number for number, following in zip(numbers, numbers[1:]) if number == following and number}
     clusters = split([run for run in family if run.cluster in repeated], attrgetter("access_point", "cluster")).values()
     small = [jobs for jobs in clusters if 1 < len(jobs) < ENOUGH_JOBS]
-    least = ENOUGH_JOBS if can_merge and not _tell_more(small) else 2
+    least = ENOUGH_JOBS if can_merge and not _are_better_apart(small) else 2
     rest = [run for run in family if run.cluster not in repeated]
     rest += [run for jobs in clusters if len(jobs) < least for run in jobs]
     return [jobs for jobs in clusters if len(jobs) >= least], sorted(rest, key=attrgetter("start"))
 
 
-def _tell_more(clusters: list[list[Sample]]) -> bool:
-    """Whether the smaller spread within these clusters outweighs the one job that each costs the comparison."""
+def _are_better_apart(clusters: list[list[Sample]]) -> bool:
+    """Returns whether the smaller spread within these clusters outweighs the degree of freedom that each costs."""
     logs = [each for jobs in clusters if (each := [log(run.seconds) for run in jobs if run.outcome == COMPLETED])]
     everything = [value for each in logs for value in each]
     freedom = len(everything) - len(logs)
-    return sum(map(_squares, logs)) * len(everything) ** 2 < _squares(everything) * freedom**2
+    return sum(map(_squared_deviations, logs)) * len(everything) ** 2 < _squared_deviations(everything) * freedom**2
 
 
-def _squares(values: list[float]) -> float:
+def _squared_deviations(values: list[float]) -> float:
     mean = sum(values) / (len(values) or 1)
     return sum((value - mean) ** 2 for value in values)

@@ -1,4 +1,4 @@
-"""Whether one side lost more jobs than the other. If so, the jobs that completed there are no fair sample."""
+"""Tests whether one side lost more jobs than the other. If so, the jobs that completed there are no fair sample."""
 
 from __future__ import annotations
 
@@ -13,22 +13,22 @@ from ...intervals import students_t
 from ..history.samples import EVICTED, LOSSES, Sample
 from .method import Strata, jobs_in
 
-CONFIDENCE = 0.997  # for each of up to seven tests
+CONFIDENCE = 0.997  # This is high because up to seven tests are made.
 CONFIRMATION = 0.95
 MIN_LOST_JOBS = 5
-MIN_GAP = 0.005  # between the sides' shares of lost jobs
-MIN_FREEDOM = 10  # with fewer machines than this, chance among the jobs is the larger doubt
+MIN_GAP = 0.005  # A smaller difference between the sides' shares of lost jobs is ignored.
+MIN_FREEDOM = 10  # With fewer machines than this, chance among the jobs is the larger source of error.
 BLACK_HOLE_JOBS = 10
 
 
 class Imbalance(NamedTuple):
     pinned: bool  # the side that lost more
     outcome: str
-    shares: tuple[float, float]  # of the unpinned and of the pinned jobs
+    shares: tuple[float, float]  # the lost shares of the unpinned and of the pinned jobs
 
 
 class _Excess:
-    """How many more jobs a machine lost than was usual in its strata."""
+    """An _Excess measures how many more jobs a machine lost than was usual in its strata."""
 
     def __init__(self) -> None:
         self.weight = self.excess = self.variance = 0.0
@@ -38,7 +38,7 @@ Sides = tuple[dict[str, _Excess], dict[str, _Excess]]  # the unpinned and the pi
 
 
 def black_holes(runs: list[Sample]) -> set[str]:
-    """Machines that lose most of their jobs, while nearly all others of their side do not."""
+    """Returns the machines that lose most of their jobs, while nearly all other machines of their side do not."""
     jobs = Counter(map(attrgetter("pinned", "machine"), runs))
     lost = Counter((run.pinned, run.machine) for run in runs if run.outcome in LOSSES)
     found = set()
@@ -52,11 +52,12 @@ def black_holes(runs: list[Sample]) -> set[str]:
 
 
 def imbalance(strata: Strata) -> Imbalance | None:
-    """A loss on the pinned side comes first."""
+    """Returns the worst excess of lost jobs, or None. An excess on the pinned side takes precedence."""
     return max(_imbalances(strata), default=None, key=lambda each: (each.pinned, max(each.shares)))
 
 
 def _imbalances(strata: Strata) -> Iterator[Imbalance]:
+    """Yields an Imbalance for each kind of loss that is significantly more common on one side."""
     runs = list(jobs_in(strata))
     lost = Counter((run.outcome, run.pinned) for run in runs if run.outcome in LOSSES)
     pinned = sum(map(attrgetter("pinned"), runs))
@@ -72,7 +73,7 @@ def _imbalances(strata: Strata) -> Iterator[Imbalance]:
 
 
 def _worse_sides(strata: Strata, outcome: str, confidence: float, ignored: str = "") -> dict[bool, str]:
-    """Each comes with its worst machine, unless it has too few to spare one."""
+    """Maps each side that has this outcome more often to its worst machine, or to "" if it cannot spare a machine."""
     found = {}
     for machines in _excesses(strata, outcome, ignored):
         for side in (False, True):
@@ -83,7 +84,7 @@ def _worse_sides(strata: Strata, outcome: str, confidence: float, ignored: str =
 
 
 def _excesses(strata: Strata, outcome: str, ignored: str) -> tuple[Sides, Sides]:
-    """With all jobs counting alike, and by their core-hours, since either can hide a loss."""
+    """Returns each machine's excess twice, weighted by jobs and by core-hours, since either can hide a loss."""
     by_jobs: Sides = defaultdict(_Excess), defaultdict(_Excess)
     by_hours: Sides = defaultdict(_Excess), defaultdict(_Excess)
     for group, sets in strata.items():
@@ -104,7 +105,7 @@ def _excesses(strata: Strata, outcome: str, ignored: str) -> tuple[Sides, Sides]
 
 
 def _is_worse(side: list[_Excess], other: list[_Excess], confidence: float) -> bool:
-    """Whether it is, by more than chance and by more than machines of one side differ among themselves."""
+    """Returns whether `side` lost more jobs than `other`, beyond chance and the spread among a side's machines."""
     if not (side and other):
         return False
     shares, variance, squares = [], 0.0, []
@@ -119,7 +120,10 @@ def _is_worse(side: list[_Excess], other: list[_Excess], confidence: float) -> b
 
 
 def _evicted_from_pinned_machines(runs: list[Sample], sizes: tuple[int, int]) -> Iterator[Imbalance]:
-    """An ad names only the last machine. But a job that ran again on an unpinned one keeps its earlier status."""
+    """Yields an Imbalance if too many of the jobs that ran again on unpinned machines came from pinned machines.
+
+    An ad names only the last machine, but a job that ran again on an unpinned machine keeps its earlier pin status.
+    """
     moved = [run for run in runs if run.outcome == EVICTED and not run.pinned]
     came_over = sum(bool(run.says_pinned) for run in moved)
     if came_over >= MIN_LOST_JOBS:

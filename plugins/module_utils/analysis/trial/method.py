@@ -1,4 +1,4 @@
-"""The method of `corepin compare`: how much pinning changed the time that the same work takes, and how sure that is.
+"""Estimates how much pinning changed the time that the same work takes, with an interval, for `corepin compare`.
 
 1. Alike jobs that started at about the same time, on the same kind of hardware, form a stratum.
 2. Each job's figure is divided by its machine's level, which is how that machine did outside the trial.
@@ -29,25 +29,25 @@ from .groups import Group, is_busy, lengths, quantile
 from .sides import split
 
 MIN_JOBS = 30  # on each side
-MIN_UNITS = 3
+MIN_UNITS = 3  # The jackknife needs this many machines, or periods, on each side.
 # A stretch of time is measured in turns. A turn ends when the next job starts on another machine.
 TURNS_OF_THE_POOL, TURNS_OF_A_GROUP = 30, 16
-PERIODS = 10  # into which each side of a comparison of before and after is cut
+PERIODS = 10  # A comparison of before and after cuts each side into this many periods.
 LONGEST = 0.95  # the quantile of run time up to which jobs are compared before and after
 MIN_BASELINE_JOBS = 5
 FITTING_ROUNDS = 8
-PRIOR_JOBS = 20  # a group of fewer jobs is taken to be split between the sides much as the whole pool is
-USUAL_GAP = 0.02  # in speed, between two racks of the same hardware
+PRIOR_JOBS = 20  # A group of fewer jobs is taken to be split between the sides much as the whole pool is.
+USUAL_GAP = 0.02  # Two racks of the same hardware usually differ this much in speed.
 BORROWED_UNITS = 4  # With more, one odd machine among three would pass for an effect.
-BEYOND_DOUBT = 0.997
+HIGH_CONFIDENCE = 0.997
 ROUNDING = 1e-9
 
 Strata = dict[Group, list[list[Sample]]]  # Each stratum has jobs of both sides.
-Unit = tuple[bool, Hashable]  # a side, and a machine or a period
+Unit = tuple[bool, Hashable]  # The jackknife leaves out one unit at a time: a side's machine, or its period.
 
 
 class Measure(NamedTuple):
-    """What jobs are compared by: their run time, or else their `figure`, which is a rate."""
+    """A Measure says what jobs are compared by: their run time, or else their `figure`, which is a rate."""
 
     is_run_time: bool
     lower_is_better: bool
@@ -57,8 +57,8 @@ class Measure(NamedTuple):
         return attrgetter("seconds" if self.is_run_time else "figure")
 
     def usable(self, jobs: Iterable[Sample]) -> list[Sample]:
-        """A running job has a run time, since it takes at least as long as it has run."""
-        sure = (job for job in jobs if not job.is_in_doubt)
+        """Returns the jobs that have this measure. A running job has a run time, which is at least its time so far."""
+        sure = (job for job in jobs if not job.may_be_pinned)
         if self.is_run_time:
             return [job for job in sure if job.outcome not in LOSSES]
         return [job for job in sure if job.outcome == COMPLETED and job.figure is not None]
@@ -68,7 +68,7 @@ BY_RUN_TIME, BY_CPU_TIME = Measure(True, lower_is_better=True), Measure(False, l
 
 
 class Estimate(NamedTuple):
-    """In logarithms of the pinned side's time over the unpinned side's."""
+    """An Estimate holds the logarithm of the pinned side's time over the unpinned side's, and its standard error."""
 
     middle: float
     error: float
@@ -78,8 +78,9 @@ class Estimate(NamedTuple):
         return students_t(self.freedom, confidence) * self.error
 
     def sign(self, confidence: float = 0.95) -> int:
-        """It is 0 if the interval includes no change."""
-        return 0 if abs(self.middle) <= self.margin(confidence) + ROUNDING else 1 if self.middle > 0 else -1
+        """Returns 1 if pinned jobs took longer, -1 if they took less time, and 0 if the interval includes zero."""
+        direction = 1 if self.middle > 0 else -1
+        return 0 if abs(self.middle) <= self.margin(confidence) + ROUNDING else direction
 
     def changes(self) -> tuple[float, float, float]:
         """Returns the estimate and the interval's two ends, where -0.1 is a tenth less."""
@@ -91,9 +92,10 @@ class Estimate(NamedTuple):
 
 
 def side_by_side(samples: Samples, groups: Sequence[Group]) -> Strata:
-    """Also weighs each job by the other side's share of the starts around it, so that both sides ran at the same hours.
+    """Returns the strata of jobs that ran at the same time on different machines, and sets each job's weight.
 
-    A job gets no weight if only its own side started jobs then, or if it started too near an end of the history.
+    A job's weight is the other side's share of the starts around it, so that both sides cover the same hours. A job
+    gets no weight if only its own side started jobs then, or if it started too near an end of the history.
     """
     for group in groups:
         for job in group.runs:
@@ -107,11 +109,13 @@ def side_by_side(samples: Samples, groups: Sequence[Group]) -> Strata:
             pinned_share = fmean(map(attrgetter("pinned"), stretch))
             for job in stretch:
                 job.weight = 1 - pinned_share if job.pinned else pinned_share
-    return _with_both_sides({group: _alike(filter(attrgetter("weight"), group.runs)) for group in groups})
+    return _with_both_sides(
+        {group: _by_hardware_and_time(filter(attrgetter("weight"), group.runs)) for group in groups}
+    )
 
 
 def before_and_after(samples: Samples, groups: Sequence[Group]) -> Strata:
-    """The strata that --same-machine allows: the alike jobs of one machine, whenever they started.
+    """Returns the strata for --same-machine, each with the alike jobs of one machine, and sets each job's weight.
 
     The end of the history hides long jobs of the later side only, so the longest are left out on both sides.
     """
@@ -133,12 +137,13 @@ def _by_hardware(jobs: Iterable[Sample]) -> Iterable[list[Sample]]:
     return split(jobs, attrgetter("hardware")).values()
 
 
-def _alike(jobs: Iterable[Sample]) -> Iterable[list[Sample]]:
+def _by_hardware_and_time(jobs: Iterable[Sample]) -> Iterable[list[Sample]]:
+    """Splits jobs into lists that have the same hardware and started at about the same time."""
     return [stretch for kind in _by_hardware(jobs) for stretch in _stretches(kind, TURNS_OF_A_GROUP)]
 
 
 def _stretches(jobs: list[Sample], turns: int) -> Iterator[list[Sample]]:
-    """Jobs of the same second stay together, since a history lists them by how long they took."""
+    """Yields stretches of about `turns` turns. Jobs of one second stay together, as histories sort them by length."""
     first = taken = 0
     for at in range(1, len(jobs) - turns // 2):
         taken += jobs[at].machine is not jobs[at - 1].machine
@@ -150,6 +155,7 @@ def _stretches(jobs: list[Sample], turns: int) -> Iterator[list[Sample]]:
 
 
 def _with_both_sides(strata: Mapping[Group, Iterable[list[Sample]]]) -> Strata:
+    """Returns only the strata that have both pinned and unpinned jobs."""
     kept = {
         group: [jobs for jobs in sets if 0 < sum(map(attrgetter("pinned"), jobs)) < len(jobs)]
         for group, sets in strata.items()
@@ -170,7 +176,9 @@ def _levels(groups: Sequence[Group], measure: Measure) -> dict[str, float]:
     for group in groups:
         unused = (job for job in group.runs if group.opens <= job.start <= group.closes and not job.weight)
         weight = group.mean_core_seconds()
-        for jobs in _alike(job for job in measure.usable(unused) if measure.value(job) and not job.pinned):
+        for jobs in _by_hardware_and_time(
+            job for job in measure.usable(unused) if measure.value(job) and not job.pinned
+        ):
             if weight and len(set(machines := [job.machine for job in jobs])) > 1:
                 stretches.append((weight, machines, array("d", map(log, map(measure.value, jobs)))))
                 named.update(machines if jobs[0].hardware else ())
@@ -179,11 +187,11 @@ def _levels(groups: Sequence[Group], measure: Measure) -> dict[str, float]:
     for _ in range(FITTING_ROUNDS):
         sums = {machine: [0.0] * 3 for machine in counts}
         for weight, machines, values in stretches:
-            rests = [value - logs[machine] for machine, value in zip(machines, values)]
-            usual = fmean(rests)
-            for machine, rest in zip(machines, rests):
-                its, gap = sums[machine], weight * (rest - usual)
-                its[0], its[1], its[2] = its[0] + weight, its[1] + gap, its[2] + gap**2
+            residuals = [value - logs[machine] for machine, value in zip(machines, values)]
+            usual = fmean(residuals)
+            for machine, residual in zip(machines, residuals):
+                (weights, gaps, squares), gap = sums[machine], weight * (residual - usual)
+                sums[machine] = [weights + weight, gaps + gap, squares + gap**2]
         for machine, (weight, gaps, squares) in sums.items():
             logs[machine], noises[machine] = logs[machine] + gaps / weight, squares / weight**2
     known = [machine for machine, count in counts.items() if count >= MIN_BASELINE_JOBS]
@@ -209,7 +217,7 @@ def _trust(logs: dict[str, float], noises: dict[str, float], pinning: set[str]) 
 
 
 class Terms:
-    """The weight of some strata, the two sides' sums of time, and what these three would lose without each unit."""
+    """Terms holds the weight of some strata, both sides' sums of time, and what these three lose without each unit."""
 
     def __init__(self) -> None:
         self.total = [0.0] * 3
@@ -217,9 +225,9 @@ class Terms:
         self.scatter = [0.0, 0.0]  # the sum of squares that each side's losses would have if its units were alike
 
     def add_stratum(self, units: dict[Unit, list[float]], lower_is_better: bool) -> None:
-        """Each unit has its sums of weights and of weighted values.
+        """Adds a stratum, which is given as each unit's sum of weights and sum of weighted values.
 
-        Where a higher figure is better, the sides change places: twice the figure is half the time for the same work.
+        If a higher figure is better, the sides change places: twice the figure is half the time for the same work.
         """
         sides = {False: [0.0, 0.0], True: [0.0, 0.0]}
         for (pinned, _), (weight, values) in units.items():
@@ -247,11 +255,11 @@ class Terms:
 
     @property
     def units_differ(self) -> bool:
-        """Whether most of the uncertainty comes from the units, so that more jobs on the same ones will not help."""
+        """Returns whether most of the error comes from differences between units, which more jobs cannot reduce."""
         return sum((loss[1] - loss[2]) ** 2 for loss in self.losses.values()) > 3 * sum(self.scatter)
 
     def estimate(self) -> Estimate | None:
-        """None if a side has too few units, or if all rests on one."""
+        """Returns the jackknife estimate, or None if a side has too few units or one unit has all the weight."""
         variances, sizes = [], []
         for side in (False, True):
             losses = [loss for (pinned, _), loss in self.losses.items() if pinned == side]
@@ -263,7 +271,7 @@ class Terms:
             sizes.append(max(sum(loss[0] for loss in losses) ** 2 / sum(loss[0] ** 2 for loss in losses), 2))
         variance, freedoms = 0.0, []
         for side in (False, True):
-            # A few units tell their own spread poorly, so a small side borrows from what the other side's units show.
+            # A few units estimate their own spread poorly, so a small side borrows from the other side's spread.
             own = sizes[side] - 1
             borrowed = min(max(sizes[not side] - sizes[side], 0), BORROWED_UNITS)
             scale = max(sizes[not side] / sizes[side], self.scatter[side] / (self.scatter[not side] or inf))
@@ -271,12 +279,12 @@ class Terms:
             freedoms.append(own + borrowed)
         # Welch's degrees of freedom, from the variances that units of these weights should have. The variances that
         # they do have would overstate it just when a few machines happen to agree.
-        freedom = sum(1 / size for size in sizes) ** 2 / sum(1 / size**2 / its for size, its in zip(sizes, freedoms))
+        freedom = sum(1 / size for size in sizes) ** 2 / sum(1 / size**2 / df for size, df in zip(sizes, freedoms))
         return Estimate(_log_ratio(self.total), sqrt(variance), min(freedom, sum(sizes) - 2))
 
 
 def _paired(above: Sequence[float], below: Sequence[float]) -> Sequence[float]:
-    """Returns how much two sides tell together, and each side's mean times that."""
+    """Returns the joint weight of two sides, and each side's mean multiplied by that weight."""
     if above[0] < ROUNDING or below[0] < ROUNDING:
         return 0, 0, 0
     share = below[0] / (above[0] + below[0])
@@ -294,7 +302,7 @@ def _log_ratio(terms: Sequence[float]) -> float:
 
 
 def _periods(strata: Strata) -> Callable[[Sample], Hashable]:
-    """Returns the unit for a comparison of before and after, which is a tenth of one side's jobs in their order."""
+    """Returns a function that gives a job's period, which is a tenth of its side's jobs in order of their starts."""
     borders = {}
     for pinned, jobs in split(jobs_in(strata), attrgetter("pinned")).items():
         starts = sorted(job.start for job in jobs)
@@ -304,7 +312,7 @@ def _periods(strata: Strata) -> Callable[[Sample], Hashable]:
 
 
 class Reading:
-    """The comparison by one measure. It holds only until new strata are made, since the jobs store their weights."""
+    """A Reading compares the sides by one measure. New strata invalidate it, since the jobs store their weights."""
 
     def __init__(self, strata: Strata, groups: Sequence[Group], measure: Measure, same_time: bool) -> None:
         self.measure = measure
@@ -312,21 +320,22 @@ class Reading:
         self._unit = attrgetter("machine") if same_time else _periods(strata)
 
         def comparable(jobs: list[Sample]) -> list[Sample]:
-            """Nothing is known of a machine that has neither named hardware nor a level."""
+            """Returns the usable jobs, except on machines that have neither named hardware nor a level."""
             return [job for job in measure.usable(jobs) if job.hardware or job.machine in self.levels or not same_time]
 
         self.strata = _with_both_sides({group: map(comparable, sets) for group, sets in strata.items()})
-        # Two sides of equal weight tell as much as a quarter of their sum.
+        # Two sides of equal weight carry as much information as a quarter of their sum.
         self._usual_weight = fmean([job.weight for job in jobs_in(self.strata)] or [0]) / 4
-        self.changes: dict[Group, float] = {}  # in logarithms
+        self.changes: dict[Group, float] = {}  # each group's change, as a logarithm
 
     def terms(self, groups: Iterable[Group], core_hours: Callable[[Group], float]) -> Terms:
+        """Returns the terms of these groups, each weighted by its core-hours, and records each group's change."""
         whole = Terms()
         for group in filter(self.strata.__contains__, groups):
-            its, jobs = self._terms_of(self.strata[group]), sum(map(len, self.strata[group]))
-            weight_of_a_job = (its.total[0] + PRIOR_JOBS * self._usual_weight) / (jobs + PRIOR_JOBS)
-            whole.add(its, core_hours(group) / (jobs * weight_of_a_job))
-            self.changes[group] = _log_ratio(its.total)
+            terms, jobs = self._terms_of(self.strata[group]), sum(map(len, self.strata[group]))
+            weight_of_a_job = (terms.total[0] + PRIOR_JOBS * self._usual_weight) / (jobs + PRIOR_JOBS)
+            whole.add(terms, core_hours(group) / (jobs * weight_of_a_job))
+            self.changes[group] = _log_ratio(terms.total)
         return whole
 
     def _terms_of(self, strata: list[list[Sample]]) -> Terms:
@@ -349,20 +358,20 @@ class Reading:
 
 
 def _is_of_fixed_length(by_run_time: Terms, by_cpu_time: Terms) -> bool:
-    """Whether the run time of these jobs does not follow the CPU time that they get, as that of pilots does not.
+    """Returns whether the run time of these jobs is independent of the CPU time that they get, as with pilots.
 
     Their CPU time then has either changed far more than their run time, or it varies far more.
     """
     time, cpu = by_run_time.estimate(), by_cpu_time.estimate()
     if not (time and cpu):
         return False
-    if cpu.sign(BEYOND_DOUBT) and abs(cpu.middle) > 2 * abs(time.middle):
+    if cpu.sign(HIGH_CONFIDENCE) and abs(cpu.middle) > 2 * abs(time.middle):
         return abs(cpu.middle - time.middle) > time.margin()
-    return cpu.error > 2 * time.error and not time.sign(BEYOND_DOUBT)
+    return cpu.error > 2 * time.error and not time.sign(HIGH_CONFIDENCE)
 
 
 class Effect:
-    """The change for all groups together. `readings` has the one that the user chose, or else run time and CPU time."""
+    """An Effect is the change for all groups together. `readings` has the user's measure, or run time and CPU time."""
 
     def __init__(self, readings: Sequence[Reading], core_hours: Callable[[Group], float]) -> None:
         first, last = readings[0], readings[-1]
@@ -378,15 +387,17 @@ class Effect:
             if last is first or not is_busy(family):
                 self._whole.add(terms[0])
             elif _is_of_fixed_length(*terms):
-                self._take(family, last, terms[-1])
+                self._judge_by(family, last, terms[-1])
             else:
                 rest += family
                 for sums, part in zip(rest_terms, terms):
                     sums.add(part)
         chosen = -1 if rest and _is_of_fixed_length(*rest_terms) else 0
-        self._take(rest, readings[chosen], rest_terms[chosen])
+        self._judge_by(rest, readings[chosen], rest_terms[chosen])
 
-        self.compared = {group: its.strata[group] for group, its in self.judged_by.items() if group in its.strata}
+        self.compared = {
+            group: reading.strata[group] for group, reading in self.judged_by.items() if group in reading.strata
+        }
         sides = split(jobs_in(self.compared), attrgetter("pinned"))
         self.jobs = [len(sides[side]) for side in (False, True)]
         self.machines = [len({job.machine for job in sides[side]}) for side in (False, True)]
@@ -394,6 +405,6 @@ class Effect:
         self.estimates_alone = [terms.estimate() for terms in self._alone]
         self.units_differ = self._whole.units_differ
 
-    def _take(self, groups: list[Group], reading: Reading, terms: Terms) -> None:
+    def _judge_by(self, groups: list[Group], reading: Reading, terms: Terms) -> None:
         self.judged_by.update(dict.fromkeys(groups, reading))
         self._whole.add(terms)

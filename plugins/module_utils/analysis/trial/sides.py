@@ -1,4 +1,4 @@
-"""Which side a job ran on, where its own ad does not say or cannot be believed."""
+"""Decides whether a job ran on the pinned or the unpinned side, even if its ad is silent or out of date."""
 
 from __future__ import annotations
 
@@ -11,21 +11,21 @@ from typing import TypeVar
 from ..history.run import COMPLETED
 from ..history.samples import EVICTED, Sample
 
-UNLIKELY = 1e-4
+UNLIKELY = 1e-4  # A stretch of silent jobs with a lower probability is not put down to chance.
 
 Key = TypeVar("Key", bound=Hashable)
 
 
 def split(runs: Iterable[Sample], key: Callable[[Sample], Key]) -> dict[Key, list[Sample]]:
-    """Each part keeps the order of the whole."""
+    """Returns the runs grouped by a key. Each list keeps the original order."""
     parts = defaultdict(list)
     for run in runs:
         parts[key(run)].append(run)
     return parts
 
 
-def settle(runs: Iterable[Sample], pinned_machines: Sequence[str] = ()) -> None:
-    """Sets `pinned` of each run. The patterns name machines whose jobs are pinned unless they say otherwise."""
+def assign(runs: Iterable[Sample], pinned_machines: Sequence[str] = ()) -> None:
+    """Sets `pinned` on each run. Jobs on machines that match `pinned_machines` are pinned unless their ads deny it."""
     machines = split(runs, lambda run: run.machine)
     for pattern in pinned_machines:
         for name in _matching(machines, pattern):
@@ -37,32 +37,34 @@ def settle(runs: Iterable[Sample], pinned_machines: Sequence[str] = ()) -> None:
         if any(run.pinned for run in first_runs or jobs):
             pinning.append(jobs)
         else:
-            for run in jobs:  # a job that ran again may still carry the status from its earlier machine
+            for run in jobs:  # A job that ran again may still carry the status from its earlier machine.
                 run.pinned = False
-    _doubt_silent_jobs(pinning)
+    _mark_possibly_pinned(pinning)
 
 
 def take_silence_for_unpinned(runs: Sequence[Sample]) -> None:
-    """If no job is known to be unpinned, the silent jobs of clusters that report their pinned jobs are taken to be."""
+    """Marks silent jobs as unpinned if no job is known to be unpinned and others of their cluster report pinning."""
     if all(run.pinned for run in runs):
         reporting = {(run.access_point, run.cluster) for run in runs if run.says_pinned}
         for run in runs:
-            run.pinned = not (run.is_in_doubt and (run.access_point, run.cluster) in reporting)
+            run.pinned = not (run.may_be_pinned and (run.access_point, run.cluster) in reporting)
 
 
 def _matching(names: Iterable[str], pattern: str) -> list[str]:
+    """Returns the machines whose full or short name matches a glob pattern. Raises ValueError if there are none."""
     lowered = pattern.lower()
     if found := [name for name in names if fnmatchcase(name, lowered) or fnmatchcase(name.partition(".")[0], lowered)]:
         return found
     raise ValueError(f"--pinned: no job in the history ran on a machine named {pattern!r}")
 
 
-def _doubt_silent_jobs(machines: list[list[Sample]]) -> None:
-    """A job can be pinned without saying so. Only a long stretch of silent jobs shows that a machine did not pin.
+def _mark_possibly_pinned(machines: list[list[Sample]]) -> None:
+    """Marks silent jobs as possibly pinned, unless a long stretch of them shows that their machine did not pin.
 
-    How long it must be follows from the share of silent jobs among those that started between two pinned ones.
+    A job is silent if its ad says nothing about pinning, which can happen to a pinned job too. The length that a
+    stretch needs follows from the share of silent jobs among those that started between two pinned jobs.
     """
-    stretches, silent, speaking = [], 0, 0
+    stretches, silent, reporting = [], 0, 0
     for jobs in machines:
         parts = [(is_silent, list(part)) for is_silent, part in groupby(jobs, lambda run: run.says_pinned is None)]
         for at, (is_silent, part) in enumerate(parts):
@@ -71,8 +73,8 @@ def _doubt_silent_jobs(machines: list[list[Sample]]) -> None:
                 stretches.append((part, completed))
                 silent += completed if 0 < at < len(parts) - 1 else 0
             else:
-                speaking += completed
-    silent_share = silent / (silent + speaking or 1)
+                reporting += completed
+    silent_share = silent / (silent + reporting or 1)
     for part, completed in stretches:
         if silent_share**completed > UNLIKELY:
             for run in part:

@@ -1,4 +1,4 @@
-"""The verdict on a trial: the comparison of method.py, and what speaks against believing it."""
+"""Gives the verdict on a trial, from the estimate of method.py and the checks that may speak against it."""
 
 from __future__ import annotations
 
@@ -18,22 +18,22 @@ FASTER, SLOWER, UNCLEAR, CANNOT_TELL = "faster", "slower", "no clear difference"
 HOUR = 3600
 WANTED_MARGIN = 0.05
 NAMED_GROUPS = 5
-MIN_COVERAGE = 0.5  # of the core-hours
-MIN_SHARE_BESIDE_OTHERS = 0.2  # of the pinned jobs
-TRIAL_IN_JOB_LENGTHS = 3  # in a shorter trial, a group may lack pinned jobs just because they are slower
+MIN_COVERAGE = 0.5  # The compared groups must have this share of the core-hours.
+MIN_SHARE_BESIDE_OTHERS = 0.2  # If a smaller share of pinned jobs ran side by side, --same-machine takes effect.
+TRIAL_IN_JOB_LENGTHS = 3  # In a shorter trial, a group may lack pinned jobs just because they are slower.
 MAX_TOO_LONG = 0.2  # the share of the core-hours that such groups may have
 
 RESTARTED = "that ran more than once"
 STILL_RUNNING = "that are still running"
 BLACK_HOLE = "on machines that lose most of their jobs"
-IN_DOUBT = "that may have been pinned without saying so"
+MAY_BE_PINNED = "that may have been pinned without saying so"
 NO_FIGURE = "without the figure"
 NEAR_AN_END = "that started too near an end of the history"
 UNMATCHED = "with no like job on the other side"
 
 
 class Share(NamedTuple):
-    """What pinning would do to one group."""
+    """A Share describes what pinning would do to one group of jobs."""
 
     group: Group
     core_hours: float  # if none of its jobs were pinned
@@ -42,7 +42,7 @@ class Share(NamedTuple):
 
 
 class Needed(NamedTuple):
-    """What would narrow the interval to the wanted margin, if the unpinned side grew in proportion."""
+    """Needed says how much data would narrow the interval to WANTED_MARGIN, if both sides grew in proportion."""
 
     times: float
     jobs: int | None  # None if more jobs on the same machines would not do
@@ -50,7 +50,7 @@ class Needed(NamedTuple):
 
 
 class Comparison:
-    """With `same_time`, pinned jobs stand beside those of other machines, and otherwise beside their machine's past."""
+    """A Comparison sets pinned jobs against other machines if `same_time`, or else against their machine's past."""
 
     def __init__(self, runs: Samples, found: list[Group], measures: Sequence[Measure], same_time: bool) -> None:
         strata = (method.side_by_side if same_time else method.before_and_after)(runs, found)
@@ -61,7 +61,7 @@ class Comparison:
             ended = next(run.start for run in reversed(runs.all) if run.pinned)
 
         def core_hours(jobs: Iterable[Sample]) -> float:
-            """Returns those that the jobs held while the trial ran."""
+            """Returns the core-hours of those jobs that ran during the trial and were not lost."""
             in_trial = (run for run in jobs if began - run.seconds <= run.start <= ended and run.outcome not in LOSSES)
             return sum(run.work.cpus * run.seconds for run in in_trial) / HOUR
 
@@ -100,7 +100,7 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        """A verdict stands despite lost jobs only if it goes against the side that lost them."""
+        """Returns the verdict. If one side lost more jobs, only a verdict against that side stands."""
         if not self.estimate or self.coverage < MIN_COVERAGE:
             return CANNOT_TELL
         sign = self.estimate.sign()
@@ -112,6 +112,7 @@ class Comparison:
 
     @property
     def needed(self) -> Needed | None:
+        """Returns how much more data an unclear result needs, or None if the result is clear or precise enough."""
         if not self.estimate or self.verdict != UNCLEAR:
             return None
         times = (self.estimate.margin() / log1p(WANTED_MARGIN)) ** 2
@@ -120,15 +121,17 @@ class Comparison:
 
 
 class Trial:
+    """A Trial assigns the jobs of a history to sides and groups, and compares the sides."""
+
     def __init__(
         self, runs: Samples, same_machine: bool = False, pinned: Sequence[str] = (), lower_is_better: bool = False
     ) -> None:
         self.runs = runs
-        sides.settle(runs.all, pinned)
+        sides.assign(runs.all, pinned)
         self.black_holes = sorted(holes := losses.black_holes(runs.all))
         self.left_out = runs.left_out + Counter(BLACK_HOLE for run in runs.all if run.machine in holes)
         runs.all = [run for run in runs.all if run.machine not in holes]
-        self.groups, self._loners = groups.find(runs)
+        self.groups, self._ungrouped = groups.find(runs)
         chosen = BY_RUN_TIME if runs.figure == RUN_TIME else Measure(False, lower_is_better)
         measures = [chosen] if runs.figure else [BY_RUN_TIME, BY_CPU_TIME]
         self.result = Comparison(runs, self.groups, measures, same_time=True)
@@ -136,33 +139,40 @@ class Trial:
         is_few = self.result.effect.jobs[True] < MIN_SHARE_BESIDE_OTHERS * len(self.usable(True))
         if same_machine and (is_few or not self.result.estimate):
             sides.take_silence_for_unpinned(runs.all)
-            self.groups, self._loners = groups.find(runs, prefer_clusters=False)  # few clusters span a roll-out
+            self.groups, self._ungrouped = groups.find(runs, prefer_clusters=False)  # Few clusters span a roll-out.
             self.result = Comparison(runs, self.groups, measures, same_time=False)
         self.left_out.update(self._not_compared())
 
     def usable(self, pinned: bool) -> list[Sample]:
-        return [run for run in self.runs.all if run.pinned == pinned and not _flaw(run)]
+        """Returns one side's jobs that completed in their first run and whose side is certain."""
+        return [run for run in self.runs.all if run.pinned == pinned and not _why_unusable(run)]
 
     def _not_compared(self) -> Iterator[str]:
-        """The reason for each such job. Where nothing was compared, the usable jobs do not count as left out."""
+        """Yields a reason for each job that was left out. If nothing was compared, usable jobs do not count."""
         compared = self.result.effect.compared
-        for run in self._loners:
-            if reason := _flaw(run) or (compared and UNMATCHED):
+        for run in self._ungrouped:
+            if reason := _why_unusable(run) or (compared and UNMATCHED):
                 yield reason
         for group in self.groups:
             used = set(map(id, chain(*compared.get(group, ()))))
             for run in group.runs:
-                if id(run) not in used and (reason := _flaw(run) or (compared and self._misfit(run, group))):
+                if id(run) not in used and (
+                    reason := _why_unusable(run) or (compared and self._why_not_compared(run, group))
+                ):
                     yield reason
 
-    def _misfit(self, run: Sample, group: Group) -> str:
+    def _why_not_compared(self, run: Sample, group: Group) -> str:
+        """Returns the reason why a usable job of this group was not compared."""
         reading = self.result.effect.judged_by.get(group)
         if reading and reading.measure.value(run) is None:
             return NO_FIGURE
         return UNMATCHED if group.opens <= run.start <= group.closes else NEAR_AN_END
 
 
-def _flaw(run: Sample) -> str | None:
+def _why_unusable(run: Sample) -> str | None:
+    """Returns the reason why a job cannot be used in any comparison, or None if it can."""
     if run.outcome in LOSSES:
         return RESTARTED if run.outcome == EVICTED else UNFINISHED
-    return STILL_RUNNING if run.outcome == RUNNING else IN_DOUBT if run.is_in_doubt else None
+    if run.outcome == RUNNING:
+        return STILL_RUNNING
+    return MAY_BE_PINNED if run.may_be_pinned else None

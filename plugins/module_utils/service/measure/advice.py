@@ -1,4 +1,4 @@
-"""What limits a job, and what to change: the answer of `corepin status JOB`."""
+"""Says what limits a running job and what to change, for `corepin status JOB`."""
 
 from __future__ import annotations
 
@@ -13,15 +13,17 @@ from ...analysis.history.run import Run
 from ..support.reasons import Reason
 from ..support.status import JobStatus, NodeStatus, Usage
 
-REMOTE = 0.25  # of its memory
-IDLE = 0.5  # of its CPUs
+REMOTE = 0.25  # A job with this share of its memory on other NUMA nodes is warned about it.
+IDLE = 0.5  # A job that uses less than this share of its CPUs counts as mostly idle.
 
 
 def sentence(job: JobStatus, node: NodeStatus) -> str:
-    return f"Job {job.job or job.slot} {_limit(job, node)}."
+    """Returns the sentence that says what limits a job."""
+    return f"Job {job.job or job.slot} {_main_finding(job, node)}."
 
 
-def _limit(job: JobStatus, node: NodeStatus) -> str:
+def _main_finding(job: JobStatus, node: NodeStatus) -> str:
+    """Returns the most important finding on a job, as the words that follow "Job 42.0"."""
     measured, cpus = job.usage, job.size
     if job.reason_code == Reason.LEFT_ITS_MASK.code or (measured and measured.strays):
         own = cpulist.render(job.cpus)
@@ -49,7 +51,10 @@ def _limit(job: JobStatus, node: NodeStatus) -> str:
 
 
 def _why_it_waits(job: JobStatus, measured: Usage, node: NodeStatus) -> str:
-    """The service's figures decide if they show the waiting, since they are steadier than half a second's."""
+    """Returns the words that say why a job waits for CPUs, and what may help.
+
+    The service's figures decide if they show the waiting, since they are steadier than a sample of half a second.
+    """
     advice = request.advise(_as_run(job, job.figures))
     if advice.cause not in (Cause.MORE, Cause.TOO_MANY, Cause.SIZES_ITSELF):
         just_now = {
@@ -60,11 +65,11 @@ def _why_it_waits(job: JobStatus, measured: Usage, node: NodeStatus) -> str:
         }
         advice = request.advise(_as_run(job, just_now))
     if advice.cause == Cause.MORE:
-        cure = f"request_cpus = {advice.request} may help, but not if its threads share a lock, as Python's do"
-        return f"{_why_it_has_too_few(job, node)}; {cure}"
+        remedy = f"request_cpus = {advice.request} may help, but not if its threads share a lock, as Python's do"
+        return f"{_why_it_has_too_few(job, node)}; {remedy}"
     if advice.cause == Cause.SIZES_ITSELF:
-        cure = "it runs a thread for each slot CPU, so set OMP_NUM_THREADS in the submit file before you ask for more"
-        return f"{_why_it_has_too_few(job, node)}; {cure}"
+        remedy = "it runs a thread for each slot CPU, so set OMP_NUM_THREADS in the submit file before you ask for more"
+        return f"{_why_it_has_too_few(job, node)}; {remedy}"
     if advice.cause == Cause.TOO_MANY:
         return "wants more CPUs than it could be given; start fewer threads or workers"
     if job.overloaded:
@@ -73,12 +78,13 @@ def _why_it_waits(job: JobStatus, measured: Usage, node: NodeStatus) -> str:
 
 
 def _as_run(job: JobStatus, figures: Mapping[str, Any]) -> Run:
-    """Returns the run as `corepin explain` will see it. Its length does not matter here."""
+    """Returns the job as the run that `corepin explain` will see, with a length that is just enough for advice."""
     ad = {name.lower(): value for name, value in figures.items()} | {"jobstatus": 2, "requestcpus": job.slot_cpus}
     return replace(run.of(ad), seconds=request.MIN_SECONDS)
 
 
 def _why_it_has_too_few(job: JobStatus, node: NodeStatus) -> str:
+    """Returns the words that name what caps a job that keeps its CPUs full."""
     if job.quota:
         return f"is capped at {job.quota:g} of a CPU by the node's quota"
     if job.has_home:

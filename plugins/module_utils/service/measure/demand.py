@@ -1,4 +1,4 @@
-"""How much CPU time a job wants: what it used, plus what its threads spent waiting for a CPU. Counted in CPUs."""
+"""Measures a job's demand in CPUs: the CPU time that it used, plus the time that its threads waited for a CPU."""
 
 from __future__ import annotations
 
@@ -8,39 +8,40 @@ from ... import kernel
 from ...condor import processes
 from ..claims.claim import Phase, Tally
 
-ASLEEP = 0.002  # a job that uses less is not waiting either
-MAX_THREADS = 64  # that are read of one job at one look
-TELLING_PART = 0.1  # of a job's CPU time; threads that ran for less do not speak for the job
-NEARLY_WHOLE = 0.12
-RISE_LOOKS = 2  # before a job is believed to want more than its own CPUs
-FALL_LOOKS, MAX_FALL_LOOKS = 3, 12
-LEVELS_PER_DOUBLING = 4  # of demand, into which a job's time is sorted
-BRIEF = 0.05  # of a job's CPU time; a burst that holds less is not a phase
+ASLEEP = 0.002  # A job that uses fewer CPUs than this is not waiting either.
+MAX_THREADS = 64  # At most this many threads of a job are read in one poll.
+MIN_SAMPLED_SHARE = 0.1  # Threads that ran for a smaller share of a job's CPU time do not represent the job.
+NEARLY_WHOLE = 0.12  # A reading this close to a whole number is rounded to it.
+RISE_POLLS = 2  # A job must want more than its own CPUs for this many polls before that is believed.
+FALL_POLLS, MAX_FALL_POLLS = 3, 12  # A lower demand must last for a number of polls in this range.
+LEVELS_PER_DOUBLING = 4  # A job's time is sorted into this many phases for each doubling of its demand.
+BRIEF = 0.05  # A burst with a smaller share of a job's CPU time is not a phase.
 
 
 class Meter:
-    """The kernel counts a job's use as a whole, but its waiting only for each thread.
+    """A Meter measures the demand of one job, and adds it to the job's tally.
 
-    So some of the threads are read, and tell how long the job waits for each second that it runs.
+    The kernel counts a job's use as a whole, but its waiting only for each thread. So the meter reads a sample of the
+    threads, which shows how long the job waits for each second that it runs.
     """
 
     def __init__(self, tally: Tally) -> None:
         self.tally = tally
-        self.reading: float | None = None
-        self.used = 0.0
-        self.unsettled = 0  # looks for which its threads are read first, since its use has changed
+        self.reading: float | None = None  # the latest demand, in CPUs
+        self.used = 0.0  # the latest use, in CPUs
+        self.unsettled = 0  # After the job's use has changed, its threads are read first for this many polls.
         self.is_suspended = False
-        self.suspended_seconds = 0.0  # since its threads were last read
+        self.suspended_seconds = 0.0  # the time suspended since the threads were last read
         self._last = tally.at, tally.used_seconds
-        self._wanted_then = 0.0  # when its threads were last read
-        self._wait_ratio = 0.0  # the seconds that they had waited for each that they ran, or 0 if they did not tell
-        self._counters: dict[int, tuple[int, int]] = {}  # nanoseconds run and waited, of the threads read then
+        self._last_wanted = 0.0  # the demand when the threads were last read
+        self._wait_ratio = 0.0  # seconds waited per second run, or 0 if the sample was too small
+        self._counters: dict[int, tuple[int, int]] = {}  # nanoseconds run and waited, by thread id
         self._active: list[int] = []
-        self._newest = 0  # of its threads then
-        self._turn = 0
+        self._newest = 0  # the highest thread id at the last reading
+        self._turn = 0  # The next sample of the inactive threads begins at this offset.
 
     def start_over(self, seconds: float, now: float) -> None:
-        """Goes on from this reading of the job's CPU time, after the job has restarted from a checkpoint."""
+        """Continues from this reading of the job's CPU time, after the job has restarted from a checkpoint."""
         tally = self.tally
         tally.lost_seconds += max(now - tally.at - self.suspended_seconds, 0)
         tally.used_correction += tally.used_seconds - seconds
@@ -48,44 +49,48 @@ class Meter:
         self._advance()
 
     def read_use(self, seconds: float, now: float) -> None:
+        """Updates `used` and `reading` from `seconds`, which is the job's total CPU time at `now`."""
         if now > self._last[0]:
             before, self.used = self.used, max(seconds - self._last[1], 0) / (now - self._last[0])
             has_changed = abs(self.used - before) > min(margin(before), ASLEEP + before / 2)
             self.unsettled = 2 if has_changed else max(self.unsettled - 1, 0)
             if self.used < ASLEEP:
-                self._wanted_then = 0
-            self.reading = max(self.used, self._wanted_then)
+                self._last_wanted = 0
+            self.reading = max(self.used, self._last_wanted)
         self._last = now, seconds
 
     def read_threads(self, threads: list[int]) -> int:
-        """Follows `read_use`. Returns the number of files that it has read."""
+        """Measures how long the job's threads waited, updates the tally, and returns the number of files read.
+
+        `read_use` must be called first.
+        """
         (now, seconds), tally = self._last, self.tally
         if tally.used_seconds and not seconds:  # The job has exited, and its starter may be sending a checkpoint.
             return 0
         counters = {thread: _counters_of(thread) for thread in self._sample(threads)}
-        self._active = [thread for thread, its in counters.items() if its != self._counters.get(thread)]
+        self._active = [thread for thread, current in counters.items() if current != self._counters.get(thread)]
         runnable = list(filter(processes.is_runnable, self._active))
         ran = waited = 0
-        for thread, its in counters.items():
+        for thread, current in counters.items():
             if before := self._counters.get(thread, (0, 0) if thread > self._newest else None):
-                ran, waited = ran + max(its[0] - before[0], 0), waited + max(its[1] - before[1], 0)
+                ran, waited = ran + max(current[0] - before[0], 0), waited + max(current[1] - before[1], 0)
         if now > tally.at:
             used = max(seconds - tally.used_seconds, 0)
             rate = used / (now - tally.at)
             # Threads that live for moments are gone before they are read again. They can only be counted.
-            is_telling = ran and ran / 1e9 >= TELLING_PART * used
-            if is_telling:
+            is_representative = ran and ran / 1e9 >= MIN_SAMPLED_SHARE * used
+            if is_representative:
                 self._wait_ratio = waited / ran
-                self._wanted_then = rate * (1 + self._wait_ratio)
+                self._last_wanted = rate * (1 + self._wait_ratio)
             else:
                 # Threads that have exited took their counters along, and are taken to have waited as they did before.
-                self._wanted_then = max(rate * (1 + self._wait_ratio), len(runnable) if rate >= ASLEEP else 0)
+                self._last_wanted = max(rate * (1 + self._wait_ratio), len(runnable) if rate >= ASLEEP else 0)
                 self._wait_ratio = 0
-            self.reading = max(self.used, self._wanted_then)
-            tally.wanted_seconds += self._wanted_then * (now - tally.at)
+            self.reading = max(self.used, self._last_wanted)
+            tally.wanted_seconds += self._last_wanted * (now - tally.at)
             if not self.suspended_seconds:
-                _add_phase(tally, now - tally.at, rate, self._wanted_then)
-        estimate = min(round(self._wanted_then), len(threads)) if len(threads) > len(counters) else 0
+                _add_phase(tally, now - tally.at, rate, self._last_wanted)
+        estimate = min(round(self._last_wanted), len(threads)) if len(threads) > len(counters) else 0
         self._advance()
         tally.peak_threads = max(tally.peak_threads, len(runnable), estimate)
         reads = len(counters) + len(self._active)
@@ -100,7 +105,7 @@ class Meter:
         tally.at, tally.used_seconds, self.suspended_seconds = now, seconds, 0
 
     def _sample(self, threads: list[int]) -> list[int]:
-        """Chooses the threads to read: those that ran last time, and some of the others in turn, newest first."""
+        """Returns the threads to read: those that ran last time, and some of the others in turn, newest first."""
         if len(threads) <= MAX_THREADS:
             return threads
         active = list(set(self._active).intersection(threads))[: MAX_THREADS * 3 // 4]
@@ -111,32 +116,34 @@ class Meter:
 
 
 class Steady:
-    """A figure that follows the readings, but not their noise. It rises sooner than it falls."""
+    """Steady smooths a job's demand, to follow the readings but not their noise. It rises sooner than it falls."""
 
     def __init__(self) -> None:
         self.value: float | None = None
         self._high: list[float] = []  # the latest readings, while they are well above the value
         self._low: list[float] = []
-        self._patience = FALL_LOOKS
-        self._looks_since_fall = MAX_FALL_LOOKS
+        self._polls_to_fall = FALL_POLLS
+        self._polls_since_fall = MAX_FALL_POLLS
 
     def follow(self, reading: float, own_cpus: float) -> None:
+        """Updates `value` with the reading of one poll. `own_cpus` is what the job has without a loan."""
         # A busy thread reads a little more or less than 1.
         is_whole = abs(reading - round(reading)) <= NEARLY_WHOLE and reading > 0.5
         reading = round(reading) if is_whole else reading
         value = min(reading, own_cpus) if self.value is None else self.value
-        self._looks_since_fall += 1
-        self._high = [*self._high, reading] if reading > value + margin(value) * (not is_whole) else []
+        self._polls_since_fall += 1
+        noise = 0 if is_whole else margin(value)
+        self._high = [*self._high, reading] if reading > value + noise else []
         self._low = [*self._low, reading] if reading < value - margin(value) else []
         if self._high:
-            value = max(value, min(reading, own_cpus))  # an owner gets its CPUs back at once
-        if len(self._high) >= RISE_LOOKS:
-            # Waiting ends with a loan, and may begin again without one. Such a job gets to keep it longer.
-            is_rebound = self._looks_since_fall <= RISE_LOOKS + 1
-            self._patience = min(2 * self._patience, MAX_FALL_LOOKS) if is_rebound else FALL_LOOKS
+            value = max(value, min(reading, own_cpus))  # An owner gets its CPUs back at once.
+        if len(self._high) >= RISE_POLLS:
+            # Waiting ends with a loan, and may begin again without one. Such a job keeps its next loan longer.
+            is_rebound = self._polls_since_fall <= RISE_POLLS + 1
+            self._polls_to_fall = min(2 * self._polls_to_fall, MAX_FALL_POLLS) if is_rebound else FALL_POLLS
             value, self._high = max(value, min(self._high)), []
-        if len(self._low) >= self._patience:
-            value, self._low, self._looks_since_fall = max(self._low[1:]), [], 0
+        if len(self._low) >= self._polls_to_fall:
+            value, self._low, self._polls_since_fall = max(self._low[1:]), [], 0
         self.value = value
 
 
@@ -154,6 +161,7 @@ def busiest_phase(tally: Tally) -> Phase | None:
 
 
 def _add_phase(tally: Tally, seconds: float, used: float, wanted: float) -> None:
+    """Adds an interval to the tally's phase for that level of demand."""
     level = round(LEVELS_PER_DOUBLING * log2(1 + wanted))
     before = tally.phases.get(level, Phase())
     tally.phases[level] = Phase(
@@ -162,10 +170,11 @@ def _add_phase(tally: Tally, seconds: float, used: float, wanted: float) -> None
 
 
 def margin(cpus: float) -> float:
-    """A smaller change is taken for noise."""
+    """Returns the smallest change from this many CPUs that does not count as noise."""
     return 0.05 + 0.15 * sqrt(cpus)
 
 
 def _counters_of(thread: int) -> tuple[int, int]:
+    """Returns the nanoseconds for which a thread has run and has waited, or zeros if it has exited."""
     ran, waited, *_ = *kernel.read(f"/proc/{thread}/task/{thread}/schedstat").split(), "0", "0"
     return int(ran), int(waited)

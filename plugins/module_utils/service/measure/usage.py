@@ -1,6 +1,6 @@
-"""What each job uses and waits for. It takes half a second, so it is measured outside the service's own process.
+"""Measures what each job uses and waits for. That takes half a second, so it is done outside the service's process.
 
-It reads only counters that the kernel keeps anyway. A process's numa_maps would stall the job.
+It reads only counters that the kernel keeps anyway. Reading a process's numa_maps would stall the job.
 """
 
 from __future__ import annotations
@@ -20,6 +20,8 @@ SECONDS = 0.5
 
 
 class _Sample(NamedTuple):
+    """A _Sample holds the CPU counters of one job at one moment."""
+
     time: float
     threads: dict[int, tuple[int, int]]  # nanoseconds run and waited
     cgroup_seconds: float
@@ -29,11 +31,14 @@ def measured(node: NodeStatus) -> NodeStatus:
     """Returns the status with each job's `usage`, which is None where this account may not see the job."""
     before = list(map(_sample, node.jobs))
     time.sleep(SECONDS if node.jobs else 0)
-    jobs = [replace(job, usage=first and _since(first, job, node.topology)) for job, first in zip(node.jobs, before)]
+    jobs = [
+        replace(job, usage=first and _usage_since(first, job, node.topology)) for job, first in zip(node.jobs, before)
+    ]
     return replace(node, jobs=jobs, is_measured=True)
 
 
 def _sample(job: JobStatus) -> _Sample | None:
+    """Returns the job's present counters, or None if none of its threads can be read."""
     own = list(map(find_cgroup.at, job.cgroups))
     with suppress(OSError):
         groups = [each.threads for each in own] or processes.family_below(job.starter).values()
@@ -43,8 +48,11 @@ def _sample(job: JobStatus) -> _Sample | None:
     return None
 
 
-def _since(first: _Sample, job: JobStatus, topology: Topology) -> Usage | None:
-    """The cgroup also counts processes that have ended meanwhile."""
+def _usage_since(first: _Sample, job: JobStatus, topology: Topology) -> Usage | None:
+    """Returns the job's usage since the sample `first`, or None if the job can no longer be read.
+
+    The cgroup's CPU time is used if it is larger, since it also counts processes that have ended meanwhile.
+    """
     if not (last := _sample(job)):
         return None
     ran, waited = (
@@ -56,18 +64,20 @@ def _since(first: _Sample, job: JobStatus, topology: Topology) -> Usage | None:
     with suppress(OSError):
         runnable = sum(map(processes.is_runnable, last.threads))
         remote_memory = _remote_memory(job, topology)
-        return Usage(round(used, 2), round(waited / seconds, 2), runnable, remote_memory, _strays(job, last))
+        return Usage(
+            round(used, 2), round(waited / seconds, 2), runnable, remote_memory, _count_stray_threads(job, last)
+        )
     return None
 
 
-def _strays(job: JobStatus, sample: _Sample) -> int:
-    """Its threads that may run outside its CPUs."""
+def _count_stray_threads(job: JobStatus, sample: _Sample) -> int:
+    """Returns the number of the job's threads that may run outside its own and its borrowed CPUs."""
     given = {*job.cpus, *job.borrowed_cpus}
     return sum(not kernel.affinity(thread) <= given for thread in sample.threads) if given else 0
 
 
 def _remote_memory(job: JobStatus, topology: Topology) -> float | None:
-    """The share of its anonymous memory outside the nodes of its CPUs. Only a cgroup can tell."""
+    """Returns the share of the job's anonymous memory that is outside its NUMA nodes, or None without a cgroup."""
     if len(topology.nodes) == 1:
         return 0.0
     sizes = [pair for own in map(find_cgroup.at, job.cgroups) for pair in own.memory_by_node.items()]

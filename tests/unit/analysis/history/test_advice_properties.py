@@ -76,7 +76,7 @@ def execute(plan, asked, slot_cpus, directory, monkeypatch):
                 truth.seconds += LOOK
                 truth.used += LOOK * threads * speed
                 truth.wanted += LOOK * threads
-            node.look()
+            node.poll()
 
     told, truth = {}, Truth()
     monkeypatch.setattr(history.Deliveries, "send", send)
