@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--since", type=options.date, metavar="DATE", help="only jobs that started then or later")
     add("--same-machine", action="store_true", help="allow before against after, if few jobs ran side by side")
-    add("--json", action="store_true", help="print the same as data")
+    add("--json", action="store_true", help="print the result as JSON")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -214,13 +214,13 @@ def _finding(trial: Trial, data: dict[str, Any]) -> Iterator[str]:
             f"{ways}{needed.machines:,} pinned machines, and unpinned ones in proportion."
         )
         if not needed.jobs:
-            yield "Most of the doubt comes from machines that differ, so add machines rather than days."
+            yield "Most of the uncertainty comes from machines that differ, so add machines rather than days."
 
 
 def _both_figures(by_figure: dict[str, dict[str, float]]) -> str:
     """Returns the sentence that gives the change in run time and the change in CPU time."""
     if by_figure.keys() != {RUN_TIME, CPU_TIME}:
-        return "Too few jobs tell their CPU time. If they are pilots, list RemoteUserCpu and RemoteSysCpu too."
+        return "Too few jobs report their CPU time. If they are pilots, list RemoteUserCpu and RemoteSysCpu too."
     time, cpu = by_figure[RUN_TIME]["change"], 1 / (1 + by_figure[CPU_TIME]["change"]) - 1
     return f"Over all jobs, run time changed by {time:+.1%}, and the CPU time delivered in an hour by {cpu:+.1%}."
 

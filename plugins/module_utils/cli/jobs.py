@@ -47,8 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--split", type=options.date, metavar="DATE", help="show the jobs before and after this date apart"
     )
     form = parser.add_mutually_exclusive_group()
-    form.add_argument("--json", action="store_true", help="print the same as data")
-    form.add_argument("--csv", action="store_true", help="print the same for a spreadsheet")
+    form.add_argument("--json", action="store_true", help="print the result as JSON")
+    form.add_argument("--csv", action="store_true", help="print the result as CSV")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -32,7 +32,7 @@ LEGEND = "Each group is a core, each character a CPU:   . idle   - not for jobs 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("job", nargs="?", metavar="JOB", help="say what limits this job, such as 42.0, cluster or slot")
-    parser.add_argument("--json", action="store_true", help="print the same as data")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.add_argument("--quick", action="store_true", help="skip measuring the jobs and checking the node")
     parser.add_argument("--socket", default=paths.SOCKET, help="the service's socket")
 

@@ -18,7 +18,7 @@ from tests.fleet import job, status
         (job("1", [0], [0] * 4), {"oversubscription": 4}, (1, 1, 2, 0), "request_cpus = 8 may"),
         (job("1", [0]), {"oversubscription": 2}, (1, 1, 2, 0), "request_cpus = 4 may"),
         (job("1", [0, 8], [0]), {"whole_cores": True}, (2, 6, 8, 0), "request_cpus = 4 may"),
-        (job("1", [0]), {"oversubscription": 4}, (0.3, 0.7, 1, 0), "4 slot CPUs to a thread; request_cpus = 4 may"),
+        (job("1", [0]), {"oversubscription": 4}, (0.3, 0.7, 1, 0), "4 slot CPUs per thread; request_cpus = 4 may"),
         (job("1", [0], quota_us=25000), {"oversubscription": 4}, (0.25, 0.7, 1, 0), "is capped at 0.25 of a CPU"),
         (job("1", [0]), {}, (0.3, 2.7, 3, 0), "waits for its own CPUs: other processes run on them"),
         (job("1", [0], [0, 0]), {}, (0.5, 0.5, 1, 0), "the slots promise more than the node has"),

@@ -36,7 +36,7 @@ def sentences(ad: Ad) -> Iterator[str]:
     if reason := ads.text(ad, "holdreason"):
         yield f"The reason for the hold is: {reason}"
     if not (job.seconds and job.asked) or ads.number(ad, "jobuniverse") in ads.ON_THE_ACCESS_POINT:
-        yield "Its ad tells of no run on an execute node with a size and a length, so there is nothing to measure."
+        yield "Its ad shows no run on an execute node with a size and a length, so there is nothing to measure."
         return
     chirp_ad = ad if run.has_own_figures(ad, job.is_first) else {}
     yield from _times(ad, job)
@@ -80,7 +80,8 @@ def _pinning(ad: Ad) -> Iterator[str]:
     where = f"{'CPU' if cpus.isdecimal() else 'CPUs'} {cpus}" if cpus else "its CPUs"
     sharing = next((remark for remark in remarks if remark.startswith(run.SHARES)), "")
     if status.startswith("unpinned"):
-        yield f"It was not pinned, since {status.partition(': ')[2] or 'it had no claim'}."
+        reason = status.partition(": ")[2]
+        yield f"It was not pinned, since {reason}." if reason else "It was not pinned."
     elif sharing:
         yield f"It shared its {sharing.removeprefix(run.SHARES)}, {where}, with other jobs."
     elif method:
@@ -96,7 +97,7 @@ def _size(job: Run) -> Iterator[str]:
     each = f" for each of its {job.ranks} ranks, and the figures below are for one" if job.ranks > 1 else ""
     yield f"It asked for {_counted(job.asked, 'CPU')}{each}."
     if job.slot_cpus > job.asked:
-        yield f"Its slot had {job.slot_cpus:g}, as happens when a job reuses a claim."
+        yield f"Its slot had {job.slot_cpus:g}, as happens when the schedd reuses a slot for another job."
     if job.own_cpus < job.slot_cpus:
         yield f"On that oversubscribed node, its slot was worth {_counted(round(job.own_cpus, 2), 'real CPU')}."
 

@@ -21,7 +21,7 @@ class Cause(Enum):
 
     FAILED = "A run that failed says nothing about the right request."
     SHORT = "That is too short a run to judge its request by."
-    UNMEASURED = "Without a measurement of its waiting and its phases, nothing tells the right request."
+    UNMEASURED = "Without a measurement of its waiting and its phases, the right request is unknown."
     MORE = "It kept its CPUs full and wanted more. More may help, but not if its threads share a lock, as Python's do."
     TOO_MANY = "It wanted more CPUs than it could be given. Start fewer threads or workers."
     SIZES_ITSELF = (

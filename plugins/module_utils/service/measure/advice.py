@@ -29,13 +29,14 @@ def _main_finding(job: JobStatus, node: NodeStatus) -> str:
         own = cpulist.render(job.cpus)
         return f"has left its CPUs, {own}: it binds threads to others, where they compete; bind within $COREPIN_CPUS"
     if not job.pinned:
-        return f"is not pinned, since {job.reason or 'it has no claim'}; it competes with all other jobs for CPUs"
+        since = f", since {job.reason}" if job.reason else ""
+        return f"is not pinned{since}; it competes with all other jobs for CPUs"
     if not measured:
         return "cannot be measured: it has no process just now, or this account may not see them"
     if job.is_waiting:
         return _why_it_waits(job, measured, node)
     if (measured.remote_memory or 0) >= REMOTE:
-        cause = "its own had no room, or it took that memory while it ran on other CPUs"
+        cause = "its own NUMA nodes had no free memory, or it took that memory while it ran on other CPUs"
         cause = "it was moved, and its memory may yet follow" if job.moves else cause
         share = f"has {measured.remote_memory:.0%} of its memory on other NUMA nodes"
         return f"{share}: {cause}; use less memory for each CPU, or ask for more CPUs"
@@ -90,7 +91,7 @@ def _why_it_has_too_few(job: JobStatus, node: NodeStatus) -> str:
     if job.has_home:
         return "wants more than its share of the CPUs that it has in common with other jobs"
     if node.oversubscription > 1:
-        return f"wants more than its share of its CPUs, which hold {node.oversubscription} slot CPUs to a {node.unit}"
+        return f"wants more than its share of its CPUs, which hold {node.oversubscription} slot CPUs per {node.unit}"
     return f"keeps its {_counted(len(job.cpus), 'CPU')} full, and waits for more"
 
 
