@@ -22,17 +22,19 @@ def lines(role: Path) -> Iterator[str]:
     spec = yaml.safe_load((role / "meta" / "argument_specs.yml").read_text())["argument_specs"]["main"]
     yield "<!-- `make docs` writes this page from meta/argument_specs.yml. -->"
     yield f"# corepin.htcondor.{role.name}\n\n{spec['short_description']}.\n"
-    yield markdown(spec["description"], between="\n\n")
+    options = spec["options"]
+    common = {name: options[name] for name in COMMON if name in options}
+    # Where there are common variables, they come before the description's last paragraph, which is about the result.
+    yield markdown(spec["description"][:-1] if common else spec["description"], between="\n\n")
     if "examples" in spec:
         yield f"\n```yaml\n{spec['examples']}```"
-    options = spec["options"]
-    if common := {name: options[name] for name in COMMON if name in options}:
+    if common:
         yield "\n## What most sites need"
         yield from table(common)
         yield "\n## The other variables"
     yield from table({name: option for name, option in options.items() if name not in common})
     if common:
-        yield f"\n## The result\n\n{markdown(spec['notes'])}"
+        yield f"\n## The result\n\n{markdown(spec['description'][-1])}"
 
 
 def table(options: dict[str, dict]) -> Iterator[str]:

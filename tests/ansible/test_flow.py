@@ -254,7 +254,7 @@ def test_the_playbooks_and_tags_in_the_last_releases_manual_still_work(fleet, tm
     old = Path(release.install(list(release.COMMITS)[-1], tmp_path), "ansible_collections/corepin/htcondor")
     blocks = re.findall(r"```yaml\n(- hosts: .*?)```", (old / "docs/rollout.md").read_text(), re.DOTALL)
     (pulled,) = map(yaml.safe_load, blocks)
-    fleet.has(localhost={"cpus": 8}, a={})
+    fleet.has(localhost={"cpus": 8, "vars": {"ansible_connection": "local"}}, a={})
     fleet.play(pulled, "--skip-tags", "restart")
     assert (fleet.rc, fleet.called("node_apply"), fleet.called("node_restart")) == (0, "localhost", "")
 

@@ -12,7 +12,6 @@ argument_specs:
         them, and reconfigures the startd.
       - An option that is left unset follows what the site has configured, so a run without variables keeps the
         node's capacity. Words may be in any case, and numbers and booleans may be quoted.
-    notes:
       - The role sets the fact C(execute_node_result) on each node, in check mode too. C(changed) tells whether the run
         changed the node, and C(pending) whether it left a change undone. C(restart_owed) tells whether the startd still
         needs a restart. C(refused) and C(failed) are the reason, or null. C(notes) lists the plan's warnings.
