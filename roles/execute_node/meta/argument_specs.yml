@@ -177,7 +177,7 @@ argument_specs:
         type: raw
         default: 60
         description:
-          - How long the run waits for the restarts, from 0 to 30 days. After that they go on without the run.
+          - How long the run waits for the restarts, in seconds or such as V(2h), up to 30 days. After that they go on without the run.
       execute_node_restart_within:
         type: str
         description:
