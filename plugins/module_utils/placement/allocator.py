@@ -80,7 +80,11 @@ class CpuAllocator:
         return self.promises.need(self._capacity_of(self.usable(request.within)), request.shares, request.memory_mb)
 
     def home_for(self, request: Request, confine: str = "numa_node") -> Cpus:
-        """Returns the CPUs of the best home for a new job, inside its mask. Nothing is booked."""
+        """Returns the CPUs of the best home for a new job, inside its mask. Nothing is booked.
+
+        The home is whole NUMA nodes. If `confine` is `l3_cache` it is narrowed to caches, unless the job asked to be
+        spread.
+        """
         layout, units = self.layout, self.usable(request.within)
         parts = [part._replace(shares=max(part.shares, 1)) for part in gpus.parts(layout, units, request)]
         gpu_nodes: set[int] = set()
@@ -112,7 +116,7 @@ class CpuAllocator:
 
     def place_in(self, free: Region, request: Request) -> Shares:
         """Places a job as `place` does, but in the given region, which must have enough free shares for the job."""
-        return tuple(sorted(self._choose(free, request)))
+        return tuple(sorted(self._choose_by_rule(free, request)))
 
     def usable(self, mask: Cpus | None) -> frozenset[int]:
         """Returns the units inside the mask, or all units if there is no mask or it contains no unit."""
@@ -137,13 +141,16 @@ class CpuAllocator:
     def hold(self, job: Hashable, shares: Iterable[int], memory_mb: int = 0) -> None:
         """Books shares for a job, replacing what it held before. Shares on CPUs that are not units are dropped."""
         self.release(job)
-        self.jobs[job] = tuple(sorted(self._known(shares)))
+        self.jobs[job] = tuple(sorted(self._on_known_units(shares)))
         self._book(self.jobs[job], +1)
         by_node = Counter(self.layout.position[unit].node for unit in self.jobs[job])
         self.promises.add(job, by_node, len(self.jobs[job]), memory_mb)
 
     def hold_home(self, job: Hashable, cpus: Iterable[int], shares: int, memory_mb: int = 0) -> None:
-        """Books these CPUs as the job's home, replacing what it held before. A home adds no load to any unit."""
+        """Books these CPUs as the job's home, replacing what it held before. A home adds no load to any unit.
+
+        If none of the CPUs is one that jobs may use, the job is only released.
+        """
         self.release(job)
         if units := self.layout.touching(frozenset(cpus)):
             # Jobs with the same home refer to the same set object, which saves memory.
@@ -152,6 +159,7 @@ class CpuAllocator:
             self.promises.add(job, self._shares_by_node(units), shares, memory_mb)
 
     def release(self, job: Hashable) -> None:
+        """Removes the job's shares or home from the books. A job that holds nothing is ignored."""
         self._book(self._forget(job), -1)
 
     def held(self, job: Hashable) -> Shares:
@@ -160,11 +168,11 @@ class CpuAllocator:
 
     def cpus_of(self, shares: Iterable[int]) -> Cpus:
         """Returns all hardware threads of the units that these shares are on."""
-        return frozenset(cpu for unit in self._known(shares) for cpu in self.layout.threads[unit])
+        return frozenset(cpu for unit in self._on_known_units(shares) for cpu in self.layout.threads[unit])
 
     def overloaded(self, shares: Iterable[int]) -> bool:
         """Returns whether any of these shares is on a unit that has more shares booked than it holds."""
-        return any(self.load[unit] > self.size[unit] for unit in self._known(shares))
+        return any(self.load[unit] > self.size[unit] for unit in self._on_known_units(shares))
 
     def shares_on(self, cpus: Iterable[int], count: int) -> Shares:
         """Returns the `count` shares to book for a job that already runs on these CPUs.
@@ -178,10 +186,10 @@ class CpuAllocator:
     def whole_cores(self, shares: Iterable[int], max_sockets: int | None = None) -> int:
         """Returns the number of cores that have one of these shares on each of their units.
 
-        With `max_sockets`, a core counts only if the shares fill it completely, and only that many sockets count: the
-        sockets with the most such cores.
+        With `max_sockets`, a core counts only if the shares fill it completely. Only the cores of the `max_sockets`
+        sockets that have the most such cores are then counted.
         """
-        own = Counter(self._known(shares))
+        own = Counter(self._on_known_units(shares))
         cores = {self.layout.core[unit] for unit in own}
         by_socket = Counter(
             self.layout.position[core[0]].socket
@@ -217,7 +225,7 @@ class CpuAllocator:
                 promised[cache] += shares * len(units & layout.cache_units[cache]) / len(units)
         return promised
 
-    def _choose(self, free: Region, request: Request) -> list[int]:
+    def _choose_by_rule(self, free: Region, request: Request) -> list[int]:
         """Picks the rule in rules.py that suits the request, and returns the units that the rule chooses."""
         quiet = 2 * len(self._idle_cores) > self._core_count
         near = self.layout.touching(request.near.union(*request.gpus))
@@ -234,7 +242,7 @@ class CpuAllocator:
         return rules.together(free, criteria)
 
     def _capacity_of(self, units: frozenset[int]) -> Mapping[int, int]:
-        """Returns how many shares these units hold in each NUMA node, without counting if they are all units."""
+        """Returns how many shares these units hold in each NUMA node, whether free or booked."""
         return self.promises.capacity if len(units) == len(self.load) else self._shares_by_node(units)
 
     def _shares_by_node(self, units: Iterable[int]) -> Counter[int]:
@@ -253,7 +261,7 @@ class CpuAllocator:
         loads = (pair for pair in self.load.items() if pair[0] in units)
         return tuple(sorted(rules.least_loaded(loads, shares, self.size)))
 
-    def _known(self, shares: Iterable[int]) -> list[int]:
+    def _on_known_units(self, shares: Iterable[int]) -> list[int]:
         """Returns the shares that are on units of this machine, and drops the others."""
         return [unit for unit in shares if unit in self.load]
 

@@ -1,4 +1,8 @@
-"""Decides whether a new job gets the whole machine, a home, or CPUs of its own. The service and replay both use it."""
+"""Decides whether a new job gets the whole machine, a home, or CPUs of its own. The service and replay both use it.
+
+A home is the whole NUMA nodes or L3 caches that a job runs on beside other jobs. A unit is the hardware thread or core
+that a job can get, and a share is one slot CPU on a unit.
+"""
 
 from __future__ import annotations
 
@@ -30,6 +34,9 @@ def assign(
 
     `place` is called only for a job that gets CPUs of its own. It is `allocator.place`, or a function that first moves
     other jobs to make room.
+
+    A job gets the whole machine if it is in a whole-machine slot or asks for every slot CPU. Any other job gets a home,
+    unless `confine` is `cpus`.
     """
     if in_whole_machine_slot or request.shares >= allocator.capacity:
         shares = allocator.shares_on(request.within or allocator.layout.cpus, allocator.capacity)

@@ -1,4 +1,7 @@
-"""Chooses the fewest L3 caches that give each of a job's CPUs a core."""
+"""Chooses the fewest L3 caches that give each of a job's CPUs a core.
+
+A share is one slot CPU.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Chooses a job's cores and units, once its NUMA nodes, sockets and caches are settled."""
+"""Chooses a job's cores and units, once its NUMA nodes, sockets and caches are settled.
+
+A unit is the hardware thread or core that a job can get, and a share is one slot CPU on a unit.
+"""
 
 from __future__ import annotations
 
@@ -36,8 +39,8 @@ def fill(cores: Sequence[Core], shares: int, pack: bool) -> list[Take]:
     head = [take for take in takes if take.core is not last]
     tail = [take for take in takes if take.core is last]
     used = {take.core for take in head}
-    # Cores of one shape are interchangeable, so only the first core of each shape is compared.
-    shapes = {(core.idle, core.free_by_unit): core for core in reversed(cores) if core not in used}
+    # Cores that are equally idle and equally free are interchangeable, so only the first of them is compared.
+    distinct_cores = {(core.idle, core.free_by_unit): core for core in reversed(cores) if core not in used}
     rest, width = sum(take.shares for take in tail), len(tail)
     *_, start, core = min(
         (
@@ -48,7 +51,7 @@ def fill(cores: Sequence[Core], shares: int, pack: bool) -> list[Take]:
             start,
             core,
         )
-        for core in shapes.values()
+        for core in distinct_cores.values()
         for start in range(len(core.units) - width + 1)
         if sum(core.free_by_unit[start : start + width]) >= rest
     )
@@ -56,6 +59,7 @@ def fill(cores: Sequence[Core], shares: int, pack: bool) -> list[Take]:
 
 
 def cost(takes: Sequence[Take], pack: bool) -> Cost:
+    """Returns the cost of this choice of cores. `pack` has the same meaning as in `fill`."""
     misplaced = sum(take.shares for take in takes if _is_misplaced(take.core, pack))
     return Cost(misplaced, len(takes), len({take.core for take in takes}))
 
@@ -74,7 +78,11 @@ def _offers(core: Core, start: int = 0) -> Iterator[Take]:
 
 
 def _best_first(cores: Sequence[Core]) -> Iterator[Take]:
-    """Yields the free shares of idle cores, and then those of the other cores, each with the most free first."""
+    """Yields the free shares of each unit, in the order in which a job should take them.
+
+    Idle cores come first, beginning with the core that has the most free shares. The units of the other cores follow,
+    beginning with the unit that has the most.
+    """
     most_free = sorted(cores, key=attrgetter("free_shares"), reverse=True)
     yield from (offer for core in most_free if core.idle for offer in _offers(core))
     shared = (offer for core in most_free if not core.idle for offer in _offers(core))

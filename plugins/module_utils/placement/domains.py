@@ -2,6 +2,9 @@
 
 A domain is a NUMA node, a socket, a kind of core or an L3 cache. A level, such as `NODE`, is a function that returns
 the domain to which a block belongs.
+
+A share is one slot CPU. A region is a list of blocks, each with the free cores of one place in the machine; see
+free.py.
 """
 
 from __future__ import annotations

@@ -2,6 +2,9 @@
 
 A region is a list of blocks, and a block has the free cores at one position. The rules in rules.py narrow a region down
 until a job's CPUs are left.
+
+A unit is the hardware thread or core that a job can get, and a share is one slot CPU on a unit. A position is a NUMA
+node, socket, kind of core and L3 cache; see layout.py.
 """
 
 from __future__ import annotations

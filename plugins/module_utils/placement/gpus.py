@@ -1,4 +1,7 @@
-"""Decides how many of a job's CPUs belong beside each of its GPUs."""
+"""Decides how many of a job's CPUs belong beside each of its GPUs.
+
+A unit is the hardware thread or core that a job can get, and a share is one slot CPU on a unit.
+"""
 
 from __future__ import annotations
 
@@ -19,11 +22,11 @@ class GpuPart(NamedTuple):
 
 
 def parts(layout: Layout, usable: frozenset[int], request: Request) -> list[GpuPart]:
-    """Divides the job's shares evenly among its GPUs, and returns one part for all GPUs with the same local units.
+    """Divides the job's shares evenly among its GPUs, and returns a part for each group of GPUs.
 
-    A part has no shares only if the job has too few to go round. A GPU has no part if all usable units are local to it,
-    or none are. A job that asked to be spread, or for sockets, has no parts at all, since its explicit request comes
-    first.
+    GPUs form a group if they have the same local units. A part gets no shares only if the job has too few to go round.
+    A GPU is ignored if all usable units are local to it, or none are. The list is empty for a job that asked to be
+    spread, or for sockets, since its explicit request comes first.
     """
     if request.spread or request.max_sockets:
         return []

@@ -1,4 +1,7 @@
-"""Chooses the home of a job: the whole NUMA nodes or L3 caches that it shares with other jobs."""
+"""Chooses the home of a job: the whole NUMA nodes or L3 caches that it shares with other jobs.
+
+A unit is the hardware thread or core that a job can get, and a share is one slot CPU on a unit.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +29,8 @@ def choose(
 ) -> Collection[int]:
     """Returns the fewest NUMA nodes that are large enough for the job's CPUs and memory, including `required`.
 
-    `capacity` has the number of shares that the job may use in each NUMA node.
+    `capacity` has the number of shares that the job may use in each NUMA node. A job that asked to be spread gets all
+    those NUMA nodes, unless it also asked for sockets.
     """
     if not capacity or (request.spread and not request.max_sockets):
         return capacity.keys()
@@ -73,6 +77,9 @@ def in_caches(
 
     Returns the units of those caches. The job takes the caches in which least is promised, and keeps a cache in each of
     its NUMA nodes, since it needs them all.
+
+    The caches beside the job's GPUs, which `parts` names, are chosen first. `sizes` has the shares that each unit
+    holds.
     """
     usable = {cache: units & layout.cache_units[cache] for cache in sorted(layout.caches_of(units))}
     cache_sizes = {
@@ -107,6 +114,9 @@ def _large_enough(
 
     A requirement is a pair: the size of each node, and the amount that the combination must hold. An amount that
     exceeds all the nodes together is reduced to their sum.
+
+    Not every combination is tried: only the first ones in the order of `nodes`, and the largest nodes for each
+    requirement.
     """
     amounts = [(sizes, min(amount, sum(sizes[node] for node in nodes))) for sizes, amount in requirements]
     largest = (sorted(nodes, key=sizes.__getitem__, reverse=True)[:count] for sizes, _ in requirements)

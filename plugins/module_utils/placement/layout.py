@@ -1,4 +1,7 @@
-"""The layout lists the units that jobs may use, and says where in the machine each unit sits."""
+"""The layout lists the units that jobs may use, and says where in the machine each unit sits.
+
+A unit is the hardware thread or core that a job can get, and a share is one slot CPU on a unit.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Gives a job one unit on each core, since two threads of one core do little more work than one thread."""
+"""Gives a job one unit on each core, since two threads of one core do little more work than one thread.
+
+A unit is the hardware thread or core that a job can get, and a share is one slot CPU on a unit. A region is a list of
+blocks, each with the free cores of one place in the machine; see free.py.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +20,7 @@ from .promises import Promises, fewest_holding
 NEARLY_FULL = 0.8  # fraction of the machine's CPUs that is promised, not counting the new job
 
 Offers = dict[Position, list[Take]]
-"""The offers of one tier are its free units at each position."""
+"""The offers of one tier, which is a group of equally good free units, are listed by position."""
 
 
 class NodeChoice(NamedTuple):
@@ -35,6 +39,9 @@ def choose(regions: Sequence[Region], shares: int, promises: Promises, quiet: bo
 
     Each region must have enough free shares for the job, and all must have the same number of NUMA nodes. `quiet` says
     that more than half of the machine's cores are idle.
+
+    The best region is normally the one where the job should run fastest. On a nearly full machine it is the one that
+    the job fits most tightly.
     """
     is_nearly_full = promises.fullness(promises.capacity, 0) > NEARLY_FULL
     if is_nearly_full and len(set(map(NODE, regions[0]))) > fewest_holding(promises.capacity.values(), shares):
@@ -59,7 +66,7 @@ def _fastest(choices: Sequence[NodeChoice], shares: int, promises: Promises) -> 
     usual = promises.usual_size
 
     def rank(choice: NodeChoice) -> tuple[float, ...]:
-        doubled = max(shares - _free_on_cores(choice.nodes), 0)  # shares that must double up on the job's own cores
+        doubled = max(shares - _free_one_per_core(choice.nodes), 0)  # shares that must double up on the job's own cores
         idle = min(_free_on_idle_cores(choice.caches), shares)
         # A small job takes the idle cores that a job of the usual size would leave over.
         left_over = (_free_on_idle_cores(choice.nodes) - shares) % usual if shares < usual else 0
@@ -80,7 +87,7 @@ def _fewest_caches(region: Region, shares: int, quiet: bool) -> Region:
         blocks[block.position.cache].append(block)
     if len(blocks) == 1:
         return region
-    free_at = {cache: _free_on_cores(each) for cache, each in blocks.items()}
+    free_at = {cache: _free_one_per_core(each) for cache, each in blocks.items()}
     idle = {cache: _free_on_idle_cores(each) for cache, each in blocks.items()}
     kind = {cache: min(map(KIND, each)) for cache, each in blocks.items()}
 
@@ -91,7 +98,7 @@ def _fewest_caches(region: Region, shares: int, quiet: bool) -> Region:
     return [block for cache in caches.fewest(free_at, shares, rank) for block in blocks[cache]]
 
 
-def _free_on_cores(region: Region) -> int:
+def _free_one_per_core(region: Region) -> int:
     """Returns the number of shares that a job can get in the region if it takes one unit of each core."""
     return sum([block.free_one_per_core for block in region])
 
@@ -129,7 +136,8 @@ def _take_cores(region: Region, shares: int) -> list[Take]:
 def _tiers(region: Region) -> list[Offers]:
     """Returns the region's free units in tiers of equal quality, beginning with the best tier.
 
-    Units that other jobs are on come last, and among them the least loaded come first.
+    Units are ranked by their load first. At equal load, the first free unit of every core comes before any core's
+    second, and then an idle core comes before a core that a job is on.
     """
     tiers: dict[tuple[int, int, bool], Offers] = defaultdict(lambda: defaultdict(list))
     for block in region:

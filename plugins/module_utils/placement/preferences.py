@@ -1,4 +1,7 @@
-"""Derives from a job's submit file how the job may be placed, moved and lent to. The service and replay both use it."""
+"""Derives from a job's submit file how the job may be placed, moved and lent to. The service and replay both use it.
+
+A share is one slot CPU.
+"""
 
 from __future__ import annotations
 
@@ -57,14 +60,18 @@ class Preferences:
 
     @property
     def may_lend(self) -> bool:
-        """Returns whether other jobs may borrow this job's idle CPUs."""
+        """Returns whether other jobs may borrow this job's idle CPUs, which they may unless its placement is `fixed`.
+
+        A job whose placement release 0.1 did not record lends only if it is movable.
+        """
         return self.placement != "fixed" if self.placement else self.movable
 
     @property
     def may_borrow(self) -> bool:
         """Returns whether the job may borrow idle CPUs.
 
-        A job that asked for sockets may not, since it has sized itself by its cores.
+        Only a job that lends may borrow. A job that asked for sockets never may, since it has sized itself by its
+        cores.
         """
         return self.may_lend and not self.max_sockets
 

@@ -1,4 +1,7 @@
-"""Counts the CPUs and the memory of each NUMA node, and how much of both has been promised to jobs."""
+"""Counts the CPUs and the memory of each NUMA node, and how much of both has been promised to jobs.
+
+CPUs are counted in shares, and a share is one slot CPU.
+"""
 
 from __future__ import annotations
 
@@ -82,7 +85,10 @@ class Promises:
 
     @property
     def usual_size(self) -> int:
-        """Returns the job size that accounts for the most shares, and so is likely to come again."""
+        """Returns the job size that accounts for the most promised shares, or 1 if there is no job.
+
+        A job of that size is likely to come again.
+        """
         return max(self._jobs_by_size, key=lambda size: (size * self._jobs_by_size[size], size), default=1)
 
     def shortfall(self, nodes: Collection[int], shares: int, memory_mb: int) -> NodeShortfall:
@@ -109,7 +115,10 @@ class Promises:
 
 
 def fewest_holding(sizes: Iterable[int], amount: int) -> int:
-    """Returns how few of these sizes add up to the amount. An amount above their total counts as the total."""
+    """Returns the smallest number of these sizes that add up to at least the amount, but never less than 1.
+
+    An amount above their total counts as the total.
+    """
     held = list(accumulate(sorted(sizes, reverse=True))) or [0]
     return bisect_left(held, min(amount, held[-1])) + 1
 

@@ -1,6 +1,10 @@
 """These are the rules by which a job is placed.
 
 Each rule takes a region with enough free shares for the job, and returns a list that names the unit of each share.
+
+A unit is the hardware thread or core that a job can get, and a share is one slot CPU on a unit. A region is a list of
+blocks, each with the free cores of one place in the machine; see free.py. Domains and levels are explained in
+domains.py.
 """
 
 from __future__ import annotations
@@ -45,8 +49,8 @@ def compact(free: Region, criteria: Criteria) -> list[int]:
     # The usual case needs no search: a job inside one block is in one domain at every level.
     blocks = [] if criteria.near else [[block] for block in idle if block.free_shares >= criteria.shares]
     if blocks := [block for block in blocks if not any(criteria.shortfall(block))]:
-        return _best_of(blocks, free, criteria)
-    return _best_of(_closest(_candidate_regions(free, idle, criteria), criteria), free, criteria)
+        return _units_from_best_region(blocks, free, criteria)
+    return _units_from_best_region(_closest(_candidate_regions(free, idle, criteria), criteria), free, criteria)
 
 
 def balanced(free: Region, criteria: Criteria) -> list[int]:
@@ -58,7 +62,8 @@ def balanced(free: Region, criteria: Criteria) -> list[int]:
 def for_memory(free: Region, criteria: Criteria, count: int) -> list[int]:
     """Places the job in equal parts on the `count` NUMA nodes that its memory needs.
 
-    If that many NUMA nodes do not have enough free shares, the job gets more of them.
+    It takes fewer if it has fewer shares than that, or if fewer NUMA nodes have any free. If no such set of NUMA nodes
+    has enough free shares, the job is placed by `together` instead.
     """
     nodes = most_free_first(free, NODE)
     count = min(count, len(nodes), criteria.shares)
@@ -97,7 +102,7 @@ def on_sockets(free: Region, criteria: Criteria, max_sockets: int) -> list[int]:
     sockets = most_free_first(with_free_shares(block.idle_cores for block in free), SOCKET)
     regions = list(joined(sockets, min(max_sockets, len(sockets)), criteria.shares))
     if regions:
-        return _best_of(_closest(regions, criteria), free, criteria)
+        return _units_from_best_region(_closest(regions, criteria), free, criteria)
     units = [unit for socket in sockets[:max_sockets] for unit in every_share(socket)]
     others = frozenset().union(*(block.units for block in free)).difference(units)
     return units + compact(only(free, others), replace(criteria, shares=criteria.shares - len(units)))
@@ -130,7 +135,10 @@ def _idle_units(free: Region) -> Region:
 
 
 def _candidate_regions(free: Region, idle: Region, criteria: Criteria) -> list[Region]:
-    """Returns the regions to search: the idle units of each NUMA node that has enough, or else all free shares."""
+    """Returns the regions to search: the idle units of each NUMA node that has enough for the job.
+
+    If no NUMA node has enough, it returns the free shares of the fewest sockets that hold the job, and all of `free`.
+    """
     nodes: list[Region] = [node for node in split(idle, NODE).values() if count_free(node) >= criteria.shares]
     # The NUMA nodes with most free shares may sit on different sockets, so the fewest sockets are searched too.
     return nodes or [*fewest([free], SOCKET, criteria.shares), free]
@@ -187,7 +195,7 @@ def _nearest(regions: Sequence[Region], criteria: Criteria) -> list[Region]:
     return [region for region, score in zip(regions, scores) if score == best]
 
 
-def _best_of(regions: Sequence[Region], free: Region, criteria: Criteria) -> list[int]:
+def _units_from_best_region(regions: Sequence[Region], free: Region, criteria: Criteria) -> list[int]:
     """Chooses the job's units from the best of these equally close regions.
 
     On a busy machine, a job that fits one unit is packed beside other jobs. Any other job prefers idle cores.
@@ -204,13 +212,16 @@ def _on_idle_cores(regions: Sequence[Region], shares: int) -> list[Region]:
 
 
 def _tightest_first(regions: Sequence[Region], free: Region, pack: bool) -> list[Region]:
-    """Sorts the regions: fast cores before slow cores, and then by best fit, which keeps the largest blocks free."""
+    """Sorts the regions: fast cores before slow cores, and then by best fit, which keeps the largest blocks free.
+
+    With `pack`, regions whose cores have the fewest free units come before all others.
+    """
     free_by_node = {node: count_free(blocks) for node, blocks in split(free, NODE).items()}
     free_by_socket = {socket: count_free(blocks) for socket, blocks in split(free, SOCKET).items()}
 
     def slack(region: Region) -> tuple[int, ...]:
         return (
-            # A single-threaded core is shared with nobody and breaks nothing.
+            # On a single-threaded core, the job neither shares a core nor breaks up a larger one.
             region[0].widest_core if pack else 0,
             max(map(KIND, region)),
             sum([free_by_node[node] for node in set(map(NODE, region))]),

@@ -1,4 +1,7 @@
-"""Measures how far a job is spread over the machine."""
+"""Measures how far a job is spread over the machine.
+
+A domain is one NUMA node, socket, kind of core, L3 cache or core. A unit is the thread or core that a job can get.
+"""
 
 from __future__ import annotations
 
@@ -30,4 +33,5 @@ class Span(NamedTuple):
         return cls.over({layout.position[unit] for unit in distinct}, len({layout.core[unit] for unit in distinct}))
 
     def nowhere_wider_than(self, other: Span) -> bool:
+        """Returns whether this span has no more domains than the other at every level."""
         return all(own <= limit for own, limit in zip(self, other))

@@ -80,7 +80,7 @@ class Files:
         tails = (entry[len(prefix) :] for entry in self.entries(folder) if entry.startswith(prefix))
         return sorted(int(tail) for tail in tails if tail.isdecimal())
 
-    def cache(self, cpu: int, level: int) -> Cpus | None:
+    def cpus_sharing_cache(self, cpu: int, level: int) -> Cpus | None:
         """Returns the CPUs that share this CPU's data cache of that level, or None if it has no such cache.
 
         Each cache's `level` file is read, since the number of its directory says nothing about its level.

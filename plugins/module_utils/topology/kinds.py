@@ -10,9 +10,12 @@ from .model import Cpus
 
 
 def core_kinds(files: Files, cores: Sequence[Cpus]) -> tuple[Cpus, ...]:
-    """Returns the CPUs of each kind of core, fastest kind first, or an empty tuple if all cores are alike."""
+    """Returns the CPUs of each kind of core, fastest kind first.
+
+    The tuple is empty if all cores are alike, or if the kinds found do not cover each CPU exactly once.
+    """
     online = frozenset().union(*cores)
-    found = _by_pmu(files) or _by_arm_part(files) or _by_shape(files, cores)
+    found = _by_pmu(files) or _by_arm_part(files) or _by_threads_and_l2(files, cores)
     kinds = tuple(cpus & online for cpus in found if cpus & online)
     return kinds if len(kinds) > 1 and sorted(cpu for cpus in kinds for cpu in cpus) == sorted(online) else ()
 
@@ -39,7 +42,7 @@ def _by_arm_part(files: Files) -> list[Cpus]:
     return sorted(map(frozenset, parts.values()), key=capacity, reverse=True)
 
 
-def _by_shape(files: Files, cores: Sequence[Cpus]) -> list[Cpus]:
+def _by_threads_and_l2(files: Files, cores: Sequence[Cpus]) -> list[Cpus]:
     """Returns Intel's kinds of core on Linux before 5.13, which does not list them.
 
     Intel's small cores have one thread and share an L2 cache. A large core with one thread offline shares no L2.
@@ -48,7 +51,7 @@ def _by_shape(files: Files, cores: Sequence[Cpus]) -> list[Cpus]:
     small = [core for core in cores if len(core) == 1]
 
     def shares_l2(core: Cpus) -> bool:
-        return len(files.cache(min(core), level=2) or ()) > len(big[0])
+        return len(files.cpus_sharing_cache(min(core), level=2) or ()) > len(big[0])
 
     if big and small and all(map(shares_l2, small)) and not any(map(shares_l2, big)):
         return [frozenset().union(*big), frozenset().union(*small)]

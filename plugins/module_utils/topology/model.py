@@ -98,7 +98,7 @@ class Topology:
 
     @property
     def numa_domains(self) -> tuple[Cpus, ...]:
-        """Returns the CPUs of each NUMA node, followed by any CPUs that the kernel puts in no NUMA node."""
+        """Returns the CPUs of each NUMA node. Any CPUs that are in no NUMA node follow as one more group."""
         strays = self.online.difference(*self.nodes.values())
         return tuple(cpus for cpus in (*(self.nodes[node] for node in sorted(self.nodes)), strays) if cpus)
 

@@ -15,10 +15,11 @@ _ATI_CONSOLES = (0x4752, 0x515E)  # Rage XL and ES1000, on old server boards
 
 
 def is_gpu(pci_class: int, vendor: int, device: int) -> bool:
-    """Returns whether a PCI device is a GPU or a 3D controller that jobs can use.
+    """Returns whether a PCI device is a GPU that jobs can use.
 
-    A display adapter counts only if AMD, Intel or NVIDIA made it. Those of other makers are the consoles of management
-    controllers and hypervisors.
+    A 3D controller counts whoever made it, and an accelerator counts only if AMD made it. Any other display adapter
+    counts only if AMD, Intel or NVIDIA made it, and if it is not one of two old ATI console chips. The adapters of
+    other makers are the consoles of management controllers and hypervisors.
     """
     if vendor == _AMD:  # An Instinct card calls itself an accelerator.
         return pci_class in GPU_CLASSES and device not in _ATI_CONSOLES

@@ -69,7 +69,7 @@ def _core_of(files: Files, cpu: int) -> Cpus | None:
 
 
 def _cores(files: Files, online: Cpus) -> list[Cpus]:
-    """Returns the hardware threads of each core."""
+    """Returns the hardware threads of each core. On an AMD Bulldozer, each CPU counts as a core of its own."""
     cores = _groups(online, lambda cpu: _core_of(files, cpu))
     # Linux shows the two cores of an AMD Bulldozer module as threads, though with two core ids.
     info = files.first_cpuinfo()
@@ -88,7 +88,7 @@ def _l3s(files: Files, online: Cpus) -> list[Cpus]:
     """
 
     def l3_of(cpu: int) -> Cpus | None:
-        cpus = files.cache(cpu, level=3)
+        cpus = files.cpus_sharing_cache(cpu, level=3)
         return _core_of(files, cpu) if cpus == frozenset() else cpus
 
     l3s = []

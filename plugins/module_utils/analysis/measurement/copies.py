@@ -42,7 +42,7 @@ class Lane:
         return f"{self.directory}/_condor_stdout"
 
     def new_scratch(self) -> str:
-        """Returns an empty directory for the next copy, so that no copy finds the files of another."""
+        """Removes the last copy's scratch directory, and returns an empty one for the next copy."""
         if self.scratch:
             with suppress(OSError):  # Whatever is left is removed with the lane's directory.
                 self.scratch.cleanup()
@@ -63,8 +63,8 @@ class Runner:
     def supervising(self) -> Iterator[None]:
         """Supervises the copies during a `with` block, and kills all that remain at its end.
 
-        It makes this process a subreaper, so that a copy's orphans can be found, and turns each interrupt into an
-        exception.
+        It makes this process a subreaper, so that a process whose parent dies becomes our child and can be found. It
+        also turns each interrupt into `SystemExit`. Both changes outlast the block.
         """
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
@@ -82,8 +82,10 @@ class Runner:
     ) -> float:
         """Runs the command over and over in all lanes, and returns the successful runs per second of them all.
 
-        It goes on for `seconds`, and until each lane has finished a copy. It calls `poll` regularly, which may raise an
-        exception to stop it.
+        It goes on for `seconds`, and until a copy has succeeded in each lane. It regularly calls `poll`, which may
+        raise an exception to stop it.
+
+        Raises `ValueError` if the command cannot be run, or fails too often.
         """
         with ExitStack() as cleanup:
             for lane in lanes:

@@ -41,10 +41,10 @@ class OtherProcesses:
             raise Busy(f"HTCondor is running {', '.join(programs[:NAMED])}{more}")
 
     def check_for_load(self) -> None:
-        """Raises `Busy` if the other processes have used more CPU time than an idle node's daemons would.
+        """Raises `Busy` if, since the watch began, the other processes have used more CPU than idle daemons would.
 
-        The time that an ended process had used before the watch began is subtracted, since its parent now counts all of
-        it.
+        When a process ends, its parent's count gains all its CPU time. The part that it had used before the watch began
+        is therefore subtracted.
         """
         now, seconds = _cpu_seconds(), time.monotonic() - self._since
         cpus = (sum(now.values()) - sum(self._before.values())) / seconds

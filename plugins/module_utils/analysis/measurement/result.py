@@ -1,4 +1,7 @@
-"""Turns a finished measurement into the data that `--json` prints and the playbook writes."""
+"""Turns a finished measurement into the data that `--json` prints and the playbook writes.
+
+A way is one method of pinning, or none; ways.py lists them.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +20,7 @@ Result = Mapping[str, Any]
 
 
 def result_of(done: Measurement) -> Result:
-    """Returns the measurement's verdict and figures. If there are two workloads, they count equally for the verdict."""
+    """Returns the measurement's verdict and the rates of each way. All workloads count equally for the verdict."""
     means = [{way: geometric_mean(row[way] for row in each.values()) for way in done.masks} for each in done.rounds]
     both = Rates(means, done.copies)
     found = verdict.judge(both)
@@ -36,11 +39,11 @@ def result_of(done: Measurement) -> Result:
         "discarded": done.discarded,
         "failed_runs": done.failed_runs,
         "masks": {way: list(map(cpulist.render, masks)) for way, masks in done.masks.items()},
-        "workloads": {name: _figures(Rates([each[name] for each in done.rounds])) for name in done.rounds[0]},
+        "workloads": {name: _rates_by_way(Rates([each[name] for each in done.rounds])) for name in done.rounds[0]},
     }
 
 
-def _figures(rates: Rates) -> Result:
+def _rates_by_way(rates: Rates) -> Result:
     """Returns each way's runs per hour, and its ratio to unpinned jobs with the confidence interval."""
     return {
         way: {"runs_per_hour": 3600 * rates.mean(way), **rates.ratio(way, ways.UNPINNED)._asdict()}

@@ -1,6 +1,8 @@
 """Runs a measurement in rounds.
 
 In each round, every workload runs once under every way to pin. The order is random, so that drift favours no way.
+
+A way is one method of pinning, or none; ways.py lists them.
 """
 
 from __future__ import annotations
@@ -83,38 +85,46 @@ class Measurement:
     def run(self) -> None:
         """Runs rounds until the time is up, and discards each round that other work has disturbed.
 
-        Raises `ValueError` if fewer than `MIN_ROUNDS` rounds are left.
+        Raises `Busy` if the machine is not idle at the start. Raises `ValueError` if fewer than `MIN_ROUNDS` rounds
+        were completed undisturbed.
         """
         self.require_idle()
         round_seconds = 0.0
         with self._runner.supervising(), suppress(TimeIsUp):
             while self.seconds_left > round_seconds:
                 try:
-                    round_seconds = self._round() if round_seconds else self._warm_up()
+                    round_seconds = self._run_round() if round_seconds else self._warm_up()
                 except Busy as busy:
                     self.discarded.append(busy.cause)
                     self._wait_until_idle()
         if len(self.rounds) < MIN_ROUNDS:
             if self.discarded:
                 raise Busy(f"{self.discarded[-1]}, and fewer than {MIN_ROUNDS} rounds ran undisturbed")
-            raise self._too_short(round_seconds)
+            raise self._too_few_rounds_error(round_seconds)
 
     def _warm_up(self) -> float:
-        """Runs each workload once to fill the file caches, and returns an estimate of a round's seconds."""
+        """Runs each workload once to fill the file caches, and returns an estimate of a round's seconds.
+
+        Raises `ValueError` if `MIN_ROUNDS` rounds would not fit into the time left, unless other work has caused a
+        delay.
+        """
         start, others, unpinned = time.monotonic(), OtherProcesses(self.slot_cpus), self.masks[ways.UNPINNED]
         for command in self._commands.values():
-            self._rate(command, unpinned, 0, others)
+            self._measure_rate(command, unpinned, 0, others)
         round_seconds = (time.monotonic() - start) * len(self._turns) / len(self._commands)
         if MIN_ROUNDS * round_seconds > self.seconds_left and not self.discarded:
-            raise self._too_short(round_seconds)
+            raise self._too_few_rounds_error(round_seconds)
         return round_seconds
 
-    def _round(self) -> float:
-        """Runs one round, adds it to `rounds`, and returns how many seconds it took."""
+    def _run_round(self) -> float:
+        """Runs one round, adds it to `rounds`, and returns how many seconds it took.
+
+        Raises `Busy`, and adds nothing, if other work has disturbed the round.
+        """
         start, others = time.monotonic(), OtherProcesses(self.slot_cpus)
         seconds = self.settings.seconds / AIMED_ROUNDS / len(self._turns)
         rates = {
-            (name, masks): self._rate(self._commands[name], masks, seconds, others)
+            (name, masks): self._measure_rate(self._commands[name], masks, seconds, others)
             for name, masks in random.sample(self._turns, len(self._turns))
         }
         others.check_for_load()
@@ -123,7 +133,7 @@ class Measurement:
         )
         return time.monotonic() - start
 
-    def _rate(self, command: Sequence[str], masks: Masks, seconds: float, others: OtherProcesses) -> float:
+    def _measure_rate(self, command: Sequence[str], masks: Masks, seconds: float, others: OtherProcesses) -> float:
         """Runs a copy of the command under each mask for at least `seconds`, and returns the runs per second."""
 
         def poll() -> None:
@@ -159,8 +169,8 @@ class Measurement:
         if self.seconds_left <= 0:
             raise TimeIsUp
 
-    def _too_short(self, round_seconds: float) -> ValueError:
-        """Returns the error that explains why too few rounds fit into the time allowed."""
+    def _too_few_rounds_error(self, round_seconds: float) -> ValueError:
+        """Returns the error that explains why too few rounds were completed: every run failed, or time was short."""
         if self._runner.failures and not self._runner.runs:
             return ValueError(self._runner.failures[-1])
         if not round_seconds:

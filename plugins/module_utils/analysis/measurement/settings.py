@@ -56,7 +56,10 @@ class Settings:
 
 
 def parse_load(text: str) -> float:
-    """Returns the load as a fraction of the machine. A half may be written as 50%, 50 or 0.5."""
+    """Returns the load as a fraction of the machine. A half may be written as 50%, 50 or 0.5.
+
+    A bare number is a fraction up to 1, and a percentage from 5 to 100. Any other raises `ValueError`.
+    """
     if match := re.fullmatch(r"\s*([0-9]*\.?[0-9]+)\s*(%?)\s*", text):
         number = float(match[1])
         if (match[2] or number >= 5) and 0 < number <= 100:

@@ -2,6 +2,8 @@
 
 Two ways are compared round by round, by the logarithm of their ratio. The intervals are widened for the number of such
 pairs (Bonferroni's rule), so that all of them together hold the truth in 95% of measurements.
+
+A way is one method of pinning, or none; ways.py lists them.
 """
 
 from __future__ import annotations
@@ -48,7 +50,7 @@ class Rates:
         return geometric_mean(self._rates_by_way[way])
 
     def ratio(self, way: str, other: str) -> Ratio:
-        """Returns how many times the work of `other` the way did, with the confidence interval."""
+        """Returns the work that `way` did divided by the work that `other` did, with the confidence interval."""
         logs = [log(rate / others) for rate, others in zip(self._rates_by_way[way], self._rates_by_way[other])]
         margin = self._t_value * stdev(logs) / sqrt(len(logs))
         return Ratio(*(exp(fmean(logs) + offset) for offset in (0, -margin, margin)))
@@ -75,7 +77,11 @@ class Verdict(NamedTuple):
 
 
 def judge(rates: Rates) -> Verdict:
-    """Returns whether one of corepin's ways clearly beats both stock ways, and which way to recommend."""
+    """Returns the verdict on whether corepin does more work, and which of its ways to recommend.
+
+    The verdict is `GAIN` if one of corepin's ways clearly beats both stock ways, `ALIKE` if no way clearly beats any
+    other, and `STOCK_AS_GOOD` otherwise.
+    """
     pairs = list(permutations(rates.ways, 2))
     stock, gap = max(STOCK, key=rates.mean), max(rates.ratio(*pair).high for pair in pairs) - 1
 

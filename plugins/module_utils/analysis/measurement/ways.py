@@ -1,4 +1,7 @@
-"""Computes the affinity mask that each way to pin gives each copy of a job, starting from an empty machine."""
+"""Computes the affinity mask that each way to pin gives each copy of a job, starting from an empty machine.
+
+A way is one of the methods that a measurement compares: no pinning, HTCondor's own, or a setting of corepin's.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +28,7 @@ ALWAYS_SHOWN = ("balance", "numa_node", "pack")  # Programs that read the JSON m
 def masks(empty: CpuAllocator, size: int, copies: int) -> dict[str, Masks]:
     """Returns the masks of the copies under each way.
 
-    A way of corepin's that repeats the masks of an earlier such way is left out, unless it is in `ALWAYS_SHOWN`.
+    If two of corepin's ways give the same masks, the later one is left out, unless it is in `ALWAYS_SHOWN`.
     """
     ours: dict[str, Masks] = {}
     for way, rules in OURS.items():

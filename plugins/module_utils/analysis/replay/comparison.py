@@ -1,4 +1,7 @@
-"""Replays one node's history under HTCondor's pinning and under corepin's, and compares the results in a table."""
+"""Replays one node's history under HTCondor's pinning and under corepin's, and compares the results in a table.
+
+Throughout, `empty` is the allocator of the node's machine without any job.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +21,11 @@ DID_NOT_FIT = "that did not fit the free CPUs (check --sysroot and --oversubscri
 def report(
     history: History, topology: Topology, empty: CpuAllocator, rules: Rules
 ) -> tuple[list[str], list[list[str]]]:
-    """Replays the history, and returns the lines that say what was replayed and the rows of the table."""
+    """Replays the history, and returns the lines that say what was replayed and the rows of the table.
+
+    It sorts `history.runs` in place, and leaves out the runs that would overbook the machine. Raises `ValueError` if no
+    run is left.
+    """
     history.runs.sort(key=lambda run: (run.start, run.end, run.job.cpus))
     runs = runs_that_fit(history.runs, empty.capacity)
     left_out = history.left_out + Counter({DID_NOT_FIT: len(history.runs) - len(runs)})
@@ -33,13 +40,13 @@ def report(
         heading.append(f"Left out: {omissions}")
     if unknown := sum(run.wanted is None and run.end > run.start for run in runs):
         heading.append(f"Assumed:  {unknown} jobs without RemoteUserCpu keep all their CPUs busy")
-    heading.append(f"Rules:    {_options(rules)}")
+    heading.append(f"Rules:    {_as_command_line(rules)}")
     playback = Playback(runs, LocalityBaseline(topology, empty), empty)
     scores = {name: playback.score(rule, name) for name, rule in _simulated_nodes(rules, empty).items()}
     return heading, _rows(scores, len(runs), rules)
 
 
-def _options(rules: Rules) -> str:
+def _as_command_line(rules: Rules) -> str:
     """Returns the command-line options that stand for these rules."""
     fill = f" --fill {rules.fill}" if rules.confine == "cpus" else ""
     return f"--confine {rules.confine}{fill}" + (f" --lend {rules.lend}" if rules.lend else "")

@@ -36,7 +36,10 @@ class History:
         self.left_out: Counter[str] = Counter()
 
     def add(self, ad: Ad, start: float, seen: ads.Seen) -> None:
-        """Adds the run that the ad describes, or counts the reason why it is left out."""
+        """Adds the run that the ad describes, or counts the reason why it is left out.
+
+        The job's earlier runs, which the ad does not describe, are counted as left out too.
+        """
         if seen.repeats(ad, start):
             self.left_out[REPEATED] += 1
             return
@@ -52,6 +55,8 @@ def of_node(job_ads: Iterable[Ad], name: str | None) -> History:
     """Returns the history of the host with this name, or raises `ValueError` unless exactly one host matches.
 
     The name may lack the domain. It may be None if all jobs ran on one host.
+
+    Jobs that never started, or that ran on the access point, are ignored.
     """
     jobs_by_host: Counter[str] = Counter()
     histories: dict[str, History] = {}

@@ -1,4 +1,7 @@
-"""Judges whether a job's CPUs are as close together as they could be."""
+"""Judges whether a job's CPUs are as close together as they could be.
+
+A level is one of `LEVELS`, and a domain is one NUMA node, L3 cache or core.
+"""
 
 from __future__ import annotations
 

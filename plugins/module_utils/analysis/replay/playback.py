@@ -1,4 +1,8 @@
-"""Plays a history's runs on a simulated node, and scores the placements."""
+"""Plays a history's runs on a simulated node, and scores the placements.
+
+A job is tight at a level, such as NUMA nodes, if it is on no more of them than it needs; see locality.py. Work and
+crowding are defined in speed.py.
+"""
 
 from __future__ import annotations
 
@@ -39,7 +43,8 @@ class Score:
 def events(runs: Sequence[ReplayedRun]) -> Iterator[tuple[int, bool]]:
     """Yields the starts and ends in order of time, each as the index of its run and whether it is a start.
 
-    Within one second, jobs end before other jobs take their place.
+    If a run ends at the time at which another starts, the end comes first. Of runs that start together, those that take
+    no time come first.
     """
     order = sorted(range(len(runs)), key=lambda index: runs[index].end != runs[index].start)
     order.sort(key=lambda index: runs[index].start)

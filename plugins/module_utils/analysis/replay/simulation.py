@@ -1,4 +1,8 @@
-"""Simulates a node on which jobs start and end, under corepin's placement or under HTCondor's."""
+"""Simulates a node on which jobs start and end, under corepin's placement or under HTCondor's.
+
+A unit is the hardware thread or core that a job can get. A home is the whole NUMA nodes or L3 caches that a job runs on
+beside other jobs.
+"""
 
 from __future__ import annotations
 
@@ -81,7 +85,10 @@ class CorepinNode:
         return answer
 
     def cpus_of(self, answered: Shares) -> Cpus:
-        """Returns all hardware threads of an answer. If whole cores are counted, an answer names only first threads."""
+        """Returns all hardware threads that a job's entry in an `Answer` stands for.
+
+        If whole cores are counted, the entry names only the first thread of each core.
+        """
         return self.allocator.cpus_of(answered)
 
     def loans(self, wanted: Mapping[Hashable, float]) -> Answer:

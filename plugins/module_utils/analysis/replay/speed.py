@@ -42,9 +42,10 @@ class Model:
         return _work(min(busy, self._core_count), min(busy, len(self._core)))
 
     def crowding(self, cpus: Mapping[Hashable, Collection[int]], wanted: Mapping[Hashable, float]) -> float:
-        """Returns how busy the NUMA node of an average busy CPU is, where 1 means that the load is spread evenly.
+        """Returns how unevenly the load lies on the NUMA nodes, where 1 means evenly and more means less evenly.
 
-        At least one job must be busy.
+        It is the load per thread in the NUMA node of an average busy CPU, divided by that of the whole machine. At
+        least one job must be busy.
         """
         busy: dict[int, float] = defaultdict(float)
         for job, own in cpus.items():
@@ -87,7 +88,7 @@ class _Flow:
         The other jobs keep the amounts that they have, but may be shifted to other CPUs that they may use.
         """
         given = 0.0
-        while wanted - given > TINY and (path := self._path(job)):
+        while wanted - given > TINY and (path := self._augmenting_path(job)):
             leaving = [(pool, other) for (_, pool), (other, _) in zip(path, path[1:])]
             amount = min(
                 wanted - given, self._spare[path[-1][1]], *(self._taken[pool][other] for pool, other in leaving)
@@ -100,7 +101,7 @@ class _Flow:
             given += amount
         return given
 
-    def _path(self, first: Hashable) -> list[tuple[Hashable, int]]:
+    def _augmenting_path(self, first: Hashable) -> list[tuple[Hashable, int]]:
         """Returns an augmenting path from the job `first` to spare time, or an empty list if there is none.
 
         Each step is a job and the pool in which it displaces the job of the next step. The last pool has time to spare.

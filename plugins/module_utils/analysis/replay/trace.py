@@ -1,4 +1,8 @@
-"""Replays a trace of job starts and ends, which has one JSON object on each line."""
+"""Replays a trace of job starts and ends, which has one JSON object on each line.
+
+A line may also ask which CPUs the jobs would borrow. The answer to a line has the CPUs of each job that it places,
+moves or lends to.
+"""
 
 from __future__ import annotations
 
@@ -52,7 +56,10 @@ def _name(job: object) -> str:
 
 
 def _whole_number(event: Mapping[str, object], key: str, least: int) -> int:
-    """Returns the whole number under this key, which must be at least `least` and defaults to it."""
+    """Returns the whole number under this key, or `least` if the key is absent.
+
+    Raises `ValueError` if the value is not a whole number or is below `least`.
+    """
     value = event.get(key, least)
     if isinstance(value, float) and value.is_integer():
         value = int(value)

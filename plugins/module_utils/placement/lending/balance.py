@@ -1,4 +1,8 @@
-"""Works out how much CPU time each unit has to spare, and how much each job lacks, while no CPU is lent."""
+"""Works out how much CPU time each unit has to spare, and how much each job lacks, while no CPU is lent.
+
+A unit is the hardware thread or core that a job can get, and a share is one slot CPU on a unit. Time is counted in
+CPUs. Jobs with a home, which share whole NUMA nodes or caches, are left to spill.py.
+"""
 
 from __future__ import annotations
 
@@ -64,8 +68,8 @@ class Balance:
         excess = {
             unit: load - self._thread_count[unit] for unit, load in self.load.items() if load > self._thread_count[unit]
         }
-        # On an overloaded unit, the job with the highest demand borrows for all, since the time that it gets elsewhere
-        # is left to the others.
+        # On an overloaded unit, the shortage is charged to the job with the highest demand first. When that job
+        # borrows, it leaves more of the unit to the others.
         crowded = (job for job in wanted_per_share if not excess.keys().isdisjoint(self.shares[job]))
         for count, job in enumerate(sorted(crowded, key=lambda job: -demands[job].wanted)):
             short = 0.0

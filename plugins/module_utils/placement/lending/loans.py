@@ -1,6 +1,9 @@
 """Decides which idle CPUs a job that lacks CPU time may borrow, in addition to its own.
 
 Time is counted in CPUs: a job that wants 2.5 would keep two and a half CPUs busy.
+
+A unit is the hardware thread or core that a job can get. Jobs with a home, which share whole NUMA nodes or caches, get
+their loans from spill.py.
 """
 
 from __future__ import annotations
@@ -49,7 +52,7 @@ def lend_in_steps(
     def serve(
         job: Hashable, nodes: frozenset[int], among: frozenset[int] | None = None, may_split: bool = True
     ) -> None:
-        """Lends the job as much of the time that it lacks as these NUMA nodes offer. See `take` in offers.py."""
+        """Lends the job spare time from these NUMA nodes, up to what it lacks. See `take` in offers.py."""
         for unit, amount in offers.take(short[job], nodes, bounds.get(job), among, may_split):
             lent[job].add(unit)
             short[job] -= amount

@@ -1,4 +1,7 @@
-"""Lists the units that have CPU time to spare, in the order in which they are lent."""
+"""Lists the units that have CPU time to spare, in the order in which they are lent.
+
+A unit is the hardware thread or core that a job can get. Time is counted in CPUs.
+"""
 
 from __future__ import annotations
 
@@ -41,10 +44,11 @@ class Offers:
     def take(
         self, amount: float, nodes: frozenset[int], within: Cpus | None, among: frozenset[int] | None, may_split: bool
     ) -> Iterator[tuple[int, float]]:
-        """Yields (unit, time) pairs from these NUMA nodes until they add up to `amount`, or no time is left.
+        """Hands out spare time from these NUMA nodes as (unit, time) pairs, up to a total of `amount`.
 
-        If given, `within` has the CPUs that a unit must lie in, and `among` the only units to consider. Without
-        `may_split`, it stops before the first unit that would have time left over.
+        The time that is yielded is no longer on offer. If given, `within` has the CPUs that a unit must lie in, and
+        `among` has the only units to consider. Without `may_split`, it stops before the first unit that would have time
+        left over.
         """
         queues = [self._queues[node] for node in sorted(nodes) if self._queues[node]]
         for queue in sorted(queues, key=len, reverse=True):

@@ -1,4 +1,8 @@
-"""Decides which jobs spill: they may run outside their crowded homes, in their NUMA nodes or on the whole machine."""
+"""Decides which jobs spill: they may run outside their crowded homes, in their NUMA nodes or on the whole machine.
+
+A home is the whole NUMA nodes or L3 caches that a job runs on beside other jobs. A job's reach is the caches that it
+may spill to.
+"""
 
 from __future__ import annotations
 

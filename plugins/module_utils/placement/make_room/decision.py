@@ -2,6 +2,9 @@
 
 A target is a set of caches, NUMA nodes or sockets that the new job could have. The search tries to move jobs out of
 each target, and takes the target that needs the fewest moves.
+
+A unit is the hardware thread or core that a job can get, and a share is one slot CPU on a unit. Lots and grains are
+explained in targets.py.
 """
 
 from __future__ import annotations
@@ -43,7 +46,7 @@ class Aim(NamedTuple):
 class Drawbacks(NamedTuple):
     """Lists what may be wrong with a placement. The fields are compared in this order, and lower is better."""
 
-    shares_a_unit: bool
+    is_on_busy_unit: bool
     is_far: bool  # The job is not beside its GPUs or its preferred CPUs.
     missing_mb: int
 
@@ -62,7 +65,7 @@ class Rank(NamedTuple):
 
         Smaller drawbacks alone are not worth a move, and a smaller span does not make up for greater drawbacks.
         """
-        if self.overloaded or (plain.nodes == 1 and self.drawbacks.shares_a_unit > plain.drawbacks.shares_a_unit):
+        if self.overloaded or (plain.nodes == 1 and self.drawbacks.is_on_busy_unit > plain.drawbacks.is_on_busy_unit):
             return False  # No job is put on a busy unit while one NUMA node has enough idle units.
         return self._replace(drawbacks=max(self.drawbacks, plain.drawbacks)) < plain
 
@@ -77,6 +80,9 @@ def make_room(
 
     `limits(job)` returns None for a job that must stay. `free_mb` has the free memory of each NUMA node, keyed by the
     kernel's id. If it is None, free memory does not limit the moves.
+
+    No job moves if the machine has too few free shares. Nor does any move for a job that has one share or asked to be
+    spread, unless that job is to be placed beside its GPUs. A request for sockets overrides a request to be spread.
     """
     best = Clearing(allocator, {}, allocator.place(request))
     parts = [part for part in gpus.parts(allocator.layout, allocator.usable(request.within), request) if part.shares]
@@ -101,7 +107,10 @@ class GreedySearch:
         self._movers, self._tried = movers, 0
 
     def beside_gpus(self, plain: Clearing, request: Request, parts: Sequence[gpus.GpuPart]) -> Clearing:
-        """Makes room for each GPU part of the job in turn, as for a job whose mask is those GPUs' local CPUs."""
+        """Makes room for each GPU part of the job in turn, as for a job whose mask is those GPUs' local CPUs.
+
+        Returns the resulting clearing, or `plain` if the job would overload a unit in that clearing.
+        """
         after, moves = plain.allocator.without(()), plain.moves
         # Each part is booked under a stand-in key for now, so that the later parts do not take its shares.
         keys = [object() for _ in parts]
@@ -115,7 +124,11 @@ class GreedySearch:
         return plain if _rank(found, request).overloaded else found
 
     def improve(self, plain: Clearing, request: Request, has_gpus: bool = False) -> Clearing:
-        """Returns the cheapest clearing that reaches the most ambitious aim within reach, or else `plain`."""
+        """Returns the cheapest clearing that achieves the most ambitious aim that can be achieved, or else `plain`.
+
+        Only jobs smaller than the new job move. With `has_gpus`, larger jobs move too if the new job would otherwise
+        overload a unit. No job moves if the new job's memory needs more NUMA nodes than its CPUs do.
+        """
         allocator, ideal = plain.allocator, plain.allocator.place_on_empty(replace(request, memory_mb=0))
         to_beat, goal = _rank(plain, request), _rank(Clearing(allocator.empty, {}, ideal), request)
         if not goal.beats(to_beat) or allocator.need(request).memory_widens:

@@ -1,4 +1,7 @@
-"""Decides which running jobs may move, and where each of them goes."""
+"""Decides which running jobs may move, and where each of them goes.
+
+A unit is the hardware thread or core that a job can get, and a share is one slot CPU on a unit.
+"""
 
 from __future__ import annotations
 
@@ -49,7 +52,11 @@ class Movers:
     staying: set[Hashable] = field(default_factory=set)
 
     def may_move(self, job: Hashable) -> bool:
-        """Returns whether the job may move, and records the answer in `limits` or `staying`."""
+        """Returns whether the job may move, and records the answer in `limits` or `staying`.
+
+        A job stays if `ask` returns None, if it has moved `MAX_MOVES` times, if it is on an overloaded unit, or if its
+        memory needs more NUMA nodes than its CPUs do.
+        """
         if job not in self.limits and job not in self.staying:
             # A job on an overloaded unit would free no share by leaving. A job that spans several NUMA nodes because of
             # its memory must keep them.
@@ -63,7 +70,8 @@ class Movers:
     def relocate(self, job: Hashable, after: CpuAllocator, moves: dict[Hashable, Move]) -> bool:
         """Books new shares for the job in `after`, records them in `moves`, and returns whether that was possible.
 
-        The job must not be spread wider than before, and it stays in its own NUMA nodes if it can.
+        The job must not be spread wider than before. It stays in its own NUMA nodes if it can, and otherwise goes only
+        to NUMA nodes that can take its memory.
         """
         layout, old, limits = after.layout, self.before.held(job), self.limits[job]
         old_nodes, widest, request = layout.nodes_of(old), Span.of(layout, old), self._request(job, limits.balance)

@@ -1,4 +1,8 @@
-"""Finds the targets: the sets of caches, NUMA nodes or sockets that would hold a job if other jobs left them."""
+"""Finds the targets: the sets of caches, NUMA nodes or sockets that would hold a job if other jobs left them.
+
+A unit is the hardware thread or core that a job can get, and a share is one slot CPU on a unit. Domains and levels are
+explained in placement/domains.py.
+"""
 
 from __future__ import annotations
 
