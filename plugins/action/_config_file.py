@@ -19,7 +19,10 @@ class ActionModule(Step):
     }
 
     def act(self) -> dict[str, Any]:
-        """Writes or removes the file, and reloads HTCondor if that is asked for and the file has changed."""
+        """Writes or removes the file, and reloads HTCondor if that is asked for and the file has changed.
+
+        A removal does nothing on a host without HTCondor, but a write fails there.
+        """
         is_wanted = self.arguments["state"] == "present"
         try:
             directory = own_directory(
@@ -42,7 +45,11 @@ class ActionModule(Step):
         return bool(self.run_module("ansible.legacy.stat", path=path, follow=True)["stat"].get("isdir"))
 
     def _write(self, path: str) -> dict[str, Any]:
-        """Writes the file. With `extend_again`, its additions to knobs also survive condor_config.local."""
+        """Writes the file, and returns the result of the copy.
+
+        With `extend_again`, the lines that add to a knob are read again after condor_config.local, which may replace
+        it.
+        """
         if not self.arguments["extend_again"]:
             return self._copy(path, self.arguments["text"])
         result = self._copy(path, text := self._extended_text(path))

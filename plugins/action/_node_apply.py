@@ -21,7 +21,11 @@ class ActionModule(Step):
     ARGUMENTS = {"options": {"type": "dict", "default": {}}, "programs_only": {"type": "bool", "default": False}}
 
     def act(self) -> dict[str, Any]:
-        """Applies the node's plan if it has a pending change, and plans anew if another run has changed the node."""
+        """Applies the node's plan if it has a pending change.
+
+        It plans first if no earlier task has, and plans anew if another run has changed the node meanwhile. A node that
+        is refused, rejected or unreachable is left alone.
+        """
         progress = self.progress
         for _ in range(ATTEMPTS):
             progress = progress or planning.plan(self)
@@ -54,7 +58,11 @@ class ActionModule(Step):
         return progress.result()
 
     def _apply(self, progress: Progress, plan: NodePlan) -> dict[str, Any] | None:
-        """Applies the plan and returns the task's result, or None if another run has changed the node since."""
+        """Applies the plan, installs hwloc if it is wanted, and returns the task's result.
+
+        It returns None if another run has changed the node since the plan was made. With `programs_only`, it does
+        nothing on a node that needs no service.
+        """
         if self.arguments["programs_only"] and not plan.service.wanted:
             return progress.result()
         wants_hwloc = not self.arguments["programs_only"] and planning.wants_hwloc(self, plan)

@@ -2,6 +2,9 @@
 """Runs the two steps of the `measure` playbook.
 
 In check mode it finds out whether a node is idle. Otherwise it measures on the first idle node of each shape.
+
+A shape is a kind of hardware, as `shape` in plugin_utils/output/export.py names it. A node is passed over if it is
+busy, is unreachable or runs Windows.
 """
 
 from __future__ import annotations
@@ -25,7 +28,10 @@ class ActionModule(Step):
         return super().run(tmp, task_vars)
 
     def act(self) -> dict[str, Any]:
-        """Checks that the node is idle, or measures on it, and returns what was found.
+        """Returns what is known of the node after this step.
+
+        In check mode it finds the node's shape, and whether it is idle. Otherwise it measures if this node is the one
+        to measure for its shape, and repeats the earlier finding if it is not. A Windows node is always passed over.
 
         A failure becomes part of the result. The playbook's last task says what went wrong, and fails the host.
         """
@@ -36,7 +42,7 @@ class ActionModule(Step):
             if self.is_check_mode:
                 found = self._run_on_node()
                 node = Node(shape(json.loads(found["topology"])), found.get("busy"))
-            elif node.is_idle and self.host == self._first_host_of_shape(node.shape):
+            elif node.is_idle and self.host == self._host_to_measure(node.shape):
                 found = self._run_on_node()
                 node = Node(node.shape, found.get("busy"), measured=json.loads(found.get("measured", "null")))
         except Failure as failure:
@@ -44,8 +50,8 @@ class ActionModule(Step):
             node = Node(node.shape, cause) if failure.result.get("unreachable") else Node(node.shape, error=cause)
         return node.result()
 
-    def _first_host_of_shape(self, wanted: str | None) -> str:
-        """Returns the first host of the wanted shape that was not passed over. It may have been measured already."""
+    def _host_to_measure(self, wanted: str | None) -> str:
+        """Returns the first host of the `wanted` shape that was not passed over, even if it is measured already."""
         nodes = ((str(host), self._registered_node(host)) for host in self.variables["ansible_play_hosts"])
         return next(host for host, node in nodes if node.shape == wanted and not node.passed_over)
 

@@ -27,7 +27,11 @@ class ActionModule(Step):
         return self._result(planning.failed_progress(failure))
 
     def _result(self, progress: Progress) -> dict[str, Any]:
-        """Returns the task's result. With `report`, it includes the node's record and its drift."""
+        """Returns the task's result.
+
+        With `report`, it adds the node's entry in the report and its drift, as plugin_utils/report/record.py makes
+        them.
+        """
         if not self.arguments["report"]:
             return progress.result()
         entry = record.record(progress, self._status(progress), self.facts.get("cpu_topology"))

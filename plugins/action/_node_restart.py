@@ -19,7 +19,10 @@ class ActionModule(Step):
     ARGUMENTS = {"step": {"choices": ["join", "follow"], "required": True}}
 
     def act(self) -> dict[str, Any]:
-        """Runs the step "join" or "follow", unless the node needs no restart."""
+        """Puts the node in line if the step is "join" and its restart is due.
+
+        Otherwise it follows the restart if this run has put the node in line, and does nothing if it has not.
+        """
         progress = self.progress or Progress(NodeVerdict.UNCHANGED)
         if progress.plan and self.arguments["step"] == "join" and progress.is_due:
             return self._join(progress, progress.plan)
@@ -32,7 +35,10 @@ class ActionModule(Step):
         return Progress.failure(str(failure), stops_the_run=bool(failure.result.get("rejected"))).result()
 
     def _join(self, progress: Progress, plan: NodePlan) -> dict[str, Any]:
-        """Starts the node's restart unit, which waits for its turn, and records when it did so."""
+        """Starts the node's systemd unit corepin-restart, which waits for its turn, and records when it did so.
+
+        In check mode it only reports the node as in line.
+        """
         if self.is_check_mode:
             in_line = replace(plan, restart=replace(plan.restart, stage=RestartStage.IN_LINE))
             return {"changed": True, **Progress(NodeVerdict.CHANGED, in_line).result()}

@@ -16,6 +16,7 @@ class ActionModule(Step):
     ARGUMENTS = {"hwloc": {"choices": ["ignore", "look_for", "install"], "default": "ignore"}}
 
     def act(self) -> dict[str, Any]:
+        """Installs hwloc if `hwloc` is "install". Otherwise returns the topology, and whether hwloc is lacking."""
         if self.arguments["hwloc"] == "install":
             result = topology.install_hwloc(self)
             if "msg" in result:

@@ -15,6 +15,7 @@ class ActionModule(Step):
     ARGUMENTS = {"view": {"choices": ["summary", "plan"], "required": True}}
 
     def act(self) -> dict[str, Any]:
+        """Returns the run's stats: the hosts by outcome, and the text of the plan's table or of the summary."""
         nodes = self.progress_of(self.variables["ansible_play_hosts_all"])
         if self.arguments["view"] == "plan":
             lines = preview.table(nodes)

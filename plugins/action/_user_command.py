@@ -18,7 +18,10 @@ NO_PYTHON = "corepin is not installed, since it needs Python 3.9 or later in /us
 
 class ActionModule(ActionBase):  # type: ignore[misc]
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        """Installs or removes the command, unless the host has the pinning service."""
+        """Installs or removes the command, unless the host has the pinning service.
+
+        If the host has no Python that can run the command, it warns and installs nothing.
+        """
         super().run(tmp, task_vars)
         _, arguments = self.validate_argument_spec(ARGUMENTS)
         # On a node that pins jobs the command is also the service, so the role execute_node manages it.

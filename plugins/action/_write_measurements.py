@@ -16,9 +16,9 @@ class ActionModule(OutputStep):
         return [*measurements.lines(nodes), self.written_line(measurements.FILE)]
 
     def require_success(self) -> None:
-        """Raises Failure if measuring this host failed, or if no node could be measured.
+        """Raises Failure if measuring this host failed.
 
-        A busy node is no failure, unless all nodes are busy.
+        It also fails the last host if every node was busy or otherwise skipped, except in check mode.
         """
         if measurements.Node.read(self.variables[VARIABLE]).error:
             raise Failure("It could not be measured.")

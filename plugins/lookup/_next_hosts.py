@@ -52,18 +52,21 @@ LEFT_OUT = {"refused", "failed", "unreachable"}
 
 class LookupModule(LookupBase):  # type: ignore[misc]
     def run(self, terms: list[list[str]], variables: dict[str, Any], **options: Any) -> list[str]:
-        """Returns the hosts that the next play runs on, or a pattern that matches no host."""
+        """Returns the hosts that the next play runs on, or a pattern that matches no host.
+
+        The labels by which it chooses are each node's `Progress.labels`, from plugin_utils/progress.py.
+        """
         self.set_options(direct=options)
         nodes, label, hostvars = self.get_option("nodes"), self.get_option("label"), variables.get("hostvars")
         found = {node: hostvars[node].get(VARIABLE, {}).get("labels") for node in nodes} if hostvars else {}
         labels = {node: set(each) for node, each in found.items() if each}
         left_out = {node for node, each in labels.items() if each & LEFT_OUT}
-        if labels and (left_out == labels.keys() or self._has_stopped(labels, variables)):
+        if labels and (left_out == labels.keys() or self._rollout_has_stopped(labels, variables)):
             return NO_HOSTS
         hosts = (host for host in (terms[0] if terms else nodes) if host not in left_out)
         return [host for host in hosts if not label or label in labels.get(host, ())] or NO_HOSTS
 
-    def _has_stopped(self, labels: dict[str, set[str]], variables: dict[str, Any]) -> bool:
+    def _rollout_has_stopped(self, labels: dict[str, set[str]], variables: dict[str, Any]) -> bool:
         """Returns whether failures have stopped the roll-out.
 
         A play's `hosts` sees no inventory variables, so corepin_max_failures is also looked up on one of the nodes.

@@ -21,7 +21,8 @@ def fingerprint(content: bytes, mode: int | None = None) -> str:
 def write(path: str | Path, content: bytes, public: bool = False) -> None:
     """Replaces a file atomically, and creates its directory if that is missing.
 
-    A `public` file is readable by everyone whatever the umask, and is not synced to the disk.
+    The mode follows from the content, as `mode_of` says. A `public` file gets that mode whatever the umask, and is not
+    synced to the disk.
     """
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -11,7 +11,7 @@ survived: deque[str] = deque(maxlen=1)
 
 
 def info(message: str, priority: int = 6) -> None:
-    """Logs a message at a syslog priority, and ignores a failure to write it."""
+    """Logs a message at a syslog priority. If it cannot be written, it is dropped."""
     with suppress(OSError):
         sys.stderr.write("".join(f"<{priority}>{line}\n" for line in message.splitlines()))
 

@@ -30,6 +30,7 @@ CLAIMS = f"{RUN}/claims"
 ATTRIBUTES = f"{RUN}/attributes"
 READY = f"{RUN}/ready.conf"  # Starters use the wrapper while this file exists.
 SECOND_STARTS = f"{RUN}/second-starts"  # It lists the jobs whose programs the wrapper could not run.
+# A holdover keeps the old settings for a startd that still needs its restart.
 HOLDOVER_CONFIG = f"{RUN}/holdover.conf"
 HOLDOVER_POLICY = f"{RUN}/holdover.json"
 FALLBACK = f"{RUN}/fallback.json"  # It holds the files that the running startd is known to accept.

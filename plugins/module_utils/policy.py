@@ -52,11 +52,11 @@ class Policy:
     condor_bin: str = "/usr/bin"
     # This is true if the last run found nothing that would keep jobs from getting cpusets.
     expects_cpusets: bool = False
-    # Only a holdover sets this field. The holdover lapses when the startd with this pid ends.
+    # Only a holdover sets this field. The holdover stops applying when the startd with this pid ends.
     startd_pid: int | None = None
 
     def sizes(self) -> dict[int, int]:
-        """Returns the number of shares of each unit that `unit_sizes` lists."""
+        """Maps each unit that `unit_sizes` lists to its number of shares."""
         return {unit: int(size) for size, units in self.unit_sizes.items() for unit in units}
 
     def dumps(self) -> str:

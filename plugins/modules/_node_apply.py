@@ -51,7 +51,7 @@ from ..module_utils.systemd import SystemdError
 
 
 def differences(plan: NodePlan, programs: Mapping[str, bytes], changing: list[str]) -> Iterator[dict[str, str]]:
-    """Yields the diff of each text file. The zip archive and directories are only named."""
+    """Yields the diff of each path in `changing`. The `corepin` command and directories are only named."""
     for path in changing:
         is_written = path in plan.outdated
         if path == paths.COMMAND or os.path.isdir(path):
@@ -62,7 +62,11 @@ def differences(plan: NodePlan, programs: Mapping[str, bytes], changing: list[st
 
 
 def restart_stage(plan: NodePlan) -> RestartStage:
-    """Returns the stage of the node's restart now that the plan is carried out."""
+    """Returns the stage of the node's restart now that the plan is carried out.
+
+    A planned stage of NONE, DUE or FAILED stands. Otherwise the node is asked. If it has left the line although this
+    run did not call its restart off, the restart is due again.
+    """
     planned, found = plan.restart.stage, unit.stage()
     if planned in (RestartStage.NONE, RestartStage.DUE, RestartStage.FAILED):
         return planned

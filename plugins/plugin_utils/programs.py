@@ -31,7 +31,10 @@ _MAIN = "import sys\n\nfrom corepin.cli.main import main\n\nsys.exit(main())\n"
 
 
 def installed(service: ServicePlan) -> dict[str, bytes]:
-    """Returns the content of each program and systemd unit that stays on a node that pins jobs, by path."""
+    """Returns the content of each program and systemd unit that stays on a node that pins jobs, by path.
+
+    The result is empty if the node needs no service.
+    """
     if not service.wanted:
         return {}
     shipped = {
@@ -52,7 +55,11 @@ def installed(service: ServicePlan) -> dict[str, bytes]:
 
 
 def temporary(service: ServicePlan) -> dict[str, bytes]:
-    """Returns the programs that stay on a node only while a change is under way, by path."""
+    """Returns the programs that stay on a node only while a change is under way, by path.
+
+    They are the restart's own copy of `corepin`, and a trial wrapper that only starts the job. If the service is being
+    removed, such a wrapper also replaces the real one.
+    """
     pass_through = wrapper(service.python, "", stand_in=service.stand_in).encode()
     return {
         paths.RESTARTER: command(service.python),

@@ -51,7 +51,7 @@ class Progress:
 
     @property
     def is_due(self) -> bool:
-        """Returns whether the node has its new files, and should now be put in line for its restart."""
+        """Returns whether the node should now be put in line: its restart is due, and no change is still pending."""
         return self.stage is RestartStage.DUE and self.verdict is not NodeVerdict.PENDING
 
     @property

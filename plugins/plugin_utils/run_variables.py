@@ -31,6 +31,7 @@ def check(value_of: Callable[[str], object]) -> None:
 
 
 def _is_between(minimum: int, value: object, maximum: int) -> bool:
+    """Returns whether `value` reads as a number from `minimum` to `maximum`."""
     with suppress(ValueError):
         return minimum <= float(str(value)) <= maximum
     return False

@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
         if notice := switch.notice():
             raise service_client.Refusal(notice)
         service_client.ask(args.socket, "check", args.wait)
-        _require_config()
+        _require_config_file()
     except service_client.Refusal as refusal:
         print("CpuPinningReady = False")
         print(f"corepin: {refusal}", file=sys.stderr)
@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _require_config() -> None:
+def _require_config_file() -> None:
     """Raises Refusal if our HTCondor config file is gone.
 
     A tool that manages HTCondor's config directory may purge the files that it does not know.

@@ -1,4 +1,9 @@
-"""Implements `corepin compare`, which shows from a pool's history how pinned jobs did beside unpinned jobs."""
+"""Implements `corepin compare`, which shows from a pool's history how pinned jobs did beside unpinned jobs.
+
+The two sides are the unpinned and the pinned jobs. A group holds alike jobs, and a figure is what they are compared by,
+such as their run time. A change is in the time that the same work takes, so -0.1 means that pinning saves a tenth.
+analysis/trial/method.py has the method.
+"""
 
 from __future__ import annotations
 
@@ -31,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--figure",
-        type=_figure,
+        type=_parse_figure,
         metavar="NAME",
         help=f"{RUN_TIME}, {CPU_TIME} for the CPU time delivered in an hour, or a job attribute of which more is better"
         f" (default: {RUN_TIME}, but {CPU_TIME} for jobs of a fixed length)",
@@ -70,7 +75,7 @@ def judge(job_ads: Iterable[Ad], args: argparse.Namespace) -> Trial:
     return Trial(runs, args.same_machine, args.pinned or (), args.lower_is_better)
 
 
-def _figure(text: str) -> str:
+def _parse_figure(text: str) -> str:
     """Parses the value of --figure."""
     if not text.isidentifier():
         raise argparse.ArgumentTypeError(f"{text!r} is not {RUN_TIME}, {CPU_TIME} or the name of one job attribute")
@@ -91,8 +96,8 @@ def as_data(trial: Trial) -> dict[str, Any]:
         "change": change,
         "low": low,
         "high": high,
-        "figures": _figures(trial),
-        "by_figure": _by_figure(trial) if estimate else {},
+        "figures": _figure_names(trial),
+        "by_figure": _change_by_figure(trial) if estimate else {},
         "same_machine": result.same_machine,
         "same_time": result.same_time,
         "jobs": dict(zip(SIDES, jobs)),
@@ -110,11 +115,12 @@ def as_data(trial: Trial) -> dict[str, Any]:
 
 
 def _core_hours(unpinned: float, change: float) -> dict[str, float]:
-    """Returns the core-hours that the same work takes on each side."""
+    """Returns the core-hours that the same work takes on each side, given the unpinned ones and the change."""
     return {"unpinned": unpinned, "pinned": unpinned * (1 + change)}
 
 
 def _group_as_data(trial: Trial, share: Share) -> dict[str, Any]:
+    """Returns one group that gained or lost, in the form that --json prints."""
     change, low, high = share.estimate.changes() if share.estimate else (share.change, None, None)
     work, cluster = share.group.work, share.group.cluster
     names = {name: value for name, value in zip(trial.runs.by or DEFAULT_ATTRIBUTES, work.values) if value}
@@ -130,21 +136,24 @@ def _group_as_data(trial: Trial, share: Share) -> dict[str, Any]:
 
 
 def _counts(trial: Trial) -> tuple[Sequence[int], Sequence[int]]:
-    """Returns each side's number of compared jobs and of machines, or of usable ones if nothing was compared."""
+    """Returns the numbers of jobs and the numbers of machines, each as (unpinned, pinned).
+
+    It counts the compared jobs or, if none were compared, the usable jobs.
+    """
     if (found := trial.result.effect).compared:
         return found.jobs, found.machines
     sides = trial.usable(False), trial.usable(True)
     return [len(side) for side in sides], [len({run.machine for run in side}) for side in sides]
 
 
-def _figures(trial: Trial) -> list[str]:
+def _figure_names(trial: Trial) -> list[str]:
     """Returns the names of the figures by which the groups were judged."""
     other = trial.runs.figure or CPU_TIME
     effect = trial.result.effect
     return sorted({RUN_TIME if effect.judged_by[group].measure.is_run_time else other for group in effect.compared})
 
 
-def _by_figure(trial: Trial) -> dict[str, dict[str, float]]:
+def _change_by_figure(trial: Trial) -> dict[str, dict[str, float]]:
     """Returns the change that each figure would give if all jobs were judged by it."""
     names = [trial.runs.figure] if trial.runs.figure else [RUN_TIME, CPU_TIME]
     estimates = zip(names, trial.result.effect.estimates_alone)
@@ -218,7 +227,7 @@ def _finding(trial: Trial, data: dict[str, Any]) -> Iterator[str]:
 
 
 def _both_figures(by_figure: dict[str, dict[str, float]]) -> str:
-    """Returns the sentence that gives the change in run time and the change in CPU time."""
+    """Returns the sentence that gives the changes in run time and in CPU time, or advice if one is missing."""
     if by_figure.keys() != {RUN_TIME, CPU_TIME}:
         return "Too few jobs report their CPU time. If they are pilots, list RemoteUserCpu and RemoteSysCpu too."
     time, cpu = by_figure[RUN_TIME]["change"], 1 / (1 + by_figure[CPU_TIME]["change"]) - 1

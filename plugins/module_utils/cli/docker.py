@@ -12,7 +12,10 @@ TIMEOUT_SECONDS = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Adds the command's arguments. The service reads --started and the job's user from our command line."""
+    """Adds the command's arguments.
+
+    Nothing here uses --started. The service reads it, and the job's user, from this process's command line.
+    """
     parser.add_argument("--socket", default=paths.SOCKET, help="the service's socket")
     parser.add_argument("--started", metavar="ID", help="only tell the service the container's id")
     parser.add_argument("create", nargs="*", help="after --, the arguments of `docker create`")

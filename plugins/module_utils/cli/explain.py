@@ -14,7 +14,7 @@ MAX_JOBS = 10  # At most this many jobs of a cluster are explained.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("job", type=_job, metavar="JOB", help="a job such as 42.0, or a cluster such as 42")
+    parser.add_argument("job", type=_parse_job, metavar="JOB", help="a job such as 42.0, or a cluster such as 42")
     parser.add_argument(
         "files", nargs="*", metavar="FILE", help="a history, or - for stdin (default: ask condor_q and condor_history)"
     )
@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _job(text: str) -> str:
+def _parse_job(text: str) -> str:
     """Parses the JOB argument, and returns it in the form "42.0" or "42"."""
     if not re.fullmatch(r"[0-9]{1,10}(\.[0-9]{1,10})?\.?", text.strip()):  # condor_submit prints "cluster 42."
         raise argparse.ArgumentTypeError(f"{text!r} is not a job such as 42.0, or a cluster such as 42")
@@ -39,7 +39,7 @@ def _job(text: str) -> str:
 
 
 def _in_files(job: str, files: list[str]) -> list[Ad]:
-    """Returns the ads of a job or cluster from files. One ad beyond MAX_JOBS shows that there are more."""
+    """Returns the ads of a job or cluster from files, up to MAX_JOBS + 1, which shows that there are more."""
     matching = (ad for ad in source.in_files(files) if f"{explanation.job_id(ad)}.".startswith(f"{job}."))
     return list(islice(matching, MAX_JOBS + 1))
 

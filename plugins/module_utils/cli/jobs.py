@@ -1,4 +1,8 @@
-"""Implements `corepin jobs`, which shows who asks for more CPUs than their jobs use, or for fewer than they want."""
+"""Implements `corepin jobs`, which shows who asks for more CPUs than their jobs use, or for fewer than they want.
+
+A group is the jobs with the same values of the --by attributes. With --split, each group has two periods, before and
+after that date. analysis/history/totals.py defines the numbers.
+"""
 
 from __future__ import annotations
 
@@ -112,7 +116,10 @@ def _slowed_warning(slowed: list[Row]) -> Iterator[str]:
 
 
 def _ranked_rows(totals: Totals, by: list[str], key: str, is_split: bool) -> list[Row]:
-    """Returns a row for each group, in descending order of `key`. A group's two periods rank together by their sum."""
+    """Returns a row for each group and period, in descending order of the field `key`.
+
+    A group's two periods stay together, and rank by their sum.
+    """
     figures = {group: total.figures() for group, total in totals.groups.items()}
     ranks: Counter[tuple[str, ...]] = Counter()
     for (values, _), each in figures.items():

@@ -1,4 +1,8 @@
-"""`corepin measure` finds out which way to pin gets the most work out of this machine."""
+"""`corepin measure` finds out which way to pin gets the most work out of this machine.
+
+A way is one manner of giving CPUs to the copies of a job (see analysis/measurement/ways.py). The stock ways are those
+that need no corepin: no pinning, and HTCondor's own.
+"""
 
 from __future__ import annotations
 
@@ -48,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     command = args.command[1:] if args.command[:1] == ["--"] else args.command
     settings = Settings(command, args.cpus, parse_load(args.load), args.seconds, args.whole_cores)
-    with _progress() as show:
+    with _progress_display() as show:
         measurement = Measurement(settings, sysfs.read(), show)
         measurement.run()
     result = result_of(measurement)
@@ -57,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 @contextmanager
-def _progress() -> Iterator[Callable[[Measurement], None]]:
+def _progress_display() -> Iterator[Callable[[Measurement], None]]:
     """Yields a function that shows a measurement's progress on stderr.
 
     On a terminal it rewrites one line. In a log it adds a new line every `LOG_SECONDS`.

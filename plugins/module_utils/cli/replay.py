@@ -76,7 +76,10 @@ def _parse_oversubscription(text: str) -> Fraction:
 
 
 def _replay(args: argparse.Namespace, stream: TextIO) -> None:
-    """Prints a comparison if the stream holds a history, and one answer for each line if it holds a trace."""
+    """Prints a comparison if the stream holds a history, and one answer for each line if it holds a trace.
+
+    With --host, the stream always counts as a history.
+    """
     topology = sysfs.read(args.sysroot)
     sizes = Layout(topology, topology.allowed, args.whole_cores).sizes_for(args.oversubscription)
     allocator = CpuAllocator(topology, topology.allowed, floor(args.oversubscription), args.whole_cores, sizes)

@@ -70,7 +70,7 @@ def _where_to_ask(job: str) -> str:
 def snapshot(socket: str, measure: bool = True, only: str | None = None) -> NodeStatus:
     """Returns the node's status from the service, with each job's measured usage if `measure` is set.
 
-    `only` keeps just the jobs with that job id, cluster id or slot name.
+    `only` keeps just the jobs with that job id, cluster id or slot name. If there are none, it raises ValueError.
     """
     try:
         node = NodeStatus.loads(service_client.ask(socket, "status", TIMEOUT_SECONDS))
@@ -132,7 +132,7 @@ def _list_of(noun: str, numbers: Collection[int]) -> str:
 
 
 def _slot_cpu_lines(node: NodeStatus) -> Iterator[str]:
-    """Yields how many slot CPUs a core or thread counts as. It yields nothing if each thread is one slot CPU."""
+    """Yields the lines that say how many slot CPUs a core or thread counts as, unless each thread is one."""
     hardware = "core" if node.unit == "core" else "hardware thread"
     if node.oversubscription > 1:
         yield f"The node is oversubscribed: each {hardware} counts as {node.oversubscription} slot CPUs."

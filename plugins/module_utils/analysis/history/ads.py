@@ -60,7 +60,7 @@ def host(ad: Ad) -> str:
 
 
 def cpus(ad: Ad) -> int:
-    """Returns the number of CPUs in the job's slot, which may exceed its request."""
+    """Returns the number of CPUs in the job's slot, which may exceed its request, or else the request."""
     return ceil(number(ad, "cpusprovisioned") or number(ad, "requestcpus"))
 
 
@@ -72,7 +72,8 @@ def start(ad: Ad) -> float:
 def end(ad: Ad, start: float) -> float:
     """Returns the date on which the run that began at `start` ended, or 0 if the ad shows no end.
 
-    A job that did not complete may have left the node long before it left the queue, so the earliest date counts.
+    That is CompletionDate, unless it lies before `start`. A job that did not complete may have left the node long
+    before it left the queue, so then the earliest end that the ad's other dates and durations give counts.
     """
     if (completion := date(ad, "completiondate")) >= start:
         return completion
@@ -95,7 +96,10 @@ class Seen:
         self._hashes: set[int] = set()
 
     def repeats(self, ad: Ad, start: float = 0) -> bool:
-        """Records the job and its start, and returns whether they had been recorded already."""
+        """Records the job and its start, and returns whether they had been recorded already.
+
+        An ad without GlobalJobId never counts as a repeat.
+        """
         if not (job := text(ad, "globaljobid")):
             return False
         count = len(self._hashes)

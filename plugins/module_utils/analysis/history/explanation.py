@@ -39,15 +39,15 @@ def sentences(ad: Ad) -> Iterator[str]:
         yield "Its ad shows no run on an execute node with a size and a length, so there is nothing to measure."
         return
     chirp_ad = ad if run.has_own_figures(ad, job.is_first) else {}
-    yield from _times(ad, job)
+    yield from _describe_times(ad, job)
     if chirp_ad or not ads.text(ad, "chirppinstatus"):
-        yield from _pinning(ad)
+        yield from _describe_pinning(ad)
     else:
         yield "What its ad says about pinning and waiting may be of an earlier run, and is left out."
-    yield from _size(job)
-    yield from _use(job)
-    yield from _events(chirp_ad)
-    yield from _advice(job, request.advise(job))
+    yield from _describe_size(job)
+    yield from _describe_use(job)
+    yield from _describe_events(chirp_ad)
+    yield from _describe_advice(job, request.advise(job))
 
 
 def _state(ad: Ad, job: Run) -> str:
@@ -61,7 +61,7 @@ def _state(ad: Ad, job: Run) -> str:
     return _STATES.get(int(ads.number(ad, "jobstatus")), "has been submitted")
 
 
-def _times(ad: Ad, job: Run) -> Iterator[str]:
+def _describe_times(ad: Ad, job: Run) -> Iterator[str]:
     """Yields the sentences on how long the job ran, and on which machine."""
     host = ads.host(ad)
     if not job.is_first:
@@ -73,7 +73,7 @@ def _times(ad: Ad, job: Run) -> Iterator[str]:
         yield f"Besides, it was suspended for {_duration(job.suspended_seconds)}, which its figures leave out."
 
 
-def _pinning(ad: Ad) -> Iterator[str]:
+def _describe_pinning(ad: Ad) -> Iterator[str]:
     """Yields the sentences on whether the job was pinned, and to which CPUs."""
     status, cpus = ads.text(ad, "chirppinstatus"), ads.text(ad, "chirppinnedcpus")
     method, *remarks = status.split("; ")
@@ -92,7 +92,7 @@ def _pinning(ad: Ad) -> Iterator[str]:
         yield f"The node remarked: {'; '.join(others)}."
 
 
-def _size(job: Run) -> Iterator[str]:
+def _describe_size(job: Run) -> Iterator[str]:
     """Yields the sentences on how many CPUs the job asked for, and how many it got."""
     each = f" for each of its {job.ranks} ranks, and the figures below are for one" if job.ranks > 1 else ""
     yield f"It asked for {_counted(job.asked, 'CPU')}{each}."
@@ -102,7 +102,7 @@ def _size(job: Run) -> Iterator[str]:
         yield f"On that oversubscribed node, its slot was worth {_counted(round(job.own_cpus, 2), 'real CPU')}."
 
 
-def _use(job: Run) -> Iterator[str]:
+def _describe_use(job: Run) -> Iterator[str]:
     """Yields the sentences on how many CPUs the job used and waited for."""
     if job.used is None:
         return
@@ -119,7 +119,7 @@ def _use(job: Run) -> Iterator[str]:
         yield f"At most {_counted(job.peak_threads, 'thread')} could run at once."
 
 
-def _events(ad: Ad) -> Iterator[str]:
+def _describe_events(ad: Ad) -> Iterator[str]:
     """Yields the sentences on borrowed CPUs, moves, splits and remote memory."""
     if (borrowed := ads.number(ad, "chirpcpusborrowed")) >= MIN_BORROWED_CPUS:
         yield f"It borrowed {borrowed:.1f} idle CPUs on average, which it cannot count on."
@@ -133,7 +133,7 @@ def _events(ad: Ad) -> Iterator[str]:
         yield f"{remote:.0f}% of its memory lay on other NUMA nodes, which is slower. Check its request_memory."
 
 
-def _advice(job: Run, advice: Advice) -> Iterator[str]:
+def _describe_advice(job: Run, advice: Advice) -> Iterator[str]:
     """Yields the advice on the job's request_cpus, or the reason why there is none."""
     if job.used is None and job.outcome != FAILED:
         is_running = job.outcome == RUNNING

@@ -1,4 +1,8 @@
-"""Holds the one rule that advises on a job's request_cpus. It suggests a number only if measurements support it."""
+"""Holds the one rule that advises on a job's request_cpus. It suggests a number only if measurements support it.
+
+A job *wants* the CPUs that it uses or waits for. Its *own* CPUs are the real CPUs that its slot can count on, which are
+fewer than its slot CPUs on an oversubscribed node. run.py reads these numbers from the job's ad.
+"""
 
 from __future__ import annotations
 
@@ -72,7 +76,7 @@ def advise(run: Run) -> Advice:
 
 
 def is_held_back(run: Run) -> bool:
-    """Returns whether the job waited for CPUs although it did not keep its own CPUs full."""
+    """Returns whether the job waited for CPUs although even its busiest phase did not keep its own CPUs full."""
     return run.mean is not None and _waits(run.mean) and (run.busiest or run.mean).used < FULL * run.own_cpus
 
 
@@ -96,7 +100,10 @@ def _may_size_itself(run: Run, wanted: float) -> bool:
 
 
 def _advise_more(run: Run, wanted: float) -> Advice:
-    """Returns the advice for a job that wanted more CPUs than it had."""
+    """Returns a larger request for a job that wanted more CPUs than it had.
+
+    The advice is TOO_MANY instead if that request would not fit the job's node, or would not exceed its present slot.
+    """
     request = _request_for(wanted, run.per_cpu or 1)
     if run.max_request is None:
         request = min(request, int(MAX_GROWTH * run.asked))
@@ -106,7 +113,11 @@ def _advise_more(run: Run, wanted: float) -> Advice:
 
 
 def _advise_same_or_fewer(run: Run, busiest: float, measured_use: float) -> Advice:
-    """Returns the advice for a job that had enough CPUs."""
+    """Returns the advice for a job that had enough CPUs.
+
+    `busiest` is the CPUs that it wanted in its busiest phase, and `measured_use` is its mean use as the service saw it.
+    A smaller request is advised only after a fully measured first run of one rank that completed.
+    """
     per_cpu = run.per_cpu or 1
     if run.slot_cpus > run.asked and _exceeds(busiest, run.asked / per_cpu):
         return Advice(Cause.LARGER_SLOT)
@@ -127,5 +138,5 @@ def _advise_same_or_fewer(run: Run, busiest: float, measured_use: float) -> Advi
 
 
 def _request_for(cpus: float, per_cpu: float) -> int:
-    """Returns the request that gives a job these real CPUs, and at least one."""
+    """Returns the request_cpus that gives a job `cpus` real CPUs, less SLACK and rounded up, and at least one."""
     return ceil(max(ceil(cpus - SLACK), 1) * per_cpu - 0.05)  # The 0.05 allows for the rounding of `per_cpu`.

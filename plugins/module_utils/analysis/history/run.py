@@ -2,6 +2,9 @@
 
 A run's time is the time in which the job could use a CPU, so it leaves out file transfers and suspensions. Its CPUs
 are real CPUs, counted for one rank. An ad also keeps values from earlier runs, and those are ignored.
+
+A figure is a measured number, such as the CPUs used. The service publishes its figures in the job's Chirp attributes. A
+rank is one of a parallel job's slots; any other job has one rank.
 """
 
 from __future__ import annotations
@@ -141,7 +144,11 @@ def is_pinned(ad: Ad, job: Run) -> bool:
 
 
 def outcome_of(ad: Ad) -> str:
-    """Returns COMPLETED, FAILED, RUNNING or INTERRUPTED. An ad without JobStatus counts as that of a finished job."""
+    """Returns COMPLETED, FAILED, RUNNING or INTERRUPTED.
+
+    FAILED is an exit by a signal or with a code other than that of success. INTERRUPTED is an idle or held job, or one
+    that was removed before it completed. An ad without JobStatus counts as that of a job that has exited.
+    """
     status = number(ad, "jobstatus", ads.COMPLETED)
     if status != ads.COMPLETED:
         if status in ON_A_NODE:
@@ -168,7 +175,7 @@ def has_own_figures(ad: Ad, is_first: bool) -> bool:
 
 
 def _had_completed(ad: Ad) -> bool:
-    """Returns whether a removed job had completed before its removal, as a spooled job that stays in the queue has."""
+    """Returns whether a removed job had completed first. A spooled job stays in the queue until it is removed."""
     if last_status := number(ad, "lastjobstatus"):
         return last_status == ads.COMPLETED
     has_exited = number(ad, "exitcode", None) is not None or ads.is_true(ad, "exitbysignal")

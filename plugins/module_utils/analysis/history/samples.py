@@ -1,4 +1,7 @@
-"""Reduces the runs of a history to what `corepin compare` needs to know about them."""
+"""Reduces the runs of a history to what `corepin compare` needs to know about them.
+
+It compares two sides, the pinned and the unpinned jobs, by their run time or by another number, the *figure*.
+"""
 
 from __future__ import annotations
 
@@ -113,7 +116,10 @@ class Samples:
             self.all.append(sample)
 
     def _sample(self, ad: Ad, status: int) -> Sample | str:
-        """Returns the job's last run, or the reason to leave it out."""
+        """Returns the job's last run, or the reason to leave it out.
+
+        A job is left out if its ad lacks the machine or the dates, or if it completed in less than MIN_SECONDS.
+        """
         job, machine = run.of(ad), ads.host(ad)
         outcome = REMOVED if job.outcome == run.INTERRUPTED else job.outcome
         outcome = EVICTED if status == ads.IDLE or not job.is_first else outcome
@@ -153,6 +159,8 @@ class Samples:
 
 def _says_pinned(ad: Ad) -> bool | None:
     """Returns whether the ad says that the job was pinned, or None if it says nothing.
+
+    Without ChirpPinStatus, it goes by the attributes that the ad has copied from its machine.
 
     If the job ran again, the answer may be about an earlier run. It then shows from which side the job was evicted.
     """

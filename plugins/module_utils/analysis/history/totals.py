@@ -1,4 +1,8 @@
-"""Sums up the CPUs that groups of jobs asked for, used and wanted, weighted by their run time."""
+"""Sums up the CPUs that groups of jobs asked for, used and wanted, weighted by their run time.
+
+A job *wants* the CPUs that it uses or waits for. It *holds* the real CPUs that its request is worth, and *wastes* those
+of them that it leaves idle. It *overuses* if it is unpinned and uses over OVERUSE times its slot's real CPUs.
+"""
 
 from __future__ import annotations
 
@@ -58,6 +62,7 @@ class Sums:
         self.requests: dict[tuple[float, int | None], float] = defaultdict(float)
 
     def add(self, job: Run) -> None:
+        """Adds one run. If its use was not measured, only its size and its time count."""
         seconds, used, mean = job.seconds * job.ranks, job.used, job.mean
         held = job.asked / job.per_cpu if job.per_cpu and job.per_cpu > 1 else job.asked
         self.jobs += 1
@@ -85,8 +90,8 @@ class Sums:
     def suggested(self) -> int | None:
         """Returns the request_cpus to suggest for these jobs, or None if they differ in size or most have no advice.
 
-        It is the request that most of their run time calls for. It is below their present request only as far as every
-        job with advice would still fit.
+        It is the largest request such that jobs with half of the run time are advised that many CPUs or more. If that
+        is below their present request, it is raised towards that request until it covers every job's advice.
         """
         named = sorted((cpus, seconds) for (_, cpus), seconds in self.requests.items() if cpus)
         sizes = {asked for asked, _ in self.requests}
@@ -106,7 +111,11 @@ class Total:
         self.overusing_seconds = 0.0  # the CPU seconds requested by the jobs that pinning would slow
 
     def figures(self) -> GroupFigures:
-        """Returns the group's row. Its means come from the jobs with measured waiting if those ran the longest."""
+        """Returns the group's row.
+
+        The means come from the jobs whose waiting was measured, if these have at least half of the measured run time.
+        Otherwise they come from all jobs whose use was measured or, if there are none, from all jobs.
+        """
         measured = self.with_wanted + self.with_used
         every = measured + self.unmeasured
         shows_wanted = self.with_wanted.rank_seconds >= max(self.with_used.rank_seconds, 1)
@@ -173,7 +182,7 @@ class Totals:
 
 
 def _missing_attributes(ad: Ad, job: Run) -> str:
-    """Returns the attributes that an ad lacks, or "" if it shows that the job has not run."""
+    """Returns the attributes that an unusable ad lacks, or "" if the ad shows that the job has not run."""
     if job.seconds:
         return "JobCurrentStartDate" if job.asked else "RequestCpus or CpusProvisioned"
     if job.outcome == run.RUNNING:

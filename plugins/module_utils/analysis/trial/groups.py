@@ -1,4 +1,7 @@
-"""Sorts the jobs of a history into groups of alike jobs. All jobs with the same `Work` make a family."""
+"""Sorts the jobs of a history into groups of alike jobs.
+
+All jobs with the same `Work` make a family. A group is one cluster of a family, or the rest of that family.
+"""
 
 from __future__ import annotations
 
@@ -45,6 +48,7 @@ class Group:
         return quantile(lengths(self.runs), 0.5) or max(run.seconds for run in self.runs)
 
     def mean_core_seconds(self) -> float:
+        """Returns the mean core-seconds of the completed jobs, or 0 if there are none."""
         known = lengths(self.runs)
         return self.work.cpus * sum(known) / (len(known) or 1)
 
@@ -82,6 +86,7 @@ def lengths(runs: list[Sample]) -> list[float]:
 
 
 def quantile(ordered: list[float], share: float) -> float:
+    """Returns the value that `share` of a sorted list lies below, or 0 if the list is empty."""
     return ordered[int(share * len(ordered))] if ordered else 0
 
 
@@ -105,7 +110,7 @@ def _by_cluster(family: list[Sample], can_merge: bool) -> tuple[list[list[Sample
 
 
 def _are_better_apart(clusters: list[list[Sample]]) -> bool:
-    """Returns whether the smaller spread within these clusters outweighs the degree of freedom that each costs."""
+    """Returns whether run times vary so much less within these clusters than overall that each is worth a group."""
     logs = [each for jobs in clusters if (each := [log(run.seconds) for run in jobs if run.outcome == COMPLETED])]
     everything = [value for each in logs for value in each]
     freedom = len(everything) - len(logs)

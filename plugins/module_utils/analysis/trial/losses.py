@@ -1,4 +1,7 @@
-"""Tests whether one side lost more jobs than the other. If so, the jobs that completed there are no fair sample."""
+"""Tests whether the pinned or the unpinned side lost more jobs. If so, its completed jobs are no fair sample.
+
+A job is lost if it failed, or was removed, held or evicted. method.py explains strata.
+"""
 
 from __future__ import annotations
 
@@ -73,7 +76,7 @@ def _imbalances(strata: Strata) -> Iterator[Imbalance]:
 
 
 def _worse_sides(strata: Strata, outcome: str, confidence: float, ignored: str = "") -> dict[bool, str]:
-    """Maps each side that has this outcome more often to its worst machine, or to "" if it cannot spare a machine."""
+    """Maps each side with a significant excess of `outcome` to its worst machine, or to "" if it has under three."""
     found = {}
     for machines in _excesses(strata, outcome, ignored):
         for side in (False, True):

@@ -4,7 +4,7 @@
 2. Each job's figure is divided by its machine's level, which is how that machine did outside the trial.
 3. The change is the pinned side's sum over the unpinned side's. In both, each group counts by its core-hours.
 4. Jobs of one machine are not independent, so the interval comes from leaving out each machine (the jackknife).
-5. That is done for the run time and for the CPU time delivered. The run time counts, unless it is of a fixed length.
+5. That is done for run time and for the CPU time delivered. The run time counts, unless the jobs' length is fixed.
 
 Mean logarithms would be steadier than sums. But they count a short job as much as a long one, so they show a gain where
 many short jobs gain a little and the few that hold the core-hours lose. Nothing in an ad need tell those jobs apart.
@@ -143,10 +143,11 @@ def _by_hardware_and_time(jobs: Iterable[Sample]) -> Iterable[list[Sample]]:
 
 
 def _stretches(jobs: list[Sample], turns: int) -> Iterator[list[Sample]]:
-    """Yields stretches of about `turns` turns. Jobs of one second stay together, as histories sort them by length."""
+    """Cuts jobs, in the order of their starts, into stretches in which the machine changes about `turns` times."""
     first = taken = 0
     for at in range(1, len(jobs) - turns // 2):
         taken += jobs[at].machine is not jobs[at - 1].machine
+        # Jobs that started in the same second stay together, since a history sorts them by their length.
         if taken >= turns and jobs[at].start > jobs[at - 1].start:
             yield jobs[first:at]
             first, taken = at, 0
@@ -167,9 +168,9 @@ def _with_both_sides(strata: Mapping[Group, Iterable[list[Sample]]]) -> Strata:
 
 
 def _levels(groups: Sequence[Group], measure: Measure) -> dict[str, float]:
-    """Returns each machine's usual figure over that of its kind, from the unpinned jobs that have no weight.
+    """Returns each machine's level: how its jobs' values compare with those of alike jobs on the same hardware.
 
-    The levels of machines and of stretches are fitted in turn.
+    It uses only unpinned jobs that are not compared (weight 0), and fits machines and stretches of time in turn.
     """
     stretches = []
     named: set[str] = set()
@@ -217,7 +218,10 @@ def _trust(logs: dict[str, float], noises: dict[str, float], pinning: set[str]) 
 
 
 class Terms:
-    """Terms holds the weight of some strata, both sides' sums of time, and what these three lose without each unit."""
+    """Terms holds three sums over some strata: their weight, the pinned side's time and the unpinned side's.
+
+    `losses` has what each sum loses if the jackknife leaves one unit out. It has nothing to do with lost jobs.
+    """
 
     def __init__(self) -> None:
         self.total = [0.0] * 3

@@ -1,4 +1,4 @@
-"""Decides whether a job ran on the pinned or the unpinned side, even if its ad is silent or out of date."""
+"""Decides whether a job ran on the pinned or the unpinned side, even if its ad is out of date or silent on that."""
 
 from __future__ import annotations
 

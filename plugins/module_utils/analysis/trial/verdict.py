@@ -33,7 +33,7 @@ UNMATCHED = "with no like job on the other side"
 
 
 class Share(NamedTuple):
-    """A Share describes what pinning would do to one group of jobs."""
+    """A Share is one group's part in the result: what pinning would do to its jobs."""
 
     group: Group
     core_hours: float  # if none of its jobs were pinned
@@ -100,7 +100,10 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        """Returns the verdict. If one side lost more jobs, only a verdict against that side stands."""
+        """Returns the verdict, which is CANNOT_TELL without an estimate or with too little coverage.
+
+        If a side lost more jobs, only a verdict against it stands. If many jobs were too long, only SLOWER does.
+        """
         if not self.estimate or self.coverage < MIN_COVERAGE:
             return CANNOT_TELL
         sign = self.estimate.sign()
