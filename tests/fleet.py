@@ -10,7 +10,7 @@ from plugins.module_utils import files, paths
 from plugins.module_utils.placement.request import Request
 from plugins.module_utils.policy import Policy
 from plugins.module_utils.restart.record import Order
-from plugins.module_utils.rollout.node_plan import NodePlan, RestartPlan, Running, ServicePlan
+from plugins.module_utils.rollout.node_plan import NodePlan, RestartPlan, RunningStartd, ServicePlan
 from plugins.module_utils.service.claims import store
 from plugins.module_utils.service.claims.registry import ClaimRegistry
 from plugins.module_utils.service.publish import snapshot
@@ -33,7 +33,15 @@ def survey(machine=SMALL, affinity="wrapper", verdict=NodeVerdict.UNCHANGED, **d
     texts = {CONFIG: "config", **({paths.POLICY: Policy().dumps()} if pins else {})}
     programs = dict.fromkeys([paths.COMMAND, paths.SOCKET_UNIT, paths.WRAPPER] * pins, "current")
     plan = NodePlan(
-        *("some hardware", affinity, cpus, len(cpus), CONFIG, "digest", Running(len(cpus), affinity, "digest", 0)),
+        *(
+            "some hardware",
+            affinity,
+            cpus,
+            len(cpus),
+            CONFIG,
+            "digest",
+            RunningStartd(len(cpus), affinity, "digest", 0),
+        ),
         texts=texts,
         programs=programs,
         installed={**programs, **{path: files.fingerprint(text.encode()) for path, text in texts.items()}},

@@ -15,7 +15,7 @@ from ...module_utils.plan.errors import PlanError
 from ...module_utils.plan.options import Options
 from ...module_utils.restart.record import Order
 from ...module_utils.restart.states import RestartStage
-from ...module_utils.rollout.node_plan import STOCK, NodePlan, RestartPlan, Running
+from ...module_utils.rollout.node_plan import STOCK, NodePlan, RestartPlan, RunningStartd
 
 
 def run_module(step, name, arguments):
@@ -45,7 +45,7 @@ def node_plan(node, arguments):
     owed = ["slot CPUs"] * (cpus != node["cpus"])
     stage = RestartStage.DUE if owed and options.restart != "never" else RestartStage.NONE
     restart = RestartPlan(owed, stage, order=Order(limit=options.max_unavailable))
-    running = Running(node["cpus"], node["mode"], node["mode"], 0)
+    running = RunningStartd(node["cpus"], node["mode"], node["mode"], 0)
     plan = NodePlan("a machine", mode, [0, 1, 2, 3], cpus, "", mode, running, restart=restart)
     return {"plan": plan.dumps(), "ansible_facts": {"cpu_topology": {"source": "hwloc"}}}
 

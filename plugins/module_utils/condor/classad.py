@@ -53,7 +53,10 @@ def split(text: str) -> Iterable[Ad]:
 
 
 def literal(value: str | float | None) -> str:
-    """Returns the value as a ClassAd literal. Characters that could end a string or a line become question marks."""
+    """Returns the value as a ClassAd literal, which is `undefined` for None.
+
+    Quotes, backslashes and unprintable characters become question marks, since they could end a string or a line.
+    """
     if not isinstance(value, str):
         return "undefined" if value is None else str(value).lower()
     return '"' + "".join(char if char.isprintable() and char not in '"\\' else "?" for char in value) + '"'

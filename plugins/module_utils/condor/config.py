@@ -1,4 +1,7 @@
-"""Reads HTCondor's configuration through HTCondor's own parser, also with our file left out or replaced."""
+"""Reads HTCondor's configuration through HTCondor's own parser, also with our file left out or replaced.
+
+A knob is a configuration variable. A trial is the configuration as it would be if our file held another text.
+"""
 
 from __future__ import annotations
 
@@ -68,11 +71,14 @@ class Config:
         return self.get(name).replace(",", " ").split()
 
     def is_set(self, name: str) -> bool:
-        """Returns whether the site gives this knob a value."""
+        """Returns whether the knob has a value that is not empty and comes from a file or the environment."""
         return bool(self.get(name)) and not self.knobs[name.upper()].is_built_in
 
     def integer(self, name: str, default: int = 0) -> int:
-        """Returns the value of a knob that holds a number, a boolean or an expression, as an integer."""
+        """Returns the value of a knob that holds a number, a boolean or an expression, as an integer.
+
+        An unset or empty knob gives `default`. A value that is none of these raises CondorError.
+        """
         text = self.get(name)
         value = {"": str(default), "true": "1", "false": "0"}.get(text.lower(), text)
         return int(value if value.isdigit() else self._ask("-macro", f"$INT({name})"))
@@ -86,7 +92,7 @@ class Config:
     def reads_directories_first(self) -> bool:
         """Returns whether HTCondor reads the config directories before the local config files.
 
-        It reads them afterwards if only a local file names them.
+        It does so if LOCAL_CONFIG_DIR is built in, or comes from the environment or the root config file.
         """
         origin = self.knobs["LOCAL_CONFIG_DIR"].origin
         return origin.startswith(("<", f"{self._ask('-config').split()[0]},"))
@@ -97,7 +103,10 @@ class Config:
         return os.path.join(own_directory(self.get("LOCAL_CONFIG_DIR"), os.path.isdir), paths.CONFIG_NAME)
 
     def forcing(self, settings: Mapping[str, object]) -> Config:
-        """Returns a copy whose trials have these settings in their environment, which beats every file."""
+        """Returns a copy in whose trials these settings override every file.
+
+        The settings are passed as environment variables. The copy's own `knobs` stay as they were.
+        """
         forced = copy.copy(self)
         forced.variables = {**(self.variables or {}), **{f"_CONDOR_{knob}": str(settings[knob]) for knob in settings}}
         return forced

@@ -4,6 +4,9 @@ HTCondor pastes a macro as text, and the site's value may be empty or end in a `
 after the value, and paste it only where an empty text is good syntax too. It stands once in a list, whose size tells
 whether the value is empty, and once as a function's only argument, which gives the result. We do not take the result
 from the list, since a startd would evaluate it there without the slot's changing attributes.
+
+A spelling is another name for a knob, such as STARTD.START; see spellings.py. A form is a spelling without its daemon's
+prefix.
 """
 
 from __future__ import annotations
@@ -24,9 +27,9 @@ _DEFAULTS = {
 
 
 def policy(expressions: Mapping[str, object], spellings: Collection[str]) -> str:
-    """Returns the lines that set these knobs of the startd's policy, also in the site's `spellings`.
+    """Returns the config lines that set each knob of `expressions`, under its plain name and the site's `spellings`.
 
-    Each expression has the site's value as `($(KNOB))`.
+    In an expression, `($(KNOB))` stands for the value that the site has given the knob.
     """
     return "".join(line for knob, ours in expressions.items() for line in _lines(knob, str(ours), spellings))
 
@@ -41,7 +44,10 @@ def _lines(knob: str, expression: str, spellings: Collection[str]) -> Iterator[s
 
 
 def _sites_value(form: str, knob: str) -> str:
-    """Returns an expression for the site's value of `form`, which is `knob` for all jobs, a universe or a slot type."""
+    """Returns an expression for the site's value of `form`, such as START, START_VANILLA or SLOT_TYPE_1_START.
+
+    If the value is empty, the plain knob gives the startd's default, and a universe's form gives the plain `knob`.
+    """
     pasted = f"($({form})\n  )"
     if form.startswith("SLOT_TYPE_"):
         return pasted  # An empty value makes this unreadable, which the startd treats like an empty one.

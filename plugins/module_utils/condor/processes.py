@@ -1,4 +1,7 @@
-"""Reads HTCondor's daemons and jobs from /proc. A process that has ended is returned as None, or is left out."""
+"""Reads HTCondor's daemons and jobs from /proc. A process that has ended is returned as None, or is left out.
+
+A starter runs one job. An orphan is a process whose parent has ended, so that it has become a child of init.
+"""
 
 from __future__ import annotations
 
@@ -69,9 +72,10 @@ def cpu_seconds(pid: int) -> float:
 
 
 def cpu_seconds_below(first: int, orphans: Mapping[int, int]) -> float:
-    """Returns the CPU time that a job has used, given the pid of its first process and the result of `orphans`.
+    """Returns the CPU time of a job's first process, of the job's orphans, and of all their descendants.
 
-    Lending calls this at every poll, so it reads as few files as it can.
+    `first` is a pid, and `orphans` is what the function of that name returns. At most MAX_FAMILY processes count. The
+    service calls this at every poll to lend CPUs, so it reads as few files as it can.
     """
     waiting, ticks = [first, *(pid for pid, session in orphans.items() if session == first)], 0
     for pid in islice(waiting, MAX_FAMILY):
@@ -144,7 +148,10 @@ def everything() -> Iterator[Process]:
 
 
 def find_startd() -> Process | None:
-    """Returns the node's main startd, or None if no startd runs."""
+    """Returns the node's main startd, or None if no startd runs.
+
+    The main startd is the oldest that has no local name or, if all have one, the oldest of all.
+    """
     return min(filter(_is_own_startd, everything()), key=_main_first, default=None)
 
 
@@ -163,7 +170,10 @@ def startds_beside(startd: Process) -> list[Process]:
 
 
 def starters(startd: Process, besides: Container[int] = ()) -> list[Process]:
-    """Returns the starters that run jobs. At a reconfig, the startd also runs one with -classad, to query it."""
+    """Returns the startd's starters that run jobs, oldest first, without those whose pids are in `besides`.
+
+    A starter with the argument -classad is left out. The startd runs one at each reconfig, to learn its abilities.
+    """
     named = (child for child in children(startd.pid, besides) if child.name == "condor_starter")
     return [starter for starter in named if "-classad" not in arguments(starter.pid)]
 
@@ -194,7 +204,10 @@ def children(pid: int, besides: Container[int] = ()) -> list[Process]:
 
 
 def family_below(starter_pid: int, limit: int = MAX_FAMILY) -> dict[int, list[int]]:
-    """Returns the thread ids of each process of this starter's job, by pid. Orphans of the job count too."""
+    """Returns the thread ids of each process of this starter's job, by pid. Orphans of the job count too.
+
+    Like `descendants`, it stops after `limit` threads.
+    """
     starter = read(starter_pid)
     launched = [process.pid for process in launched_by(starter)] if starter else []
     return descendants([*(pid for pid, session in orphans().items() if session in launched), *launched], limit)
@@ -237,9 +250,9 @@ def _threads(pid: int) -> list[int]:
 
 
 def _is_own_startd(process: Process) -> bool:
-    """Returns whether the process is a startd of this node.
+    """Returns whether the process is a startd of this node, and not one that a pilot job runs.
 
-    The startd of a pilot job is not, and is recognized because it runs as a user or in a container.
+    A pilot's startd runs as an ordinary user or in a container.
     """
     return (
         process.name == "condor_startd" and not _is_run_by_a_user(process) and len(_status(process.pid, "NSpid")) <= 1
@@ -263,6 +276,7 @@ def _status(pid: int, field: str) -> list[str]:
 
 
 def _is_run_by_a_user(process: Process) -> bool:
+    """Returns whether the process runs as neither root nor condor. This is also true if it has ended."""
     return real_uid(process.pid) not in daemon_uids()
 
 

@@ -37,7 +37,7 @@ class AdFile(NamedTuple):
 def read_ad(execute_dirs: Iterable[str], starter: int, name: str) -> AdFile:
     """Returns the ad in the file `name` in the scratch directory of the starter with this pid.
 
-    The ad is empty if the file is missing, linked, too large or not a plain file.
+    The ad is empty if the file is missing, too large or not a plain file, or is a symbolic link or has hard links.
     """
     for execute in execute_dirs:
         # LVM_HIDE_MOUNT shows the directory only in the starter's mount namespace.

@@ -23,7 +23,10 @@ _ASSIGNMENT = re.compile(r"^ *([\w.]+) @?=(.*)", re.MULTILINE)
 
 
 def plain(name: str) -> str:
-    """Returns the knob that `name` spells, such as START for STARTD.START or SLOT_TYPE_1_START."""
+    """Returns the knob that `name` spells, such as START for STARTD.START or SLOT_TYPE_1_START.
+
+    Any other name is returned unchanged, also one with the prefix of a daemon that we do not configure, such as SCHEDD.
+    """
     prefix, _, knob = name.rpartition(".")
     if prefix in _OTHER_DAEMONS:
         return name
@@ -38,12 +41,16 @@ def is_spelling(name: str) -> bool:
 
 
 def with_prefixes(knob: str, spellings: Iterable[str]) -> list[str]:
-    """Returns those of the `spellings` that are `knob` after a daemon's name, and last `knob` itself."""
+    """Returns the `spellings` of the form PREFIX.knob, such as STARTD.START, followed by `knob` itself."""
     return [*sorted(name for name in spellings if name.endswith(f".{knob}")), knob]
 
 
 def repeated(settings: Mapping[str, object], spellings: Iterable[str]) -> dict[str, str]:
-    """Returns the settings again, under each of these spellings that would otherwise hide one."""
+    """Returns a copy of each setting under every name in `spellings` that would otherwise hide it.
+
+    A name that is among the settings already is skipped. Where a value refers to its own knob, the copy refers to its
+    new name.
+    """
     return {
         name: str(settings[knob]).replace(f"$({knob})", f"$({name})")
         for name in spellings
@@ -57,7 +64,11 @@ def assigned_in(text: str) -> dict[str, str]:
 
 
 def hiding(ours: str, dump: str) -> Iterator[str]:
-    """Yields the spellings in a dump of the whole configuration that hide a knob set in the text `ours`."""
+    """Yields the spellings in a dump of the whole configuration that hide a knob set in the text `ours`.
+
+    A spelling does not count if `ours` sets it too, if it is empty, or if it has no prefix with a dot and its value
+    includes the plain knob.
+    """
     our_knobs = assigned_in(ours)
     for name, value in assigned_in(dump).items():
         builds_on_ours = "." not in name and f"$({plain(name)})" in value

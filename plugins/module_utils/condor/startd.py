@@ -25,7 +25,10 @@ def query(address_file: str, attributes: Iterable[str], constraint: str = "true"
 def slot_ads(
     address_file: str, attributes: Iterable[str], directory: str = "", timeout: float = 30, constraint: str = "true"
 ) -> list[Ad]:
-    """Returns the ads of the slots that meet `constraint`. `directory` is searched first for condor_status."""
+    """Returns these attributes of each slot that meets `constraint`, or raises CondorError if the query fails.
+
+    `directory` is searched first for condor_status.
+    """
     arguments = query(address_file, attributes, constraint)
     return list(classad.split(tools.run("condor_status", *arguments, directory=directory, timeout=timeout)))
 

@@ -1,4 +1,7 @@
-"""Gives a file in the config directory the last word, although HTCondor reads condor_config.local after it."""
+"""Gives a file in the config directory the last word, although HTCondor reads condor_config.local after it.
+
+The file adds itself to the end of LOCAL_CONFIG_FILE, so HTCondor reads it a second time, after the site's files.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +32,7 @@ endif
 
 
 def text(first: str, second: str, path: str, flag: str) -> str:
-    """Returns the text for the file at `path`, of which HTCondor takes `first` at first, and `second` later.
+    """Returns a file for `path` that gives HTCondor `first` in its first reading, and `second` in its second.
 
     `flag` names a knob that only this file uses, to tell the two readings apart.
     """
@@ -37,11 +40,14 @@ def text(first: str, second: str, path: str, flag: str) -> str:
 
 
 def extending_again(lines: str, path: str, answer: str = "") -> str:
-    """Returns a file of `lines` that adds to each knob again after the site's files, which may have replaced it.
+    """Returns a file of `lines` whose additions to knobs survive even if the site's later files replace the knobs.
 
-    `answer` is what the node has answered to QUERY. Lines that add to the startd's policy are written out in each of
-    its spellings. They take effect only in the second reading, so that the site's later lines build on the site's own
-    values. If `answer` shows that the node reads the file only once, they take effect in the first.
+    The first line is the file's title. A line of the form `KNOB = ... $(KNOB) ...` is an addition, and is repeated in
+    the second reading.
+
+    An addition to the startd's policy is made only in the second reading, so that the site's later lines build on the
+    site's own values. It is written under each spelling (see spellings.py) in `answer`, which is the node's output for
+    QUERY. If `answer` shows that the node reads the file only once, the addition is made in the first reading too.
     """
     name = re.sub(r"\W", "_", os.path.basename(path)).upper()
     readings = f"COREPIN_READINGS_{name}"

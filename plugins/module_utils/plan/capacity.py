@@ -1,4 +1,8 @@
-"""Works out which CPUs jobs get, and how many slot CPUs the node offers for them."""
+"""Works out which CPUs jobs get, and how many slot CPUs the node offers for them.
+
+A slot CPU is what HTCondor counts in NUM_CPUS. The class Capacity explains units and shares. The shared slot is the one
+that the option shared_cores adds; see shared_slot.py.
+"""
 
 from __future__ import annotations
 
@@ -46,7 +50,10 @@ class Capacity:
         return _units(topology, self.cpus, self.whole_cores)
 
     def odd_sizes(self, topology: Topology) -> dict[int, int]:
-        """Returns the number of shares of each unit that does not have `shares_per_unit`, by its lowest CPU."""
+        """Returns the number of shares of each unit that does not have `shares_per_unit`, by the unit's lowest CPU.
+
+        Such units come from a factor that is not a whole number, or from the shared slot's own factor.
+        """
         cpus, factor = (self.shared, self.shared_factor) if self.shared else (self.cpus, max(self.factor, Fraction(1)))
         sizes = Layout(topology, cpus, self.whole_cores).sizes_for(factor)
         return {unit: size for unit, size in sizes.items() if size != self.shares_per_unit}
@@ -84,7 +91,11 @@ def size(topology: Topology, options: Options, site: Site, warnings: list[str]) 
 def _with_slot_cpus(
     topology: Topology, options: Options, site: Site, cpus: Cpus, whole_cores: bool, units: int, warnings: list[str]
 ) -> Capacity:
-    """Returns the capacity of these CPUs, with as many slot CPUs as the options or the site call for."""
+    """Returns the capacity of these CPUs, with as many slot CPUs as the options or the site call for.
+
+    The option shared_cores decides first, then oversubscription, then the site's NUM_CPUS. Without any of them, each of
+    the `units` is one slot CPU. Raises PlanError for an oversubscription that cannot work.
+    """
     if options.shared_cores and options.affinity == "wrapper":
         return _with_shared_cores(topology, options, cpus, whole_cores)
     if options.oversubscription is None and site.num_cpus is not None:
@@ -101,7 +112,7 @@ def _with_slot_cpus(
 
 
 def leaves_size_to_site(options: Options) -> bool:
-    """Returns whether none of the options that change the number of slot CPUs is set."""
+    """Returns whether oversubscription, count_hyperthreads, reserved_cpus and reserved_cores are all unset."""
     return (
         options.oversubscription is None
         and options.count_hyperthreads is None
@@ -111,14 +122,18 @@ def leaves_size_to_site(options: Options) -> bool:
 
 
 def spans_the_machine(slot_type: SlotType, cpus: int, units: int) -> bool:
-    """Returns whether this slot type is the single whole-machine slot of a site that offers every CPU twice."""
+    """Returns whether this slot type, whose slots have `cpus` slot CPUs, is a site's own whole-machine slot.
+
+    That is a single static slot, not for backfill, with one slot CPU for each of the node's several `units`. A site
+    that has one beside other slots offers every CPU twice.
+    """
     return cpus == units > 1 and slot_type.count == 1 and not slot_type.partitionable and not slot_type.backfill
 
 
 def _units_wanted(options: Options, site: Site, units: int) -> int:
-    """Returns how many of the units are for jobs.
+    """Returns how many of the units are for jobs, which is normally all of them.
 
-    A site that offers fewer CPUs than it has is taken to keep the others for the system.
+    With cpu_count measured, a site that offers fewer CPUs than it has is taken to keep the others for the system.
     """
     keeps_some = site.num_cpus and site.num_cpus < (site.detected_cpus or units) and options.cpu_count == "measured"
     return min(site.num_cpus or units, units) if keeps_some else units
@@ -127,8 +142,8 @@ def _units_wanted(options: Options, site: Site, units: int) -> int:
 def _kept_for_the_system(topology: Topology, units: list[Cpus], count: int, site: Site) -> Cpus:
     """Chooses `count` units to leave to the system, and returns their CPUs.
 
-    Units in none of the site's CPU lists go first. Within that, the second threads of cores go first, and the NUMA
-    nodes take turns.
+    Units outside the site's SLOT<N>_CPU_AFFINITY lists are chosen first. Among equals the NUMA nodes take turns, and
+    each gives up its cores' second threads before their first.
     """
     listed = frozenset().union(*site.cpu_lists.values())
     first_threads = set(map(min, topology.cores))
@@ -138,7 +153,7 @@ def _kept_for_the_system(topology: Topology, units: list[Cpus], count: int, site
     return frozenset().union(*in_turn[:count])
 
 
-def _in_use_at_once(site: Site, offered: int, units: int) -> int:
+def _slot_cpus_usable_at_once(site: Site, offered: int, units: int) -> int:
     """Returns how many slot CPUs can be in use at once.
 
     That differs from `offered` if the site's slots leave some of its NUM_CPUS out, or offer the same CPUs twice.
@@ -172,9 +187,10 @@ def _following_the_site(
 ) -> Capacity:
     """Returns a capacity that follows the site's own NUM_CPUS, which is `offered`.
 
-    If an option changes the number of units, the site's ratio of slot CPUs to detected CPUs is applied to them.
+    If an option changes the number of units, a site that offers at least its detected CPUs keeps that ratio. A site
+    that offers fewer keeps its number, up to the number of units.
     """
-    in_use = _in_use_at_once(site, offered, units)
+    in_use = _slot_cpus_usable_at_once(site, offered, units)
     if not leaves_size_to_site(options):
         ratio = Fraction(offered, site.detected_cpus or offered)
         in_use = offered = math.floor(units * ratio) if ratio >= 1 else min(offered, units)
@@ -187,7 +203,11 @@ def _following_the_site(
 
 
 def _counts_threads(topology: Topology, cpus: Cpus, options: Options, site: Site) -> bool:
-    """Returns whether the node hands out hardware threads, and not whole cores."""
+    """Returns whether the node hands out hardware threads, and not whole cores.
+
+    The option count_hyperthreads decides if it is set. Otherwise the site's COUNT_HYPERTHREAD_CPUS does, except that a
+    NUM_CPUS of no more than the number of cores is taken to mean cores.
+    """
     if options.count_hyperthreads is not None:
         return options.count_hyperthreads
     if (

@@ -31,7 +31,10 @@ def version_in(text: str) -> str:
 
 
 def since(text: str, options: Options) -> list[str]:
-    """Returns a line for each setting whose effective value differs from that in the installed file `text`."""
+    """Returns a line for each option whose effective value has changed since the run that wrote our file's `text`.
+
+    There are no lines if the text records no options.
+    """
     chosen_before, chosen_now = _json_after(text, _VARIABLES), _chosen(options)
     if chosen_before is None:
         return []
@@ -52,7 +55,10 @@ def _json_after(text: str, start: str) -> dict[str, str] | None:
 
 
 def _effective(options: Options) -> dict[str, str]:
-    """Returns the value that applies for each option that shapes a file. Only the wrapper lends CPUs or moves jobs."""
+    """Returns the value that applies for each option, as text, without the options that only steer a run.
+
+    Lending and making room are on by default only with affinity wrapper.
+    """
     is_wrapper = options.affinity == "wrapper"
     values = {
         **vars(options),

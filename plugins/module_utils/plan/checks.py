@@ -70,7 +70,7 @@ def warnings(topology: Topology, options: Options, site: Site, capacity: Capacit
     is_oversubscribed = capacity.factor > 1 or capacity.shared
     memory = sum(topology.memory_mb.values())
     first_cpus = set(range(len(topology.cores)))  # When it counts cores, native affinity hands out only these CPUs.
-    shares_homes = mode == "wrapper" and options.confine != "cpus"
+    jobs_share_cpus = mode == "wrapper" and options.confine != "cpus"
     ineffective: list[str] = [name for name in ("fill", "make_room") if name in asked]
     if options.confine == "numa_node" and options.lend_cpus in ("local", "gpu_jobs"):
         ineffective.append("lend_cpus")
@@ -78,10 +78,10 @@ def warnings(topology: Topology, options: Options, site: Site, capacity: Capacit
     # Each key is a warning, and its value is the condition under which that warning applies.
     found = {
         f"{_variable_names(ineffective)}: no effect with confine {options.confine}, where no job has CPUs of its own": (
-            shares_homes and ineffective
+            jobs_share_cpus and ineffective
         ),
         "the site's policy acts on CpusUsage, so no job borrows more CPUs than its slot has": (
-            mode == "wrapper" and not shares_homes and "lend_cpus" in asked and site.polices_usage
+            mode == "wrapper" and not jobs_share_cpus and "lend_cpus" in asked and site.polices_usage
         ),
         f"with slots {options.slots}, no job of more than {max(slot.cpus for slot in slots)} CPUs or {largest_mb} MB "
         "will start on this node": options.slots in ("per_numa", "per_socket") and len(slots) > 1 and largest_mb,
@@ -109,7 +109,7 @@ def warnings(topology: Topology, options: Options, site: Site, capacity: Capacit
             mode == "wrapper"
             and is_oversubscribed
             and options.lending in ("none", "gpu_jobs")
-            and not (options.cpu_quota or shares_homes)
+            and not (options.cpu_quota or jobs_share_cpus)
         ),
         f"the site's SLOT<N>_CPU_AFFINITY lists have no effect with affinity {mode} and slots {options.slots}": (
             site.cpu_lists and (mode in ("native", "none") or options.slots != "keep" or capacity.shared)

@@ -33,7 +33,7 @@ endif
 
 
 def lines(settings: Mapping[str, object]) -> str:
-    """Returns a `KNOB = value` line for each setting, except for the startd's policy, which `policy_in` gives."""
+    """Returns a `KNOB = value` line for each setting that is not part of the startd's policy; see `policy_in`."""
     return "".join(
         f"{knob} = {value}".rstrip() + "\n" for knob, value in settings.items() if knob not in spellings.POLICY
     )
@@ -45,7 +45,7 @@ def policy_in(settings: Mapping[str, object]) -> dict[str, object]:
 
 
 def digest(settings: Mapping[str, object], other_lines: str = "") -> str:
-    """Returns a short hash of the settings and of `other_lines`.
+    """Returns a short hash of `other_lines` and of the settings that are not part of the startd's policy.
 
     The startd advertises the hash, so its ad shows whether it has read these settings.
     """
@@ -58,7 +58,7 @@ def digest_in(text: str) -> str:
 
 
 def header(record: Mapping[str, Any]) -> str:
-    """Returns the file's opening comments, which store in `record` what a later run must know of this run."""
+    """Returns the file's opening comments. They hold `record` as JSON, for a later run to read with `record_in`."""
     return (
         "# Written by the Ansible collection corepin.htcondor, which undoes any edit.\n"
         f"{_RECORD}{json.dumps({'format': FORMAT, **record})}\n\n"
@@ -76,11 +76,13 @@ def render(
 ) -> str:
     """Returns the whole text of our file.
 
-    `holdover` is the path of a file to include if it exists; see rollout/holdover.py. `following` holds the lines that
-    build on the site's values.
+    `record` goes into the header. `holdover` is the path of a file that keeps the old values until the startd restarts,
+    and is included if it exists; see rollout/holdover.py. `following` holds the lines that build on the site's values,
+    and `gpu_guard` those that give the slots their GPUs.
 
     If `read_again_from`, the file's own path, is given, HTCondor reads a second part of the file after all of the
-    site's files. That part has the `following` lines, and repeats the settings that those files have `replaced`.
+    site's files. That part has the `following` lines, and repeats the settings that those files have `replaced`. It is
+    left out if it would have neither.
     """
 
     def lines_of(knobs: Collection[str]) -> str:

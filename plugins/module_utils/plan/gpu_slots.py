@@ -34,7 +34,8 @@ if defined COREPIN_GPUS_AS_PLANNED
 def deal(gpus: Gpus, domains: Sequence[Cpus], topology: Topology) -> list[tuple[str, ...]]:
     """Returns the ids of the GPUs for each domain, which is the set of CPUs of a NUMA node or socket.
 
-    A GPU that is equally near to several domains goes to the one that has the fewest GPUs so far.
+    A GPU goes to a domain that has CPUs local to it, or else to one on its socket, or else to any. Among several such
+    domains, it goes to the one that has the fewest GPUs so far.
     """
     local_cpus = topology.cpus_by_gpu()
 

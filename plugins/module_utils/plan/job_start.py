@@ -82,7 +82,10 @@ _WHILE_REFUSING = "\n# A node that refuses every job must stop taking them, or i
 
 
 def config(on_pin_failure: str, spellings: Collection[str]) -> str:
-    """Returns the config lines for starting jobs, with each knob also in the site's `spellings` of it."""
+    """Returns the config lines for starting jobs, with each knob also in the site's `spellings` of it.
+
+    With `on_pin_failure` refuse, the lines also keep the node from taking jobs while it cannot pin them.
+    """
 
     def setting(knob: str, value: str, indent: str = "") -> str:
         """Returns the lines that set the knob, both plainly and with each daemon's prefix that the site uses."""

@@ -116,7 +116,7 @@ def _memory_policy(value: object) -> str:
 
 
 def _mebibytes(value: object) -> str:
-    """Reads a memory limit in MiB, which is a number or an arithmetic expression.
+    """Reads a memory limit in MiB, which is a number or an arithmetic expression, and returns it as text.
 
     Only arithmetic that ClassAds and Python read alike is accepted. Python then checks the syntax, since HTCondor's own
     check lets broken expressions through.
@@ -230,7 +230,10 @@ class Options:
 
     @property
     def lending(self) -> str:
-        """Returns the lending that applies. A quota keeps each job to its share, so it leaves nothing to lend."""
+        """Returns which jobs may borrow idle CPUs, which is `lend_cpus` if that is set.
+
+        The default is gpu_jobs. With cpu_quota it is none, since a quota keeps each job to what it asked for.
+        """
         return self.lend_cpus or ("none" if self.cpu_quota else "gpu_jobs")
 
     @property
@@ -242,8 +245,9 @@ class Options:
     def read(cls, given: Mapping[str, object]) -> Options:
         """Returns the options that `given` sets, and raises PlanError for an unknown name or a bad value.
 
-        Null and empty text leave an option unset. An option that was given the prefix `corepin_` by mistake is refused
-        if that leaves it without effect.
+        Null and empty text leave an option unset. Names that begin with `corepin_` set nothing. One such as
+        `corepin_fill` is refused as a mistake if the real option is at its default, and the mistaken name asks for
+        another value.
         """
         readers = {option.name: option.metadata["read"] for option in fields(cls)}
         values = {}

@@ -40,7 +40,10 @@ class Plan:
 
 
 def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan:
-    """Returns the plan for a node, and raises PlanError if the options cannot work there."""
+    """Returns the plan for a node, and raises PlanError if the options cannot work there.
+
+    With state absent, the plan has no settings, and only describes the node's capacity and slots.
+    """
     site = site or Site()
     warnings: list[str] = []
     capacity = size(topology, options, site, warnings)
@@ -93,7 +96,7 @@ def size_settings(options: Options, site: Site, capacity: Capacity) -> Settings:
 
 
 def slot_lists(topology: Topology, options: Options, capacity: Capacity, built: Sequence[Slot]) -> Settings:
-    """Returns the SLOT<N>_CPU_AFFINITY settings, which only affinity static has."""
+    """Returns a SLOT<N>_CPU_AFFINITY setting for each slot with affinity static, and no settings otherwise."""
     if options.affinity != "static":
         return {}
     return {

@@ -1,4 +1,7 @@
-"""Plans the slot of the shared cores, and the policy that keeps it for jobs with `+CpuPlacement = "shared"`."""
+"""Plans the slot of the shared cores, and the policy that keeps it for jobs with `+CpuPlacement = "shared"`.
+
+The shared cores are those that the option shared_cores sets apart. Only they are oversubscribed.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +30,8 @@ _EVERYTHING = re.compile(r"(cpus *= *)?(100 *%|1/1|auto)?", re.IGNORECASE)
 def slot_types(topology: Topology, options: Options, site: Site, capacity: Capacity) -> list[SlotType]:
     """Returns the types of the ordinary slots, followed by the type of the shared slot.
 
-    Every slot CPU comes with the same amount of memory.
+    Every slot CPU comes with the same amount of memory. Raises PlanError for static slots, or if the site's slots are
+    to be kept and are anything but one partitionable slot of the whole machine.
     """
     if options.slots == "static":
         raise PlanError("slots", "static", "shared_cores needs partitionable slots; choose another layout")

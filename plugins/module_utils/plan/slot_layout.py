@@ -33,13 +33,13 @@ def choose(topology: Topology, options: Options, site: Site, capacity: Capacity)
         policy = shared_slot.POLICY | shared_slot.inherited_policy(types, site)
     else:
         types = list(kept) or slots.types_for(options.slots, topology, capacity)
-    if (sharing := whole_machine.mode(options, types)) != "off":
-        types, policy = whole_machine.with_whole_machine_slot(types), whole_machine.policy(sharing)
+    if (whole_mode := whole_machine.mode(options, types)) != "off":
+        types, policy = whole_machine.with_whole_machine_slot(types), whole_machine.policy(whole_mode)
 
     built = slots.built_from(types, capacity.num_cpus)
     if tuple(types) != site.own_slot_types:
         slot_types.require_memory_and_disk(types, site, options.slots)
-    built[-1] = replace(built[-1], whole_machine=sharing != "off")
+    built[-1] = replace(built[-1], whole_machine=whole_mode != "off")
     if kept:
         slots.require_all_offered(built, site, capacity.num_cpus)
         built = _with_site_placement(built, types, site, topology, capacity)
@@ -66,7 +66,7 @@ def choose(topology: Topology, options: Options, site: Site, capacity: Capacity)
 def _with_site_placement(
     built: list[Slot], types: Sequence[SlotType], site: Site, topology: Topology, capacity: Capacity
 ) -> list[Slot]:
-    """Returns the site's slots, each with its CPU list and with a mark if it spans the whole machine."""
+    """Returns the site's slots with `domain` set to the site's CPU list for each, and with `overlaps_all` filled in."""
     units, type_of_each = len(capacity.units(topology)), [each for each in types for _ in range(each.count)]
     return [
         replace(

@@ -1,6 +1,9 @@
 """Works out the slots' sizes from SLOT_TYPE_<N> as a startd does, and whether they fit.
 
 A startd exits if its slot types do not fit the machine, so the plan must refuse them first.
+
+A slot type gives each resource as a number, a fraction or `auto`. Slots with `auto` divide what the others leave.
+Backfill slots draw on a second copy of the machine's resources.
 """
 
 from __future__ import annotations
@@ -21,11 +24,13 @@ def cpus_of_slots(types: Sequence[SlotType], num_cpus: int) -> list[tuple[SlotTy
     wanted = {each: _rounded_down(_amount(each, "cpus", num_cpus)) for each in types}
     automatic = {}
     for backfill in (False, True):
-        fixed, sharers = _totals({each: cpus for each, cpus in wanted.items() if each.backfill == backfill})
-        if fixed + sharers > num_cpus:
-            need = f"the site's slot types need {fixed + sharers:.0f} CPUs and NUM_CPUS would be {num_cpus}"
+        fixed, auto_slots = _fixed_amount_and_auto_slots(
+            {each: cpus for each, cpus in wanted.items() if each.backfill == backfill}
+        )
+        if fixed + auto_slots > num_cpus:
+            need = f"the site's slot types need {fixed + auto_slots:.0f} CPUs and NUM_CPUS would be {num_cpus}"
             raise PlanError("slots", "keep", f"{need}; {_REMEDY}")
-        automatic[backfill] = int(num_cpus - fixed) // max(sharers, 1)
+        automatic[backfill] = int(num_cpus - fixed) // max(auto_slots, 1)
     return [(each, wanted[each] or automatic[each.backfill]) for each in types for _ in range(each.count)]
 
 
@@ -45,19 +50,21 @@ def require_memory_and_disk(types: Sequence[SlotType], site: Site, layout: str) 
     for pool in ([each for each in types if each.backfill == backfill] for backfill in (False, True)):
         count = sum(each.count for each in pool)
         if site.memory_mb is not None:
-            fixed, sharers = _totals({each: _rounded_down(_amount(each, "memory", site.memory_mb)) for each in pool})
-            if fixed + sharers > site.memory_mb:
-                need = f"the {count} slots would need {fixed + sharers:.0f} MB, and MEMORY is {site.memory_mb}"
+            fixed, auto_slots = _fixed_amount_and_auto_slots(
+                {each: _rounded_down(_amount(each, "memory", site.memory_mb)) for each in pool}
+            )
+            if fixed + auto_slots > site.memory_mb:
+                need = f"the {count} slots would need {fixed + auto_slots:.0f} MB, and MEMORY is {site.memory_mb}"
                 raise PlanError("slots", layout, f"{need}; offer fewer slot CPUs, {_REMEDY}")
         for resource in ("disk", "swap") if site.slots_share_a_disk else ("swap",):
             parts = {each: _amount(each, resource, 1) for each in pool}
-            fixed, _ = _totals({each: part for each, part in parts.items() if part and part <= 1})
+            fixed, _ = _fixed_amount_and_auto_slots({each: part for each, part in parts.items() if part and part <= 1})
             if fixed > 1.001:
                 need = f"the {count} slots would need {fixed:.0%} of the {resource}"
                 raise PlanError("slots", layout, f"{need}; offer fewer slot CPUs, {_REMEDY}")
 
 
-def _totals(amounts: Mapping[SlotType, float | None]) -> tuple[float, int]:
+def _fixed_amount_and_auto_slots(amounts: Mapping[SlotType, float | None]) -> tuple[float, int]:
     """Returns the amount that the slots of a fixed size take, and the number of slots that share the rest."""
     fixed = sum(each.count * amount for each, amount in amounts.items() if amount)
     return fixed, sum(each.count for each, amount in amounts.items() if not amount)

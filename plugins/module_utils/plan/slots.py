@@ -25,12 +25,17 @@ class Slot:
     backfill: bool = False
     whole_machine: bool = False
     overlaps_all: bool = False  # This marks a slot of the site's own that spans the whole machine.
-    domain: Cpus | None = None  # the CPUs of the slot's NUMA node, socket or shared cores
+    domain: Cpus | None = None  # the CPUs of the slot's NUMA node, socket, kind of cores or site's CPU list
     gpus: tuple[str, ...] | None = None  # This is None unless we assign the GPUs to the slots.
 
 
 def domains(layout: str, topology: Topology, capacity: Capacity) -> list[Cpus]:
-    """Returns the CPUs of each slot that has its own: a NUMA node, a socket, or the ordinary or shared cores."""
+    """Returns the CPUs to which each slot of this layout is bound, in the order of the slots.
+
+    The layouts per_numa and per_socket have a set for each NUMA node or socket with ordinary CPUs. Shared cores come
+    last, as a set of their own. Other layouts have one set of all ordinary CPUs if there are shared cores, and
+    otherwise no sets.
+    """
     rest = [capacity.ordinary] if capacity.shared else []
     groups = {"per_numa": topology.numa_domains, "per_socket": topology.sockets}.get(layout, rest)
     return list(filter(None, [*(group & capacity.ordinary for group in groups), capacity.shared]))
@@ -93,7 +98,11 @@ def require_all_offered(built: Sequence[Slot], site: Site, num_cpus: int) -> Non
 
 
 def cpu_lists(slots: Sequence[Slot], topology: Topology, capacity: Capacity) -> list[Cpus]:
-    """Returns the CPUs of each slot, chosen as the service would choose them for a job of the slot's size."""
+    """Returns the CPUs of each slot for affinity static.
+
+    A slot that has a `domain` gets all of it. Any other gets what the service would give a job of its size, and the
+    largest slots choose first. Backfill slots are placed apart, so they overlap the others.
+    """
     allocators = {
         backfill: CpuAllocator(topology, capacity.cpus, capacity.shares_per_unit, capacity.whole_cores)
         for backfill in (False, True)

@@ -24,7 +24,8 @@ _SMALL_YIELDS = f"!({_IS_BIG}) && WholeMachineClaimed"
 def mode(options: Options, types: Sequence[SlotType]) -> str:
     """Returns how whole-machine jobs get the node: "wait", "suspend", "preempt" or "off".
 
-    They are on by default only in our own static layout, since a site's layout is not changed unasked.
+    The default is "wait" in our own static layout with cpu_count measured. Elsewhere it is "off", since a site's layout
+    is not changed unasked. A partitionable slot makes it "off" whatever the option says.
     """
     if options.whole_machine is None:
         return "wait" if options.slots == "static" and options.cpu_count == "measured" else "off"
@@ -58,7 +59,9 @@ def attributes(slots: Sequence[Slot]) -> dict[str, str | int]:
 def policy(chosen: str) -> dict[str, str | int]:
     """Returns the startd's policy for the `chosen` mode.
 
-    Each expression extends the site's own, and has no effect while the `attributes` are undefined.
+    With "wait", the whole-machine job is suspended until the small jobs have ended. With "suspend" the small jobs are
+    suspended for it, and with "preempt" they are evicted. Each expression extends the site's own, and has no effect
+    while the `attributes` are undefined.
     """
     pauses = f"(({_SMALL_YIELDS if chosen == 'suspend' else _BIG_WAITS}) =?= true)"
     small_admits = f"WholeMachineSlot =?= undefined || !({_WANTS_BIG} || WholeMachineClaimed)"

@@ -1,4 +1,8 @@
-"""Asks the collector about the line of restarts, and tells it of this node's bid through the master's ad."""
+"""Asks the collector about the line of restarts, and tells it of this node's bid through the master's ad.
+
+line.py explains the line, its tickets and bids. A mark is the attribute of a master's ad that shows a bid, a ticket or
+a rejected configuration.
+"""
 
 from __future__ import annotations
 

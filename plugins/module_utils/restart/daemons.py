@@ -1,4 +1,7 @@
-"""Holds every question that a restart asks of HTCondor's daemons, and everything that it does to them."""
+"""Holds every question that a restart asks of HTCondor's daemons, and everything that it does to them.
+
+The gate is the set of config files that close the old startd to new jobs; see gate.py.
+"""
 
 from __future__ import annotations
 
@@ -30,7 +33,7 @@ class Daemons:
         self._old_startd, self._master = (Process(*identity, "", 0, 0) for identity in (record.startd, record.master))
 
     def join_line(self) -> Turn:
-        """Returns a new Turn, with which this node waits in the line for restarts."""
+        """Returns a new Turn, with which this node can wait in the line for restarts. No bid is made yet."""
         messenger = CollectorMessenger(self._record, self.reconfigure_master)
         return Turn(startd.machine(self._order.address_file), self._order.limit, messenger)
 
@@ -61,6 +64,8 @@ class Daemons:
 
         A drain evicts a job that has a retirement time of its own, as nice_user gives. It also evicts every job of a
         startd whose last drain was cancelled just as it ended, since such a startd ignores the gate's time.
+
+        A job whose ad cannot be read counts as one that would be evicted.
         """
         ignores_the_gate = f"MaxJobRetirementTime =!= {gate.SETTINGS['MAXJOBRETIREMENTTIME']}"
         if startd.slot_ads(self._order.address_file, ["Name"], constraint=ignores_the_gate):
@@ -100,7 +105,7 @@ class Daemons:
         return bool(new and processes.age(new) > SETTLED_SECONDS)
 
     def exit_count(self) -> object:
-        """Returns a value that changes whenever a child of the master exits. Only a change of it has meaning.
+        """Returns a value that changes whenever a child of the master exits. It is no count, and can only be compared.
 
         The value is None until the master has seen the old startd exit.
         """

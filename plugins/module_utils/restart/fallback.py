@@ -12,9 +12,10 @@ Texts = Mapping[str, "str | None"]  # This maps each path to the file's text, or
 
 
 def text(earlier: str, texts: Texts, pid: int) -> str:
-    """Returns the content of the fallback file, given its `earlier` content.
+    """Returns the content of the fallback file, which stores `texts` for the startd with this pid.
 
-    If `earlier` is for the startd with this pid, it is kept, since it has the files that this startd began with.
+    If the file's `earlier` content is for the same startd, that is returned instead, since it has the files that this
+    startd began with.
     """
     try:
         is_current = json.loads(earlier)["startd_pid"] == pid
@@ -31,7 +32,8 @@ def stored() -> Texts:
 def restore(texts: Texts) -> None:
     """Writes these earlier texts back, and removes the files that did not exist then.
 
-    The master keeps trying to start a startd, and succeeds once the files are back.
+    It also removes the holdover files, which rollout/holdover.py explains. The master keeps trying to start a startd,
+    and succeeds once the files are back.
     """
     files.remove(paths.HOLDOVER_CONFIG, paths.HOLDOVER_POLICY)  # They hold the rejected plan's values.
     for path, earlier in texts.items():

@@ -1,7 +1,8 @@
-"""Writes the config files that close a startd for its restart, and that show the pool the node's mark.
+"""Writes the gate, which is the set of config files that close a startd for its restart and show the node's mark.
 
-A closed startd takes no new jobs, and a drain does not evict those that it has. line.py explains the marks. The daemons
-notice each change here only when they next read their configuration.
+A closed startd takes no new jobs, and a drain does not evict those that it has. The mark tells the pool of the node's
+bid, restart ticket or rejected configuration, which line.py explains. The daemons notice each change here only when
+they next read their configuration.
 """
 
 from __future__ import annotations

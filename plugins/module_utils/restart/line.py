@@ -40,7 +40,11 @@ class Pool:
     rejected: frozenset[str]  # The startds of these nodes have rejected their configuration.
 
     def obstacle(self, node: str, limit: str) -> str:
-        """Returns why this node cannot have a ticket now, or "" if it may bid for one or keep its bid."""
+        """Returns why this node cannot have a ticket now, or "" if it may bid for one or keep its bid.
+
+        It cannot while any startd has rejected its configuration, or if the nodes that are out of service and the
+        earlier bidders take all the tickets that `limit` allows.
+        """
         if self.rejected:
             return f"the startd of {min(self.rejected)} has rejected its configuration, which stops the line"
         if self._queue_with(node).index(node) >= ticket_count(limit, len(self.nodes)):
@@ -89,17 +93,21 @@ class Turn:
         self.reason_to_wait = ""  # This is empty until the node's first try has failed.
         self.next_try: float = 0
         self._node, self._limit, self._messenger = node, limit, messenger
-        self._pool_size = 0  # This is the most seen so far, since a collector that has just started knows too few.
+        self._pool_size = 0  # This is the largest size seen, since a collector that has just started knows too few.
         self._bid: int | None = None
         self._bid_made_at: float = 0
         self._failing_since: float | None = None
 
     def has_come(self, now: float) -> bool:
-        """Asks the collector if it is time for that, and returns whether the node may close."""
+        """Returns whether the node's turn has come, so that it may close.
+
+        Before `next_try` it only returns False. Otherwise it asks the collector, and may make or withdraw a bid. After
+        an error it returns False, and pauses for longer the longer the errors have lasted.
+        """
         if now < self.next_try:
             return False
         try:
-            return self._ask_collector(now)
+            return self._try_for_ticket(now)
         except (CondorError, OSError) as error:
             self._failing_since = now if self._failing_since is None else self._failing_since
             pause = min(now - self._failing_since, LONGEST_ERROR_PAUSE_SECONDS)
@@ -114,8 +122,11 @@ class Turn:
         pause = max(SHORTEST_PAUSE_SECONDS, least_pause, self._pool_size / QUERIES_PER_SECOND)
         self.next_try = now + pause * random.uniform(0.5, 1.5)
 
-    def _ask_collector(self, now: float) -> bool:
-        """Returns whether the node has won a ticket. If it has not, it bids, waits on, or withdraws its bid."""
+    def _try_for_ticket(self, now: float) -> bool:
+        """Returns whether the node has won a ticket, and otherwise makes, keeps or withdraws its bid.
+
+        Raises CondorError if the collector has not shown the bid after BID_PATIENCE_SECONDS.
+        """
         pool = self._messenger.pool()
         self._pool_size = max(self._pool_size, len(pool.nodes))
         is_bid_seen = self._bid is not None and pool.bids.get(self._node) == self._bid

@@ -1,6 +1,8 @@
 """Moves a restart from state to state, by the table in states.py.
 
 Each step can safely be taken twice, so the program may be killed at any point and started again.
+
+A closed node takes no new jobs; see gate.py. line.py explains a node's turn, and its mark in the pool.
 """
 
 from __future__ import annotations
@@ -65,7 +67,8 @@ class Restarter:
     def _reopen(self) -> None:
         """Opens the node to jobs again, and removes the restart's files.
 
-        After a failure the node keeps its mark in the pool, so that one bad change cannot take down node after node.
+        After a failure the node keeps its mark in the pool, so that one bad change cannot take down node after node. If
+        the restart has completed the collection's removal, our last files go too.
         """
         state, own_file = self.record.state, self.record.order.config_file
         gate.remove(own_file)
@@ -83,7 +86,10 @@ class Restarter:
             files.remove(paths.RESTART_OUTCOME)
 
     def _next_event(self) -> Event | None:
-        """Returns the first of this state's events in TRANSITIONS that has happened, or None if none has."""
+        """Returns the first of this state's events in TRANSITIONS that has happened, or None if none has.
+
+        Testing for the event DONE does the state's work.
+        """
         tests: dict[Event, Callable[[], bool]] = {
             Event.EXITED: self._daemons.has_exited,
             Event.CALL_OFF: lambda: os.path.exists(paths.CALL_OFF),
@@ -95,7 +101,10 @@ class Restarter:
         return next((event for event in TRANSITIONS[self.record.state] if tests[event]()), None)
 
     def _enter(self, state: State) -> None:
-        """Moves to a new state, saves the record, and logs the state's message."""
+        """Moves to a new state, saves the record, and logs the state's message.
+
+        On entering ROLLING_BACK, it also records the digest of the settings that the startd has rejected.
+        """
         left, message = self.record.state, MESSAGES[state]
         if state is State.ROLLING_BACK:
             digest = config_file.digest_in(files.text_of(self.record.order.config_file) or "")
@@ -129,7 +138,7 @@ class Restarter:
             log.warning(str(error))
             return False
 
-    def _is_first_try(self) -> bool:
+    def _use_first_try(self) -> bool:
         """Returns True the first time that this process calls it in the current state, and False afterwards."""
         is_first = self.record.state not in self._tried
         self._tried.add(self.record.state)
@@ -141,7 +150,10 @@ class Restarter:
         self._daemons.reconfigure_master()
 
     def _wait_in_line(self) -> bool:
-        """Returns whether the node's turn has come. If it has not, the record and the log say why."""
+        """Tries for the node's turn, and returns whether it has come. If it has not, the record and the log say why.
+
+        A node that someone else drains, or has closed by hand, does not bid.
+        """
         turn = self._turn = self._turn or self._daemons.join_line()
         if now() < turn.next_try:
             return False
@@ -162,25 +174,27 @@ class Restarter:
         if State.CLOSING not in self._tried:
             gate.close(self.record.order, self.record.startd[0], self.record.master[0])
             self._reconfigure()
-            self._tried.add(State.CLOSING)  # Only now, so that a write that fails is tried again.
+            self._tried.add(State.CLOSING)  # This comes last, so that a write that fails is tried again.
         return self._daemons.is_closed()
 
     def _wait_for_jobs(self) -> bool:
-        """Returns whether the last job has ended, and starts a drain if one is ordered and would evict no job.
+        """Returns whether the last job has ended.
 
-        HTCondor cannot take back a peaceful restart, so this orders none, and the startd is stopped once it is empty.
+        If the orders ask for a drain, this starts one, once, as soon as it would evict no job and unless the node is
+        draining already. It never orders a peaceful restart, which HTCondor cannot take back. The startd is stopped in
+        the next state instead.
         """
         daemons = self._daemons
         if not daemons.has_jobs():
             return True
         may_drain = self.record.order.drain and not daemons.drain_would_evict()
-        if may_drain and self._is_first_try() and daemons.drain_reason() is None:
+        if may_drain and self._use_first_try() and daemons.drain_reason() is None:
             daemons.drain()
         return False
 
     def _stop_startd_with(self, number: signal.Signals) -> bool:
         """Sends this signal to the old startd once, and returns whether the startd has exited."""
-        if self._is_first_try():
+        if self._use_first_try():
             self._daemons.signal(number)
         return self._daemons.has_exited()
 

@@ -49,7 +49,7 @@ class Record:
 def load() -> Record | None:
     """Returns the record of the current or last restart, or None if there is none.
 
-    Version 0.1 stored only the outcome, and called a rejection a failure.
+    It also reads the records of version 0.1, which stored only the outcome, and stored a rejection as a failure.
     """
     stored = json.loads(files.text_of(paths.RESTART_OUTCOME) or "{}")
     if "outcome" not in stored:

@@ -1,6 +1,7 @@
 """Defines the states of a restart, and the events that lead from one to the next.
 
-A node that we have closed is always making progress, open again, or reported to the admin.
+A node is closed while it takes no new jobs, and it waits in a line for its turn to close; see line.py. We never leave a
+node closed in silence: its restart goes on, or it opens again, or the admin is told.
 """
 
 from __future__ import annotations

@@ -1,4 +1,7 @@
-"""Runs a restart in a transient systemd unit, so that a playbook need not outlast a three-day job."""
+"""Runs a restart in a transient systemd unit, so that a playbook need not outlast a three-day job.
+
+A restart is stranded if it has begun and its program is gone. line.py explains the line in which nodes wait.
+"""
 
 from __future__ import annotations
 
@@ -44,7 +47,9 @@ def can_be_called_off() -> bool:
 def start(python: str, program: bytes, order: Order, call_off: bool = False) -> None:
     """Starts the systemd unit, which puts the node in line for a restart or carries on a stranded one.
 
-    `program` is the content of the file that `python` is to run. With `call_off`, the unit only calls the restart off.
+    It does nothing if the unit runs already. A stranded restart whose record shows it past the line keeps its own
+    orders, and ignores `order`. `program` is the content of the file that `python` is to run. With `call_off`, the unit
+    only calls the restart off.
     """
     if is_running():
         return
@@ -72,7 +77,10 @@ def ask_to_call_off() -> None:
 
 
 def leave_line() -> None:
-    """Calls the restart off if the node is still waiting for its turn, and waits for the systemd unit to end."""
+    """Calls the restart off if the node is still waiting for its turn, and otherwise does nothing.
+
+    It then waits up to FIRST_ANSWER_SECONDS for the systemd unit to end.
+    """
     if stage() is RestartStage.IN_LINE:
         ask_to_call_off()
         deadline = time.monotonic() + FIRST_ANSWER_SECONDS  # The program may be waiting for a collector that hangs.
@@ -81,7 +89,10 @@ def leave_line() -> None:
 
 
 def follow(patience: float) -> None:
-    """Waits up to `patience` seconds for the restart to end, and longer while no job or other node holds it up."""
+    """Waits for the restart to end, but only for `patience` seconds if a job or the line holds it up.
+
+    Otherwise it waits for as much longer as `_extra_patience` allows.
+    """
     began = time.monotonic()
     while is_running() and time.monotonic() - began <= patience + _extra_patience():
         time.sleep(0.3)
@@ -93,7 +104,11 @@ def _identity(process: processes.Process | None) -> tuple[int, int]:
 
 
 def _extra_patience() -> float:
-    """Returns how many seconds longer to wait, which is 0 if a job or the line holds the restart up."""
+    """Returns how many seconds `follow` waits beyond its patience.
+
+    A node in line gets time for the collector's first usable answer, and a node without jobs gets time to finish. A
+    restart that a job or the line holds up gets none.
+    """
     stored = record.load()
     if stored and stored.state is State.IN_LINE:
         return FIRST_ANSWER_SECONDS if stored.message in ("", COLLECTOR_IS_NEW) else 0

@@ -1,4 +1,7 @@
-"""Carries out a node's plan, in one process and under one lock, so that two runs cannot mix their steps."""
+"""Carries out a node's plan, in one process and under one lock, so that two runs cannot mix their steps.
+
+NodePlan, in node_plan.py, explains outdated, surplus and lapsed files. restart/line.py explains the line of restarts.
+"""
 
 from __future__ import annotations
 
@@ -27,6 +30,8 @@ def apply(plan: NodePlan, programs: Mapping[str, bytes], programs_only: bool = F
 
     `programs` has the content of our programs, by path. With `programs_only`, HTCondor's configuration is left alone.
     Each new job reads the config files by itself, so the wrapper is installed before they name it, and removed after.
+
+    It may call off a restart or carry on a stranded one, but only `join_line` begins a new one.
     """
     with _locked():
         if plan.service.wanted:
@@ -102,10 +107,10 @@ def _call_off_restart(plan: NodePlan, programs: Mapping[str, bytes]) -> None:
 
 
 def _configure(plan: NodePlan, previous: fallback.Texts) -> None:
-    """Writes HTCondor's config files, and has the startd read them.
+    """Brings HTCondor's config files up to date and has the startd read them, unless it has them already.
 
-    If the startd dies of them, this restores the `previous` files, stops the pool's line of restarts, and raises
-    reconfig.Died.
+    The node first leaves the line of restarts. If the startd dies of the files, this restores the `previous` ones,
+    stops the pool's line, and raises reconfig.Died.
     """
     outdated = [path for path in plan.outdated if path in plan.configs]
     surplus = [path for path in plan.surplus if path in (*plan.configs, paths.HOLDOVER_POLICY)]

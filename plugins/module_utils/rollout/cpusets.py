@@ -17,7 +17,10 @@ ROOT = "/sys/fs/cgroup"
 
 
 def why_none(config: Config, options: Options, startd: Process | None, root: str = ROOT) -> str:
-    """Returns why jobs will get no cpusets, or "" if they will, as far as can be told before a job runs."""
+    """Returns why jobs will get no cpusets, or "" if they will, as far as can be told before a job runs.
+
+    It does not notice that the option cgroup_base switches cgroups off, so callers check that themselves.
+    """
     is_v1 = not kernel.exists(f"{root}/cgroup.controllers")
     if is_v1 and not kernel.exists(f"{root}/cpuset/cpuset.cpus"):
         return "the node uses cgroup v1, and has no cpuset controller"
@@ -33,7 +36,7 @@ def why_none(config: Config, options: Options, startd: Process | None, root: str
 
 
 def cpus_outside_unit(config: Config, options: Options, startd: Process | None, root: str = ROOT) -> Cpus:
-    """Returns the CPUs that jobs may use if their cgroups are outside condor.service, and otherwise no CPUs.
+    """Returns the CPUs that jobs may use if their cgroups are outside condor.service, and otherwise an empty set.
 
     HTCondor makes the jobs' cgroups beside the master's cgroup. Where systemd lacks DelegateSubgroup, as on EL9, the
     master's cgroup is condor.service itself. Before 23.8, HTCondor makes them under the root.

@@ -12,8 +12,11 @@ from ..topology import pci
 
 
 def detect(config: Config) -> Gpus:
-    """Runs the GPU discovery, and returns the GPUs that the startd will offer."""
-    command, offline = _discovery(config), "OFFLINE_MACHINE_RESOURCE_GPUs"
+    """Runs the GPU discovery, and returns the GPUs that the startd will offer.
+
+    There are none if the discovery fails. The result has UUIDs only if each slot can safely ask for its GPUs by UUID.
+    """
+    command, offline = _discovery_command(config), "OFFLINE_MACHINE_RESOURCE_GPUs"
     names = [name.lower() for name in config.words("MACHINE_RESOURCE_NAMES")]
     if not command or (names and "gpus" not in names):
         return Gpus()
@@ -39,10 +42,10 @@ def detect(config: Config) -> Gpus:
     return Gpus(ids, known, in_order, values.get("DetectedGPUs", "").strip('"'), config.get(offline))
 
 
-def _discovery(config: Config) -> list[str]:
+def _discovery_command(config: Config) -> list[str]:
     """Returns the discovery command that the startd will run, or an empty list if it will run none.
 
-    Since 23.5.2 the startd has a command of its own, which it uses unless the site names GPUs or a command.
+    Since 23.5.2 the startd has a built-in command, which it uses unless the site lists its GPUs or names a command.
     """
     if config.get("MACHINE_RESOURCE_INVENTORY_GPUs") or config.get("MACHINE_RESOURCE_GPUs"):
         return config.get("MACHINE_RESOURCE_INVENTORY_GPUs").split()

@@ -25,7 +25,7 @@ from .live import Startd
 
 
 def sizing_of(capacity: Capacity, slots: Sequence[Slot]) -> dict[str, Any]:
-    """Returns a record of a startd's CPUs and slots. Our config file carries it for the run that replaces it."""
+    """Returns a record of a startd's CPUs and slots, which our config file stores for `in_force` in a later run."""
     return {
         "cpus": cpulist.render(capacity.cpus),
         "whole_cores": capacity.whole_cores,
@@ -65,10 +65,10 @@ def in_force(topology: Topology, startd: Startd, earlier_files: Iterable[str]) -
 
 
 def config(topology: Topology, options: Options, plan: Plan, held: tuple[Capacity, list[Slot]], pid: int) -> str:
-    """Returns the holdover file, which gives the running startd its old values and any other the planned ones.
+    """Returns the holdover file, which gives the startd with this pid its old values, and any other the planned ones.
 
-    Each knob is looked up under a name that holds a pid. The startd itself reads the attributes, so their names hold
-    $(PID). Its starters read the CPU lists, so their names hold $(PPID).
+    `held` is the result of `in_force`. Each knob is looked up under a name that holds a pid. The startd itself reads
+    the attributes, so their names hold $(PID). Its starters read the CPU lists, so their names hold $(PPID).
     """
     capacity, slots = held
     now = planner.attributes(topology, options, capacity, slots)

@@ -31,9 +31,10 @@ class Startd:
     affinity: str
 
     def differences(self, num_cpus: int, slots: Sequence[Slot], compare_sizes: bool) -> list[str]:
-        """Returns a phrase for each way in which the planned slots differ from the running ones.
+        """Returns phrases that say how the planned slots differ from the running ones, which only a restart changes.
 
-        Only a restart removes such a difference. The single slots' sizes count only with `compare_sizes`.
+        The number of slot CPUs and of each kind of slot is compared first. If those agree, each slot's size is
+        compared, but only with `compare_sizes`. If there is still no difference, each slot's GPUs are compared.
         """
         found = []
         if num_cpus != self.num_cpus:

@@ -51,7 +51,7 @@ def reads_long_first_lines() -> bool:
 def system_python() -> str:
     """Returns the path of the Python that is to run the node's programs.
 
-    The system's Python is preferred, since the one that Ansible uses may be private to root.
+    A Python in /usr/bin that is new enough is preferred, since the one that Ansible uses may be private to root.
     """
     for path in ["/usr/bin/python3", *sorted(glob.glob("/usr/bin/python3.*"))]:
         version = re.fullmatch(r"python3\.(\d+)", os.path.basename(os.path.realpath(path)))

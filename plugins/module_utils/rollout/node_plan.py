@@ -1,4 +1,7 @@
-"""Defines the plan of all that a run would do to one Linux or Windows node. It travels through Ansible as JSON."""
+"""Defines the plan of all that a run would do to one Linux or Windows node. It travels through Ansible as JSON.
+
+A holdover is a file that keeps the old values until the startd restarts; see holdover.py.
+"""
 
 from __future__ import annotations
 
@@ -14,8 +17,8 @@ STOCK = "stock"  # the mode of a node without the collection
 
 
 @dataclass(frozen=True)
-class Running:
-    """A Running object describes the startd that runs now, as its own ad shows it."""
+class RunningStartd:
+    """A RunningStartd describes the startd that runs now, as its own ad shows it."""
 
     num_cpus: int
     mode: str
@@ -33,8 +36,8 @@ class ServicePlan:
     must_retire: bool = False  # The wrapper is installed, and no longer wanted.
     is_retiring: bool = False  # The wrapper stays until the starters that may need it have ended.
     python: str = ""
-    # This is the path of a script with Python's name, on which the wrapper falls back. It is empty if the kernel does
-    # not allow that.
+    # This is the path of a script with Python's name, on which the wrapper falls back. It is empty if the kernel
+    # cannot read the long #! line that this needs.
     stand_in: str = ""
     refuse: bool = False  # A job that cannot be pinned must not run.
     docker: str = ""  # the site's value of DOCKER
@@ -60,7 +63,11 @@ class RestartPlan:
 
 @dataclass(frozen=True)
 class NodePlan:
-    """A NodePlan holds what a node has now, what it is to have, and the files that make the difference."""
+    """A NodePlan holds what a node has now, what it is to have, and the files that make the difference.
+
+    Outdated files must be written, and surplus files must be removed. Lapsed files are
+    left from a past restart and have no effect, so they can wait to be removed.
+    """
 
     hardware: str
     mode: str
@@ -68,7 +75,7 @@ class NodePlan:
     num_cpus: int
     config_file: str
     digest: str
-    running: Running | None
+    running: RunningStartd | None
     address_file: str = ""
     notes: list[str] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)  # the settings that have changed since the last run
@@ -95,7 +102,7 @@ class NodePlan:
 
     @property
     def outdated(self) -> list[str]:
-        """Returns the paths of the files that must be written, because they are missing or differ from the plan."""
+        """Returns the paths of the files to write, which are missing or differ from the plan, and are not lapsed."""
         wanted = {**{path: files.fingerprint(text.encode()) for path, text in self.texts.items()}, **self.programs}
         differing = (path for path, fingerprint in wanted.items() if self.installed.get(path) != fingerprint)
         return [path for path in differing if path not in self.lapsed]
@@ -107,7 +114,11 @@ class NodePlan:
 
     @property
     def changes_something(self) -> bool:
-        """Returns whether carrying out the plan would make a difference to HTCondor, the service or a restart."""
+        """Returns whether carrying out the plan would change a file that has an effect, the startd or the service.
+
+        Calling off a restart, carrying on a stranded one and clearing a past one's mark in the pool count too. A
+        restart that is merely needed does not count.
+        """
         service, restart = self.service, self.restart
         return any(
             [
@@ -119,10 +130,10 @@ class NodePlan:
 
     @property
     def is_pending(self) -> bool:
-        """Returns whether the plan must be carried out.
+        """Returns whether the plan must be carried out, because it changes something or lapsed files must go now.
 
-        Lapsed files alone are no reason for that, and wait for the next change, unless they would outlast a removal or
-        a reboot.
+        Lapsed files normally wait for the next change. They go now if the collection is being removed, or if our config
+        file is among them, since that would outlast a reboot.
         """
         return self.changes_something or self.config_file in self.lapsed or bool(self.lapsed and self.mode == STOCK)
 
@@ -134,7 +145,7 @@ class NodePlan:
         stored = json.loads(text)
         restart = stored["restart"]
         restart.update(stage=RestartStage(restart["stage"]), order=restart["order"] and Order(**restart["order"]))
-        running = stored["running"] and Running(**stored["running"])
+        running = stored["running"] and RunningStartd(**stored["running"])
         return cls(
             **{
                 **stored,

@@ -1,4 +1,8 @@
-"""Installs the wrapper and its service on a node, and removes them."""
+"""Installs the wrapper and its service on a node, and removes them.
+
+The wrapper is not removed at once, but retired: it only passes jobs on until the starters that may need it have ended.
+NodePlan, in node_plan.py, explains outdated and surplus files.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +25,11 @@ _RETIRE = 'for pid in $$2; do tail --pid="$$pid" -f /dev/null; done; rm -rf "$$0
 
 
 def install(plan: NodePlan, programs: Mapping[str, bytes]) -> None:
-    """Writes the outdated files of the wrapper and the service, and restarts the service if it needs that."""
+    """Writes the outdated files of the wrapper and the service.
+
+    A new wrapper is tried out first. The service is restarted if its program or systemd units have changed, or if it is
+    not ready.
+    """
     contents = {**{path: text.encode() for path, text in plan.texts.items()}, **programs}
 
     def write(wanted: Iterable[str]) -> list[str]:
@@ -104,9 +112,10 @@ def _try_wrapper(program: bytes) -> None:
 
 
 def _retire_wrapper(pass_through_wrapper: bytes) -> None:
-    """Replaces the wrapper with one that only passes jobs on, and has it removed once today's starters end.
+    """Replaces the wrapper with one that only passes jobs on, and removes it once the running starters end.
 
-    A starter keeps the configuration that it began with, and may need the wrapper hours later.
+    A starter keeps the configuration that it began with, and may need the wrapper hours later. So a transient systemd
+    unit does the waiting.
     """
     files.write(paths.WRAPPER, pass_through_wrapper)
     if starters := " ".join(str(each.pid) for each in processes.everything() if each.name == "condor_starter"):

@@ -1,4 +1,8 @@
-"""Makes a node's plan from what survey.py has found and validation.py has accepted. It changes nothing."""
+"""Makes a node's plan from what survey.py has found and validation.py has accepted. It changes nothing.
+
+NodePlan, in node_plan.py, explains surplus and lapsed files. A holdover is a file that keeps the old values until the
+startd restarts; see holdover.py. restart/line.py explains the line of restarts and its tickets.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +22,7 @@ from ..restart.record import Order
 from ..restart.states import RestartStage, State
 from ..topology.model import Topology
 from . import holdover, live, machine, site_config, validation
-from .node_plan import STOCK, NodePlan, RestartPlan, Running, ServicePlan
+from .node_plan import STOCK, NodePlan, RestartPlan, RunningStartd, ServicePlan
 from .overuse import Overuse
 from .survey import Survey, survey
 
@@ -76,7 +80,7 @@ def outline(
         num_cpus=plan.capacity.num_cpus,
         config_file="",
         digest=plan.digest if present else "",
-        running=Running(startd.num_cpus, startd.affinity or STOCK, startd.config_digest, jobs, startd.process.pid)
+        running=RunningStartd(startd.num_cpus, startd.affinity or STOCK, startd.config_digest, jobs, startd.process.pid)
         if startd
         else None,
         address_file=site_knobs.get("STARTD_ADDRESS_FILE"),
@@ -120,13 +124,16 @@ class _LinuxPlanner:
         )
 
     def _overuse(self) -> list[Overuse]:
-        """Returns the jobs that use more than they asked for, but only where this run would begin to pin."""
+        """Returns the jobs that use more CPUs than they asked for, but only if this run would begin to pin."""
         startd = self.found.startd
         begins_to_pin = startd and startd.affinity in ("", "none") and self.node.mode not in (STOCK, "none")
         return self.found.overusing_jobs() if begins_to_pin else []
 
     def _holdovers(self) -> dict[str, str]:
-        """Returns the files, by path, that the running startd needs until its restart; see holdover.py."""
+        """Returns the files, by path, that the running startd needs until its restart; see holdover.py.
+
+        There are none unless a restart is needed. They include the fallback file, except in a removal.
+        """
         if not self.found.startd or not self.node.restart.owed:
             return {}
         topology, options, pid = self.found.topology, self.options, self.found.startd.process.pid
@@ -258,7 +265,7 @@ class _LinuxPlanner:
         return bool(last and last.state is State.FAILED and not self.found.startd)
 
     def _goal(self) -> str:
-        """Returns a digest of what a restart is to bring about. The site's own slots count too."""
+        """Returns a digest of the settings and slots that a restart is to bring about, including the site's slots."""
         slots = [(slot.cpus, slot.partitionable, slot.gpus) for slot in self.plan.slots]
         return config_file.digest({}, f"{self.node.digest} {slots}")
 

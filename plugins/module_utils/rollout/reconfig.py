@@ -25,7 +25,8 @@ def reconfigure(address_file: str, digest: str, patience: float = PATIENCE_SECON
     """Has the startd read its configuration again, and waits until its ad shows `digest`.
 
     A stopped startd is left stopped. This sends a signal, which needs none of the rights that `condor_reconfig` does.
-    Raises Died if the startd exits, and CondorError if the digest has not appeared after `patience` seconds.
+    Raises Died if the startd exits, unless a restart has begun. Raises CondorError if the digest has not appeared after
+    `patience` seconds.
     """
     process = processes.find_startd()
     if not process:

@@ -1,4 +1,4 @@
-"""Reads what the site has set from its configuration, and plans around it."""
+"""Reads the site's own settings from HTCondor's configuration, and makes a plan that respects them."""
 
 from __future__ import annotations
 

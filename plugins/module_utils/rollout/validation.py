@@ -1,4 +1,8 @@
-"""Refuses what would not work on a node. HTCondor's own parser checks our file among the site's files."""
+"""Refuses what would not work on a node. HTCondor's own parser checks our file among the site's files.
+
+A trial is the node's configuration as it would be with a new text in our file. condor/two_readings.py explains how
+HTCondor comes to read that file a second time.
+"""
 
 from __future__ import annotations
 
@@ -34,7 +38,10 @@ def require_version(config: Config) -> None:
 
 
 def require_not_rejected(plan: Plan) -> None:
-    """Raises Rejected if the startd has died of these settings. Otherwise each run would try another node."""
+    """Raises Rejected if this node's record shows that its startd has died of these very settings.
+
+    Without this check, each run would try the settings on another node.
+    """
     last = record.load()
     if last and last.rejected == plan.digest:
         raise Rejected(
@@ -54,7 +61,8 @@ def require_no_pinning_wrapper(site_knobs: Config) -> None:
 def checked_config(plan: Plan, installed: Config, holdover_file: str = paths.HOLDOVER_CONFIG) -> tuple[str, list[str]]:
     """Returns the text of our file and any warnings, and raises an error if our settings would not take effect.
 
-    The text makes HTCondor read the file again after the site's files, unless the site's configuration prevents that.
+    If we build on the site's values, or its files replace ours, the text makes HTCondor read the file again after the
+    site's files. Where the site's configuration prevents that, the text is for a single reading.
     """
     sizing, own_file = holdover.sizing_of(plan.capacity, plan.slots), installed.own_file
     expressions.require_numbers(plan.settings, installed)
@@ -85,9 +93,9 @@ def _warn_of_replaced_lines(plan: Plan, replaced: Mapping[str, str]) -> Iterator
 
 
 def _warn_of_lost_policy(plan: Plan, config: Config) -> Iterator[str]:
-    """Yields a warning if a file of the site's replaces our policy even after our second reading.
+    """Yields a warning if a file of the site's removes what we have added to START or STARTD_CRON_JOBLIST.
 
-    Jobs are still pinned in that case.
+    Jobs are still pinned in that case, but the startd does not learn when they cannot be.
     """
     lost = "; ".join(
         f"{knob} in {config.knobs[knob].origin}"
