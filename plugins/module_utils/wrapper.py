@@ -28,13 +28,16 @@ Environment = dict[bytes, bytes]
 
 
 def main(service: str, refuse: bool) -> None:
-    """Pins this process through the socket `service`, and executes the job. `refuse` requeues an unpinned job."""
+    """Pins this process through the socket `service`, and executes the job.
+
+    If pinning fails, the job runs unpinned, or with `refuse` goes back to the queue.
+    """
     command = sys.argv[1:]
     if command in ([], ["--self-test"]):
         print("works" if command else "usage: corepin-wrapper PROGRAM [ARGUMENT...]")
         sys.exit(not command)
     environment = original_environment()
-    site_wrapper = take_site_wrapper(environment)
+    site_wrapper = site_wrapper_in(environment)
     report = environment.get(b"_CONDOR_WRAPPER_ERROR_FILE", b"")
     hide_our_settings(environment, site_wrapper)
     # A login is condor_ssh_to_job's sshd, beside a running job. Sending it back to the queue would end that job.
@@ -86,7 +89,7 @@ def original_environment() -> Environment:
     return found
 
 
-def take_site_wrapper(environment: Environment) -> str:
+def site_wrapper_in(environment: Environment) -> str:
     """Returns the path of the site's own wrapper, which the starter has put in the environment, or "" if none."""
     named = environment.get(b"_CONDOR_AssignedMemory", b"").partition(b"corepin:")[2]
     wrapper = named.decode(sys.getfilesystemencoding(), "surrogateescape")
@@ -114,7 +117,7 @@ def prefixes(environment: Environment) -> list[bytes]:
 def ask(service: str, request: bytes, patience: float = 0) -> list[bytes]:
     """Sends the request to the service, and returns the reply's lines. Raises an OSError if that fails.
 
-    It tries again until its time is up, since a service that dies is restarted, and gives the same answer.
+    It tries for `patience` seconds, or the policy's, since a service that dies is restarted and answers the same.
     """
     deadline = time.monotonic() + (patience or policys_patience())
     while True:
@@ -180,7 +183,7 @@ def export_to_login(sshd: list[str], changes: Environment) -> None:
 
 
 def ask_for_second_start(service: str) -> None:
-    """Asks that the job's next start here leave the wrapper out. HTCondor then tries the program and holds the job."""
+    """Asks that the job's next start here leave the wrapper out, so that HTCondor itself fails and holds the job."""
     for _ in range(ATTEMPTS):
         if not posix.access(service, posix.F_OK):  # Without the service, starters leave the wrapper out anyway.
             return

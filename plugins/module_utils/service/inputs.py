@@ -1,4 +1,7 @@
-"""Reads the service's inputs, and notices when they change: the startds, the policy, the switch and the topology."""
+"""Reads the service's inputs, and notices when they change: the startds, the policy, the switch and the topology.
+
+The switch is a file whose presence switches pinning off.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Ties the parts of the service together: it answers requests, and polls the node's jobs every few seconds."""
+"""Ties the parts of the service together: it answers requests, and polls the node's jobs every few seconds.
+
+A claim is the service's record of one job and its CPUs. The registry holds them all. support/protocol.py lists the
+requests. A login is a session of condor_ssh_to_job. To adopt a job is to pin it while it runs.
+"""
 
 from __future__ import annotations
 
@@ -106,7 +110,8 @@ class PinningService:
     def tick(self) -> Iterator[None]:
         """Runs one poll: reconciles the claims, measures the jobs, lends CPUs, and publishes the node's state.
 
-        It yields after each short step, so that the server can answer its callers in between.
+        Without a policy, it only ends loans and publishes the fault. It yields after each short step, so that the
+        server can answer its callers in between.
         """
         _notify_systemd(b"WATCHDOG=1")
         if registry := self._current_registry():
@@ -131,7 +136,7 @@ class PinningService:
     def _dispatch(self, registry: ClaimRegistry, request: str, caller: Caller) -> Answer:
         """Hands the request to the method for its kind.
 
-        A caller that is no part of a job may only ask for status or check.
+        A caller that is no part of a job gets an empty answer, unless it asks for status or check.
         """
         if request == "status":
             return Answer([self._status(registry, caller).dumps()])
@@ -168,6 +173,8 @@ class PinningService:
         """Answers the wrapper of a job, or of a login if `joining` is set, with the instructions for its launch.
 
         A new job is given CPUs. A login, or a job that restarts from a checkpoint, gets those of the existing claim.
+
+        Any other caller, and a login to an unpinned job, gets an empty answer.
         """
         starter, process = job.starter, job.process
         is_login = joining and any(other.pid != process.pid for other in processes.launched_by(starter))
@@ -183,7 +190,7 @@ class PinningService:
             registry.record(claim)
             enforcement.prepare_cgroups(registry, claim)
             if is_launch:
-                self._meters.start_over(claim)
+                self._meters.resume_after_checkpoint(claim)
             if is_login and not claim.identity.in_docker:
                 logins.expect(registry, claim)
         else:
@@ -212,8 +219,9 @@ class PinningService:
         return Answer([])
 
     def _admit(self, registry: ClaimRegistry, job: Job, found: Claim | None) -> Claim:
-        """Makes and records the claim of a starting job, and pins the job unless it is to be left alone.
+        """Makes and records the claim of a starting job, and pins the job.
 
+        The job stays unpinned if it is exempt, has opted out or is of unknown size, or if pinning is switched off.
         `found` is the claim that a poll made for this starter before its wrapper asked. It is restored if pinning
         fails.
         """
@@ -261,7 +269,8 @@ class PinningService:
     def _reload_inputs(self) -> None:
         """Reads the policy and the topology into the registry.
 
-        The first call creates the registry from the claim files.
+        The first call creates the registry from the claim files. A later one lets the next poll find the unpinned jobs
+        anew, since the new policy may adopt them.
         """
         if self._registry is None:
             registry = ClaimRegistry(self._files, *self._inputs.read(), self._inputs.sysroot, self._counters)

@@ -1,6 +1,7 @@
 """Brings the claims and the kernel back into agreement, at every poll.
 
-What fails for one job is logged, frees nothing, and is tried again at the next poll.
+A claim is the service's record of one job and its CPUs (claims/claim.py). What fails for one job is logged, frees
+nothing, and is tried again at the next poll.
 """
 
 from __future__ import annotations
@@ -21,6 +22,9 @@ def reconcile(
     registry: ClaimRegistry, startds: Sequence[Process], sizes: SlotSizes, second_starts: Container[int]
 ) -> Iterator[None]:
     """Releases the claims of ended jobs, finds jobs that have none, enforces each claim, and moves jobs that overlap.
+
+    It also unbinds memory that has become short, and saves claims that could not be saved before. `second_starts` are
+    the starters that were told to leave the wrapper out.
 
     It yields after each short step, and jobs may start and end in between.
     """
@@ -66,7 +70,11 @@ def _move_order(claim: Claim) -> tuple[int, int, int]:
 
 
 def _still_runs(registry: ClaimRegistry, claim: Claim) -> bool:
-    """Returns whether the claim's job still runs. If another process has become its first, the claim is updated."""
+    """Returns whether the claim's job still runs. If another process has become its first, the claim is updated.
+
+    A job that came through the wrapper runs as long as its starter does. A job that a poll found counts as ended once
+    its first process has gone, or has changed the mask that it was found with. The next search then finds it anew.
+    """
     has_first_process = claim.origin == "wrapper" and kernel.is_in_use(claim.pid)
     if has_first_process and claim.key in registry.seen_running and kernel.is_in_use(claim.starter):
         return True  # This usual case is kept cheap: two pids are not both reused from one poll to the next.

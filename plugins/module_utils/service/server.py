@@ -62,7 +62,7 @@ class Allowances:
         self._forgiven_at: dict[int, float] = {}  # by uid, the time at which all its cost will have been forgiven
 
     def exhausted(self, uid: int) -> bool:
-        """Returns whether this user has used up the allowance. HTCondor's daemons have no limit."""
+        """Returns whether this user has used up the allowance. Root and HTCondor's account have no limit."""
         return (
             uid not in daemon_uids() and self._forgiven_at.get(uid, 0) - time.monotonic() > BURST_SECONDS / STEADY_SHARE
         )
@@ -125,7 +125,10 @@ class Server:
             self._close_overdue()
 
     def _accept(self) -> None:
-        """Accepts one connection, or refuses it if its user has asked too much."""
+        """Accepts one connection, or refuses it if its user has too many open or has used up the allowance.
+
+        The wrapper of a starting job is accepted all the same, up to twice the usual number of connections.
+        """
         try:
             connection, _ = self._listener.accept()
         except (BlockingIOError, ConnectionError):
@@ -181,7 +184,11 @@ class Server:
         return exchange.unsent != b"" or bool(exchange.awaited and not exchange.awaited.is_done)
 
     def _receive(self, connection: socket.socket, exchange: _Exchange) -> None:
-        """Reads more of the request, and stores its word in the exchange once it is complete."""
+        """Reads more of the request, and stores its word in the exchange once it is complete.
+
+        Raises a Refusal if the request is malformed, or if its user has used up the allowance and is not starting a
+        job.
+        """
         data = connection.recv(protocol.MAX_REQUEST + 1)
         if not data:
             raise ConnectionAbortedError

@@ -1,4 +1,8 @@
-"""Makes the claim of a new job, and gives the job its CPUs."""
+"""Makes the claim of a new job, and gives the job its CPUs.
+
+A claim is the service's record of one job and its CPUs. claims/claim.py defines it, and explains the terms share, unit,
+home and fence.
+"""
 
 from __future__ import annotations
 
@@ -48,7 +52,11 @@ def unpinned_claim(registry: ClaimRegistry, job: Job, size: tuple[int, str], ori
 
 
 def pin(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus = frozenset()) -> None:
-    """Places the job, records its claim, and then writes its cpuset. The caller sets the mask."""
+    """Places the job, records its claim, and then writes its cpuset. The caller sets the mask.
+
+    Other jobs may be moved to make room, and they lose their loans of the job's CPUs. The CPUs in `near` are preferred.
+    A job that can have no cpuset is held only by the mask.
+    """
     mask = kernel.affinity(job.process.pid)
     if mask != kernel.affinity(claim.starter) and not (job.cgroup and job.cgroup.cpus):
         claim.confinement.inherited = sorted(mask)

@@ -1,6 +1,7 @@
 """Finds the jobs that run without a claim. Each is listed as unpinned, booked on the CPUs that it has, or adopted.
 
-To adopt a job is to pin it while it runs.
+A claim is the service's record of one job and its CPUs. claims/claim.py defines it, and explains the terms share, home
+and fence. To book a job is to mark its CPUs as held. To adopt a job is to pin it while it runs.
 """
 
 from __future__ import annotations
@@ -41,8 +42,9 @@ def find_unclaimed(
 ) -> None:
     """Records a claim for each running job that has none, and adopts the job where that is allowed.
 
-    `second_starts` are the starters that we have told to leave the wrapper out. Their jobs are adopted whatever the
-    policy says.
+    An unpinned job that is younger than GRACE_SECONDS is left for a later poll, and so is a job whose size the startd
+    has yet to confirm. `second_starts` are the starters that we have told to leave the wrapper out. Their jobs are
+    adopted even if the policy does not ask for that.
     """
     claimed = {claim.starter for claim in registry}
     found, adoptable = [], []
@@ -92,9 +94,10 @@ def _just_started_without_asking(job: Job) -> bool:
 
 
 def _book_where_it_is(registry: ClaimRegistry, claim: Claim, job: Job, mask: Cpus) -> bool:
-    """Books a job that is pinned already on the CPUs that it has, and returns whether it is such a job.
+    """Gives the claim the CPUs that its job is pinned to already, and returns False if the job is not pinned.
 
-    Either its claim was lost, or HTCondor pinned it. In both cases, new jobs must keep clear of its CPUs.
+    Either the job's earlier claim was lost, or HTCondor pinned it. In both cases, new jobs must keep clear of its CPUs.
+    The caller must record the claim.
     """
     cpuset = job.cgroup.cpus if job.cgroup else frozenset()
     was_ours = bool(cpuset) or (

@@ -37,7 +37,11 @@ def for_launch(registry: ClaimRegistry, claim: Claim, job: Job) -> Iterator[str]
 
 
 def _for_threads(registry: ClaimRegistry, claim: Claim, job: Job) -> Iterator[str]:
-    """Yields the lines that fit the threading libraries of a job with its own CPUs to those CPUs."""
+    """Yields the lines that fit the threading libraries of a job with its own CPUs to those CPUs.
+
+    A job that may borrow CPUs is told to spin only briefly. Any other job with fewer CPUs than slot CPUs has its thread
+    counts lowered to its CPUs. What the submitter has set is left alone.
+    """
     if rights.of(registry, claim).may_borrow:
         # A program on GNU OpenMP that starts during a loan believes in those CPUs, and would spin on after the loan.
         if not job.sets("GOMP_SPINCOUNT") and not job.sets("OMP_WAIT_POLICY"):

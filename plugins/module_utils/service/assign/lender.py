@@ -1,4 +1,8 @@
-"""Lends idle CPUs on a live node. placement/lending/ decides on the loans, from each job's measured demand."""
+"""Lends idle CPUs on a live node. placement/lending/ decides on the loans, from each job's measured demand.
+
+A job's demand is the CPUs that it uses, plus those that it waits for. Its loan is the CPUs that it borrows. Each job is
+given by its claim (claims/claim.py).
+"""
 
 from __future__ import annotations
 
@@ -35,14 +39,14 @@ class Lender:
         registry.newly_claimed.clear()
         if claims:
             demands: dict[Hashable, Demand] = {
-                claim.starter: demand for claim in claims if (demand := self._demand(registry, claim))
+                claim.starter: demand for claim in claims if (demand := self._update_demand(registry, claim))
             }
             steps = lend_in_steps(registry.allocator.without(()), demands, registry.policy.lend_cpus == "anywhere")
             for loans in steps:  # noqa: B007
                 yield None
         yield from self._apply_loans(registry, loans or {})
 
-    def _demand(self, registry: ClaimRegistry, claim: Claim) -> Demand | None:
+    def _update_demand(self, registry: ClaimRegistry, claim: Claim) -> Demand | None:
         """Updates and returns the job's demand for CPUs. Returns None if the job is too new to have been measured."""
         meter, wanted = self._meters.of(claim), self._wanted[claim.key]
         if not meter or meter.reading is None:
@@ -55,7 +59,9 @@ class Lender:
     def _apply_loans(self, registry: ClaimRegistry, loans: Loans) -> Iterator[None]:
         """Applies each loan that has changed, and yields after each.
 
-        CPUs that a job was given meanwhile are not lent.
+        A loan is first cut in three ways. It loses the CPUs that any job was given during this poll. It cannot grow if
+        the borrower's own CPUs are among those. And where the site polices CPU usage, a job with CPUs of its own
+        borrows only as many as bring it up to its slot's `Cpus`.
         """
         for claim in registry if loans or registry.loans else ():
             loan = loans.get(claim.starter, frozenset()) - registry.newly_claimed
@@ -70,7 +76,10 @@ class Lender:
 
 
 def _borrowable_cpus(registry: ClaimRegistry, claim: Claim) -> Cpus:
-    """Returns the CPUs that the job may borrow, or none after an error, which must not keep other loans from ending."""
+    """Returns the CPUs that the job may borrow.
+
+    An error is logged and gives no CPUs. If it were raised, the other jobs' loans could not end.
+    """
     with log.surviving(claim):
         return rights.reach(registry, claim)
     return frozenset()

@@ -1,4 +1,8 @@
-"""Moves running jobs: to make room for a new one, to end an overlap, and off a CPU that went offline."""
+"""Moves running jobs: to make room for a new one, to end an overlap, and off a CPU that went offline.
+
+Each job is given by its claim. claims/claim.py defines that, and explains the terms share, unit, home and fence. Jobs
+overlap on a CPU that is overloaded, which means that more shares of it are held than it has.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +23,10 @@ from ..enforce import enforcement
 
 
 def make_room(registry: ClaimRegistry, request: Request) -> Shares:
-    """Moves smaller jobs aside where that helps the new job, and returns the new job's shares."""
+    """Moves smaller jobs aside where that helps the new job, and returns the new job's shares.
+
+    If the moves cannot be saved or made, the new job is placed among the jobs as they are.
+    """
     claims: dict[Hashable, Claim] = {claim.starter: claim for claim in registry}
 
     def limits(job: Hashable) -> MoveLimits | None:
@@ -57,7 +64,10 @@ def resume_moves(registry: ClaimRegistry) -> None:
 
 
 def end_overlap(registry: ClaimRegistry, claim: Claim) -> None:
-    """Moves the job's shares off overloaded CPUs, as far as others are free."""
+    """Moves the job's shares off overloaded CPUs, as far as others are free.
+
+    Only a job that may move is moved, or one that has a fence already.
+    """
     allocator, held = registry.allocator, Counter(registry.allocator.held(claim.starter))
     # Even a job that asked to stay put may move, once it has lost its first CPUs.
     may_move = rights.of(registry, claim).may_move or claim.confinement.fence
@@ -68,7 +78,7 @@ def end_overlap(registry: ClaimRegistry, claim: Claim) -> None:
     surplus = held & Counter({unit: allocator.load[unit] - allocator.size[unit] for unit in held})
     if leaving := sorted(surplus.elements())[: count_free(allocator.free(units))]:
         kept = tuple((held - Counter(leaving)).elements())
-        claim = _claim_after_move(registry, claim, _add_shares(registry, claim, kept, len(leaving), units))
+        claim = _claim_after_move(registry, claim, _with_more_shares(registry, claim, kept, len(leaving), units))
         registry.record(claim)
         log.info(f"moving {claim}, off CPUs {cpulist.render(leaving)}, which it shared with others")
         enforcement.recall_loans(registry, claim)
@@ -76,7 +86,10 @@ def end_overlap(registry: ClaimRegistry, claim: Claim) -> None:
 
 
 def replace_offline(registry: ClaimRegistry, claim: Claim) -> None:
-    """Gives the job other CPUs for those that went offline, once enough are free, or at once if it has none left."""
+    """Gives the job other CPUs for those that went offline, once enough are free, or at once if it has none left.
+
+    A job that shares a home gets a new one only when all its CPUs are offline.
+    """
     if registry.topology.online.issuperset(claim.cpus):
         return
     if claim.has_home:
@@ -87,7 +100,7 @@ def replace_offline(registry: ClaimRegistry, claim: Claim) -> None:
     lost = len(claim.shares) - len(kept)
     if lost and units and (count_free(allocator.free(units)) >= lost or not kept):
         claim.widen_fence()
-        registry.assign(claim, _add_shares(registry, claim, kept, lost, units))
+        registry.assign(claim, _with_more_shares(registry, claim, kept, lost, units))
         claim.confinement.masks_outdated = True
         registry.record(claim)
         enforcement.recall_loans(registry, claim)
@@ -105,14 +118,17 @@ def _replace_home(registry: ClaimRegistry, claim: Claim) -> None:
 
 
 def _move_limits(registry: ClaimRegistry, claim: Claim) -> MoveLimits | None:
-    """Returns what a move of this job must respect, or None if the job cannot be moved just now."""
+    """Returns what a move of this job must respect, or None if the job cannot be moved just now.
+
+    That is so if its starter has gone, or if it runs in Docker and its cgroup is not known yet.
+    """
     if (claim.identity.in_docker and not claim.confinement.cgroups) or not claim.starter_runs:
         return None
     memory_mb = members.memory_bytes(claim) >> 20
     return MoveLimits(memory_mb, claim.figures.moves, rights.reach(registry, claim), claim.preferences.is_balanced)
 
 
-def _add_shares(registry: ClaimRegistry, claim: Claim, kept: Shares, more: int, units: frozenset[int]) -> Shares:
+def _with_more_shares(registry: ClaimRegistry, claim: Claim, kept: Shares, more: int, units: frozenset[int]) -> Shares:
     """Returns the `kept` shares and `more` new ones from among `units`, if possible in the job's present NUMA nodes."""
     near = registry.node_cpus(registry.topology.nodes_of(claim.cpus))
     request = Request(more, near=near, balance=claim.preferences.is_balanced)

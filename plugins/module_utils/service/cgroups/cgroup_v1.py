@@ -105,7 +105,10 @@ class CgroupV1(Cgroup):
         """Does nothing, since every cgroup of this tree has the cpuset controller."""
 
     def _members(self, listing: str) -> Iterator[int]:
-        """Yields the job's process or thread ids from HTCondor's memory cgroup, which has them before our cpuset."""
+        """Yields the job's process or thread ids from HTCondor's memory cgroup.
+
+        That cgroup holds the job from its start, whereas our cpuset holds only what we have moved there.
+        """
         return Cgroup(self._path_under("memory", "."))._members(listing.replace("cgroup.threads", "tasks"))
 
     def _create_with_ancestors(self) -> None:

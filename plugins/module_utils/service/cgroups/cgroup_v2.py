@@ -27,7 +27,8 @@ class NoCgroup(Exception):
 def own_depth(job_path: str, starter_path: str, execute_dirs: Iterable[str]) -> int:
     """Returns how many parts of `job_path` lead to the job's own cgroup.
 
-    That is the topmost cgroup which is named after EXECUTE and does not hold the starter.
+    That is the topmost cgroup which is named after EXECUTE and does not hold the starter. Raises NoCgroup if there is
+    none.
     """
     names, starter_names = job_path.split("/"), starter_path.split("/")
     marks = [directory.replace("/", "_") for directory in execute_dirs]
@@ -74,7 +75,7 @@ class Cgroup:
         return cgroup
 
     def prove_exclusive(self, belongs_elsewhere: Callable[[int], bool]) -> None:
-        """Raises NoCgroup if the cgroup holds a process that does not belong to the job."""
+        """Raises NoCgroup if one of the cgroup's first MAX_CHECKED processes does not belong to the job."""
         if any(map(belongs_elsewhere, islice(self._members("cgroup.procs"), MAX_CHECKED))):
             raise NoCgroup("the job's cgroup holds other processes too")
 
@@ -130,7 +131,10 @@ class Cgroup:
         """Removes the cgroup after its job has ended. Under cgroup v2, HTCondor does that itself."""
 
     def take_in(self, pid: int, beside: int) -> None:
-        """Moves `pid` into the cgroup of the job's process `beside`, since only the lowest cgroups hold processes."""
+        """Moves `pid` into the cgroup of the job's process `beside`, if that is this cgroup or lies below it.
+
+        This cgroup itself may not do, since only the lowest cgroups can hold processes.
+        """
         lowest = f"{ROOT}{cgroup_of(beside)}"
         if f"{lowest}/".startswith(f"{self.directory}/"):
             kernel.write(f"{lowest}/cgroup.procs", str(pid))

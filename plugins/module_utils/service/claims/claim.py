@@ -74,8 +74,8 @@ class SharedHome:
 class Confinement:
     """A Confinement holds the settings that the kernel has for a job, or is yet to be given.
 
-    The fence is all the CPUs that the job has ever had. Its cpuset keeps them, and enforce/enforcement.py says why. The
-    list stays empty until those are more than the job's own CPUs.
+    The fence is all the CPUs that the job has ever had. Its cpuset keeps them, and enforce/enforcement.py says why.
+    `fence` stays empty until the job moves, borrows, or may otherwise have seen more CPUs than its own.
     """
 
     method: Method = "none"
@@ -93,7 +93,10 @@ class Confinement:
 
 
 class Phase(NamedTuple):
-    """A Phase sums a job's time at one level of demand, and the CPU time that it used and wanted meanwhile."""
+    """A Phase sums a job's time at one level of demand, and the CPU time that it used and wanted meanwhile.
+
+    A job's demand is the CPUs that it wants: those that it uses, plus those that its threads wait for.
+    """
 
     seconds: float = 0
     used_seconds: float = 0
@@ -105,9 +108,9 @@ class Tally:
     """A Tally sums up how a job has run so far. Its points in time are those of the monotonic clock."""
 
     began: float = 0
-    at: float = 0  # the time up to which the figures count
+    at: float = 0  # the time up to which the sums count
     told_at: float = 0  # when the figures were last published to the job's history
-    used_seconds: float = 0  # the last reading of the kernel's counter
+    used_seconds: float = 0  # the last reading of the kernel's counter of the job's CPU time
     wanted_seconds: float = 0
     borrowed_seconds: float = 0
     peak_threads: int = 0
@@ -116,12 +119,12 @@ class Tally:
     suspended_seconds: float = 0
     # When a job restarts from a checkpoint, the kernel's counters may start again, and the time since `at` is lost.
     lost_seconds: float = 0
-    used_correction: float = 0  # what to add to the kernel's counter since then
+    used_correction: float = 0  # what to add to `used_seconds` for the time before such restarts
     phases: dict[int, Phase] = field(default_factory=dict)  # by their level of demand
 
     @property
     def seconds(self) -> float:
-        """Returns the length of time that the figures cover."""
+        """Returns the length of time that the sums cover, which leaves out suspensions and time lost to restarts."""
         return self.at - self.began - self.suspended_seconds - self.lost_seconds
 
 
@@ -196,7 +199,7 @@ class Claim:
             self.confinement.reason, self.confinement.reason_code = why.value, why.code
 
     def copy(self) -> Claim:
-        """Returns a copy that can be changed independently. Only the tally is shared, and goes on counting for both."""
+        """Returns a copy whose fields can be set independently. The tally is shared, and goes on counting for both."""
         return replace(self, confinement=replace(self.confinement), figures=replace(self.figures))
 
     def __str__(self) -> str:

@@ -36,7 +36,10 @@ def threads_of(claim: Claim, limit: int = MAX_FAMILY) -> list[int]:
 
 
 def cpu_seconds_of(claim: Claim, orphans: Mapping[int, int]) -> float:
-    """Returns the CPU time that the job has used so far, including that of its processes that have ended."""
+    """Returns the CPU time that the job has used so far, including that of its processes that have ended.
+
+    `orphans` gives the session of each process whose parent has ended. It matters only for a job without a cgroup.
+    """
     if claim.confinement.cgroups:
         return sum(cgroup.cpu_seconds for cgroup in cgroups_of(claim))
     return processes.cpu_seconds_below(claim.pid, orphans)

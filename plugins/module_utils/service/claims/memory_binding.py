@@ -1,4 +1,7 @@
-"""Decides which NUMA nodes a job's memory may be bound to, without leaving it or its neighbours short of memory."""
+"""Decides which NUMA nodes a job's memory may be bound to, without leaving it or its neighbours short of memory.
+
+A job is promised the memory of its slot. Each job is given by its claim (claim.py).
+"""
 
 from __future__ import annotations
 
@@ -13,7 +16,7 @@ USABLE = 0.9  # Jobs can count on this part of a NUMA node's memory. The kernel 
 def nodes_for(claim: Claim, others: Collection[Claim], topology: Topology) -> list[int]:
     """Returns the NUMA nodes to bind the job to: those of its CPUs, and as many of the nearest as it needs.
 
-    The list is empty if the job would need every node, or if its memory is not known.
+    The list is empty if the job would need every NUMA node, has no CPUs, or has a slot of unknown memory.
     """
     own = topology.nodes_of(claim.cpus)
     if not own or not claim.identity.memory_mb:

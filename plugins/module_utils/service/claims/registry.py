@@ -1,4 +1,9 @@
-"""Keeps the claims of the node's jobs, booked in an allocator that follows the policy and the CPUs that are online."""
+"""Keeps the claims of the node's jobs, booked in an allocator that follows the policy and the CPUs that are online.
+
+A claim is the service's record of one job and its CPUs. claim.py defines it, and explains the terms share, unit and
+home. To book a claim is to mark its CPUs as held in the allocator. A loan is the idle CPUs that a job borrows beside
+its own.
+"""
 
 from __future__ import annotations
 
@@ -58,7 +63,7 @@ class ClaimRegistry:
         self._store(claim.starter)
 
     def save(self, claim: Claim) -> None:
-        """Stores the claim after a change that leaves its CPUs as they are."""
+        """Stores the claim after a change that leaves its CPUs as they are, unless it was released or replaced."""
         if self.holds(claim):
             self._store(claim.starter)
 
@@ -93,7 +98,8 @@ class ClaimRegistry:
     def assign_within(self, claim: Claim, cpus: Cpus) -> None:
         """Places a job that already runs on these CPUs on the least loaded of them.
 
-        The caller must record the claim.
+        A job with a home gets all of them that are for jobs. If the allocator has no share on them, the job gets all
+        the CPUs and keeps its old shares. The caller must record the claim.
         """
         if claim.has_home:
             claim.placement = SharedHome(sorted(cpus & self.cpus), claim.confine)
@@ -136,6 +142,7 @@ class ClaimRegistry:
         return self._claims.get(claim.starter) is claim
 
     def is_saved(self, claim: Claim) -> bool:
+        """Returns whether the last attempt to write the claim's file worked."""
         return claim.starter not in self._unsaved
 
     def node_cpus(self, nodes: Iterable[int]) -> Cpus:

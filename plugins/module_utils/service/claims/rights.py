@@ -1,4 +1,7 @@
-"""Decides what may be done to a job, and which CPUs it may be given. Everything that gives a job CPUs asks here."""
+"""Decides what may be done to a job, and which CPUs it may be given. Everything that gives a job CPUs asks here.
+
+Each job is given by its claim. claim.py defines that, and explains what a home is.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +28,8 @@ class Rights(NamedTuple):
 def of(registry: ClaimRegistry, claim: Claim) -> Rights:
     """Returns the job's rights, which follow from what it asked for and from the node's policy on lending.
 
-    No program can die of a move or a loan, so nothing needs to be guessed from what the job does.
+    A job has no rights if it is unpinned, or was found with a mask that we did not set. A job that shares a home never
+    moves. No program can die of a move or a loan, so nothing needs to be guessed from what the job does.
     """
     chose_its_cpus = claim.origin == "found" and claim.confinement.method == "mask"
     preferences, is_ours = claim.preferences, bool(claim.cpus) and not chose_its_cpus
@@ -35,9 +39,10 @@ def of(registry: ClaimRegistry, claim: Claim) -> Rights:
 
 
 def allowed_cpus(registry: ClaimRegistry, claim: Claim) -> Cpus:
-    """Returns the CPUs that the job may be given: the CPUs for jobs that lie inside HTCondor's masks and its slot.
+    """Returns the CPUs that the job may be given.
 
-    A limit that would leave no CPU is ignored.
+    These are the node's CPUs for jobs, limited first to the mask that HTCondor gave the job or its starter, and then to
+    the CPUs of its slot. A limit that would leave no CPU is ignored.
     """
     cpus = registry.cpus
     # A job outside HTCondor's systemd unit can have CPUs that its starter lacks. A job in Docker inherits no mask.
@@ -52,7 +57,8 @@ def allowed_cpus(registry: ClaimRegistry, claim: Claim) -> Cpus:
 def reach(registry: ClaimRegistry, claim: Claim) -> Cpus:
     """Returns the CPUs that a running job may move to or borrow.
 
-    A job that is tied to a GPU or to its memory stays in its NUMA nodes.
+    These are its allowed CPUs. A job that has GPUs, or whose memory is bound, gets only those in its present NUMA
+    nodes.
     """
     cpus = allowed_cpus(registry, claim)
     if (
@@ -67,7 +73,7 @@ def reach(registry: ClaimRegistry, claim: Claim) -> Cpus:
 def _binds_memory(pid: int) -> bool:
     """Returns whether the process has a memory policy, as from numactl.
 
-    Its first mapping shows that, and the others would be slow to read.
+    Only the process's first mapping is read, since it shows the policy and the others would be slow to read.
     """
     with suppress(PermissionError):  # In a container, even root may not be allowed to read this.
         return kernel.read(f"/proc/{pid}/numa_maps", 32).split()[1:2] not in ([], ["default"], ["local"])

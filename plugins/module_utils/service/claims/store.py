@@ -1,4 +1,7 @@
-"""Reads and writes the files that carry claims over a restart of the service."""
+"""Reads and writes the files that carry claims over a restart of the service.
+
+A claim is the service's record of one job and its CPUs, and a tally sums up its run. claim.py defines both.
+"""
 
 from __future__ import annotations
 
@@ -37,7 +40,7 @@ class ClaimFiles:
                 yield from _read_claims(Path(self._directory, name))
 
     def save(self, claim: Claim) -> bool:
-        """Writes the claim's file, and returns whether that worked."""
+        """Writes the claim's file, and returns whether that worked. If it did not, the old file is deleted."""
         if not (is_saved := self._write(f"{claim.starter}.json", [claim])):
             self.delete(claim.starter)  # An outdated claim would be worse than none.
         return is_saved

@@ -2,6 +2,8 @@
 
 Our stand-in for `docker` asks for the job's CPUs, and hands them to `docker create`. Before `docker start` it reports
 the container's id. The next poll finds the container's cgroup by that id, and from then on the job is like any other.
+
+A claim is the service's record of one job and its CPUs (claims/claim.py).
 """
 
 from __future__ import annotations
@@ -23,7 +25,10 @@ MAX_ARGUMENT_BYTES = 1 << 21
 
 
 class Call(NamedTuple):
-    """A Call holds the arguments that `corepin docker` was run with. pinning.py trusts only HTCondor's own account."""
+    """A Call holds the arguments that `corepin docker` was run with.
+
+    Anyone could forge them, so pinning.py reads them only from root and HTCondor's account.
+    """
 
     uid: int | None  # the job's uid, from the arguments of `docker create`
     container: str  # the container's id, if this call is about to start it
@@ -69,9 +74,10 @@ def _is_being_set_up(first_pid: int) -> bool:
 
 
 def _keep_to_the_sites_cpus(registry: ClaimRegistry, claim: Claim, cgroup: Cgroup) -> None:
-    """Places the job anew if the site has given its container a cpuset that lacks the job's CPUs.
+    """Follows a cpuset that the site has given the job's container in place of ours.
 
-    A --cpuset-cpus of the site's overrides ours. It then counts as a limit, like a mask from HTCondor.
+    A --cpuset-cpus of the site's overrides ours. It then counts as a limit, like a mask from HTCondor, and the job's
+    cpuset keeps all its CPUs. If it lacks any of the job's own CPUs, the job is placed anew inside it.
     """
     if cgroup.cpus == claim.all_cpus:
         return

@@ -1,5 +1,8 @@
 """Compares a claim with the kernel, and mends the difference. Any of this can be repeated at any time.
 
+A claim is the service's record of one job and its CPUs (claims/claim.py). A loan is the idle CPUs that a job borrows
+beside its own.
+
 Runtimes remember the CPUs that they saw, and die if the kernel later refuses them one. So a running job's cpuset only
 grows: it is the fence around all the CPUs that the job has had. Masks steer the job's threads inside it.
 """
@@ -71,9 +74,10 @@ def recall_loans(registry: ClaimRegistry, claim: Claim) -> None:
 
 
 def set_loan(registry: ClaimRegistry, claim: Claim, cpus: Cpus, max_threads: int = processes.MAX_FAMILY) -> None:
-    """Makes these CPUs the job's loan.
+    """Makes these CPUs the job's loan, and steers its threads to match. An empty set ends the loan.
 
-    The wider fence is saved first, since it tells the next service that there may be a loan to end.
+    The wider fence is saved first, since it tells a restarted service that there may be a loan to end. If the claim
+    cannot be saved, the job gets no loan.
     """
     if not cpus <= claim.all_cpus:
         claim.widen_fence(cpus)
@@ -87,7 +91,7 @@ def set_loan(registry: ClaimRegistry, claim: Claim, cpus: Cpus, max_threads: int
 
 
 def has_left_its_mask(registry: ClaimRegistry, claim: Claim) -> bool:
-    """Returns whether a job that only a mask holds can now run outside its own and its borrowed CPUs.
+    """Returns whether a job that has a mask but no cpuset can now run outside its own and its borrowed CPUs.
 
     Only the first process is checked, which is quick. When the kernel wipes masks, it wipes that process's too.
     """
@@ -134,9 +138,10 @@ def _note_cpuset_holds(registry: ClaimRegistry, claim: Claim) -> None:
 
 
 def _fall_back_to_mask(registry: ClaimRegistry, claim: Claim, cgroup: Cgroup, error: Exception) -> None:
-    """Holds the job by a mask until its cpuset can be written.
+    """Notes that the job's cpuset could not be written, and ends the job's loan.
 
-    No mask can reach outside a cpuset. So if the old cpuset lacks the claim's CPUs, the claim moves back inside it.
+    The job then counts as held by a mask, unless its old cpuset still lies within its fence. No mask can reach outside
+    a cpuset. So if the old cpuset lacks the claim's CPUs, the claim moves back inside it.
     """
     confinement = claim.confinement
     registry.loans.pop(claim.starter, None)
@@ -152,7 +157,7 @@ def _fall_back_to_mask(registry: ClaimRegistry, claim: Claim, cgroup: Cgroup, er
 
 
 def _set_limits(claim: Claim, cgroup: Cgroup) -> None:
-    """Sets the job's memory binding and CPU quota where the kernel's differ from the claim's."""
+    """Sets the memory binding and CPU quota of a job with a cpuset, where the claim has one that the kernel lacks."""
     confinement = claim.confinement
     if confinement.method == "cpuset" and (confinement.memory_nodes or confinement.quota_us):
         with log.surviving(f"{claim}; its quota or memory binding cannot be set"):
@@ -165,8 +170,9 @@ def _set_limits(claim: Claim, cgroup: Cgroup) -> None:
 def _steer_threads(registry: ClaimRegistry, claim: Claim, earlier_masks: dict[int, Cpus], max_threads: int) -> None:
     """Sets the masks of the job's threads to its own and its borrowed CPUs.
 
-    `earlier_masks` has the masks from before the cpuset was changed. A job that has new CPUs of its own keeps none of
-    its threads' bindings, which were meant for the old CPUs.
+    A thread that the job has bound to a part of those CPUs keeps its mask. But a job that has new CPUs of its own keeps
+    no such binding, since it was meant for the old CPUs. `earlier_masks` has the masks from before the cpuset was
+    changed.
     """
     confinement = claim.confinement
     given, online = registry.cpus_with_loan(claim), registry.topology.online

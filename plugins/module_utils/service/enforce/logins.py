@@ -1,7 +1,8 @@
-"""Pins a login to an Apptainer job, which the starter runs with `condor_nsenter`, past the wrapper and the cgroup.
+"""Pins a login to an Apptainer job. A login is a session of condor_ssh_to_job.
 
-The starter gets the job's mask for as long as an sshd runs, so that such a login inherits it. The next poll moves the
-login into the job's cgroup, where it cannot widen that mask.
+The starter runs such a login with `condor_nsenter`, so it bypasses both the wrapper and the job's cgroup. The starter
+therefore gets the job's mask for as long as an sshd runs, and the login inherits it. The next poll moves the login into
+the job's cgroup, where it cannot widen that mask.
 """
 
 from __future__ import annotations

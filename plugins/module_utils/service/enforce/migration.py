@@ -34,7 +34,11 @@ class Migrations:
         self._under_way: set[tuple[int, int]] = set()  # each job's starter and its count of moves
 
     def advance(self, registry: ClaimRegistry) -> None:
-        """Marks the last process's migrations as done once it has ended, and starts another for the pending ones."""
+        """Starts a process for the pending migrations, unless the last one still runs.
+
+        The last process's migrations are first marked as done, whether or not they succeeded. A job that has moved
+        again meanwhile stays pending.
+        """
         if self._child.is_running():
             return
         pending = []

@@ -31,7 +31,11 @@ class Job:
 
     @classmethod
     def inspect(cls, starter: Process, process: Process, uid: int, policy: Policy) -> Job:
-        """Returns the job that `process` belongs to, with its cgroup and the ads from its scratch directory."""
+        """Returns the job that `process` belongs to, with its cgroup and the ads from its scratch directory.
+
+        If the job has no cgroup of its own, `cgroup` is None and `why_no_cgroup` says why. Under cgroup v2, this also
+        enables the cpuset controller for the job's cgroup.
+        """
 
         def belongs_elsewhere(pid: int) -> bool:
             """Returns whether the process belongs to another job, or to HTCondor's daemons."""

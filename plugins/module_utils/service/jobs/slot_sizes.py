@@ -43,8 +43,11 @@ class SlotSizes:
     def of(self, job: Job, main_startd: Process, policy: Policy, capacity: int) -> tuple[int, str]:
         """Returns the `Cpus` of the job's slot, and the name of the source that gave the number.
 
-        If no source can be trusted, the number in the job's machine ad is used, up to `capacity`. Raises NotYet while
-        the startd is being asked.
+        The sources are, in order: the cgroup's cpu.weight, a machine ad that the job cannot have written, and the main
+        startd. Failing those, the number in the job's machine ad is used, up to `capacity`. If the job's scratch
+        directory cannot be found either, the result is 1 and UNKNOWN.
+
+        Raises NotYet while the startd is being asked.
         """
         in_ad = job.machine_ad.integer("Cpus") or 1
         from_weight = (job.cgroup.weight if job.cgroup else 0) // 100

@@ -1,4 +1,8 @@
-"""Says what limits a running job and what to change, for `corepin status JOB`."""
+"""Says what limits a running job and what to change, for `corepin status JOB`.
+
+It has two sources. A job's `usage` is a sample of half a second, and its `figures` are the service's averages over the
+whole run. A job's share is its part of the CPUs that it has in common with other jobs.
+"""
 
 from __future__ import annotations
 
@@ -13,8 +17,8 @@ from ...analysis.history.run import Run
 from ..support.reasons import Reason
 from ..support.status import JobStatus, NodeStatus, Usage
 
-REMOTE = 0.25  # A job with this share of its memory on other NUMA nodes is warned about it.
-IDLE = 0.5  # A job that uses less than this share of its CPUs counts as mostly idle.
+REMOTE = 0.25  # A job with this fraction of its memory on other NUMA nodes is warned about it.
+IDLE = 0.5  # A job that uses less than this fraction of its CPUs counts as mostly idle.
 
 
 def sentence(job: JobStatus, node: NodeStatus) -> str:
@@ -54,7 +58,8 @@ def _main_finding(job: JobStatus, node: NodeStatus) -> str:
 def _why_it_waits(job: JobStatus, measured: Usage, node: NodeStatus) -> str:
     """Returns the words that say why a job waits for CPUs, and what may help.
 
-    The service's figures decide if they show the waiting, since they are steadier than a sample of half a second.
+    The advice comes from the figures of the whole run, which are steadier than the sample. If those do not show that
+    the job wants more CPUs, it comes from the sample.
     """
     advice = request.advise(_as_run(job, job.figures))
     if advice.cause not in (Cause.MORE, Cause.TOO_MANY, Cause.SIZES_ITSELF):
@@ -79,7 +84,10 @@ def _why_it_waits(job: JobStatus, measured: Usage, node: NodeStatus) -> str:
 
 
 def _as_run(job: JobStatus, figures: Mapping[str, Any]) -> Run:
-    """Returns the job as the run that `corepin explain` will see, with a length that is just enough for advice."""
+    """Returns the job as `corepin explain` would see it in the history, with these figures.
+
+    Its length is set to the shortest for which advice is given.
+    """
     ad = {name.lower(): value for name, value in figures.items()} | {"jobstatus": 2, "requestcpus": job.slot_cpus}
     return replace(run.of(ad), seconds=request.MIN_SECONDS)
 

@@ -1,4 +1,8 @@
-"""Measures a job's demand in CPUs: the CPU time that it used, plus the time that its threads waited for a CPU."""
+"""Measures a job's demand in CPUs: the CPU time that it used, plus the time that its threads waited for a CPU.
+
+A job's tally holds the sums over its whole run, and a phase is the part of them at one level of demand. claims/claim.py
+defines both. A loan is the idle CPUs that a job borrows beside its own.
+"""
 
 from __future__ import annotations
 
@@ -36,20 +40,23 @@ class Meter:
         self._last_wanted = 0.0  # the demand when the threads were last read
         self._wait_ratio = 0.0  # seconds waited per second run, or 0 if the sample was too small
         self._counters: dict[int, tuple[int, int]] = {}  # nanoseconds run and waited, by thread id
-        self._active: list[int] = []
+        self._active: list[int] = []  # the threads that ran or waited at the last reading
         self._newest = 0  # the highest thread id at the last reading
         self._turn = 0  # The next sample of the inactive threads begins at this offset.
 
-    def start_over(self, seconds: float, now: float) -> None:
+    def resume_after_checkpoint(self, seconds: float, now: float) -> None:
         """Continues from this reading of the job's CPU time, after the job has restarted from a checkpoint."""
         tally = self.tally
         tally.lost_seconds += max(now - tally.at - self.suspended_seconds, 0)
         tally.used_correction += tally.used_seconds - seconds
         self._last = now, seconds
-        self._advance()
+        self._update_tally()
 
     def read_use(self, seconds: float, now: float) -> None:
-        """Updates `used` and `reading` from `seconds`, which is the job's total CPU time at `now`."""
+        """Updates `used` and `reading` from `seconds`, which is the job's total CPU time at `now`.
+
+        It also sets `unsettled` if the use has changed by more than noise, and otherwise counts that down.
+        """
         if now > self._last[0]:
             before, self.used = self.used, max(seconds - self._last[1], 0) / (now - self._last[0])
             has_changed = abs(self.used - before) > min(margin(before), ASLEEP + before / 2)
@@ -67,7 +74,7 @@ class Meter:
         (now, seconds), tally = self._last, self.tally
         if tally.used_seconds and not seconds:  # The job has exited, and its starter may be sending a checkpoint.
             return 0
-        counters = {thread: _counters_of(thread) for thread in self._sample(threads)}
+        counters = {thread: _counters_of(thread) for thread in self._threads_to_read(threads)}
         self._active = [thread for thread, current in counters.items() if current != self._counters.get(thread)]
         runnable = list(filter(processes.is_runnable, self._active))
         ran = waited = 0
@@ -91,21 +98,24 @@ class Meter:
             if not self.suspended_seconds:
                 _add_phase(tally, now - tally.at, rate, self._last_wanted)
         estimate = min(round(self._last_wanted), len(threads)) if len(threads) > len(counters) else 0
-        self._advance()
+        self._update_tally()
         tally.peak_threads = max(tally.peak_threads, len(runnable), estimate)
         reads = len(counters) + len(self._active)
         self._active = [thread for thread in self._active if thread in self._counters or thread in runnable]
         self._counters, self._newest = counters, max(threads, default=0)
         return reads
 
-    def _advance(self) -> None:
+    def _update_tally(self) -> None:
         """Brings the tally up to the last reading."""
         (now, seconds), tally = self._last, self.tally
         tally.suspended_seconds += min(self.suspended_seconds, now - tally.at)
         tally.at, tally.used_seconds, self.suspended_seconds = now, seconds, 0
 
-    def _sample(self, threads: list[int]) -> list[int]:
-        """Returns the threads to read: those that ran last time, and some of the others in turn, newest first."""
+    def _threads_to_read(self, threads: list[int]) -> list[int]:
+        """Returns the threads to read, which are all of them unless there are more than MAX_THREADS.
+
+        The sample then has threads that ran last time, and is filled up with the others in turn, newest first.
+        """
         if len(threads) <= MAX_THREADS:
             return threads
         active = list(set(self._active).intersection(threads))[: MAX_THREADS * 3 // 4]
@@ -116,7 +126,11 @@ class Meter:
 
 
 class Steady:
-    """Steady smooths a job's demand, to follow the readings but not their noise. It rises sooner than it falls."""
+    """Steady smooths a job's demand, to follow the readings but not their noise.
+
+    It rises at once as far as the job's own CPUs, and beyond them after RISE_POLLS high readings. It falls after
+    FALL_POLLS low readings, or after more if the last fall was soon followed by a rise.
+    """
 
     def __init__(self) -> None:
         self.value: float | None = None
@@ -127,7 +141,7 @@ class Steady:
 
     def follow(self, reading: float, own_cpus: float) -> None:
         """Updates `value` with the reading of one poll. `own_cpus` is what the job has without a loan."""
-        # A busy thread reads a little more or less than 1.
+        # The reading for one busy thread is a little more or less than 1.
         is_whole = abs(reading - round(reading)) <= NEARLY_WHOLE and reading > 0.5
         reading = round(reading) if is_whole else reading
         value = min(reading, own_cpus) if self.value is None else self.value
@@ -150,7 +164,8 @@ class Steady:
 def busiest_phase(tally: Tally) -> Phase | None:
     """Returns the phase in which the job wanted the most CPUs, apart from brief bursts.
 
-    Phases are measured by their CPU time, which does not change with the number of CPUs that the job has.
+    The phases of highest demand are skipped while together they have less than BRIEF of the job's CPU time. CPU time is
+    the measure, since it does not change with the number of CPUs that the job has. Returns None without phases.
     """
     to_skip = BRIEF * sum(phase.used_seconds for phase in tally.phases.values())
     for _, phase in sorted(tally.phases.items(), reverse=True):

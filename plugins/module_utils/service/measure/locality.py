@@ -1,4 +1,7 @@
-"""Describes how jobs and free CPUs are spread over the machine's NUMA nodes, caches and GPUs."""
+"""Describes how jobs and free CPUs are spread over the machine's NUMA nodes, caches and GPUs.
+
+Each job is given by its claim. claims/claim.py defines that, and explains the terms share and unit.
+"""
 
 from __future__ import annotations
 
@@ -40,7 +43,8 @@ def is_beside_gpus(registry: ClaimRegistry, claim: Claim) -> bool | None:
 def free_in_one_node(registry: ClaimRegistry) -> int:
     """Returns the most slot CPUs that a new job could get within one NUMA node.
 
-    Unpinned jobs hold no particular CPUs, but they reduce the slot CPUs that are free on the machine.
+    If slots have CPUs of their own, the job must also fit in one slot's CPUs. Unpinned jobs hold no particular CPUs,
+    but they reduce the slot CPUs that are free on the machine.
     """
     allocator, promises = registry.allocator, registry.allocator.promises
     free: Counter[object] = Counter({node: size - promises.shares[node] for node, size in promises.capacity.items()})

@@ -1,4 +1,8 @@
-"""Measures the node's jobs at a bounded cost: now and then for their ads, and at every poll for lending."""
+"""Measures the node's jobs at a bounded cost: now and then for their ads, and at every poll for lending.
+
+Each job is given by its claim, whose tally holds the sums over the job's run so far (claims/claim.py). A meter adds to
+that tally (demand.py). The job's figures are the averages that are published from it.
+"""
 
 from __future__ import annotations
 
@@ -36,21 +40,28 @@ class Meters:
         self._last_poll = time.monotonic()
 
     def of(self, claim: Claim) -> Meter | None:
-        """Returns the job's meter, or None if it has no meter for its present tally."""
+        """Returns the job's meter, or None if it has none.
+
+        A meter does not count if the job has got a new tally since the meter was made.
+        """
         meter = self._meters.get(claim.key)
         # A job that was found before its wrapper asked has a new claim by now.
         return meter if meter and (claim.figures.tally is None or claim.figures.tally is meter.tally) else None
 
-    def start_over(self, claim: Claim) -> None:
+    def resume_after_checkpoint(self, claim: Claim) -> None:
         """Resumes measuring a job that has restarted from a checkpoint, with new processes and maybe a new cgroup."""
         with log.surviving(claim):
             meter = self._meters[claim.key] = self.of(claim) or _new_meter(claim, {})
-            meter.start_over(members.cpu_seconds_of(claim, {}), time.monotonic())
+            meter.resume_after_checkpoint(members.cpu_seconds_of(claim, {}), time.monotonic())
 
     def poll(self, registry: ClaimRegistry) -> Iterator[Claim | None]:
         """Measures the jobs, and yields each job whose figures are due to be published.
 
-        It yields None after every other short step, so that the caller can do more urgent work in between.
+        While any job may borrow CPUs, every job's CPU use is read. Threads cost more to read, so the jobs take turns:
+        after READS_PER_POLL reads, the rest wait for a later poll, even if they are due. A job in Docker is left out
+        until its cgroup is known.
+
+        It also yields None after each short step, so that the caller can do more urgent work in between.
         """
         claims = [claim for claim in registry if claim.confinement.cgroups or not claim.identity.in_docker]
         orphans: Mapping[int, int] = {}
@@ -77,7 +88,7 @@ class Meters:
                 if not lends:
                     meter.read_use(members.cpu_seconds_of(claim, orphans), time.monotonic())
                 threads = members.threads_of(claim)
-                is_due = bool(threads) and _is_due(claim, meter, now)
+                is_due = bool(threads) and _is_due_to_publish(claim, meter, now)
                 cost = READS_PER_JOB + meter.read_threads(threads) if threads else READS_PER_JOB
                 if not is_urgent:
                     reads += cost + (READS_PER_PUBLISH if is_due else 0)
@@ -100,14 +111,18 @@ class Meters:
     ) -> list[tuple[Claim, bool]]:
         """Returns the jobs whose threads are to be read, in order, each with whether it is urgent.
 
-        A job is urgent if its CPU use has changed while its CPUs are lent. It is read even after the poll's reads are
-        spent.
+        These are the jobs that are due to be published and, if `lends` is set, all that are not asleep. Urgent jobs
+        come first, then new ones, and then those that were read longest ago. A job whose CPU use has just changed gets
+        a head start.
+
+        A job is urgent if its use has just changed while another job borrows CPUs of its own. Its reads do not count
+        towards the poll's limit.
         """
         lent = frozenset().union(*registry.loans.values())
         queue = []
         for claim in claims:
             meter = self._meters[claim.key]
-            if _is_due(claim, meter, now) or (lends and meter.used >= ASLEEP):
+            if _is_due_to_publish(claim, meter, now) or (lends and meter.used >= ASLEEP):
                 is_urgent = bool(meter.unsettled) and not claim.has_home and not lent.isdisjoint(claim.cpus)
                 is_new = meter.tally.at == meter.tally.began  # A new job goes first, since it may soon be over.
                 head_start = HEAD_START_SECONDS if meter.unsettled else 0
@@ -129,10 +144,12 @@ def _new_meter(claim: Claim, orphans: Mapping[int, int]) -> Meter:
     return Meter(tally)
 
 
-def _is_due(claim: Claim, meter: Meter, now: float) -> bool:
+def _is_due_to_publish(claim: Claim, meter: Meter, now: float) -> bool:
     """Returns whether a job's figures should be published now.
 
-    A job that resumes after a suspension is due at once. From then on, its age leaves out the suspension.
+    They are due whenever the job has grown older by a tenth, within MIN_SECONDS and MAX_SECONDS. A job that resumes
+    after a suspension is due at once, and from then on its age leaves out the suspension. A job that the service did
+    not see start is never due.
     """
     if not (tally := claim.figures.tally):
         return False

@@ -28,7 +28,10 @@ class _Sample(NamedTuple):
 
 
 def measured(node: NodeStatus) -> NodeStatus:
-    """Returns the status with each job's `usage`, which is None where this account may not see the job."""
+    """Samples the jobs for half a second, and returns the status with each job's `usage`.
+
+    The usage is None if the job has no process, or if this account may not see it.
+    """
     before = list(map(_sample, node.jobs))
     time.sleep(SECONDS if node.jobs else 0)
     jobs = [
@@ -77,7 +80,10 @@ def _count_stray_threads(job: JobStatus, sample: _Sample) -> int:
 
 
 def _remote_memory(job: JobStatus, topology: Topology) -> float | None:
-    """Returns the share of the job's anonymous memory that is outside its NUMA nodes, or None without a cgroup."""
+    """Returns the fraction of the job's anonymous memory that is outside its NUMA nodes.
+
+    That is 0 on a machine with one NUMA node. Elsewhere it is None if no cgroup shows any memory of the job's.
+    """
     if len(topology.nodes) == 1:
         return 0.0
     sizes = [pair for own in map(find_cgroup.at, job.cgroups) for pair in own.memory_by_node.items()]

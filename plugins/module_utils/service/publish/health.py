@@ -21,7 +21,7 @@ from ..support.status import Level, NodeStatus, Problem
 
 PATIENCE_SECONDS = 5
 MEND = "run corepin.htcondor.site"
-# The report has findings of its own for the problems with these codes, or takes them for the site's choice.
+# The report leaves out the problems with these codes. It has a finding of its own for each, or the site chose it.
 STARTD_PROBLEM_CODES = ("restart_interrupted", "restarting", "restart_failed", "no_startd", "closed", switch.CODE)
 
 
@@ -33,7 +33,8 @@ def level_of(found: Iterable[Problem]) -> Level:
 def problems(node: NodeStatus | None, refusal: str = "") -> list[Problem]:
     """Returns all the node's problems. A check that fails is reported as a problem too.
 
-    `node` is the service's snapshot. If the service gave none, `refusal` says why.
+    `node` is the service's snapshot. If the service gave none, `refusal` says why. HTCondor's side is checked only if
+    there is a snapshot, and it shows no fault.
     """
     found: list[Problem] = []
     try:
@@ -109,7 +110,7 @@ def _htcondor_problems(node: NodeStatus, is_open: bool) -> Iterator[Problem]:
 
 
 def _configuration_problems(policy: Policy) -> Iterator[Problem]:
-    """Yields the problems that would keep a new starter from using our settings, by HTCondor's own parser."""
+    """Yields the problems that would keep a new starter from using our settings. It asks condor_config_val."""
 
     def unpinned(code: str, cause: str) -> Problem:
         return Problem(Level.CRITICAL, code, f"jobs start unpinned or not at all, since {cause}")
@@ -154,8 +155,8 @@ def _why_closed(policy: Policy) -> str:
 def _why_resized(policy: Policy, capacity: int) -> str:
     """Returns how the startd's count of CPUs differs from the planned one, or "" if it does not.
 
-    The service's `capacity` is accepted too: it follows CPUs that come and go, and the plan's count may be a rounded
-    share of it.
+    A count that equals the service's `capacity` is no difference either. That number follows CPUs that go offline or
+    online, which the planned count does not. The result is also "" if the startd cannot be asked.
     """
     texts = (files.text_of(path) or "" for path in (policy.config_file, paths.HOLDOVER_CONFIG))
     planned = [found.get("num_cpus") for found in map(config_file.record_in, texts) if found]

@@ -1,4 +1,9 @@
-"""Publishes each job's placement and usage in its history, by sending attributes to its starter over Chirp."""
+"""Publishes each job's placement and usage in its history, by sending attributes to its starter over Chirp.
+
+Each job is given by its claim, whose tally holds the sums over the job's run so far (claims/claim.py). The figures are
+the attributes that are worked out from the tally. Attributes wait in the claim's `for_history` until the starter has
+acknowledged them.
+"""
 
 from __future__ import annotations
 
@@ -55,7 +60,7 @@ def _split_attributes(registry: ClaimRegistry, claim: Claim) -> dict[str, bool]:
 
 
 def sizes(registry: ClaimRegistry, claim: Claim) -> Attributes:
-    """Returns the attributes for the slot CPUs that make a real CPU, and for the largest request that would fit."""
+    """Returns two attributes: the number of slot CPUs for each real CPU, and the largest request that would fit."""
     policy, allocator = registry.policy, registry.allocator
     of_slot = set(policy.slot_cpus.get(claim.identity.slot_id, registry.cpus)) & registry.cpus
     capacity = sum(allocator.size.get(cpu, 0) for cpu in of_slot)
@@ -66,7 +71,10 @@ def sizes(registry: ClaimRegistry, claim: Claim) -> Attributes:
 
 
 def demand_figures(tally: Tally | None) -> Attributes:
-    """Returns the CPUs that a job has used and wanted so far, without the time in which it was suspended."""
+    """Returns the attributes for the CPUs that a job has used and wanted, on average and in its busiest phase.
+
+    The averages leave out the time in which the job was suspended. A job that was not measured yet has none.
+    """
     if not tally or tally.at <= tally.began:
         return {}
     figures: Attributes = {"ChirpSuspendedSeconds": round(tally.suspended_seconds)}
@@ -90,12 +98,12 @@ def add_figures(registry: ClaimRegistry, claim: Claim) -> None:
         figures |= {"ChirpCpusBorrowed": round(tally.borrowed_seconds / seconds, 2), "ChirpMoves": claim.figures.moves}
         figures |= {name: True for name, is_split in _split_attributes(registry, claim).items() if is_split}
         with log.surviving(claim):
-            figures |= _remote_memory(registry, claim, tally)
+            figures |= _update_remote_memory(registry, claim, tally)
     claim.figures.for_history = {**claim.figures.for_history, **figures}
     registry.save(claim)
 
 
-def _remote_memory(registry: ClaimRegistry, claim: Claim, tally: Tally) -> Attributes:
+def _update_remote_memory(registry: ClaimRegistry, claim: Claim, tally: Tally) -> Attributes:
     """Updates the job's peak memory, and returns the attribute for the part that then lay on other NUMA nodes."""
     if len(registry.topology.nodes) == 1:
         return {"ChirpRemoteMemoryPercent": 0}
@@ -123,7 +131,10 @@ class Deliveries:
                 self.send(registry, claim)
 
     def send(self, registry: ClaimRegistry, claim: Claim) -> PendingIo | None:
-        """Starts to send the job's attributes. Returns the I/O that awaits the answer, or None if nothing was sent."""
+        """Starts to send the job's attributes. Returns the I/O that awaits the answer, or None if nothing was sent.
+
+        If the job has no Chirp, its pending attributes are dropped.
+        """
         if not claim.figures.for_history:
             return None
         with log.surviving(f"{claim}; its history"), suppress(ConnectionRefusedError):  # The starter may be ending.
@@ -142,7 +153,7 @@ class Deliveries:
         def read() -> bool:
             """Reads the starter's answers, and returns whether more are to come.
 
-            The last clears the attributes sent.
+            After the last answer, the claim's pending attributes are cleared, unless they have changed meanwhile.
             """
             with suppress(ConnectionError):
                 answers.extend(part := starter.recv(256))

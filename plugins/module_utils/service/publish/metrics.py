@@ -1,4 +1,4 @@
-"""Renders a snapshot in Prometheus's text format. No label grows with the number of jobs or users."""
+"""Renders a node's status in Prometheus's text format. No label grows with the number of jobs or users."""
 
 from __future__ import annotations
 

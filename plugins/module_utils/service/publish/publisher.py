@@ -26,7 +26,11 @@ class Publisher:
         self._metrics_due = 0.0
 
     def publish_to_starters(self, fault: str) -> None:
-        """Publishes whether new starters should use our wrapper, and whether a job's second start is awaited."""
+        """Publishes whether new starters should use our wrapper, and whether a job's second start is awaited.
+
+        They should unless there is a `fault`. second_starts.py explains second starts, whose old files are removed
+        here.
+        """
         self.second_starts.forget_old()
         self.readiness.publish(fault, self.second_starts.are_awaited())
 

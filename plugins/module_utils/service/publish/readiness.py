@@ -54,14 +54,17 @@ class Readiness:
             log.warning(f"starters no longer use our wrapper: {fault}")
 
     def _files_in_use(self) -> list[str]:
-        """Returns our programs, their Python, which is also ours, and the names by which it finds its libraries."""
+        """Returns the files whose change calls for a new test: our two programs, Python, and its shared libraries.
+
+        The programs run on the same Python as the service, so the libraries are taken from this process.
+        """
         libraries = set(re.findall(r" (/\S*/lib[^/\s]*?\.so)", kernel.read("/proc/self/maps")))
         names = (name for library in libraries for name in glob(f"{library}.[0-9]") or glob(f"{library}*"))
         return [self._wrapper, self._docker, sys.executable, os.__file__, *names]
 
 
 def _self_test(program: str, expected: str) -> str:
-    """Runs the program's self-test as nobody. Returns what is wrong, or "" if it prints the expected answer."""
+    """Runs the program's self-test as the user nobody. Returns what is wrong, or "" if it prints `expected`."""
     try:
         answer = subprocess.run(
             [program, "--self-test"],

@@ -38,7 +38,7 @@ class SecondStarts:
         return self._starters(".started")
 
     def forget_old(self) -> None:
-        """Removes the files of starters that have ended, and of jobs that have not come back in time."""
+        """Removes the files of starters that have ended, and of jobs that have not come back within LAPSE_SECONDS."""
         for starter in self.starters():
             if not kernel.is_in_use(starter):
                 files.remove(f"{self._directory}/{starter}.started")

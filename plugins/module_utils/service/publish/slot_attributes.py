@@ -1,4 +1,4 @@
-"""Writes the slots' attributes that change with the jobs to a file, which a cron job of the startd's follows."""
+"""Writes a file with those attributes of the slots that change with the jobs. A cron job of the startd reads it."""
 
 from __future__ import annotations
 
@@ -26,7 +26,8 @@ class SlotAttributes:
     def write(self, registry: ClaimRegistry | None, fault: str) -> None:
         """Writes the attributes if they have changed. Without a registry, the counts are undefined.
 
-        The ad's last line changes only when the startd should act on it at once, and update the collector.
+        The file's last line is a checksum, whose change makes the startd update the collector at once. It changes with
+        the fault. If the policy has `push_counts`, it also changes with the counts, at most once in PUSH_SECONDS.
         """
         readiness = _lines({"CpuPinningReady": not fault, "CorepinFault": fault})
         counted = _lines(counts(registry)) if registry else "".join(f"{name} = undefined\n" for name in COUNTS)

@@ -1,4 +1,4 @@
-"""Builds a snapshot of the node's status from its claims."""
+"""Builds a snapshot of the node's status from its claims, which are the service's records of the running jobs."""
 
 from __future__ import annotations
 

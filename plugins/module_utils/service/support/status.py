@@ -44,7 +44,9 @@ class Problem(NamedTuple):
 class Usage:
     """A Usage is what a job did during a sample of half a second.
 
-    `used` and `waiting` count CPUs. For example, four busy threads on one CPU use 1 and wait for 3.
+    `used` and `waiting` count CPUs. For example, four busy threads on one CPU use 1 and wait for 3. `runnable` counts
+    the threads that run or wait, and `strays` those that may run outside the job's CPUs. `remote_memory` is the
+    fraction of its memory on other NUMA nodes.
     """
 
     used: float = 0
@@ -87,7 +89,7 @@ class JobStatus:
     split_caches: bool = False
     gpus: list[str] = field(default_factory=list)
     beside_gpus: bool | None = None
-    figures: dict[str, Any] = field(default_factory=dict)  # the run's figures so far, by history attribute
+    figures: dict[str, Any] = field(default_factory=dict)  # the job's history attributes, as they are so far
     usage: Usage | None = None
 
     @property
@@ -121,7 +123,7 @@ class JobStatus:
 
     @property
     def is_waiting(self) -> bool:
-        """Returns whether the job is held back by waiting for CPUs. A job that was not measured is not."""
+        """Returns whether the job's threads wait for at least WAITING of its CPUs, or False if it was not measured."""
         return bool(self.usage and self.usage.waiting >= WAITING * self.size)
 
 
@@ -131,6 +133,8 @@ class NodeStatus:
 
     A unit is what the allocator hands out: a hardware thread, or a whole core. `capacity` and `free` count slot CPUs.
     `restart_owed` means that the startd needs a restart before it follows the plan.
+
+    `error` is what went wrong in the last poll, and `fault` is why a new job might not be pinned.
     """
 
     version: str
