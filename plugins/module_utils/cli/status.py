@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print(node.dumps())
     elif args.job:
-        sentences = (advice.sentence(job, node) for job in node.jobs)
+        sentences = (advice.what_limits(job, node) for job in node.jobs)
         print(*sentences, "", *_job_table([("", job) for job in node.jobs], node.topology), sep="\n")
     else:
         print(*describe(node), sep="\n")

@@ -37,7 +37,7 @@ def test_what_limits_a_job(claim, policy, usage, expected):
     node = NodeStatus.loads(status(claim, **policy)["stdout"])
     measured = usage and Usage(*usage)
 
-    assert expected in advice.sentence(replace(node.jobs[0], usage=measured), node)
+    assert expected in advice.what_limits(replace(node.jobs[0], usage=measured), node)
 
 
 def test_the_request_follows_the_services_figures_and_not_the_noise_of_half_a_second(simulate):
@@ -45,7 +45,7 @@ def test_the_request_follows_the_services_figures_and_not_the_noise_of_half_a_se
     simulated.keep_busy(simulated.start(), *[1] * 6)
     simulated.poll(3)
     node = NodeStatus.loads(simulated.ask("status", 1, uid=0)[0])
-    said = {advice.sentence(replace(node.jobs[0], usage=Usage(1, waiting, 2)), node) for waiting in (1, 4, 7)}
+    said = {advice.what_limits(replace(node.jobs[0], usage=Usage(1, waiting, 2)), node) for waiting in (1, 4, 7)}
 
     assert ["request_cpus = 6 may help" in sentence for sentence in said] == [True]
 

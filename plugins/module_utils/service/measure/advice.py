@@ -21,7 +21,7 @@ REMOTE = 0.25  # A job with this fraction of its memory on other NUMA nodes is w
 IDLE = 0.5  # A job that uses less than this fraction of its CPUs counts as mostly idle.
 
 
-def sentence(job: JobStatus, node: NodeStatus) -> str:
+def what_limits(job: JobStatus, node: NodeStatus) -> str:
     """Returns the sentence that says what limits a job."""
     return f"Job {job.job or job.slot} {_main_finding(job, node)}."
 
