@@ -13,7 +13,10 @@ NOTE = f"Pinning is switched off, and a run leaves it so. To pin new jobs again,
 
 
 def notice() -> str:
-    """Returns a message that says since when pinning is off and why, or "" if it is on."""
+    """Returns a message that pinning is off and how to switch it on, or "" if it is on.
+
+    The message adds since when, by whom and why, as far as the switch's file says.
+    """
     try:
         text = Path(paths.SWITCHED_OFF).read_text(encoding="utf-8", errors="replace")
     except FileNotFoundError:

@@ -18,5 +18,8 @@ PINS_BY_ITSELF = (
 
 
 def pins_by_itself(path: str) -> bool:
-    """Returns whether the wrapper script at `path` pins jobs without regard to our variables."""
+    """Returns whether the script at `path` names a pinning tool outside a comment, and never mentions COREPIN_.
+
+    That is only a search of its text. A file that cannot be read gives False.
+    """
     return not subprocess.run(["/bin/sh", "-c", PINS_BY_ITSELF], env={"wrapper": path, "PATH": SYSTEM_PATH}).returncode

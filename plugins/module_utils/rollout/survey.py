@@ -19,7 +19,11 @@ from . import cpusets, gpus, installation, live, machine, overuse, site_config
 
 @dataclass(frozen=True)
 class Survey:
-    """A Survey holds what was found on a node. Its methods answer slow questions, which only some plans ask."""
+    """A Survey holds what was found on a node.
+
+    Its fields are read once. Its methods read the node when they are called, since they are slow and only some plans
+    need them.
+    """
 
     topology: Topology  # the machine, with the CPUs that HTCondor may use
     site_knobs: Config  # the site's configuration, without our file
@@ -33,7 +37,7 @@ class Survey:
     gpus: Gpus
     runs_numad: bool
     python: str
-    reads_long_first_lines: bool
+    reads_long_first_lines: bool  # The kernel takes a script's `#!` line of over 127 bytes.
     restart_stage: RestartStage  # the stage of a restart that has begun and not ended
     last_restart: record.Record | None
     restart_can_be_called_off: bool
@@ -43,6 +47,7 @@ class Survey:
         return installation.service_is_ready()
 
     def overusing_jobs(self) -> list[overuse.Overuse]:
+        """Returns an entry for each running job that uses more CPUs than it asked for."""
         if not self.startd:
             return []
         return list(overuse.of_running_jobs(self.startd.process, site_config.execute_dirs(self.site_knobs)))
@@ -50,7 +55,10 @@ class Survey:
 
 @contextmanager
 def survey(topology: Topology, options: Options, installed: Config) -> Iterator[Survey]:
-    """Yields a survey of this node. Its `site_knobs` can put new questions to HTCondor only until the context ends."""
+    """Reads this node, whose present configuration is `installed`, and yields its Survey.
+
+    The survey's `site_knobs` is a temporary configuration, which can look up further knobs only inside the block.
+    """
     # The fingerprints come first, so that whatever another run changes from now on shows as a difference.
     fingerprints = installation.fingerprints(installed.own_file)
     startd = live.read(installed.get("STARTD_ADDRESS_FILE"))

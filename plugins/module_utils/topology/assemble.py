@@ -27,8 +27,8 @@ def assemble(
 ) -> Topology:
     """Checks the CPU groups that a source found, and returns the complete topology.
 
-    It adds the cpuset, the isolated CPUs, the kinds of core and the huge pages. Raises `TopologyError` if the groups
-    make no sense.
+    It adds the cpuset, the isolated CPUs, the kinds of core and the huge pages. Raises `TopologyError` if no CPU is
+    online and allowed, or if an online CPU is not in exactly one core and one socket.
     """
     where = f"{source}, reading {files.path(CPU_DIR)},"
     if not online:

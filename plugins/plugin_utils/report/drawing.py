@@ -24,7 +24,11 @@ def boxes(topology: Topology) -> dict[str, Any]:
 
 
 def _box(topology: Topology, cpus: Cpus, levels: Sequence[Level], labels: list[str]) -> dict[str, Any]:
-    """Returns the box for `cpus`, divided further by each of the remaining levels."""
+    """Returns the box for `cpus`, with `labels` on it.
+
+    The coarsest of the `levels` that divides these CPUs makes its inner boxes, and a level that does not divide them
+    only adds its label. With no level left, the box lists its cores.
+    """
     if not levels:
         return {"labels": labels, "cores": [sorted(core & cpus) for core in topology.cores if core & cpus]}
     # The coarsest level goes outside: an L3 can be wider than a NUMA node, and a NUMA node than a socket.

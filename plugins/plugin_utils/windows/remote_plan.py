@@ -34,7 +34,7 @@ class WindowsRefusal(Exception):
 def plan_remotely(
     facts: Mapping[str, Any], given: Mapping[str, object], ask: Callable[..., Mapping[str, Any]]
 ) -> NodePlan:
-    """Returns the plan of a Windows node, or raises WindowsRefusal.
+    """Returns the plan of a Windows node under the options `given`, or raises WindowsRefusal.
 
     `ask` runs `_win_condor_info` on the node. It is called until the node has tried every configuration that the
     planner needs, which usually takes two calls.
@@ -64,7 +64,10 @@ def plan_remotely(
 def _plan_from_reply(
     topology: Topology, options: Options, notes: list[str], site: ReportedConfig, reply: Mapping[str, Any]
 ) -> NodePlan:
-    """Returns the plan that follows from one reply of `_win_condor_info`."""
+    """Returns the plan that follows from one reply of `_win_condor_info`, or raises an error that refuses the node.
+
+    If `site.untried` is not empty afterwards, neither the plan nor the error counts, and the caller must ask again.
+    """
     validation.require_version(site)
     topology = replace(topology, memory_mb={0: site.integer("DETECTED_MEMORY")})
     plan = site_config.plan(topology, options, site, site)

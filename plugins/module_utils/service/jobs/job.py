@@ -61,13 +61,13 @@ class Job:
         """Returns the slot's name, if possible from the starter's command line, since the job cannot write that."""
         words = processes.arguments(self.starter.pid)
         named = [name for flag, name in zip(words, words[1:]) if flag in ("-a", "-slot-name") and name[:1].isalpha()]
-        return _printable(named[0] if named else self.machine_ad.string("Name").partition("@")[0])
+        return _sanitized_slot_name(named[0] if named else self.machine_ad.string("Name").partition("@")[0])
 
     @property
     def slot_number(self) -> int:
-        """Returns the number of the job's static or partitionable slot, or 0 if the ad and the slot's name disagree.
+        """Returns the machine ad's SlotID if the slot's name ends in it, or in it and "_<n>". Otherwise it returns 0.
 
-        It is read from the ad, since a name's prefix may have digits.
+        The name alone cannot give the number, since its prefix may end in digits.
         """
         number = self.machine_ad.integer("SlotID") or 0
         return number if re.search(rf"{number}(_\d+)?$", self.slot) else 0
@@ -90,6 +90,7 @@ class Job:
 
     @property
     def max_sockets(self) -> int | None:
+        """Returns the most sockets that the job asks to lie on, or None if its CpuMaxSockets is unset or 0."""
         return self.ad.integer("CpuMaxSockets") or None
 
     def sets(self, variable: str) -> bool:
@@ -98,23 +99,24 @@ class Job:
 
     @cached_property
     def environment(self) -> str:
-        """Returns the text of the job's environment, as the submit file has it."""
+        """Returns the unparsed attributes Environment and Env of the job's ad, joined by a space."""
         return f"{self.ad.raw('Environment')} {self.ad.raw('Env')}"
 
 
 def account(uid: int) -> str:
     """Returns the name of the account with this uid, or the uid as text if it has no name."""
     try:
-        return _name_of(uid)
+        return _cached_account_name(uid)
     except KeyError:
         return str(uid)
 
 
 @cache  # The directory service may be slow.
-def _name_of(uid: int) -> str:
+def _cached_account_name(uid: int) -> str:
+    """Returns the account's name. It raises KeyError if there is none, so that a miss is not cached."""
     return pwd.getpwuid(uid).pw_name
 
 
-def _printable(text: str) -> str:
+def _sanitized_slot_name(text: str) -> str:
     """Returns the first 64 characters of the text, with "?" for each that does not belong in a slot's name."""
     return re.sub(r"[^\w.-]", "?", text[:64], flags=re.ASCII)
