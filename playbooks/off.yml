@@ -1,6 +1,8 @@
 ---
 - name: Check the inventory
   ansible.builtin.import_playbook: require_nodes.yml
+  vars:
+    __corepin_is_urgent: true
 
 # This is for emergencies, so it makes no plan, has no batches, and needs no Python on the nodes.
 - name: Set the switch for the pinning of new jobs

@@ -11,4 +11,5 @@
     - name: Check that there are execute nodes, and check the variables of the run
       corepin.htcondor._check_run:
         nodes: "{{ __corepin_pattern_hosts }}"
-        defrag_hosts: "{{ __corepin_defrag_hosts }}"
+        defrag_hosts: "{{ [] if __corepin_is_urgent is defined else __corepin_defrag_hosts }}"
+        nodes_only: "{{ __corepin_is_urgent is defined }}"

@@ -13,6 +13,7 @@ class ActionModule(Step):
     ARGUMENTS = {
         "nodes": {"type": "list", "elements": "str"},
         "defrag_hosts": {"type": "list", "elements": "str", "default": []},
+        "nodes_only": {"type": "bool", "default": False},
     }
 
     def act(self) -> dict[str, Any]:
@@ -23,6 +24,8 @@ class ActionModule(Step):
                 f"No host matches {self.variable('corepin_hosts', 'htcondor_execute')}. "
                 "Put the execute nodes in the group htcondor_execute, or name them with -e corepin_hosts=PATTERN."
             )
+        if self.arguments["nodes_only"]:
+            return {}
         try:
             run_variables.check(self.variable)
             for host in [*(nodes or [])[:1], *self.arguments["defrag_hosts"]]:

@@ -21,6 +21,10 @@ options:
     type: list
     elements: str
     default: []
+  nodes_only:
+    description: Check no variable, since the playbook uses none of them and must not be held up.
+    type: bool
+    default: false
 extends_documentation_fragment: corepin.htcondor.attributes.read_only
 """
 

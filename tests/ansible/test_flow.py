@@ -194,6 +194,14 @@ def test_a_number_out_of_range_is_refused_before_anything_changes(fleet, wrong):
     assert f"{next(iter(wrong))} = " in fleet.output
 
 
+def test_a_bad_variable_does_not_hold_up_the_switch(fleet):
+    """No task of the switch has the tag `always`, so only the check of the inventory runs."""
+    fleet.has(a={"vars": {"defrag_machines_per_hour": "many"}})
+    fleet.play("off", "--tags", "always")
+
+    assert (fleet.rc, "PLAY [Set the switch" in fleet.output) == (0, True)
+
+
 def test_the_role_in_a_block_in_check_mode_with_an_empty_value(fleet):
     fleet.has(a={})
     tasks = [{"block": [ROLE], "check_mode": True}, {"debug": {"msg": "={{ execute_node_result.changed }}="}}]
