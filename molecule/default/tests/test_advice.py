@@ -145,7 +145,14 @@ def test_threads_of_python_are_promised_no_gain_and_get_the_same_answer_each_tim
     job.host.write("/opt/threads.py", THREADS)
     job.run("python3 /opt/threads.py > /dev/null 2>&1 &")
     node.wait_for_figures(pool, job, 15)
-    answers = {job.host.run(f"{paths.COMMAND} status {job.id}").stdout.splitlines()[0] for _ in range(4)}
+
+    def answers_from_the_same_figures():
+        """The service renews a young job's figures every few seconds, and the answer may then change."""
+        before = node.listed(job)["figures"]
+        output = job.host.run(f"for _ in 1 2 3 4; do {paths.COMMAND} status {job.id} | sed -n 1p & done; wait").stdout
+        return node.listed(job)["figures"] == before and set(output.splitlines())
+
+    answers = pool.wait(answers_from_the_same_figures, "four answers between two updates of the figures")
     job.host.run("pkill --full '[t]hreads.py'")
     pool.finish(job)
     (answer,) = answers

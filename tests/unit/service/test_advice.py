@@ -50,6 +50,17 @@ def test_the_request_follows_the_services_figures_and_not_the_noise_of_half_a_se
     assert ["request_cpus = 6 may help" in sentence for sentence in said] == [True]
 
 
+@pytest.mark.parametrize("threads", [1, 8])
+def test_a_job_that_others_starve_gets_the_same_answer_whatever_half_a_second_shows(threads):
+    node = NodeStatus.loads(status(job("1", [0]))["stdout"])
+    figures = {"ChirpCpusUsed": 0.4, "ChirpCpusWanted": threads, "ChirpPeakThreads": threads}
+    starved = replace(node.jobs[0], figures=figures)
+    samples = Usage(0.4, 1, 2), Usage(1, 2, 3), Usage(1, 7, 8)
+    said = {advice.what_limits(replace(starved, usage=usage), node) for usage in samples}
+
+    assert ["other processes run on them" in sentence for sentence in said] == [True]
+
+
 def test_the_counts_of_the_slots_ads_and_of_moves(simulate):
     def counts():
         return list(slot_attributes.counts(node.registry).values())

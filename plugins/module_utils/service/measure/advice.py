@@ -59,10 +59,10 @@ def _why_it_waits(job: JobStatus, measured: Usage, node: NodeStatus) -> str:
     """Returns the words that say why a job waits for CPUs, and what may help.
 
     The advice comes from the figures of the whole run, which are steadier than the sample. If those do not show that
-    the job wants more CPUs, it comes from the sample.
+    the job waits, it comes from the sample.
     """
     advice = request.advise(_as_run(job, job.figures))
-    if advice.cause not in (Cause.MORE, Cause.TOO_MANY, Cause.SIZES_ITSELF):
+    if advice.cause not in (Cause.MORE, Cause.TOO_MANY, Cause.SIZES_ITSELF, Cause.STARVED, Cause.WAITED):
         just_now = {
             **{name: job.figures.get(name) for name in ("ChirpSlotCpusPerCpu", "ChirpMaxRequestCpus")},
             "ChirpCpusUsed": measured.used,
