@@ -5,9 +5,10 @@ One bad node is named and left behind, but a bad change must not reach the whole
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Collection
+
+from ..module_utils.restart.line import nodes_allowed
 
 VARIABLE = "corepin_max_failures"
 DEFAULT = "5%"
@@ -18,10 +19,7 @@ def allowed(max_failures: object, nodes: int) -> int:
     text = "".join(str("" if max_failures is None else max_failures).split()) or DEFAULT
     if not re.fullmatch(r"[0-9]{1,6}|(100|[0-9]?[0-9](\.[0-9]+)?)%", text):
         raise ValueError(f"{VARIABLE} = {max_failures}: write a count from 0 to 999999, or a share from 0% to 100%.")
-    if not text.endswith("%"):
-        return int(text)
-    share = float(text[:-1])
-    return max(1, math.floor(nodes * share / 100)) if share else 0
+    return nodes_allowed(text, nodes) if float(text.rstrip("%")) else 0
 
 
 def reason_to_stop(labels: Collection[Collection[str]], max_failures: object) -> str:

@@ -47,14 +47,14 @@ class Pool:
         """
         if self.rejected:
             return f"the startd of {min(self.rejected)} has rejected its configuration, which stops the line"
-        if self._queue_with(node).index(node) >= ticket_count(limit, len(self.nodes)):
+        if self._queue_with(node).index(node) >= nodes_allowed(limit, len(self.nodes)):
             example = min(self.out_of_service - {node} or self.bids.keys() - {node})
             return f"execute_node_max_unavailable is {limit}, and {example} is among those that restart or drain"
         return ""
 
     def has_tickets_for_all_bidders(self, node: str, limit: str) -> bool:
         """Returns whether the limit would hold even if this node and every other bidder closed."""
-        return len(self._queue_with(node)) <= ticket_count(limit, len(self.nodes))
+        return len(self._queue_with(node)) <= nodes_allowed(limit, len(self.nodes))
 
     def _queue_with(self, node: str) -> list[str]:
         """Returns the other nodes that are out of service, and then the bidders in the order of their bids.
@@ -65,7 +65,7 @@ class Pool:
         return [*(self.out_of_service - {node}), *bidders]
 
 
-def ticket_count(limit: str, nodes: int) -> int:
+def nodes_allowed(limit: str, nodes: int) -> int:
     """Returns how many nodes a count such as "3" or a percentage such as "10%" allows, which is at least one."""
     return max(1, math.floor(nodes * float(limit[:-1]) / 100)) if limit.endswith("%") else int(limit)
 
