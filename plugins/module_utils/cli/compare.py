@@ -17,7 +17,8 @@ from ..analysis.history.ads import Ad
 from ..analysis.history.samples import CPU_TIME, LOSSES, REQUESTS, RUN_TIME, Samples
 from ..analysis.trial import method
 from ..analysis.trial.groups import DEFAULT_ATTRIBUTES
-from ..analysis.trial.verdict import CANNOT_TELL, MAX_TOO_LONG, MIN_COVERAGE, WANTED_MARGIN, Share, Trial
+from ..analysis.trial.verdict import CANNOT_TELL, MAX_TOO_LONG, MIN_COVERAGE, WANTED_MARGIN, GroupChange, Trial
+from ..wording import counted
 from . import table
 
 FORMAT = 1
@@ -105,8 +106,8 @@ def as_data(trial: Trial) -> dict[str, Any]:
         "left_out": trial.left_out,
         "core_hours": None if change is None else _core_hours(result.core_hours, change),
         "coverage": result.coverage,
-        "gainers": [_group_as_data(trial, share) for share in result.gained if estimate],
-        "losers": [_group_as_data(trial, share) for share in result.lost if estimate],
+        "gainers": [_group_as_data(trial, entry) for entry in result.gained if estimate],
+        "losers": [_group_as_data(trial, entry) for entry in result.lost if estimate],
         "lost_jobs": dict(zip(SIDES, lost)),
         "lost_more": SIDES[result.imbalance.pinned] if result.imbalance else None,
         "black_holes": trial.black_holes,
@@ -119,10 +120,10 @@ def _core_hours(unpinned: float, change: float) -> dict[str, float]:
     return {"unpinned": unpinned, "pinned": unpinned * (1 + change)}
 
 
-def _group_as_data(trial: Trial, share: Share) -> dict[str, Any]:
+def _group_as_data(trial: Trial, entry: GroupChange) -> dict[str, Any]:
     """Returns one group that gained or lost, in the form that --json prints."""
-    change, low, high = share.estimate.changes() if share.estimate else (share.change, None, None)
-    work, cluster = share.group.work, share.group.cluster
+    change, low, high = entry.estimate.changes() if entry.estimate else (entry.change, None, None)
+    work, cluster = entry.group.work, entry.group.cluster
     names = {name: value for name, value in zip(trial.runs.by or DEFAULT_ATTRIBUTES, work.values) if value}
     return {
         "group": {**names, **({"ClusterId": int(cluster)} if cluster else {})},
@@ -131,7 +132,7 @@ def _group_as_data(trial: Trial, share: Share) -> dict[str, Any]:
         "change": change,
         "low": low,
         "high": high,
-        "core_hours": _core_hours(share.core_hours, change),
+        "core_hours": _core_hours(entry.core_hours, change),
     }
 
 
@@ -170,11 +171,11 @@ def describe(trial: Trial) -> Iterator[str]:
     if groups := len(result.effect.compared):
         place = "on like machines" if result.same_time else "each machine against itself"
         time = "started at about the same time" if result.same_time else "before and after"
-        size = f"{_counted(groups, 'group')} of alike jobs with {result.coverage:.0%} of the core-hours"
+        size = f"{counted(groups, 'group')} of alike jobs with {result.coverage:.0%} of the core-hours"
         yield f"Compared: {size}, {time}, {place}."
     yield from table.lines(
         [
-            (f"{side.capitalize()}:", f"{_counted(data['jobs'][side], 'job')} on {_counted(machines, 'machine')}")
+            (f"{side.capitalize()}:", f"{counted(data['jobs'][side], 'job')} on {counted(machines, 'machine')}")
             for side, machines in reversed(data["machines"].items())
         ]
     )
@@ -182,10 +183,10 @@ def describe(trial: Trial) -> Iterator[str]:
         yield f"These machines lose most of their jobs: {', '.join(trial.black_holes)}"
     if trial.left_out:
         yield f"Left out: {', '.join(f'{count} {reason}' for reason, count in trial.left_out.most_common())}"
-    if groups > 1 and (shares := data["losers"] + data["gainers"]):
+    if groups > 1 and (entries := data["losers"] + data["gainers"]):
         yield ""
         yield from table.lines(
-            [("LOST OR GAINED MOST", "CPUS", "TIME", "INTERVAL", "CORE-HOURS"), *map(_row, shares)], 1
+            [("LOST OR GAINED MOST", "CPUS", "TIME", "INTERVAL", "CORE-HOURS"), *map(_row, entries)], 1
         )
 
 
@@ -234,22 +235,18 @@ def _both_figures(by_figure: dict[str, dict[str, float]]) -> str:
     return f"Over all jobs, run time changed by {time:+.1%}, and the CPU time delivered in an hour by {cpu:+.1%}."
 
 
-def _row(share: dict[str, Any]) -> list[str]:
+def _row(entry: dict[str, Any]) -> list[str]:
     """Returns the table cells for a group that gained or lost."""
-    name = " ".join(f"cluster {value}" if name == "ClusterId" else value for name, value in share["group"].items())
-    name += f" ~{share['requests']['RequestMemory']} MB" if "RequestMemory" in share["requests"] else ""
-    interval = "-" if share["low"] is None else f"{share['low']:+.0%} to {share['high']:+.0%}"
-    hours = share["core_hours"]["pinned"] - share["core_hours"]["unpinned"]
-    return [name or "-", str(share["cpus"]), f"{share['change']:+.1%}", interval, f"{hours:+,.0f}"]
+    name = " ".join(f"cluster {value}" if name == "ClusterId" else value for name, value in entry["group"].items())
+    name += f" ~{entry['requests']['RequestMemory']} MB" if "RequestMemory" in entry["requests"] else ""
+    interval = "-" if entry["low"] is None else f"{entry['low']:+.0%} to {entry['high']:+.0%}"
+    hours = entry["core_hours"]["pinned"] - entry["core_hours"]["unpinned"]
+    return [name or "-", str(entry["cpus"]), f"{entry['change']:+.1%}", interval, f"{hours:+,.0f}"]
 
 
 def _more_or_less(change: float) -> str:
     """Returns a change in words, such as "3.0% less"."""
     return f"{abs(change):.1%} {'less' if change < 0 else 'more'}"
-
-
-def _counted(count: int, thing: str) -> str:
-    return f"1 {thing}" if count == 1 else f"{count} {thing}s"
 
 
 def _describe_losses(trial: Trial) -> str:

@@ -1,7 +1,7 @@
 """Estimates how much pinning changed the time that the same work takes, with an interval, for `corepin compare`.
 
 1. Alike jobs that started at about the same time, on the same kind of hardware, form a stratum.
-2. Each job's figure is divided by its machine's level, which is how that machine did outside the trial.
+2. Each job's figure is divided by its machine's baseline, which is how that machine did outside the trial.
 3. The change is the pinned side's sum over the unpinned side's. In both, each group counts by its core-hours.
 4. Jobs of one machine are not independent, so the interval comes from leaving out each machine (the jackknife).
 5. That is done for run time and for the CPU time delivered. The run time counts, unless the jobs' length is fixed.
@@ -70,7 +70,7 @@ BY_RUN_TIME, BY_CPU_TIME = Measure(True, lower_is_better=True), Measure(False, l
 class Estimate(NamedTuple):
     """An Estimate holds the logarithm of the pinned side's time over the unpinned side's, and its standard error."""
 
-    middle: float
+    log_ratio: float
     error: float
     freedom: float
 
@@ -79,13 +79,13 @@ class Estimate(NamedTuple):
 
     def sign(self, confidence: float = 0.95) -> int:
         """Returns 1 if pinned jobs took longer, -1 if they took less time, and 0 if the interval includes zero."""
-        direction = 1 if self.middle > 0 else -1
-        return 0 if abs(self.middle) <= self.margin(confidence) + ROUNDING else direction
+        direction = 1 if self.log_ratio > 0 else -1
+        return 0 if abs(self.log_ratio) <= self.margin(confidence) + ROUNDING else direction
 
     def changes(self) -> tuple[float, float, float]:
         """Returns the estimate and the interval's two ends, where -0.1 is a tenth less."""
-        middle, low, high = (expm1(min(max(self.middle + side * self.margin(), -30), 30)) for side in (0, -1, 1))
-        return middle, low, high
+        change, low, high = (expm1(min(max(self.log_ratio + side * self.margin(), -30), 30)) for side in (0, -1, 1))
+        return change, low, high
 
 
 # Step 1: the strata.
@@ -109,9 +109,8 @@ def side_by_side(samples: Samples, groups: Sequence[Group]) -> Strata:
             pinned_share = fmean(map(attrgetter("pinned"), stretch))
             for job in stretch:
                 job.weight = 1 - pinned_share if job.pinned else pinned_share
-    return _with_both_sides(
-        {group: _by_hardware_and_time(filter(attrgetter("weight"), group.runs)) for group in groups}
-    )
+    strata = {group: _by_hardware_and_time(filter(attrgetter("weight"), group.runs)) for group in groups}
+    return _with_both_sides(strata)
 
 
 def before_and_after(samples: Samples, groups: Sequence[Group]) -> Strata:
@@ -164,11 +163,11 @@ def _with_both_sides(strata: Mapping[Group, Iterable[list[Sample]]]) -> Strata:
     return {group: sets for group, sets in kept.items() if sets}
 
 
-# Step 2: the machines' levels.
+# Step 2: the machines' baselines.
 
 
-def _levels(groups: Sequence[Group], measure: Measure) -> dict[str, float]:
-    """Returns each machine's level: how its jobs' values compare with those of alike jobs on the same hardware.
+def _baselines(groups: Sequence[Group], measure: Measure) -> dict[str, float]:
+    """Returns each machine's baseline: how its jobs' values compare with those of alike jobs on the same hardware.
 
     It uses only unpinned jobs that are not compared (weight 0), and fits machines and stretches of time in turn.
     """
@@ -177,9 +176,8 @@ def _levels(groups: Sequence[Group], measure: Measure) -> dict[str, float]:
     for group in groups:
         unused = (job for job in group.runs if group.opens <= job.start <= group.closes and not job.weight)
         weight = group.mean_core_seconds()
-        for jobs in _by_hardware_and_time(
-            job for job in measure.usable(unused) if measure.value(job) and not job.pinned
-        ):
+        unpinned = (job for job in measure.usable(unused) if measure.value(job) and not job.pinned)
+        for jobs in _by_hardware_and_time(unpinned):
             if weight and len(set(machines := [job.machine for job in jobs])) > 1:
                 stretches.append((weight, machines, array("d", map(log, map(measure.value, jobs)))))
                 named.update(machines if jobs[0].hardware else ())
@@ -197,15 +195,15 @@ def _levels(groups: Sequence[Group], measure: Measure) -> dict[str, float]:
             logs[machine], noises[machine] = logs[machine] + gaps / weight, squares / weight**2
     known = [machine for machine, count in counts.items() if count >= MIN_BASELINE_JOBS]
     pinning = {job.machine for group in groups for job in group.runs if job.pinned}
-    trust = _trust({machine: logs[machine] for machine in known if machine in named}, noises, pinning)
-    return {machine: exp(logs[machine] * (trust if machine in named else 1)) for machine in known}
+    shrinkage = _shrinkage({machine: logs[machine] for machine in known if machine in named}, noises, pinning)
+    return {machine: exp(logs[machine] * (shrinkage if machine in named else 1)) for machine in known}
 
 
-def _trust(logs: dict[str, float], noises: dict[str, float], pinning: set[str]) -> float:
-    """Returns how far the levels of named hardware count. `noises` are the variances that chance gives the logarithms.
+def _shrinkage(logs: dict[str, float], noises: dict[str, float], pinning: set[str]) -> float:
+    """Returns the factor, from 0 to 1, by which these logarithms of baselines count. `noises` are their variances.
 
-    A level takes a true gap between the sides out, and brings its own noise in. So it counts by the share that the gap
-    has of both. The gap is taken to be the usual one, plus whatever the levels show beyond twice their standard error.
+    A baseline takes a true gap between the sides out, and brings its own noise in. So it counts by the gap's share of
+    both. The gap is taken to be the usual one, plus whatever the baselines show beyond twice their standard error.
     """
     sides = [side for side in (logs.keys() & pinning, logs.keys() - pinning) if side]
     means = [fmean(logs[machine] for machine in side) for side in sides] or [0]
@@ -217,16 +215,31 @@ def _trust(logs: dict[str, float], noises: dict[str, float], pinning: set[str]) 
 # Steps 3 and 4: the sums, and their jackknife.
 
 
-class Terms:
-    """Terms holds three sums over some strata: their weight, the pinned side's time and the unpinned side's.
+class RatioSums(NamedTuple):
+    """RatioSums add up the pinned side's time as the numerator, the unpinned side's, and the jobs' weight."""
 
-    `losses` has what each sum loses if the jackknife leaves one unit out. It has nothing to do with lost jobs.
-    """
+    weight: float = 0
+    numerator: float = 0
+    denominator: float = 0
+
+    def plus(self, other: RatioSums, scale: float = 1) -> RatioSums:
+        weight, numerator, denominator = other
+        return RatioSums(
+            self.weight + scale * weight, self.numerator + scale * numerator, self.denominator + scale * denominator
+        )
+
+    def log_ratio(self) -> float:
+        least = ROUNDING * self.weight
+        return log(max(self.numerator, least) / max(self.denominator, least))
+
+
+class Jackknife:
+    """A Jackknife holds the sums over some strata, and for each unit the part that they would lose without it."""
 
     def __init__(self) -> None:
-        self.total = [0.0] * 3
-        self.losses: dict[Unit, list[float]] = defaultdict(lambda: [0.0] * 3)
-        self.scatter = [0.0, 0.0]  # the sum of squares that each side's losses would have if its units were alike
+        self.total = RatioSums()
+        self.parts: dict[Unit, RatioSums] = defaultdict(RatioSums)
+        self.scatter = {False: 0.0, True: 0.0}  # the sum of squares of each side's parts, if its units were alike
 
     def add_stratum(self, units: dict[Unit, list[float]], lower_is_better: bool) -> None:
         """Adds a stratum, which is given as each unit's sum of weights and sum of weighted values.
@@ -238,41 +251,38 @@ class Terms:
             sides[pinned][0] += weight
             sides[pinned][1] += values
         whole = _paired(sides[lower_is_better], sides[not lower_is_better])
-        _add(self.total, whole)
+        self.total = self.total.plus(whole)
         for unit, (weight, values) in units.items():
-            pinned, loss = unit[0], self.losses[unit]
+            pinned = unit[0]
             own, other = (sides[pinned][0] - weight, sides[pinned][1] - values), sides[not pinned]
-            rest = _paired(own, other) if pinned == lower_is_better else _paired(other, own)
-            loss[0] += whole[0] - rest[0]
-            loss[1] += (above := whole[1] - rest[1])
-            loss[2] += (below := whole[2] - rest[2])
-            self.scatter[pinned] += (above - below) ** 2
+            part = whole.plus(_paired(own, other) if pinned == lower_is_better else _paired(other, own), -1)
+            self.parts[unit] = self.parts[unit].plus(part)
+            self.scatter[pinned] += (part.numerator - part.denominator) ** 2
 
-    def add(self, other: Terms, scale: float = 1) -> None:
-        _add(self.total, other.total, scale)
-        for unit, (weight, above, below) in other.losses.items():
-            loss = self.losses[unit]
-            loss[0] += scale * weight
-            loss[1] += scale * above
-            loss[2] += scale * below
-        _add(self.scatter, other.scatter, scale**2)
+    def add(self, other: Jackknife, scale: float = 1) -> None:
+        self.total = self.total.plus(other.total, scale)
+        for unit, part in other.parts.items():
+            self.parts[unit] = self.parts[unit].plus(part, scale)
+        for side, scatter in other.scatter.items():
+            self.scatter[side] += scale**2 * scatter
 
     @property
     def units_differ(self) -> bool:
         """Returns whether most of the error comes from differences between units, which more jobs cannot reduce."""
-        return sum((loss[1] - loss[2]) ** 2 for loss in self.losses.values()) > 3 * sum(self.scatter)
+        squares = sum((part.numerator - part.denominator) ** 2 for part in self.parts.values())
+        return squares > 3 * sum(self.scatter.values())
 
     def estimate(self) -> Estimate | None:
         """Returns the jackknife estimate, or None if a side has too few units or one unit has all the weight."""
         variances, sizes = [], []
         for side in (False, True):
-            losses = [loss for (pinned, _), loss in self.losses.items() if pinned == side]
-            if len(losses) < MIN_UNITS or max(loss[0] for loss in losses) > (1 - 1e-6) * self.total[0]:
+            parts = [part for (pinned, _), part in self.parts.items() if pinned == side]
+            if len(parts) < MIN_UNITS or max(part.weight for part in parts) > (1 - 1e-6) * self.total.weight:
                 return None
-            without = [_log_ratio([all_ - lost for all_, lost in zip(self.total, loss)]) for loss in losses]
+            without = [self.total.plus(part, -1).log_ratio() for part in parts]
             mean = fmean(without)
             variances.append((1 - 1 / len(without)) * sum((each - mean) ** 2 for each in without))
-            sizes.append(max(sum(loss[0] for loss in losses) ** 2 / sum(loss[0] ** 2 for loss in losses), 2))
+            sizes.append(max(sum(part.weight for part in parts) ** 2 / sum(part.weight**2 for part in parts), 2))
         variance, freedoms = 0.0, []
         for side in (False, True):
             # A few units estimate their own spread poorly, so a small side borrows from the other side's spread.
@@ -284,25 +294,15 @@ class Terms:
         # Welch's degrees of freedom, from the variances that units of these weights should have. The variances that
         # they do have would overstate it just when a few machines happen to agree.
         freedom = sum(1 / size for size in sizes) ** 2 / sum(1 / size**2 / df for size, df in zip(sizes, freedoms))
-        return Estimate(_log_ratio(self.total), sqrt(variance), min(freedom, sum(sizes) - 2))
+        return Estimate(self.total.log_ratio(), sqrt(variance), min(freedom, sum(sizes) - 2))
 
 
-def _paired(above: Sequence[float], below: Sequence[float]) -> Sequence[float]:
-    """Returns the joint weight of two sides, and each side's mean multiplied by that weight."""
+def _paired(above: Sequence[float], below: Sequence[float]) -> RatioSums:
+    """Returns the sums of two sides, each given as its weight and its values. Both means get their joint weight."""
     if above[0] < ROUNDING or below[0] < ROUNDING:
-        return 0, 0, 0
+        return RatioSums()
     share = below[0] / (above[0] + below[0])
-    return above[0] * share, above[1] * share, below[1] * (1 - share)
-
-
-def _add(sums: list[float], more: Sequence[float], scale: float = 1) -> None:
-    for at, term in enumerate(more):
-        sums[at] += scale * term
-
-
-def _log_ratio(terms: Sequence[float]) -> float:
-    least = ROUNDING * terms[0]
-    return log(max(terms[1], least) / max(terms[2], least))
+    return RatioSums(above[0] * share, above[1] * share, below[1] * (1 - share))
 
 
 def _periods(strata: Strata) -> Callable[[Sample], Hashable]:
@@ -315,35 +315,37 @@ def _periods(strata: Strata) -> Callable[[Sample], Hashable]:
     return lambda job: bisect(borders[job.pinned], job.start) if job.start else int(job.seconds) % PERIODS
 
 
-class Reading:
-    """A Reading compares the sides by one measure. New strata invalidate it, since the jobs store their weights."""
+class MeasureComparison:
+    """A MeasureComparison compares the sides by one measure. New strata change the jobs' weights, and so spoil it."""
 
     def __init__(self, strata: Strata, groups: Sequence[Group], measure: Measure, same_time: bool) -> None:
         self.measure = measure
-        self.levels = _levels(groups, measure) if same_time else {}
+        self.baselines = _baselines(groups, measure) if same_time else {}
         self._unit = attrgetter("machine") if same_time else _periods(strata)
 
         def comparable(jobs: list[Sample]) -> list[Sample]:
-            """Returns the usable jobs, except on machines that have neither named hardware nor a level."""
-            return [job for job in measure.usable(jobs) if job.hardware or job.machine in self.levels or not same_time]
+            """Returns the usable jobs, except on machines that have neither named hardware nor a baseline."""
+            usable = measure.usable(jobs)
+            return [job for job in usable if job.hardware or job.machine in self.baselines] if same_time else usable
 
         self.strata = _with_both_sides({group: map(comparable, sets) for group, sets in strata.items()})
         # Two sides of equal weight carry as much information as a quarter of their sum.
         self._usual_weight = fmean([job.weight for job in jobs_in(self.strata)] or [0]) / 4
         self.changes: dict[Group, float] = {}  # each group's change, as a logarithm
 
-    def terms(self, groups: Iterable[Group], core_hours: Callable[[Group], float]) -> Terms:
-        """Returns the terms of these groups, each weighted by its core-hours, and records each group's change."""
-        whole = Terms()
+    def jackknife(self, groups: Iterable[Group], core_hours: Callable[[Group], float]) -> Jackknife:
+        """Returns the sums of these groups, each weighted by its core-hours, and records each group's change."""
+        whole = Jackknife()
         for group in filter(self.strata.__contains__, groups):
-            terms, jobs = self._terms_of(self.strata[group]), sum(map(len, self.strata[group]))
-            weight_of_a_job = (terms.total[0] + PRIOR_JOBS * self._usual_weight) / (jobs + PRIOR_JOBS)
-            whole.add(terms, core_hours(group) / (jobs * weight_of_a_job))
-            self.changes[group] = _log_ratio(terms.total)
+            sums, jobs = self._jackknife_of(self.strata[group]), sum(map(len, self.strata[group]))
+            weight_of_a_job = (sums.total.weight + PRIOR_JOBS * self._usual_weight) / (jobs + PRIOR_JOBS)
+            whole.add(sums, core_hours(group) / (jobs * weight_of_a_job))
+            self.changes[group] = sums.total.log_ratio()
         return whole
 
-    def _terms_of(self, strata: list[list[Sample]]) -> Terms:
-        terms, value_of = Terms(), self.measure.value
+    def _jackknife_of(self, strata: list[list[Sample]]) -> Jackknife:
+        """Returns the sums of one group's strata, with each value relative to the group's mean."""
+        sums, value_of = Jackknife(), self.measure.value
         everyone = list(chain(*strata))
         mean, mean_seconds = fmean(list(map(value_of, everyone))) or 1, fmean([job.seconds for job in everyone])
         for jobs in strata:
@@ -351,17 +353,17 @@ class Reading:
             for job in jobs:
                 # A rate counts for as long as its job ran.
                 weight = job.weight if self.measure.is_run_time else job.weight * job.seconds / mean_seconds
-                sums = units.setdefault((job.pinned, self._unit(job)), [0, 0])
-                sums[0] += weight
-                sums[1] += weight * value_of(job) / mean / self.levels.get(job.machine, 1)
-            terms.add_stratum(units, self.measure.lower_is_better)
-        return terms
+                of_unit = units.setdefault((job.pinned, self._unit(job)), [0, 0])
+                of_unit[0] += weight
+                of_unit[1] += weight * value_of(job) / mean / self.baselines.get(job.machine, 1)
+            sums.add_stratum(units, self.measure.lower_is_better)
+        return sums
 
 
 # Step 5: run time, or CPU time.
 
 
-def _is_of_fixed_length(by_run_time: Terms, by_cpu_time: Terms) -> bool:
+def _is_of_fixed_length(by_run_time: Jackknife, by_cpu_time: Jackknife) -> bool:
     """Returns whether the run time of these jobs is independent of the CPU time that they get, as with pilots.
 
     Their CPU time then has either changed far more than their run time, or it varies far more.
@@ -369,46 +371,44 @@ def _is_of_fixed_length(by_run_time: Terms, by_cpu_time: Terms) -> bool:
     time, cpu = by_run_time.estimate(), by_cpu_time.estimate()
     if not (time and cpu):
         return False
-    if cpu.sign(HIGH_CONFIDENCE) and abs(cpu.middle) > 2 * abs(time.middle):
-        return abs(cpu.middle - time.middle) > time.margin()
+    if cpu.sign(HIGH_CONFIDENCE) and abs(cpu.log_ratio) > 2 * abs(time.log_ratio):
+        return abs(cpu.log_ratio - time.log_ratio) > time.margin()
     return cpu.error > 2 * time.error and not time.sign(HIGH_CONFIDENCE)
 
 
 class Effect:
-    """An Effect is the change for all groups together. `readings` has the user's measure, or run time and CPU time."""
+    """An Effect is the change for all groups together. It compares by the user's measure, or by both kinds of time."""
 
-    def __init__(self, readings: Sequence[Reading], core_hours: Callable[[Group], float]) -> None:
-        first, last = readings[0], readings[-1]
+    def __init__(self, comparisons: Sequence[MeasureComparison], core_hours: Callable[[Group], float]) -> None:
+        first, last = comparisons[0], comparisons[-1]
         self.judged_by = {group: first for group in first.strata if core_hours(group)}
-        self._whole, self._alone = Terms(), [Terms() for _ in readings]
+        self._whole, self._alone = Jackknife(), [Jackknife() for _ in comparisons]
         # The clusters of one kind of work are judged together. So are all the kinds that show nothing by themselves.
-        rest, rest_terms = [], [Terms() for _ in readings]
+        rest, rest_sums = [], [Jackknife() for _ in comparisons]
         for _, members in groupby(list(self.judged_by), attrgetter("work")):
             family = list(members)
-            terms = [reading.terms(family, core_hours) for reading in readings]
-            for alone, part in zip(self._alone, terms):
+            sums = [comparison.jackknife(family, core_hours) for comparison in comparisons]
+            for alone, part in zip(self._alone, sums):
                 alone.add(part)
             if last is first or not is_busy(family):
-                self._whole.add(terms[0])
-            elif _is_of_fixed_length(*terms):
-                self._judge_by(family, last, terms[-1])
+                self._whole.add(sums[0])
+            elif _is_of_fixed_length(*sums):
+                self._judge_by(family, last, sums[-1])
             else:
                 rest += family
-                for sums, part in zip(rest_terms, terms):
-                    sums.add(part)
-        chosen = -1 if rest and _is_of_fixed_length(*rest_terms) else 0
-        self._judge_by(rest, readings[chosen], rest_terms[chosen])
+                for together, part in zip(rest_sums, sums):
+                    together.add(part)
+        chosen = -1 if rest and _is_of_fixed_length(*rest_sums) else 0
+        self._judge_by(rest, comparisons[chosen], rest_sums[chosen])
 
-        self.compared = {
-            group: reading.strata[group] for group, reading in self.judged_by.items() if group in reading.strata
-        }
+        self.compared = {group: by.strata[group] for group, by in self.judged_by.items() if group in by.strata}
         sides = split(jobs_in(self.compared), attrgetter("pinned"))
         self.jobs = [len(sides[side]) for side in (False, True)]
         self.machines = [len({job.machine for job in sides[side]}) for side in (False, True)]
         self.estimate = self._whole.estimate() if min(self.jobs) >= MIN_JOBS else None
-        self.estimates_alone = [terms.estimate() for terms in self._alone]
+        self.estimates_alone = [sums.estimate() for sums in self._alone]
         self.units_differ = self._whole.units_differ
 
-    def _judge_by(self, groups: list[Group], reading: Reading, terms: Terms) -> None:
-        self.judged_by.update(dict.fromkeys(groups, reading))
-        self._whole.add(terms)
+    def _judge_by(self, groups: list[Group], comparison: MeasureComparison, sums: Jackknife) -> None:
+        self.judged_by.update(dict.fromkeys(groups, comparison))
+        self._whole.add(sums)

@@ -12,7 +12,7 @@ from ..history.run import RUNNING
 from ..history.samples import EVICTED, LOSSES, RUN_TIME, UNFINISHED, Sample, Samples
 from . import groups, losses, method, sides
 from .groups import Group
-from .method import BY_CPU_TIME, BY_RUN_TIME, Effect, Estimate, Measure, Reading
+from .method import BY_CPU_TIME, BY_RUN_TIME, Effect, Estimate, Measure, MeasureComparison
 
 FASTER, SLOWER, UNCLEAR, CANNOT_TELL = "faster", "slower", "no clear difference", "cannot tell"
 HOUR = 3600
@@ -32,8 +32,8 @@ NEAR_AN_END = "that started too near an end of the history"
 UNMATCHED = "with no like job on the other side"
 
 
-class Share(NamedTuple):
-    """A Share is one group's part in the result: what pinning would do to its jobs."""
+class GroupChange(NamedTuple):
+    """A GroupChange says what pinning would do to the jobs of one group."""
 
     group: Group
     core_hours: float  # if none of its jobs were pinned
@@ -41,8 +41,8 @@ class Share(NamedTuple):
     estimate: Estimate | None  # None if the group is too small for an interval
 
 
-class Needed(NamedTuple):
-    """Needed says how much data would narrow the interval to WANTED_MARGIN, if both sides grew in proportion."""
+class DataNeeded(NamedTuple):
+    """DataNeeded says how much data would narrow the interval to WANTED_MARGIN, if both sides grew in proportion."""
 
     times: float
     jobs: int | None  # None if more jobs on the same machines would not do
@@ -69,10 +69,10 @@ class Comparison:
             return core_hours(run for run in group.runs if run.pinned == side and run.hardware in kinds)
 
         hours = {group: (hours_of_side(group, False), hours_of_side(group, True)) for group in strata}
-        readings = [Reading(strata, found, measure, same_time) for measure in measures]
-        self.effect = effect = Effect(readings, lambda group: sum(hours[group]))
+        comparisons = [MeasureComparison(strata, found, measure, same_time) for measure in measures]
+        self.effect = effect = Effect(comparisons, lambda group: sum(hours[group]))
         self.estimate, self.imbalance = effect.estimate, losses.imbalance(strata)
-        self.same_time, self.same_machine = same_time, not same_time or bool(readings[0].levels)
+        self.same_time, self.same_machine = same_time, not same_time or bool(comparisons[0].baselines)
 
         # A cluster that began too late to be compared is no gap, if others of its work were compared.
         works = {group.work for group in effect.compared}
@@ -89,14 +89,14 @@ class Comparison:
         changes = {group: expm1(effect.judged_by[group].changes[group]) for group in effect.compared}
         unpinned = {group: hours[group][False] + hours[group][True] / (1 + changes[group]) for group in changes}
 
-        def share(group: Group) -> Share:
-            estimate = effect.judged_by[group].terms([group], lambda _: 1).estimate()
-            return Share(group, unpinned[group], changes[group], estimate)
+        def change_of(group: Group) -> GroupChange:
+            estimate = effect.judged_by[group].jackknife([group], lambda _: 1).estimate()
+            return GroupChange(group, unpinned[group], changes[group], estimate)
 
         self.core_hours = sum(unpinned.values())
         ranked = sorted(changes, key=lambda group: unpinned[group] * changes[group])
-        self.gained = [share(group) for group in ranked[:NAMED_GROUPS] if changes[group] < 0]
-        self.lost = [share(group) for group in ranked[::-1][:NAMED_GROUPS] if changes[group] > 0]
+        self.gained = [change_of(group) for group in ranked[:NAMED_GROUPS] if changes[group] < 0]
+        self.lost = [change_of(group) for group in ranked[::-1][:NAMED_GROUPS] if changes[group] > 0]
 
     @property
     def verdict(self) -> str:
@@ -114,13 +114,13 @@ class Comparison:
         return {-1: FASTER, 0: UNCLEAR, 1: SLOWER}[sign]
 
     @property
-    def needed(self) -> Needed | None:
+    def needed(self) -> DataNeeded | None:
         """Returns how much more data an unclear result needs, or None if the result is clear or precise enough."""
         if not self.estimate or self.verdict != UNCLEAR:
             return None
         times = (self.estimate.margin() / log1p(WANTED_MARGIN)) ** 2
         jobs = None if self.effect.units_differ else ceil(times * self.effect.jobs[True])
-        return Needed(times, jobs, ceil(times * self.effect.machines[True])) if times > 1 else None
+        return DataNeeded(times, jobs, ceil(times * self.effect.machines[True])) if times > 1 else None
 
 
 class Trial:
@@ -158,16 +158,14 @@ class Trial:
                 yield reason
         for group in self.groups:
             used = set(map(id, chain(*compared.get(group, ()))))
-            for run in group.runs:
-                if id(run) not in used and (
-                    reason := _why_unusable(run) or (compared and self._why_not_compared(run, group))
-                ):
+            for run in (run for run in group.runs if id(run) not in used):
+                if reason := _why_unusable(run) or (compared and self._why_not_compared(run, group)):
                     yield reason
 
     def _why_not_compared(self, run: Sample, group: Group) -> str:
         """Returns the reason why a usable job of this group was not compared."""
-        reading = self.result.effect.judged_by.get(group)
-        if reading and reading.measure.value(run) is None:
+        comparison = self.result.effect.judged_by.get(group)
+        if comparison and comparison.measure.value(run) is None:
             return NO_FIGURE
         return UNMATCHED if group.opens <= run.start <= group.closes else NEAR_AN_END
 
