@@ -221,7 +221,7 @@ def ask_from_child(service, request):
     reader, writer = os.pipe()
     child = os.fork()
     if not child:
-        wrapper.PATIENCE = 60  # whether answers come in time is for the benchmark to show
+        wrapper.TIMEOUT_SECONDS = 60  # whether answers come in time is for the benchmark to show
         with suppress(OSError):
             os.write(writer, b"\n".join(wrapper.ask(service, f"{request} 1".encode())))
         os._exit(0)

@@ -121,7 +121,7 @@ def sample(count):
     nodes = {f"node{number:03}": kinds[(number - 1) % len(kinds)] for number in range(1, count)}
     first, second, third = machines[:3]
     stray = job("4711.0", reason="it pins its own threads")
-    owed = node(survey(third, num_cpus=128, restart={"owed": ["slot CPUs 64 -> 128"]}), busy(third, 2), third)
+    owed = node(survey(third, num_cpus=128, restart={"needed_for": ["slot CPUs 64 -> 128"]}), busy(third, 2), third)
     return nodes | {
         "node001": node(answer=busy(first, 1, excluded_cpus=[0, 20, 40, 60]), machine=first),
         "node002": node(answer=busy(second, 3, stray), machine=second),

@@ -68,7 +68,7 @@ class ActionModule(Step):
         wants_hwloc = not self.arguments["programs_only"] and planning.wants_hwloc(self, plan)
         hwloc = topology.install_hwloc(self) if wants_hwloc else {}
         applied = self._apply_on_windows(plan) if self.is_windows else self._apply_on_linux(plan)
-        if applied.get("overtaken"):
+        if applied.get("is_stale"):
             return None
         changed = bool(applied["changed"] or hwloc.get("changed"))
         plan = replace(

@@ -14,7 +14,7 @@ from typing import Any
 
 from ..module_utils.analysis.measurement.settings import ARGUMENTS
 from ..plugin_utils.output.export import shape
-from ..plugin_utils.output.measurements import Node
+from ..plugin_utils.output.measurements import NodeMeasurement
 from ..plugin_utils.progress import VARIABLE
 from ..plugin_utils.steps.base import Failure, Step
 
@@ -36,18 +36,24 @@ class ActionModule(Step):
         A failure becomes part of the result. The playbook's last task says what went wrong, and fails the host.
         """
         if self.is_windows:
-            return Node(passed_over="Windows nodes cannot be measured").result()
-        node = Node() if self.is_check_mode else self._registered_node(self.host)
+            return NodeMeasurement(passed_over="Windows nodes cannot be measured").result()
+        node = NodeMeasurement() if self.is_check_mode else self._registered_node(self.host)
         try:
             if self.is_check_mode:
                 found = self._run_on_node()
-                node = Node(shape(json.loads(found["topology"])), found.get("busy"))
+                node = NodeMeasurement(shape(json.loads(found["topology"])), found.get("busy"))
             elif node.is_idle and self.host == self._host_to_measure(node.shape):
                 found = self._run_on_node()
-                node = Node(node.shape, found.get("busy"), measured=json.loads(found.get("measured", "null")))
+                node = NodeMeasurement(
+                    node.shape, found.get("busy"), measured=json.loads(found.get("measured", "null"))
+                )
         except Failure as failure:
             cause = str(failure.result.get("msg") or failure)
-            node = Node(node.shape, cause) if failure.result.get("unreachable") else Node(node.shape, error=cause)
+            node = (
+                NodeMeasurement(node.shape, cause)
+                if failure.result.get("unreachable")
+                else NodeMeasurement(node.shape, error=cause)
+            )
         return node.result()
 
     def _host_to_measure(self, wanted: str | None) -> str:
@@ -60,6 +66,6 @@ class ActionModule(Step):
         given = {name: value for name, value in self.arguments.items() if value is not None}
         return self.run_module("corepin.htcondor._node_measure", **given)
 
-    def _registered_node(self, host: str) -> Node:
+    def _registered_node(self, host: str) -> NodeMeasurement:
         """Returns what this action last registered for the host."""
-        return Node.read(self.variables["hostvars"][host].get(VARIABLE))
+        return NodeMeasurement.read(self.variables["hostvars"][host].get(VARIABLE))

@@ -52,12 +52,12 @@ class ActionModule(Step):
 
         The wait counts from when the node joined the line, so the waits of many nodes do not add up.
         """
-        patience = progress.joined_at + plan.restart.wait - time.time()
-        found = self.run_module("corepin.htcondor._node_restart", patience=patience)
+        timeout = progress.joined_at + plan.restart.wait - time.time()
+        found = self.run_module("corepin.htcondor._node_restart", timeout=timeout)
         restart = replace(
             plan.restart,
             stage=RestartStage(found["stage"]),
-            owed=plan.restart.owed if found["is_owed"] else [],
-            held_back=found["held_back"],
+            needed_for=plan.restart.needed_for if found["is_still_needed"] else [],
+            why_delayed=found["why_delayed"],
         )
         return Progress(progress.verdict, replace(plan, restart=restart)).result()

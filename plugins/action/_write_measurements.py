@@ -20,13 +20,15 @@ class ActionModule(OutputStep):
 
         It also fails the last host if every node was busy or otherwise skipped, except in check mode.
         """
-        if measurements.Node.read(self.variables[VARIABLE]).error:
+        if measurements.NodeMeasurement.read(self.variables[VARIABLE]).error:
             raise Failure("It could not be measured.")
         if self.is_check_mode or not self.is_last_host:
             return
         if not any(node.measured or node.error for node in self._nodes().values()):
             raise Failure("No node could be measured.")
 
-    def _nodes(self) -> dict[str, measurements.Node]:
+    def _nodes(self) -> dict[str, measurements.NodeMeasurement]:
         """Returns what the playbook has found on each host."""
-        return {host: measurements.Node.read(result) for host, result in self.results_of(self.all_hosts).items()}
+        return {
+            host: measurements.NodeMeasurement.read(result) for host, result in self.results_of(self.all_hosts).items()
+        }

@@ -58,8 +58,8 @@ def existing(*paths: str) -> list[str]:
     return list(filter(os.path.exists, paths))
 
 
-def version(path: str) -> tuple[int, int] | None:
-    """Returns a value that changes when the file is written, replaced or given another mode, or None if it is gone."""
+def change_marker(path: str) -> tuple[int, int] | None:
+    """Returns a marker that changes when the file is written, replaced or given another mode, or None if missing."""
     try:
         file = os.stat(path)
     except OSError:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 # This holds the last error that was logged. A caller clears it first, to learn whether its work has met an error.
-survived: deque[str] = deque(maxlen=1)
+last_error: deque[str] = deque(maxlen=1)
 
 
 def info(message: str, priority: int = 6) -> None:
@@ -30,6 +30,6 @@ def surviving(subject: object) -> Iterator[None]:
 
 
 def failure(subject: object, error: Exception) -> None:
-    """Logs an error, with its traceback unless it is an OSError, and records it in `survived`."""
-    survived.append(f"{type(error).__name__}: {error}")
+    """Logs an error, with its traceback unless it is an OSError, and records it in `last_error`."""
+    last_error.append(f"{type(error).__name__}: {error}")
     warning(f"{subject}: {error if isinstance(error, OSError) else traceback.format_exc()}")

@@ -14,7 +14,7 @@ import sys
 import time
 
 # A job waits this many seconds for the service, unless the policy file says otherwise.
-PATIENCE = 2.5
+TIMEOUT_SECONDS = 2.5
 POLICY = "/etc/corepin/policy.json"
 SWITCHED_OFF = "/etc/corepin-off.conf"
 # A job waits this long for a slow starter to record its placement, which a starter no longer does once the job ends.
@@ -114,12 +114,13 @@ def prefixes(environment: Environment) -> list[bytes]:
     return [b"", *(each for each in (b"APPTAINERENV_", b"SINGULARITYENV_") if each + b"_CONDOR_SLOT" in environment)]
 
 
-def ask(service: str, request: bytes, patience: float = 0) -> list[bytes]:
+def ask(service: str, request: bytes, timeout: float = 0) -> list[bytes]:
     """Sends the request to the service, and returns the reply's lines. Raises an OSError if that fails.
 
-    It tries for `patience` seconds, or the policy's, since a service that dies is restarted and answers the same.
+    It keeps trying for `timeout` seconds, or for as long as the policy file says. A service that dies meanwhile is
+    restarted, and gives the same answer.
     """
-    deadline = time.monotonic() + (patience or policys_patience())
+    deadline = time.monotonic() + (timeout or configured_timeout())
     while True:
         connection, reply = _socket.socket(_socket.AF_UNIX), b""
         try:
@@ -148,12 +149,15 @@ def ask(service: str, request: bytes, patience: float = 0) -> list[bytes]:
         return reply.splitlines()
 
 
-def policys_patience() -> float:
-    """Returns the seconds to wait for the service. Importing `json` would cost every job several milliseconds."""
+def configured_timeout() -> float:
+    """Returns the seconds to wait for the service, from the policy file.
+
+    It searches the file's text, since importing `json` would cost every job several milliseconds.
+    """
     try:
         return int(read(POLICY).partition(b'"wrapper_patience_ms":')[2].partition(b",")[0]) / 1000
     except (OSError, ValueError):
-        return PATIENCE
+        return TIMEOUT_SECONDS
 
 
 def apply_reply(reply: list[bytes], environment: Environment) -> Environment:

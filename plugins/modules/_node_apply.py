@@ -44,9 +44,9 @@ from ..module_utils import files, paths
 from ..module_utils.condor.tools import CondorError
 from ..module_utils.restart import unit
 from ..module_utils.restart.states import RestartStage
-from ..module_utils.rollout.apply import Overtaken, apply
+from ..module_utils.rollout.apply import StalePlan, apply
 from ..module_utils.rollout.node_plan import NodePlan
-from ..module_utils.rollout.reconfig import Died
+from ..module_utils.rollout.reconfig import StartdDied
 from ..module_utils.systemd import SystemdError
 
 
@@ -97,10 +97,10 @@ def main() -> None:
     os.umask(0o022)
     try:
         apply(plan, programs, programs_only)
-    except Overtaken:
-        module.exit_json(overtaken=True)
+    except StalePlan:
+        module.exit_json(is_stale=True)
     except (CondorError, SystemdError, OSError) as error:
-        module.fail_json(msg=str(error), rejected=isinstance(error, Died))
+        module.fail_json(msg=str(error), rejected=isinstance(error, StartdDied))
     for path in files.existing(*changing):
         module.set_default_selinux_context(path, False)
     module.exit_json(

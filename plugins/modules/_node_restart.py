@@ -35,7 +35,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.restart import record, unit
 from ..module_utils.restart.states import State
-from ..module_utils.rollout.apply import Overtaken, join_line
+from ..module_utils.rollout.apply import StalePlan, join_line
 from ..module_utils.rollout.node_plan import NodePlan
 from ..module_utils.systemd import SystemdError
 
@@ -45,7 +45,7 @@ def join(module: AnsibleModule) -> None:
     os.umask(0o022)
     try:
         join_line(NodePlan.loads(module.params["plan"]), base64.b64decode(module.params["program"]))
-    except Overtaken:
+    except StalePlan:
         module.exit_json(changed=False)
     except (SystemdError, OSError) as error:
         module.fail_json(msg=f"The restart cannot be started: {error}")
@@ -53,15 +53,15 @@ def join(module: AnsibleModule) -> None:
 
 
 def follow(module: AnsibleModule) -> None:
-    """Waits up to `patience` seconds for the restart to end, and reports its stage or its failure."""
-    unit.follow(module.params["patience"])
+    """Waits up to `timeout` seconds for the restart to end, and reports its stage or its failure."""
+    unit.follow(module.params["timeout"])
     stage, last = unit.stage(), record.load()
     if last and last.state.is_failure:
         module.fail_json(msg=f"The restart has failed: {last.message}.", rejected=last.state is State.REJECTED)
     module.exit_json(
         stage=stage.value,
-        is_owed=bool(last and last.state not in (State.RESTARTED, State.STOPPED)),
-        held_back=last.message if last and last.state is State.IN_LINE else "",
+        is_still_needed=bool(last and last.state not in (State.RESTARTED, State.STOPPED)),
+        why_delayed=last.message if last and last.state is State.IN_LINE else "",
     )
 
 
@@ -72,7 +72,7 @@ def main() -> None:
     for the node's log.
     """
     arguments = {name: {"type": "str", "no_log": True} for name in ("plan", "program")}
-    module = AnsibleModule({**arguments, "patience": {"type": "float"}})
+    module = AnsibleModule({**arguments, "timeout": {"type": "float"}})
     if module.params["plan"]:
         join(module)
     else:

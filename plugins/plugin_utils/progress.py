@@ -30,7 +30,7 @@ class NodeVerdict(str, Enum):
 
 @dataclass(frozen=True)
 class Progress:
-    """This is a node's state within one run: its verdict, its plan, and any failure."""
+    """A Progress is a node's state within one run: its verdict, its plan, and any failure."""
 
     verdict: NodeVerdict
     plan: NodePlan | None = None
@@ -71,7 +71,7 @@ class Progress:
         return {
             "changed": verdict is NodeVerdict.CHANGED,
             "pending": verdict is NodeVerdict.PENDING,
-            "restart_owed": bool(plan.restart.owed) if plan else None,
+            "restart_owed": bool(plan.restart.needed_for) if plan else None,
             "refused": self.message if verdict in (NodeVerdict.REFUSED, NodeVerdict.REJECTED) else None,
             "failed": self.message if verdict in (NodeVerdict.FAILED, NodeVerdict.UNREACHABLE) else None,
             "notes": plan.notes if plan else [],
@@ -84,7 +84,7 @@ class Progress:
 
         The key `progress` holds JSON text, so that Ansible passes it on without templating it.
         """
-        stored = [self.verdict, self.plan and self.plan.dumps(), self.message, self.is_fatal, self.joined_at]
+        stored = {**vars(self), "plan": self.plan and self.plan.dumps()}
         return {"progress": json.dumps(stored), "labels": self.labels, "result": self.as_fact()}
 
     @classmethod
@@ -92,5 +92,6 @@ class Progress:
         """Returns the progress in a registered task result, or None if the result has none."""
         if not result or "progress" not in result:
             return None
-        verdict, plan, message, *rest = json.loads(result["progress"])
-        return cls(NodeVerdict(verdict), plan and NodePlan.loads(plan), message, *rest)
+        stored = json.loads(result["progress"])
+        verdict, plan = stored.pop("verdict"), stored.pop("plan")
+        return cls(NodeVerdict(verdict), plan and NodePlan.loads(plan), **stored)

@@ -60,7 +60,7 @@ def node_restart(node, arguments):
         node["cpus"] = NodePlan.loads(arguments["plan"]).num_cpus
         return {"changed": True}
     stage = RestartStage(node.get("stage", "none"))
-    return {"stage": stage.value, "is_owed": stage is not RestartStage.NONE, "held_back": ""}
+    return {"stage": stage.value, "is_still_needed": stage is not RestartStage.NONE, "why_delayed": ""}
 
 
 def node_measure(node, arguments):

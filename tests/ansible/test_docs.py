@@ -23,7 +23,7 @@ def test_the_roles_pages_are_current():
 def default_config():
     plan = planner.plan(Machine(sockets=2).topology, Options(), Site(detected_cpus=16))
     sizing, path = holdover.sizing_of(plan.capacity, plan.slots), f"/etc/condor/config.d/{paths.CONFIG_NAME}"
-    return config_file.render(plan.settings, sizing, paths.HOLDOVER_CONFIG, plan.following, path) + changes.comment(
+    return config_file.render(plan.settings, sizing, paths.HOLDOVER_CONFIG, plan.after_site, path) + changes.comment(
         Options()
     )
 

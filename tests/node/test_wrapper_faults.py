@@ -14,7 +14,7 @@ from plugins.module_utils.policy import Policy
 from plugins.module_utils.rollout.machine import system_python
 from plugins.plugin_utils import programs
 
-IMPATIENT = "\nPATIENCE = 0.1\nCLOSING_SECONDS = PAUSE_SECONDS = 0\nmain("
+IMPATIENT = "\nTIMEOUT_SECONDS = 0.1\nCLOSING_SECONDS = PAUSE_SECONDS = 0\nmain("
 
 
 @pytest.fixture
@@ -130,12 +130,12 @@ def test_the_service_is_given_up_within_three_seconds(monkeypatch, stuck_in, qui
 
 
 def test_the_policy_file_says_how_long_to_wait(monkeypatch, tmp_path):
-    assert (paths.POLICY, Policy().wrapper_patience_ms) == (wrapper.POLICY, wrapper.PATIENCE * 1000)
+    assert (paths.POLICY, Policy().wrapper_patience_ms) == (wrapper.POLICY, wrapper.TIMEOUT_SECONDS * 1000)
     monkeypatch.setattr(wrapper, "POLICY", str(tmp_path / "policy.json"))
-    assert wrapper.policys_patience() == wrapper.PATIENCE
+    assert wrapper.configured_timeout() == wrapper.TIMEOUT_SECONDS
 
     (tmp_path / "policy.json").write_text(Policy(wrapper_patience_ms=75000).dumps())
-    assert wrapper.policys_patience() == 75
+    assert wrapper.configured_timeout() == 75
 
 
 @pytest.mark.parametrize(

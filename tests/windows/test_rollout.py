@@ -50,13 +50,13 @@ def test_unset_options_follow_the_sites_expression(node):
     node.write("config/10-site.conf", "NUM_CPUS = 2 * $(DETECTED_CPUS)\r\n")
     node.start_startd(32)
     planned = plan(node)
-    assert (planned.num_cpus, planned.restart.owed, planned.running.jobs) == (32, [], 1)
+    assert (planned.num_cpus, planned.restart.needed_for, planned.running.jobs) == (32, [], 1)
     assert "NUM_CPUS" not in planned.texts[planned.config_file]
 
 
 def test_the_sites_slots_are_sized_under_the_planned_num_cpus(node):
     node.write("config/10-site.conf", "SLOT_TYPE_1 = cpus=1\nNUM_SLOTS_TYPE_1 = $(NUM_CPUS) - 1\n")
-    owed = plan(node, oversubscription=2).restart.owed
+    owed = plan(node, oversubscription=2).restart.needed_for
     assert owed == ["slot CPUs 16 -> 32", "slots 1 partitionable -> 31 static"]
 
 

@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> int:
 def examine(socket: str) -> tuple[NodeStatus | None, list[Problem]]:
     """Returns the service's snapshot, or None if the service gives none, and the node's problems."""
     try:
-        node = NodeStatus.loads(service_client.ask(socket, "status", health.PATIENCE_SECONDS))
+        node = NodeStatus.loads(service_client.ask(socket, "status", health.TIMEOUT_SECONDS))
     except (service_client.Refusal, ValueError) as refusal:
         return None, health.problems(None, str(refusal))
     return node, health.problems(node)

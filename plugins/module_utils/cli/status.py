@@ -22,6 +22,7 @@ from ..service.measure import advice, usage
 from ..service.publish import health
 from ..service.support.status import HOMES, JobStatus, NodeStatus, Usage
 from ..topology.model import Topology
+from ..wording import counted
 from . import table
 
 TIMEOUT_SECONDS = 10
@@ -139,8 +140,7 @@ def _slot_cpu_lines(node: NodeStatus) -> Iterator[str]:
     elif node.unit == "core":
         yield "Each core counts as 1 slot CPU."
     for size, cpus in node.unit_sizes.items():
-        slot_cpus = "1 slot CPU" if size == "1" else f"{size} slot CPUs"
-        yield f"On {_list_of('CPU', cpus)}, each {hardware} counts as {slot_cpus}."
+        yield f"On {_list_of('CPU', cpus)}, each {hardware} counts as {counted(int(size), 'slot CPU')}."
 
 
 def _problem_lines(node: NodeStatus) -> Iterator[str]:

@@ -97,7 +97,7 @@ def is_runnable(thread: int) -> bool:
     return state(thread) == "R"
 
 
-def reaped(process: Process) -> list[str]:
+def child_exit_marker(process: Process) -> list[str]:
     """Returns a value that changes whenever a child of the process has ended, however briefly that child lived.
 
     The value is the number of page faults of all its ended children.

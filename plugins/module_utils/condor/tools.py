@@ -13,8 +13,6 @@ SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 class CondorError(Exception):
     """A CondorError says that one of HTCondor's tools has failed, or that HTCondor is not as it must be."""
 
-    pass
-
 
 def locate(tool: str, directory: str = "") -> str | None:
     """Returns the tool's path from `directory`, PATH or the system's directories, or None if it is missing."""

@@ -42,6 +42,11 @@ class Capacity:
         return self.cpus - self.shared
 
     @property
+    def is_oversubscribed(self) -> bool:
+        """Returns whether the whole node, or its shared slot, offers more slot CPUs than it has units."""
+        return self.factor > 1 or bool(self.shared)
+
+    @property
     def shares_per_unit(self) -> int:
         return max(1, math.floor(self.factor))
 
@@ -59,7 +64,7 @@ class Capacity:
         return {unit: size for unit, size in sizes.items() if size != self.shares_per_unit}
 
 
-def size(topology: Topology, options: Options, site: Site, warnings: list[str]) -> Capacity:
+def capacity_of(topology: Topology, options: Options, site: Site, warnings: list[str]) -> Capacity:
     """Returns the node's capacity under these options, and appends to `warnings` what the admin should know.
 
     Raises PlanError if the options leave nothing for jobs, or do not fit together.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from .. import cpulist
 from ..topology.model import Topology
@@ -63,73 +63,94 @@ def refuse_what_htcondor_gets_wrong(topology: Topology, options: Options, site: 
 
 def warnings(topology: Topology, options: Options, site: Site, capacity: Capacity, slots: Sequence[Slot]) -> list[str]:
     """Returns a warning for each option that has no effect on this node, or an effect that may surprise."""
-    mode = options.affinity
-    asked = [name for name in WRAPPER_ONLY if getattr(options, name) not in (getattr(Options, name), False, "none")]
-    needing_cpusets = _variable_names(name for name in asked if name in NEED_CPUSETS)
-    why_masks = "cgroup_base is none" if options.cgroup_base == "" else site.why_no_cpusets
-    is_oversubscribed = capacity.factor > 1 or capacity.shared
-    memory = sum(topology.memory_mb.values())
-    first_cpus = set(range(len(topology.cores)))  # When it counts cores, native affinity hands out only these CPUs.
-    jobs_share_cpus = mode == "wrapper" and options.confine != "cpus"
+    in_wrapper_mode = options.affinity == "wrapper"
+    return [
+        *(_wrapper_warnings(options, site, capacity) if in_wrapper_mode else ()),
+        *(() if in_wrapper_mode else _other_modes_warnings(topology, options, capacity, slots)),
+        *_slot_warnings(topology, options, site, capacity, slots),
+        *_machine_warnings(topology, options, site, capacity),
+    ]
+
+
+def _wrapper_warnings(options: Options, site: Site, capacity: Capacity) -> Iterator[str]:
+    """Yields the warnings for a node whose jobs our wrapper pins."""
+    asked, has_own_cpus = _wrapper_options_asked_for(options), options.confine == "cpus"
     ineffective: list[str] = [name for name in ("fill", "make_room") if name in asked]
     if options.confine == "numa_node" and options.lend_cpus in ("local", "gpu_jobs"):
         ineffective.append("lend_cpus")
-    largest_mb = (site.memory_mb or memory) * max(slot.cpus for slot in slots) // capacity.num_cpus
-    # Each key is a warning, and its value is the condition under which that warning applies.
-    found = {
-        f"{_variable_names(ineffective)}: no effect with confine {options.confine}, where no job has CPUs of its own": (
-            jobs_share_cpus and ineffective
-        ),
-        "the site's policy acts on CpusUsage, so no job borrows more CPUs than its slot has": (
-            mode == "wrapper" and not jobs_share_cpus and "lend_cpus" in asked and site.polices_usage
-        ),
-        f"with slots {options.slots}, no job of more than {max(slot.cpus for slot in slots)} CPUs or {largest_mb} MB "
-        "will start on this node": options.slots in ("per_numa", "per_socket") and len(slots) > 1 and largest_mb,
-        f"CPUs {cpulist.render(topology.isolated)} are isolated by the kernel's isolcpus, so no job gets them": (
-            topology.isolated
-        ),
-        f"{_variable_names(asked)}: no effect with affinity {mode}": asked and mode != "wrapper",
-        "with affinity none, nothing keeps jobs off the reserved CPUs": (
-            mode == "none" and (options.reserved_cpus or options.reserved_cores)
-        ),
-        "with affinity static, the jobs of a partitionable slot share its CPUs; "
-        "to give each job its own, set execute_node_slots to static": (
-            mode == "static" and any(slot.partitionable for slot in slots)
-        ),
-        "with affinity native and hyperthreads uncounted, HTCondor leaves cores of this node idle; choose wrapper": (
-            mode == "native" and capacity.whole_cores and any(first_cpus.isdisjoint(core) for core in topology.cores)
-        ),
-        "without cgroups, jobs get masks that they can widen, and no quota or memory binding": (
-            mode == "wrapper" and options.cgroup_base == ""
-        ),
-        f"{needing_cpusets}: no effect on this node, where jobs get masks and no cpusets, since {why_masks}": (
-            mode == "wrapper" and needing_cpusets and why_masks
-        ),
-        "two busy jobs may share a CPU here while another CPU idles; set execute_node_lend_cpus to local": (
-            mode == "wrapper"
-            and is_oversubscribed
-            and options.lending in ("none", "gpu_jobs")
-            and not (options.cpu_quota or jobs_share_cpus)
-        ),
-        f"the site's SLOT<N>_CPU_AFFINITY lists have no effect with affinity {mode} and slots {options.slots}": (
-            site.cpu_lists and (mode in ("native", "none") or options.slots != "keep" or capacity.shared)
-        ),
-        "the GPUs are dealt out to the slots without regard to their NUMA nodes; that needs condor_gpu_discovery "
-        "with -properties, and without -not-nested, -repeat or -divide": (
-            options.slots in ("per_numa", "per_socket") and site.gpus.ids and not site.gpus.uuids
-        ),
-        "numad runs on this node, and would move jobs off their CPUs; run: systemctl disable --now numad": (
-            mode != "none" and site.runs_numad
-        ),
-        "delayed chirp updates are off, so the history of a job will lack its placement": (
-            mode == "wrapper" and not site.delayed_chirp
-        ),
-        f"{memory} MB of memory fill only {memory // MEMORY_QUANTUM_MB} of the {capacity.num_cpus} slot CPUs, "
-        f"since a job takes {MEMORY_QUANTUM_MB} MB or more": (
-            is_oversubscribed and 0 < memory < capacity.num_cpus * MEMORY_QUANTUM_MB
-        ),
-    }
-    return [message for message, applies in found.items() if applies]
+    if ineffective and not has_own_cpus:
+        names = _variable_names(ineffective)
+        yield f"{names}: no effect with confine {options.confine}, where no job has CPUs of its own"
+    if has_own_cpus and "lend_cpus" in asked and site.polices_usage:
+        yield "the site's policy acts on CpusUsage, so no job borrows more CPUs than its slot has"
+    if options.cgroup_base == "":
+        yield "without cgroups, jobs get masks that they can widen, and no quota or memory binding"
+    why_masks = "cgroup_base is none" if options.cgroup_base == "" else site.why_no_cpusets
+    if why_masks and (names := _variable_names(name for name in asked if name in NEED_CPUSETS)):
+        yield f"{names}: no effect on this node, where jobs get masks and no cpusets, since {why_masks}"
+    lends_to_all = options.lending not in ("none", "gpu_jobs")
+    if capacity.is_oversubscribed and has_own_cpus and not (lends_to_all or options.cpu_quota):
+        yield "two busy jobs may share a CPU here while another CPU idles; set execute_node_lend_cpus to local"
+    if not site.delayed_chirp:
+        yield "delayed chirp updates are off, so the history of a job will lack its placement"
+
+
+def _other_modes_warnings(
+    topology: Topology, options: Options, capacity: Capacity, slots: Sequence[Slot]
+) -> Iterator[str]:
+    """Yields the warnings for a node whose jobs HTCondor pins, or nobody does."""
+    mode = options.affinity
+    if asked := _wrapper_options_asked_for(options):
+        yield f"{_variable_names(asked)}: no effect with affinity {mode}"
+    if mode == "none" and (options.reserved_cpus or options.reserved_cores):
+        yield "with affinity none, nothing keeps jobs off the reserved CPUs"
+    if mode == "static" and any(slot.partitionable for slot in slots):
+        yield (
+            "with affinity static, the jobs of a partitionable slot share its CPUs; "
+            "to give each job its own, set execute_node_slots to static"
+        )
+    first_cpus = set(range(len(topology.cores)))  # When it counts cores, native affinity hands out only these CPUs.
+    if mode == "native" and capacity.whole_cores and any(first_cpus.isdisjoint(core) for core in topology.cores):
+        yield "with affinity native and hyperthreads uncounted, HTCondor leaves cores of this node idle; choose wrapper"
+
+
+def _slot_warnings(
+    topology: Topology, options: Options, site: Site, capacity: Capacity, slots: Sequence[Slot]
+) -> Iterator[str]:
+    """Yields the warnings about what the layout of the slots does to large jobs, GPUs and the site's CPU lists."""
+    mode, layout = options.affinity, options.slots
+    if layout in ("per_numa", "per_socket"):
+        largest_cpus = max(slot.cpus for slot in slots)
+        largest_mb = (site.memory_mb or sum(topology.memory_mb.values())) * largest_cpus // capacity.num_cpus
+        if len(slots) > 1 and largest_mb:
+            limits = f"{largest_cpus} CPUs or {largest_mb} MB"
+            yield f"with slots {layout}, no job of more than {limits} will start on this node"
+        if site.gpus.ids and not site.gpus.uuids:
+            yield (
+                "the GPUs are dealt out to the slots without regard to their NUMA nodes; "
+                "that needs condor_gpu_discovery with -properties, and without -not-nested, -repeat or -divide"
+            )
+    if site.cpu_lists and (mode in ("native", "none") or layout != "keep" or capacity.shared):
+        yield f"the site's SLOT<N>_CPU_AFFINITY lists have no effect with affinity {mode} and slots {layout}"
+
+
+def _machine_warnings(topology: Topology, options: Options, site: Site, capacity: Capacity) -> Iterator[str]:
+    """Yields the warnings about the machine itself: isolated CPUs, numad, and too little memory."""
+    if topology.isolated:
+        yield f"CPUs {cpulist.render(topology.isolated)} are isolated by the kernel's isolcpus, so no job gets them"
+    if site.runs_numad and options.affinity != "none":
+        yield "numad runs on this node, and would move jobs off their CPUs; run: systemctl disable --now numad"
+    memory_mb = sum(topology.memory_mb.values())
+    if capacity.is_oversubscribed and 0 < memory_mb < capacity.num_cpus * MEMORY_QUANTUM_MB:
+        yield (
+            f"{memory_mb} MB of memory fill only {memory_mb // MEMORY_QUANTUM_MB} of the {capacity.num_cpus} "
+            f"slot CPUs, since a job takes {MEMORY_QUANTUM_MB} MB or more"
+        )
+
+
+def _wrapper_options_asked_for(options: Options) -> list[str]:
+    """Returns the options of WRAPPER_ONLY that are neither at their defaults nor switched off."""
+    return [name for name in WRAPPER_ONLY if getattr(options, name) not in (getattr(Options, name), False, "none")]
 
 
 def _variable_names(options: Iterable[str]) -> str:

@@ -69,7 +69,7 @@ def render(
     settings: Mapping[str, object],
     record: Mapping[str, Any],
     holdover: str | None = None,
-    following: str = "",
+    after_site: str = "",
     read_again_from: str | None = None,
     replaced: Collection[str] = (),
     gpu_guard: str = "",
@@ -77,11 +77,11 @@ def render(
     """Returns the whole text of our file.
 
     `record` goes into the header. `holdover` is the path of a file that keeps the old values until the startd restarts,
-    and is included if it exists; see rollout/holdover.py. `following` holds the lines that build on the site's values,
+    and is included if it exists; see rollout/holdover.py. `after_site` holds the lines that build on the site's values,
     and `gpu_guard` those that give the slots their GPUs.
 
     If `read_again_from`, the file's own path, is given, HTCondor reads a second part of the file after all of the
-    site's files. That part has the `following` lines, and repeats the settings that those files have `replaced`. It is
+    site's files. That part has the `after_site` lines, and repeats the settings that those files have `replaced`. It is
     left out if it would have neither.
     """
 
@@ -92,18 +92,18 @@ def render(
         return lines({knob: settings[knob] for knob in knobs} | with_digest)
 
     held = f"include ifexist : {holdover}\n" if holdover else ""
-    # The `following` lines set USER_JOB_WRAPPER.
+    # The `after_site` lines set USER_JOB_WRAPPER.
     text = lines_of([knob for knob in settings if knob != "USER_JOB_WRAPPER"])
-    text += f'{DIGEST_ATTRIBUTE} = "{digest(settings, gpu_guard + following)}"\n{gpu_guard}'
+    text += f'{DIGEST_ATTRIBUTE} = "{digest(settings, gpu_guard + after_site)}"\n{gpu_guard}'
     text += f"# This file exists while the startd needs a restart, and keeps its old values.\n{held}" if held else ""
     htcondor_pins = settings.get("ASSIGN_CPU_AFFINITY") or settings.get("ENFORCE_CPU_AFFINITY")
     switch = _SWITCH if htcondor_pins and holdover else ""  # Windows has neither a holdover nor a switch.
     text += switch
     again = lines_of(replaced)
-    if (again or following) and read_again_from:
-        first, second = text + _UNTIL_READ_AGAIN, f'CorepinFault = ""\n{again}{held}{switch}\n{following}'
+    if (again or after_site) and read_again_from:
+        first, second = text + _UNTIL_READ_AGAIN, f'CorepinFault = ""\n{again}{held}{switch}\n{after_site}'
         return header(record) + two_readings.text(first, second, read_again_from, "COREPIN_READ_ONCE")
-    return header(record) + text + (following and f"\n{following}")
+    return header(record) + text + (after_site and f"\n{after_site}")
 
 
 def record_in(text: str) -> dict[str, Any] | None:

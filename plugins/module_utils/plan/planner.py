@@ -13,7 +13,7 @@ from ..condor import extending, spellings
 from ..policy import Policy
 from ..topology.model import Topology
 from . import checks, config_file, job_start, slot_layout, slots, whole_machine
-from .capacity import Capacity, leaves_size_to_site, size
+from .capacity import Capacity, capacity_of, leaves_size_to_site
 from .options import Options
 from .site import Site
 from .slots import Slot
@@ -30,13 +30,13 @@ class Plan:
     slots: list[Slot]
     warnings: list[str]
     spellings: tuple[str, ...] = ()  # These knobs hide a plain one; see condor/spellings.py.
-    following: str = ""  # These lines build on the site's values, so HTCondor reads them after the site's files.
+    after_site: str = ""  # These lines build on the site's values, so HTCondor reads them after the site's files.
     gpu_guard: str = ""  # These lines give the slots their GPUs; see gpu_slots.py.
 
     @property
     def digest(self) -> str:
         """Returns the hash that a startd advertises once it has read this plan's configuration."""
-        return config_file.digest(self.settings, self.gpu_guard + self.following)
+        return config_file.digest(self.settings, self.gpu_guard + self.after_site)
 
 
 def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan:
@@ -46,7 +46,7 @@ def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan
     """
     site = site or Site()
     warnings: list[str] = []
-    capacity = size(topology, options, site, warnings)
+    capacity = capacity_of(topology, options, site, warnings)
     if options.state != "absent":
         checks.refuse_what_htcondor_gets_wrong(topology, options, site, capacity)
     layout = slot_layout.choose(topology, options, site, capacity)
@@ -69,10 +69,10 @@ def plan(topology: Topology, options: Options, site: Site | None = None) -> Plan
         return Plan({}, capacity, built, [], site.spellings)
     warnings += checks.warnings(topology, options, site, capacity, built)
     spelled = tuple(sorted({*site.spellings, *filter(spellings.is_spelling, settings)}))
-    following = extending.policy(config_file.policy_in(settings), spelled)
+    after_site = extending.policy(config_file.policy_in(settings), spelled)
     if options.affinity == "wrapper":
-        following += job_start.config(options.on_pin_failure, spelled)
-    return Plan(settings, capacity, built, warnings, spelled, following, layout.gpu_guard)
+        after_site += job_start.config(options.on_pin_failure, spelled)
+    return Plan(settings, capacity, built, warnings, spelled, after_site, layout.gpu_guard)
 
 
 def size_settings(options: Options, site: Site, capacity: Capacity) -> Settings:

@@ -104,14 +104,14 @@ class Daemons:
         new = processes.find_startd()
         return bool(new and processes.age(new) > SETTLED_SECONDS)
 
-    def exit_count(self) -> object:
-        """Returns a value that changes whenever a child of the master exits. It is no count, and can only be compared.
+    def exit_marker(self) -> object:
+        """Returns a marker that changes whenever a child of the master, such as a new startd, exits.
 
-        The value is None until the master has seen the old startd exit.
+        The marker is None until the master has seen the old startd exit.
         """
         if self._old_startd.pid in processes.child_pids(self._master.pid):
             return None
-        return processes.reaped(self._master)
+        return processes.child_exit_marker(self._master)
 
     def _condor_drain(self, *arguments: str) -> None:
         tools.run("condor_drain", *arguments, startd.address(self._order.address_file))

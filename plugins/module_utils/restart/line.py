@@ -22,7 +22,7 @@ from ..condor.tools import CondorError
 
 REPEAT_SECONDS = 5  # A master that has a mark sends its ad this often.
 WARM_UP_SECONDS = 12 * REPEAT_SECONDS  # A collector must have run for this long, since some ads are late or lost.
-BID_PATIENCE_SECONDS = 60  # A node waits this long to see its bid, and for later bidders to withdraw.
+BID_TIMEOUT_SECONDS = 60  # A node waits this long to see its bid, and for later bidders to withdraw.
 QUERIES_PER_SECOND = 2  # This is what the collector would get if every node of the pool were waiting.
 SHORTEST_PAUSE_SECONDS = 5
 LONGEST_ERROR_PAUSE_SECONDS = 600
@@ -112,10 +112,10 @@ class Turn:
             self._failing_since = now if self._failing_since is None else self._failing_since
             pause = min(now - self._failing_since, LONGEST_ERROR_PAUSE_SECONDS)
             cause = NO_ANSWER if isinstance(error, CondorError) else "it cannot ask for its turn"
-            self.step_back(now, f"{cause}: {error}", pause)
+            self.back_off(now, f"{cause}: {error}", pause)
             return False
 
-    def step_back(self, now: float, reason: str, least_pause: float = 0) -> None:
+    def back_off(self, now: float, reason: str, least_pause: float = 0) -> None:
         """Withdraws any bid, notes the reason, and puts off the next try by a random time that grows with the pool."""
         self._messenger.withdraw()
         self._bid, self.reason_to_wait = None, " ".join(reason.split())
@@ -125,7 +125,7 @@ class Turn:
     def _try_for_ticket(self, now: float) -> bool:
         """Returns whether the node has won a ticket, and otherwise makes, keeps or withdraws its bid.
 
-        Raises CondorError if the collector has not shown the bid after BID_PATIENCE_SECONDS.
+        Raises CondorError if the collector has not shown the bid after BID_TIMEOUT_SECONDS.
         """
         pool = self._messenger.pool()
         self._pool_size = max(self._pool_size, len(pool.nodes))
@@ -137,15 +137,15 @@ class Turn:
 
         if obstacle:
             self._failing_since = None
-            self.step_back(now, obstacle)
+            self.back_off(now, obstacle)
         elif has_won:
             return True
         elif self._bid is None:
             self._bid, self._bid_made_at, self.next_try = self._messenger.bid(), now, now + 1
-        elif now - self._bid_made_at < BID_PATIENCE_SECONDS:
+        elif now - self._bid_made_at < BID_TIMEOUT_SECONDS:
             self.next_try = now + 2 * (now - self._bid_made_at)
         elif is_bid_seen:
-            self.step_back(now, "other nodes have asked for the same turn")
+            self.back_off(now, "other nodes have asked for the same turn")
         else:
             raise CondorError("it does not show CorepinRestart in this node's master ad")
         return False

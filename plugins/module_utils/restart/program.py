@@ -51,7 +51,7 @@ class Restarter:
     def __init__(self, record: Record, daemons: Daemons) -> None:
         self.record, self._daemons = record, daemons
         self._tried: set[State] = set()
-        self._exit_count: object = None
+        self._exit_marker: object = None
         self._last_seen_healthy = now()
         self._turn: Turn | None = None
 
@@ -138,7 +138,7 @@ class Restarter:
             log.warning(str(error))
             return False
 
-    def _use_first_try(self) -> bool:
+    def _take_first_try(self) -> bool:
         """Returns True the first time that this process calls it in the current state, and False afterwards."""
         is_first = self.record.state not in self._tried
         self._tried.add(self.record.state)
@@ -158,9 +158,9 @@ class Restarter:
         if now() < turn.next_try:
             return False
         if self._daemons.drain_reason() is not None:
-            turn.step_back(now(), "it is being drained for another reason")
+            turn.back_off(now(), "it is being drained for another reason")
         elif self._daemons.is_closed_by_hand():
-            turn.step_back(now(), CLOSED_BY_HAND)
+            turn.back_off(now(), CLOSED_BY_HAND)
         elif turn.has_come(now()):
             return True
         if turn.reason_to_wait != self.record.message:
@@ -188,13 +188,13 @@ class Restarter:
         if not daemons.has_jobs():
             return True
         may_drain = self.record.order.drain and not daemons.drain_would_evict()
-        if may_drain and self._use_first_try() and daemons.drain_reason() is None:
+        if may_drain and self._take_first_try() and daemons.drain_reason() is None:
             daemons.drain()
         return False
 
     def _stop_startd_with(self, number: signal.Signals) -> bool:
         """Sends this signal to the old startd once, and returns whether the startd has exited."""
-        if self._use_first_try():
+        if self._take_first_try():
             self._daemons.signal(number)
         return self._daemons.has_exited()
 
@@ -219,10 +219,10 @@ class Restarter:
 
         The mere lack of a startd proves nothing, since the master may pause for minutes before it starts the first.
         """
-        exit_count = self._daemons.exit_count()
-        if self._exit_count is None or self._daemons.new_startd_stays_up():
-            self._exit_count = exit_count
-        if exit_count == self._exit_count:
+        exit_marker = self._daemons.exit_marker()
+        if self._exit_marker is None or self._daemons.new_startd_stays_up():
+            self._exit_marker = exit_marker
+        if exit_marker == self._exit_marker:
             self._last_seen_healthy = now()
         return now() - self._last_seen_healthy > DYING_SECONDS
 

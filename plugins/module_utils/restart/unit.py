@@ -88,13 +88,13 @@ def leave_line() -> None:
             time.sleep(0.3)
 
 
-def follow(patience: float) -> None:
-    """Waits for the restart to end, but only for `patience` seconds if a job or the line holds it up.
+def follow(timeout: float) -> None:
+    """Waits for the restart to end, but only for `timeout` seconds if a job or the line holds it up.
 
-    Otherwise it waits for as much longer as `_extra_patience` allows.
+    Otherwise it waits for as much longer as `_extra_seconds` allows.
     """
     began = time.monotonic()
-    while is_running() and time.monotonic() - began <= patience + _extra_patience():
+    while is_running() and time.monotonic() - began <= timeout + _extra_seconds():
         time.sleep(0.3)
 
 
@@ -103,8 +103,8 @@ def _identity(process: processes.Process | None) -> tuple[int, int]:
     return (process.pid, process.started) if process else (0, 0)
 
 
-def _extra_patience() -> float:
-    """Returns how many seconds `follow` waits beyond its patience.
+def _extra_seconds() -> float:
+    """Returns how many seconds `follow` waits beyond its timeout.
 
     A node in line gets time for the collector's first usable answer, and a node without jobs gets time to finish. A
     restart that a job or the line holds up gets none.

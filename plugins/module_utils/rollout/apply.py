@@ -21,12 +21,12 @@ from . import installation, pinning, reconfig
 from .node_plan import STOCK, NodePlan
 
 
-class Overtaken(Exception):
-    """Overtaken is raised if another run or a restart has changed the node since the plan was made."""
+class StalePlan(Exception):
+    """StalePlan is raised if another run or a restart has changed the node since the plan was made."""
 
 
 def apply(plan: NodePlan, programs: Mapping[str, bytes], programs_only: bool = False) -> None:
-    """Makes the node as the plan says, or raises Overtaken if its files have changed since the plan was made.
+    """Makes the node as the plan says, or raises StalePlan if its files have changed since the plan was made.
 
     `programs` has the content of our programs, by path. With `programs_only`, HTCondor's configuration is left alone.
     Each new job reads the config files by itself, so the wrapper is installed before they name it, and removed after.
@@ -37,7 +37,7 @@ def apply(plan: NodePlan, programs: Mapping[str, bytes], programs_only: bool = F
         if plan.service.wanted:
             pinning.call_off_retirement()
         if installation.fingerprints(plan.config_file) != plan.installed:
-            raise Overtaken
+            raise StalePlan
         if programs_only:
             pinning.install(plan, programs)
             return
@@ -67,7 +67,7 @@ def apply(plan: NodePlan, programs: Mapping[str, bytes], programs_only: bool = F
 def join_line(plan: NodePlan, program: bytes) -> None:
     """Puts the node in line for its restart, under the plan's orders.
 
-    Raises Overtaken if the startd has restarted since the plan was made, or if another run has replaced the plan's
+    Raises StalePlan if the startd has restarted since the plan was made, or if another run has replaced the plan's
     settings, or if the node's turn has already come.
     """
     with _locked():
@@ -76,7 +76,7 @@ def join_line(plan: NodePlan, program: bytes) -> None:
         if is_as_planned:
             unit.leave_line()
         if not (is_as_planned and plan.restart.order and unit.stage() is RestartStage.NONE):
-            raise Overtaken
+            raise StalePlan
         unit.start(plan.service.python, program, plan.restart.order)
 
 
@@ -110,7 +110,7 @@ def _configure(plan: NodePlan, previous: fallback.Texts) -> None:
     """Brings HTCondor's config files up to date and has the startd read them, unless it has them already.
 
     The node first leaves the line of restarts. If the startd dies of the files, this restores the `previous` ones,
-    stops the pool's line, and raises reconfig.Died.
+    stops the pool's line, and raises reconfig.StartdDied.
     """
     outdated = [path for path in plan.outdated if path in plan.configs]
     surplus = [path for path in plan.surplus if path in (*plan.configs, paths.HOLDOVER_POLICY)]
@@ -122,7 +122,7 @@ def _configure(plan: NodePlan, previous: fallback.Texts) -> None:
     files.remove(*surplus)
     try:
         reconfig.reconfigure(plan.address_file, plan.digest)
-    except reconfig.Died as error:
+    except reconfig.StartdDied as error:
         fallback.restore(previous)
         message = f"{error} The node has its previous configuration back."
         with suppress(OSError):
@@ -130,4 +130,4 @@ def _configure(plan: NodePlan, previous: fallback.Texts) -> None:
             if master := processes.find_master():
                 gate.mark(plan.config_file, master.pid, gate.HAS_REJECTED)
                 master.send(signal.SIGHUP)
-        raise reconfig.Died(message) from None
+        raise reconfig.StartdDied(message) from None

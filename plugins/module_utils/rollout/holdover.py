@@ -15,7 +15,7 @@ from typing import Any
 from .. import cpulist, paths
 from ..condor import extending, spellings, two_readings
 from ..plan import config_file, planner, shared_slot, whole_machine
-from ..plan.capacity import Capacity, size
+from ..plan.capacity import Capacity, capacity_of
 from ..plan.options import Options
 from ..plan.planner import Plan
 from ..plan.site import Site
@@ -61,7 +61,7 @@ def in_force(topology: Topology, startd: Startd, earlier_files: Iterable[str]) -
                     slots[index] = replace(slots[index], domain=cpulist.parse(domain) & cpus or None)
                 shared = cpulist.parse(found.get("shared", "")) & cpus, Fraction(found.get("shared_factor", 1))
                 return Capacity(cpus, found["whole_cores"], Fraction(found["factor"]), startd.num_cpus, *shared), slots
-    return size(topology, Options(), Site(num_cpus=startd.num_cpus), warnings=[]), startd.slots
+    return capacity_of(topology, Options(), Site(num_cpus=startd.num_cpus), warnings=[]), startd.slots
 
 
 def config(topology: Topology, options: Options, plan: Plan, held: tuple[Capacity, list[Slot]], pid: int) -> str:

@@ -13,7 +13,7 @@ from ..condor.tools import CondorError
 from ..plan.config_file import DIGEST_ATTRIBUTE
 from ..plan.slots import Slot
 
-PATIENCE_SECONDS = 30  # A startd that has just started does not answer at once.
+TIMEOUT_SECONDS = 30  # A startd that has just started does not answer at once.
 ATTRIBUTES = [
     *("Name", "SlotID", "DynamicSlot", "PartitionableSlot", "BackfillSlot", "TotalSlotCpus", "TotalCpus"),
     *("AssignedGPUs", "CpuAffinityMode", DIGEST_ATTRIBUTE),
@@ -48,12 +48,12 @@ class Startd:
         return found
 
 
-def read(address_file: str, patience: float = PATIENCE_SECONDS) -> Startd | None:
+def read(address_file: str, timeout: float = TIMEOUT_SECONDS) -> Startd | None:
     """Returns the running startd, or None if none runs.
 
-    Raises CondorError if a startd runs but has not answered after `patience` seconds.
+    Raises CondorError if a startd runs but has not answered after `timeout` seconds.
     """
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + timeout
     while process := processes.find_startd():
         try:
             return from_ads(process, startd.slot_ads(address_file, ATTRIBUTES))

@@ -13,6 +13,7 @@ from ..condor.environment import unit_property
 from ..condor.processes import Process
 from ..topology.cpuset import allowed_cpus
 from ..topology.model import Cpus, Topology
+from ..wording import counted
 
 OLDEST_PYTHON = 9  # the minor version of Python 3
 
@@ -38,9 +39,7 @@ def describe(topology: Topology) -> str:
         "core": topology.cores,
         "thread": topology.online,
     }
-    return ", ".join(
-        f"1 {noun}" if len(members) == 1 else f"{len(members)} {noun}s" for noun, members in counts.items()
-    )
+    return ", ".join(counted(len(members), noun) for noun, members in counts.items())
 
 
 def reads_long_first_lines() -> bool:

@@ -47,16 +47,14 @@ class ServicePlan:
 
 @dataclass(frozen=True)
 class RestartPlan:
-    """A RestartPlan says whether the startd needs a restart, and how far that restart has got.
+    """A RestartPlan says whether the startd needs a restart, and how far that restart has got."""
 
-    A restart is "owed" while the running startd has other slots than the plan gives it.
-    """
-
-    owed: list[str] = field(default_factory=list)  # the changes that only a restart would bring about
+    # These are the changes that only a restart would bring about, such as "slot CPUs 16 -> 32".
+    needed_for: list[str] = field(default_factory=list)
     stage: RestartStage = RestartStage.NONE
     must_call_off: bool = False
     failure: str = ""  # the message of the last restart, if that failed
-    held_back: str = ""  # why a restart that is needed and allowed has not begun
+    why_delayed: str = ""  # why a restart that is needed and allowed has not begun
     wait: int = 0  # seconds for which a run waits for the restart
     order: Order | None = None  # This is None on Windows, where the admin restarts the startd.
 
@@ -65,8 +63,8 @@ class RestartPlan:
 class NodePlan:
     """A NodePlan holds what a node has now, what it is to have, and the files that make the difference.
 
-    Outdated files must be written, and surplus files must be removed. Lapsed files are
-    left from a past restart and have no effect, so they can wait to be removed.
+    Outdated files must be written, and surplus files must be removed. Lapsed files are left from a past restart and
+    have no effect, so they can wait to be removed.
     """
 
     hardware: str

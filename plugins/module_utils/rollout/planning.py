@@ -88,7 +88,7 @@ def outline(
         confine=options.confine if is_wrapper else "",
         lending=options.lending if is_wrapper else "",
         restart=RestartPlan(
-            owed=startd.differences(plan.capacity.num_cpus, plan.slots, is_sized_by_us) if startd else [],
+            needed_for=startd.differences(plan.capacity.num_cpus, plan.slots, is_sized_by_us) if startd else [],
             wait=options.restart_wait,
         ),
     )
@@ -134,7 +134,7 @@ class _LinuxPlanner:
 
         There are none unless a restart is needed. They include the fallback file, except in a removal.
         """
-        if not self.found.startd or not self.node.restart.owed:
+        if not self.found.startd or not self.node.restart.needed_for:
             return {}
         topology, options, pid = self.found.topology, self.options, self.found.startd.process.pid
         previous = {path: self.found.texts[path] for path in (self.node.config_file, paths.POLICY)}
@@ -222,26 +222,26 @@ class _LinuxPlanner:
     def _restart(self) -> RestartPlan:
         """Returns the plan for the restart: whether one is due, held back, under way, or to be called off."""
         outlined, last, order = self.node.restart, self.found.last_restart, self._order()
-        stage, held_back = self.found.restart_stage, ""
-        is_wanted = bool(outlined.owed) and self.options.restart != "never"
+        stage, why_delayed = self.found.restart_stage, ""
+        is_wanted = bool(outlined.needed_for) and self.options.restart != "never"
         if stage is RestartStage.IN_LINE:
             must_call_off = not is_wanted
             if is_wanted and last:  # A node joins the line anew if its orders have changed.
-                stage, held_back = (stage, last.message) if last.order == order else (RestartStage.DUE, "")
+                stage, why_delayed = (stage, last.message) if last.order == order else (RestartStage.DUE, "")
         elif stage is RestartStage.NONE:
             must_call_off = False
             if last and last.state.is_failure and not self.found.startd:
                 stage = RestartStage.FAILED
             elif is_wanted:
-                stage, held_back = (stage, DID_NOT_HELP) if self._has_restarted_in_vain() else (RestartStage.DUE, "")
+                stage, why_delayed = (stage, DID_NOT_HELP) if self._has_restarted_in_vain() else (RestartStage.DUE, "")
         else:
             can_call_off = stage is RestartStage.STRANDED or self.found.restart_can_be_called_off
-            must_call_off = bool(can_call_off and self.found.startd and not outlined.owed)
+            must_call_off = bool(can_call_off and self.found.startd and not outlined.needed_for)
             if can_call_off and last and last.order.deadline not in (None, order.deadline):
-                held_back = KEEPS_DEADLINE.format(last.order.deadline)
+                why_delayed = KEEPS_DEADLINE.format(last.order.deadline)
         failure = last.message if last and last.state.is_failure else ""
         return replace(
-            outlined, stage=stage, must_call_off=must_call_off, failure=failure, held_back=held_back, order=order
+            outlined, stage=stage, must_call_off=must_call_off, failure=failure, why_delayed=why_delayed, order=order
         )
 
     def _order(self) -> Order:

@@ -12,21 +12,19 @@ from ..restart import unit
 from ..restart.states import RestartStage
 from . import live
 
-PATIENCE_SECONDS = 60
+TIMEOUT_SECONDS = 60
 
 
-class Died(CondorError):
-    """Died is raised if the startd exits on reading the new configuration."""
-
-    pass
+class StartdDied(CondorError):
+    """StartdDied is raised if the startd exits on reading the new configuration."""
 
 
-def reconfigure(address_file: str, digest: str, patience: float = PATIENCE_SECONDS) -> None:
+def reconfigure(address_file: str, digest: str, timeout: float = TIMEOUT_SECONDS) -> None:
     """Has the startd read its configuration again, and waits until its ad shows `digest`.
 
     A stopped startd is left stopped. This sends a signal, which needs none of the rights that `condor_reconfig` does.
-    Raises Died if the startd exits, unless a restart has begun. Raises CondorError if the digest has not appeared after
-    `patience` seconds.
+    Raises StartdDied if the startd exits, unless a restart has begun. Raises CondorError if the digest has not
+    appeared after `timeout` seconds.
     """
     process = processes.find_startd()
     if not process:
@@ -34,18 +32,18 @@ def reconfigure(address_file: str, digest: str, patience: float = PATIENCE_SECON
     is_restarting = unit.stage() is not RestartStage.NONE
     for each in processes.startds_beside(process):
         os.kill(each.pid, signal.SIGHUP)
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + timeout
     while True:
-        startd = live.read(address_file, patience)
+        startd = live.read(address_file, timeout)
         if not startd or not process.alive:
             if is_restarting:  # The restart will find out whether the next startd accepts the files.
                 return
-            raise Died("The startd stopped on reading the new configuration. Its StartLog tells why.")
+            raise StartdDied("The startd stopped on reading the new configuration. Its StartLog tells why.")
         if startd.config_digest == digest:
             return
         if time.monotonic() > deadline:
             raise CondorError(
-                f"The startd runs, and has rejected nothing, but after {patience:g} s its CorepinConfig is "
+                f"The startd runs, and has rejected nothing, but after {timeout:g} s its CorepinConfig is "
                 f"{startd.config_digest or 'not set'} instead of {digest or 'gone'}. It may read other files than "
                 "condor_config_val does, or another tool may have changed ours. The new files stay in place."
             )

@@ -10,7 +10,7 @@ from ..condor.config import Config
 from ..condor.spellings import is_spelling
 from ..condor.tools import CondorError
 from ..plan import config_file, planner
-from ..plan.capacity import size
+from ..plan.capacity import capacity_of
 from ..plan.options import Options
 from ..plan.site import Gpus, Site, SlotType
 from ..topology.model import Cpus, Topology
@@ -34,7 +34,7 @@ def plan(
         return planner.plan(
             topology, Options(state="absent"), replace(site, num_cpus=site.num_cpus or site.detected_cpus)
         )
-    sizing = planner.size_settings(options, site, size(topology, options, site, warnings=[]))
+    sizing = planner.size_settings(options, site, capacity_of(topology, options, site, warnings=[]))
     with installed.forcing(sizing).trial(config_file.lines(sizing)) as resized:
         return planner.plan(
             topology, options, replace(site, slot_types=slot_types(resized), memory_mb=_memory(resized))

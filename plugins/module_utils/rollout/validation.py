@@ -27,8 +27,6 @@ OLDEST_HTCONDOR = 23
 class Rejected(CondorError):
     """Rejected is raised for settings that this node's startd has already died of."""
 
-    pass
-
 
 def require_version(config: Config) -> None:
     """Raises CondorError if the node's HTCondor is too old."""
@@ -69,13 +67,13 @@ def checked_config(plan: Plan, installed: Config, holdover_file: str = paths.HOL
     text = config_file.render(plan.settings, sizing, holdover_file, gpu_guard=plan.gpu_guard)
     with installed.trial(text) as trial:
         replaced = _overrides(plan.settings, trial, own_file)
-        replaced.pop("USER_JOB_WRAPPER", None)  # It is set by `plan.following`, which this trial lacks.
-        if not (plan.following or replaced):
+        replaced.pop("USER_JOB_WRAPPER", None)  # It is set by `plan.after_site`, which this trial lacks.
+        if not (plan.after_site or replaced):
             _require_effect(plan, trial, own_file)
             return text, []
     for read_again_from in [own_file, None] if installed.reads_directories_first else [None]:
         text = config_file.render(
-            plan.settings, sizing, holdover_file, plan.following, read_again_from, replaced, plan.gpu_guard
+            plan.settings, sizing, holdover_file, plan.after_site, read_again_from, replaced, plan.gpu_guard
         )
         with installed.trial(text) as trial:
             # The site's files have prevented the second reading.
@@ -100,7 +98,7 @@ def _warn_of_lost_policy(plan: Plan, config: Config) -> Iterator[str]:
     lost = "; ".join(
         f"{knob} in {config.knobs[knob].origin}"
         for knob, mark in job_start.MARKS.items()
-        if mark in plan.following and mark not in config.get(knob)
+        if mark in plan.after_site and mark not in config.get(knob)
     )
     if lost:
         yield (

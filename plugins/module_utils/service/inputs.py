@@ -38,7 +38,7 @@ class Inputs:
         online = kernel.read(os.path.join(self.sysroot, "sys/devices/system/cpu/online"))
         main = [startd.pid for startd in self.startds[:1]]
         before = self._seen
-        self._seen = [main, online, files.version(self._policy_file), files.version(self._holdover_file)]
+        self._seen = [main, online, files.change_marker(self._policy_file), files.change_marker(self._holdover_file)]
         return before != self._seen
 
     def read(self) -> tuple[Topology, Policy]:
@@ -51,7 +51,7 @@ class Inputs:
 
     def is_switched_off(self) -> bool:
         """Returns whether the file exists that switches pinning off."""
-        return files.version(self._switch_file) is not None
+        return files.change_marker(self._switch_file) is not None
 
     def topology(self) -> Topology:
         return sysfs.read(self.sysroot)

@@ -115,7 +115,7 @@ class PinningService:
         """
         _notify_systemd(b"WATCHDOG=1")
         if registry := self._current_registry():
-            log.survived.clear()
+            log.last_error.clear()
             with log.surviving("the periodic poll"):
                 yield from self._reconcile(registry)
                 for claim in self._meters.poll(registry):
@@ -124,7 +124,7 @@ class PinningService:
                     yield None
                 yield from self._lender.poll(registry)
                 self._deliveries.send_all(registry)
-            self._poll_error = "".join(log.survived)
+            self._poll_error = "".join(log.last_error)
         else:
             with log.surviving("ending loans"):
                 reconciliation.end_loans(ClaimRegistry(self._files, self._inputs.topology(), Policy(), "/"))
@@ -192,7 +192,7 @@ class PinningService:
             if is_launch:
                 self._meters.resume_after_checkpoint(claim)
             if is_login and not claim.identity.in_docker:
-                logins.expect(registry, claim)
+                logins.prepare(registry, claim)
         else:
             return Answer([])
         delivery = self._deliveries.send(registry, claim) if is_launch else None
@@ -244,7 +244,7 @@ class PinningService:
         claim.figures.tally = new_tally()
         claim.figures.for_history = history.attributes(registry, claim, job)
         registry.save(claim)
-        enforcement.unbind_squeezed(registry)
+        enforcement.unbind_overcommitted(registry)
         self._migrations.advance(registry)
         return claim
 

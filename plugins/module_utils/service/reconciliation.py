@@ -44,7 +44,7 @@ def reconcile(
         with log.surviving(claim):
             moves.replace_offline(registry, claim)
             enforcement.enforce(registry, claim)
-            logins.follow(registry, claim)
+            logins.confine(registry, claim)
         yield None
     # A move that failed counts too, so the other job of that overlap is tried next.
     crowded = [claim for claim in filter(registry.holds, running) if registry.allocator.overloaded(claim.shares)]
@@ -52,7 +52,7 @@ def reconcile(
         for claim in sorted(crowded, key=_move_order):
             with log.surviving(claim):
                 moves.end_overlap(registry, claim)
-    enforcement.unbind_squeezed(registry)
+    enforcement.unbind_overcommitted(registry)
     registry.store_again()
 
 

@@ -20,7 +20,7 @@ from ..service_client import Refusal
 from .support import protocol
 from .support.pending_io import IoWatcher, NotYet, PendingIo
 
-PATIENCE_SECONDS = 1.0  # A caller has this long to send its request, and as long again to read the reply.
+TIMEOUT_SECONDS = 1.0  # A caller has this long to send its request, and as long again to read the reply.
 MAX_WAITING = 300  # open connections of one user
 BURST_SECONDS = 0.25  # A user may take this much of the service's CPU time at once.
 STEADY_SHARE = 0.05  # A user may take this part of the service's time in the long run.
@@ -146,7 +146,7 @@ class Server:
             _refuse(connection, TOO_MANY)
             connection.close()
             return
-        self._open[connection] = _Exchange(caller, time.monotonic() + PATIENCE_SECONDS)
+        self._open[connection] = _Exchange(caller, time.monotonic() + TIMEOUT_SECONDS)
         self._waiting[uid] += 1
         self._selector.register(connection, selectors.EVENT_READ, connection)
         self._advance(connection)
@@ -215,7 +215,7 @@ class Server:
     def _extend_deadline(self, connection: socket.socket) -> None:
         """Gives the connection a new deadline, and moves it to the end so that the deadlines stay in order."""
         self._open[connection] = self._open.pop(connection)
-        self._open[connection].deadline = time.monotonic() + PATIENCE_SECONDS
+        self._open[connection].deadline = time.monotonic() + TIMEOUT_SECONDS
 
     def _close_overdue(self) -> None:
         """Closes the connections that are past their deadlines, except those that wait for the service's own I/O."""

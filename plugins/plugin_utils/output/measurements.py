@@ -15,8 +15,8 @@ FILE = "corepin-measure.json"
 NONE_IDLE = "None is idle. Empty one with condor_off -peaceful -startd."
 
 
-class Node(NamedTuple):
-    """This is what the playbook has found on one node. The field names are keys in corepin-measure.json."""
+class NodeMeasurement(NamedTuple):
+    """A NodeMeasurement is what the playbook has found on one node. Its fields are keys in corepin-measure.json."""
 
     shape: str | None = None
     passed_over: str | None = None  # This says why the node cannot be measured now.
@@ -32,14 +32,14 @@ class Node(NamedTuple):
         return {"node": json.dumps(self)}
 
     @classmethod
-    def read(cls, result: Mapping[str, Any]) -> Node:
+    def read(cls, result: Mapping[str, Any]) -> NodeMeasurement:
         """Returns the node that a registered task result holds."""
         return cls(*json.loads(result["node"]))
 
 
-def lines(nodes: Mapping[str, Node]) -> Iterator[str]:
+def lines(nodes: Mapping[str, NodeMeasurement]) -> Iterator[str]:
     """Yields the lines to print, with one section for each hardware shape."""
-    shapes: dict[str | None, dict[str, Node]] = defaultdict(dict)
+    shapes: dict[str | None, dict[str, NodeMeasurement]] = defaultdict(dict)
     for host, node in nodes.items():
         shapes[node.shape][host] = node
     for shape, alike in shapes.items():
@@ -48,7 +48,7 @@ def lines(nodes: Mapping[str, Node]) -> Iterator[str]:
         yield ""
 
 
-def _lines_for_shape(nodes: Mapping[str, Node]) -> Iterator[str]:
+def _lines_for_shape(nodes: Mapping[str, NodeMeasurement]) -> Iterator[str]:
     """Yields the measurement for nodes of one shape, or the reasons why none of them was measured."""
     for host, node in nodes.items():
         if node.measured:
@@ -63,7 +63,7 @@ def _lines_for_shape(nodes: Mapping[str, Node]) -> Iterator[str]:
         yield from message.splitlines()
 
 
-def as_json(nodes: Mapping[str, Node], generated: str) -> bytes:
+def as_json(nodes: Mapping[str, NodeMeasurement], generated: str) -> bytes:
     """Returns the content of corepin-measure.json."""
     data = {"format": FORMAT, "generated": generated, "nodes": {host: node._asdict() for host, node in nodes.items()}}
     return f"{json.dumps(data)}\n".encode()

@@ -73,8 +73,8 @@ def _remarks(node: Progress) -> list[str]:
     if not plan:
         return [] if node.verdict is NodeVerdict.UNREACHABLE else [node.message]
     restart = plan.restart
-    is_going_well = restart.owed and restart.stage is RestartStage.RESTARTING
-    needs_restart_note = restart.held_back or (restart.stage.is_out_of_service and not is_going_well)
+    is_going_well = restart.needed_for and restart.stage is RestartStage.RESTARTING
+    needs_restart_note = restart.why_delayed or (restart.stage.is_out_of_service and not is_going_well)
     return [*plan.changes, *plan.notes, *([summary.describe_restart(restart)] if needs_restart_note else [])]
 
 
@@ -85,7 +85,7 @@ def _needs(plan: NodePlan) -> str:
         "restart called off": plan.restart.must_call_off or plan.restart.stage is RestartStage.CALLING_OFF,
         "restart (in line)": plan.restart.stage is RestartStage.IN_LINE,
         "restart (under way)": plan.restart.stage is RestartStage.RESTARTING,
-        "restart": plan.restart.owed,
+        "restart": plan.restart.needed_for,
         "reconfig": plan.needs_reconfig,
         "files": plan.changes_something,
     }

@@ -41,5 +41,5 @@ def lines(nodes: Mapping[str, Progress]) -> Iterator[str]:
     yield from by_message((host, note) for host, plan in plans.items() for note in plan.notes)
     advice = "Ship these files while HTCondor is stopped, since they change: "
     yield from by_message(
-        (host, advice + "; ".join(plan.restart.owed)) for host, plan in plans.items() if plan.restart.owed
+        (host, advice + "; ".join(plan.restart.needed_for)) for host, plan in plans.items() if plan.restart.needed_for
     )

@@ -122,14 +122,14 @@ def describe_restart(restart: RestartPlan, has_stopped: bool = False) -> str:
         return f"No startd runs since its last restart: {restart.failure}"
     if restart.must_call_off and restart.stage in _AUTOMATIC_STAGES:
         return "It waits for a restart that is no longer wanted. corepin.htcondor.site calls that off."
-    if not restart.owed or restart.stage not in _ADVICE_WHILE_NEEDED:
+    if not restart.needed_for or restart.stage not in _ADVICE_WHILE_NEEDED:
         return _ADVICE_WHILE_CLOSED.get(restart.stage, "")
     if not restart.order:
         advice = "Run condor_restart -peaceful -startd on the node."
     elif has_stopped and restart.stage is RestartStage.DUE:
         advice = "It waits until the roll-out goes on."
-    elif restart.stage is RestartStage.IN_LINE and restart.held_back:
-        advice = f"{_ADVICE_WHILE_NEEDED[restart.stage]} It waits, since {restart.held_back}."
+    elif restart.stage is RestartStage.IN_LINE and restart.why_delayed:
+        advice = f"{_ADVICE_WHILE_NEEDED[restart.stage]} It waits, since {restart.why_delayed}."
     else:
-        advice = restart.held_back or _ADVICE_WHILE_NEEDED[restart.stage]
-    return f"The startd needs a restart to change: {'; '.join(restart.owed)}. {advice}"
+        advice = restart.why_delayed or _ADVICE_WHILE_NEEDED[restart.stage]
+    return f"The startd needs a restart to change: {'; '.join(restart.needed_for)}. {advice}"

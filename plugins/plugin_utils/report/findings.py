@@ -64,13 +64,13 @@ def of_plan(plan: NodePlan) -> Iterator[Finding]:
         modes = f": mode {running.mode} -> {plan.mode}" if running.mode != plan.mode else ""
         yield finding("drift", f"The live ad differs from the plan{modes}", code="live_ad")
     is_restarting = restart.stage is RestartStage.RESTARTING
-    if restart.owed:
+    if restart.needed_for:
         progress = {RestartStage.IN_LINE: " (in line)", RestartStage.RESTARTING: " (under way)"}
-        yield finding("restart_owed", "; ".join(restart.owed) + progress.get(restart.stage, ""))
-    if restart.stage in (RestartStage.STRANDED, RestartStage.CALLING_OFF) or (is_restarting and not restart.owed):
+        yield finding("restart_owed", "; ".join(restart.needed_for) + progress.get(restart.stage, ""))
+    if restart.stage in (RestartStage.STRANDED, RestartStage.CALLING_OFF) or (is_restarting and not restart.needed_for):
         yield finding("closed", summary.describe_restart(restart))
     # A restart's outcome stays on the node until the next restart, but matters only until the startd follows the plan.
-    if restart.failure and (not running or restart.owed or plan.needs_reconfig):
+    if restart.failure and (not running or restart.needed_for or plan.needs_reconfig):
         yield finding("restart_failed", restart.failure)
     elif not running and not is_restarting:
         yield finding("stopped", "No startd runs")

@@ -82,10 +82,10 @@ def _plan_from_reply(
         node = replace(node, installed_version=changes.version_in(previous) or changes.UNRECORDED_VERSION)
     if options.state == "absent":
         return replace(node, surplus=list(node.installed))
-    text = config_file.render(plan.settings, holdover.sizing_of(plan.capacity, plan.slots), following=plan.following)
+    text = config_file.render(plan.settings, holdover.sizing_of(plan.capacity, plan.slots), after_site=plan.after_site)
     text += changes.comment(options)
     node = replace(node, changes=changes.since(previous or "", options))
-    if startd and node.restart.owed:
+    if startd and node.restart.needed_for:
         text += _holdover(topology, options, plan, startd, previous or "")
     validation.require_effect(plan, text, site)
     has_lapsed_holdover = (previous or "").startswith((text + HOLDOVER, text + HOLDOVER_OF_0_3))

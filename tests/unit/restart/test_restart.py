@@ -84,7 +84,7 @@ class World:
             turn.reason_to_wait = "the pool is full"
             return now >= self.turn_at
 
-        turn = SimpleNamespace(next_try=0, reason_to_wait="", has_come=has_come, step_back=lambda *_: None)
+        turn = SimpleNamespace(next_try=0, reason_to_wait="", has_come=has_come, back_off=lambda *_: None)
         return turn
 
     def is_closed_by_hand(self):
@@ -121,7 +121,7 @@ class World:
     def new_startd_stays_up(self):
         return False
 
-    def exit_count(self):
+    def exit_marker(self):
         return self.time if self._has_tried() else 0
 
 

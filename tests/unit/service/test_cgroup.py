@@ -52,7 +52,7 @@ def enabled_in(root):
 )
 def test_the_cgroup_with_the_limits_is_confined(tmp_path, process, limits):
     root = tree(tmp_path, process)
-    Cgroup.of_job(process, LEAF, EXECUTE, root).confine({2, 3, 8})
+    Cgroup.of_job(process, LEAF, EXECUTE, root).set_cpus({2, 3, 8})
 
     assert [(str(file.parent), file.read_text()) for file in tmp_path.rglob("cpuset.cpus")] == [
         (root + limits, "2-3,8")
@@ -71,7 +71,7 @@ def test_the_cgroup_with_the_limits_is_confined(tmp_path, process, limits):
 )
 def test_the_scope_in_a_jobs_slice_gets_cpuset_files(tmp_path, name, handed_down, written):
     write_files(tmp_path / name, {"cgroup.subtree_control": handed_down})
-    Cgroup(str(tmp_path / name)).confine({2})
+    Cgroup(str(tmp_path / name)).set_cpus({2})
 
     assert (tmp_path / name / "cgroup.subtree_control").read_text().strip() == written
 
@@ -140,7 +140,7 @@ def test_a_job_can_read_its_cpuset_under_cgroup_v1(tmp_path, monkeypatch):
     own = tmp_path / "htcondor" / NAME
     umask = os.umask(0o077)  # the service's
     try:
-        cgroup_v1.CgroupV1(str(own)).receive(10)
+        cgroup_v1.CgroupV1(str(own)).attach_job(10)
     finally:
         os.umask(umask)
 
@@ -214,10 +214,10 @@ def test_the_ads_are_found_in_each_layout_of_scratch(tmp_path, files):
 
 def test_a_cgroup_that_holds_a_stranger_is_not_the_jobs(tmp_path):
     write_files(tmp_path, {"cgroup.procs": "10", "child/cgroup.procs": "11\n12"})
-    Cgroup(str(tmp_path)).prove_exclusive(lambda pid: pid == 99)
+    Cgroup(str(tmp_path)).require_exclusive(lambda pid: pid == 99)
 
     with pytest.raises(NoCgroup, match="other processes"):
-        Cgroup(str(tmp_path)).prove_exclusive(lambda pid: pid == 12)
+        Cgroup(str(tmp_path)).require_exclusive(lambda pid: pid == 12)
 
 
 @pytest.mark.parametrize(

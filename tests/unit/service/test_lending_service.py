@@ -85,14 +85,14 @@ def test_a_job_that_starts_in_the_middle_of_a_look_has_them_to_itself_too(node, 
 
 
 def test_a_loan_ends_although_another_job_cannot_be_looked_at(node, monkeypatch):
-    def failing(registry, claim, real=rights.reach):
+    def failing(registry, claim, real=rights.reachable_cpus):
         if claim.starter == troubled.starter:
             raise OSError(errno.EIO, "Input/output error")
         return real(registry, claim)
 
     job, troubled = borrower(node), borrower(node)
     assert len(node.cpus(job)) == 3
-    monkeypatch.setattr(rights, "reach", failing)
+    monkeypatch.setattr(rights, "reachable_cpus", failing)
     node.keep_busy(job, 1)
     node.poll(TO_GIVE_BACK)
 
@@ -163,9 +163,9 @@ def test_noisy_readings_do_not_make_loans_flap(simulate, seed):
 
 
 def test_a_job_whose_waiting_ends_with_its_loan_keeps_that_ever_longer():
-    wanted, has_loan = demand.Steady(), [False]
+    wanted, has_loan = demand.SmoothedDemand(), [False]
     for _ in range(100):
-        wanted.follow(0.7 if has_loan[-1] else 1.5, own_cpus=1)
+        wanted.update(0.7 if has_loan[-1] else 1.5, own_cpus=1)
         has_loan.append(wanted.value > 1)
 
     assert [len(list(looks)) for lent, looks in groupby(has_loan) if lent][:4] == [3, 6, 12, 12]

@@ -33,8 +33,8 @@ def test_a_node_without_memory_takes_it_from_the_nearest():
 def test_a_bound_job_is_squeezed_by_one_that_may_fill_its_node():
     first, elsewhere = claim([5], 500, bound=[2]), claim([0], 800, bound=[0])
 
-    assert memory_binding.squeezed([first, elsewhere], FOUR_NODES) == []
-    assert memory_binding.squeezed([first, elsewhere, claim([4], 500, bound=[2, 3])], FOUR_NODES) == [first]
+    assert memory_binding.overcommitted([first, elsewhere], FOUR_NODES) == []
+    assert memory_binding.overcommitted([first, elsewhere, claim([4], 500, bound=[2, 3])], FOUR_NODES) == [first]
 
 
 def test_an_unpinned_job_may_fill_any_node():

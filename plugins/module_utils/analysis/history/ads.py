@@ -89,8 +89,8 @@ def cpu_seconds(ad: Ad) -> float | None:
     return None if user is None else user + number(ad, "remotesyscpu")
 
 
-class Seen:
-    """Seen recognizes an ad that has been read before. It keeps only hashes, which take a third of the memory."""
+class SeenJobs:
+    """SeenJobs recognizes an ad that has been read before. It keeps only hashes, which take a third of the memory."""
 
     def __init__(self) -> None:
         self._hashes: set[int] = set()

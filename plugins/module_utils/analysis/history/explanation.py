@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ...wording import counted
 from . import ads, request, run
 from .ads import Ad
 from .request import Advice, Cause
@@ -95,11 +96,11 @@ def _describe_pinning(ad: Ad) -> Iterator[str]:
 def _describe_size(job: Run) -> Iterator[str]:
     """Yields the sentences on how many CPUs the job asked for, and how many it got."""
     each = f" for each of its {job.ranks} ranks, and the figures below are for one" if job.ranks > 1 else ""
-    yield f"It asked for {_counted(job.asked, 'CPU')}{each}."
+    yield f"It asked for {counted(job.asked, 'CPU')}{each}."
     if job.slot_cpus > job.asked:
         yield f"Its slot had {job.slot_cpus:g}, as happens when the schedd reuses a slot for another job."
     if job.own_cpus < job.slot_cpus:
-        yield f"On that oversubscribed node, its slot was worth {_counted(round(job.own_cpus, 2), 'real CPU')}."
+        yield f"On that oversubscribed node, its slot was worth {counted(round(job.own_cpus, 2), 'real CPU')}."
 
 
 def _describe_use(job: Run) -> Iterator[str]:
@@ -116,7 +117,7 @@ def _describe_use(job: Run) -> Iterator[str]:
     if job.busiest and job.busiest.wanted > job.mean.wanted + request.SLACK:
         yield f"In its busiest phase it used {job.busiest.used:.1f} and wanted {job.busiest.wanted:.1f}."
     if job.peak_threads:
-        yield f"At most {_counted(job.peak_threads, 'thread')} could run at once."
+        yield f"At most {counted(job.peak_threads, 'thread')} could run at once."
 
 
 def _describe_events(ad: Ad) -> Iterator[str]:
@@ -150,7 +151,3 @@ def _duration(seconds: float) -> str:
     if seconds < 120:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{seconds / 3600:.1f} hours"
-
-
-def _counted(count: float, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:g} {noun}s"

@@ -98,7 +98,7 @@ class Samples:
 
     def _read(self, job_ads: Iterable[Ad]) -> None:
         """Adds a sample for each ad. If both the queue and the history list a job, the history's ad counts."""
-        seen, queued = ads.Seen(), []
+        seen, queued = ads.SeenJobs(), []
         for ad in job_ads:
             status = int(ads.number(ad, "jobstatus", ads.COMPLETED))
             if status in (ads.COMPLETED, ads.REMOVED):

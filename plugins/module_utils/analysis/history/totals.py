@@ -103,8 +103,8 @@ class Sums:
         return None
 
 
-class Total:
-    """A Total holds the sums of one group of jobs, kept apart by how much was measured of each job."""
+class GroupTotal:
+    """A GroupTotal holds the sums of one group of jobs, kept apart by how much was measured of each job."""
 
     def __init__(self) -> None:
         self.with_wanted, self.with_used, self.unmeasured = Sums(), Sums(), Sums()
@@ -141,11 +141,11 @@ class Totals:
     """Totals groups jobs by the values of some attributes, and by whether they started at or after the date `split`."""
 
     def __init__(self, job_ads: Iterable[Ad], by: Sequence[str], split: float = 0, since: float = 0) -> None:
-        self.groups: dict[tuple[tuple[str, ...], bool], Total] = defaultdict(Total)
+        self.groups: dict[tuple[tuple[str, ...], bool], GroupTotal] = defaultdict(GroupTotal)
         self.left_out: Counter[str] = Counter()
         self.missing_attributes = ""  # These are missing from the first unusable ad of a job that may have run.
         self._overusing: dict[str, Sums] = defaultdict(Sums)
-        names, seen = [name.lower() for name in by], ads.Seen()
+        names, seen = [name.lower() for name in by], ads.SeenJobs()
         for ad in job_ads:
             job = run.of(ad)
             if 0 < job.start < since:
@@ -160,7 +160,7 @@ class Totals:
             else:
                 self._add(self.groups[tuple([ads.text(ad, name) for name in names]), job.start >= split], ad, job)
 
-    def _add(self, total: Total, ad: Ad, job: Run) -> None:
+    def _add(self, total: GroupTotal, ad: Ad, job: Run) -> None:
         """Adds a run to its group's total, and to its owner's sums if pinning would slow it."""
         if job.used is None:
             total.unmeasured.add(job)

@@ -35,7 +35,7 @@ class History:
         self.runs: list[ReplayedRun] = []
         self.left_out: Counter[str] = Counter()
 
-    def add(self, ad: Ad, start: float, seen: ads.Seen) -> None:
+    def add(self, ad: Ad, start: float, seen: ads.SeenJobs) -> None:
         """Adds the run that the ad describes, or counts the reason why it is left out.
 
         The job's earlier runs, which the ad does not describe, are counted as left out too.
@@ -60,7 +60,7 @@ def of_node(job_ads: Iterable[Ad], name: str | None) -> History:
     """
     jobs_by_host: Counter[str] = Counter()
     histories: dict[str, History] = {}
-    seen = ads.Seen()
+    seen = ads.SeenJobs()
     for ad in job_ads:
         if (start := ads.start(ad)) and ads.number(ad, "jobuniverse") not in ON_THE_ACCESS_POINT:
             host = ads.host(ad)

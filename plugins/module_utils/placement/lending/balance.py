@@ -28,7 +28,7 @@ class Demand(NamedTuple):
 
 
 class Balance:
-    """Holds the spare CPU time of each unit and the shortage of each job, once `weigh` has run.
+    """Holds the spare CPU time of each unit and the shortage of each job, once `compute` has run.
 
     A job's demand is assumed to fall evenly on its shares.
     """
@@ -39,10 +39,10 @@ class Balance:
         self._thread_count = {unit: len(threads) for unit, threads in allocator.layout.threads.items()}
         self.load = dict.fromkeys(self._thread_count, 0.0)
         self.spare: dict[int, float] = {}  # spare CPU time of each unit that may be lent
-        self.short: dict[Hashable, float] = {}  # missing CPU time of each job that may borrow
+        self.shortage: dict[Hashable, float] = {}  # missing CPU time of each job that may borrow
 
-    def weigh(self, demands: Mapping[Hashable, Demand]) -> Iterator[None]:
-        """Fills in `load`, `spare` and `short`. It yields now and then, so that the service can do urgent work."""
+    def compute(self, demands: Mapping[Hashable, Demand]) -> Iterator[None]:
+        """Fills in `load`, `spare` and `shortage`. It yields now and then, so that the service can do urgent work."""
         # The units of homes are not lent, since their load is unknown.
         not_lendable: set[int] = set().union(*{home.units for home in self._homes})
         load = self.load
@@ -72,16 +72,16 @@ class Balance:
         # borrows, it leaves more of the unit to the others.
         crowded = (job for job in wanted_per_share if not excess.keys().isdisjoint(self.shares[job]))
         for count, job in enumerate(sorted(crowded, key=lambda job: -demands[job].wanted)):
-            short = 0.0
+            shortage = 0.0
             for unit in self.shares[job]:
                 if excess.get(unit):
-                    short += (taken := min(wanted_per_share[job], excess[unit]))
+                    shortage += (taken := min(wanted_per_share[job], excess[unit]))
                     excess[unit] -= taken
-            for unit in self.shares[job] if short else ():  # Spare time on its own units needs no loan.
+            for unit in self.shares[job] if shortage else ():  # Spare time on its own units needs no loan.
                 if unit in self.spare:
-                    short -= (taken := min(short, self.spare[unit]))
+                    shortage -= (taken := min(shortage, self.spare[unit]))
                     self.spare[unit] -= taken
-            if short > NOTHING:
-                self.short[job] = short
+            if shortage > NOTHING:
+                self.shortage[job] = shortage
             if not count % JOBS_PER_STEP:
                 yield None

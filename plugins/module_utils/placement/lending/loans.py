@@ -38,13 +38,13 @@ def lend_in_steps(
     It yields None after each step, and the loans at the end.
     """
     layout, balance = allocator.layout, Balance(allocator)
-    yield from balance.weigh(demands)
+    yield from balance.compute(demands)
     offers = Offers(allocator, balance)
-    short = balance.short
+    shortage = balance.shortage
     bounds: dict[Hashable, Cpus] = {}
-    lent: dict[Hashable, set[int]] = {job: set() for job in short}
-    own_nodes = {job: layout.nodes_of(balance.shares[job]) for job in short}
-    for job in short:
+    lent: dict[Hashable, set[int]] = {job: set() for job in shortage}
+    own_nodes = {job: layout.nodes_of(balance.shares[job]) for job in shortage}
+    for job in shortage:
         if read_bounds := demands[job].within:
             bounds[job] = read_bounds()
             yield None
@@ -53,29 +53,29 @@ def lend_in_steps(
         job: Hashable, nodes: frozenset[int], among: frozenset[int] | None = None, may_split: bool = True
     ) -> None:
         """Lends the job spare time from these NUMA nodes, up to what it lacks. See `take` in offers.py."""
-        for unit, amount in offers.take(short[job], nodes, bounds.get(job), among, may_split):
+        for unit, amount in offers.take(shortage[job], nodes, bounds.get(job), among, may_split):
             lent[job].add(unit)
-            short[job] -= amount
+            shortage[job] -= amount
 
     everywhere = frozenset(layout.node_units)
     # A loan that is still useful is kept. A loan from another NUMA node is kept only after the job's own NUMA nodes
     # have been tried.
-    for job in short:
+    for job in shortage:
         if demands[job].borrowed:
             serve(job, own_nodes[job], among=layout.touching(demands[job].borrowed))
             yield None
     # Small shortages are served first, and jobs that have a choice of NUMA nodes last. That leaves few jobs that must
     # borrow further away.
-    in_turn = sorted(short, key=lambda job: (len(own_nodes[job]), short[job]))
+    in_turn = sorted(shortage, key=lambda job: (len(own_nodes[job]), shortage[job]))
     # Where not all can be served, a unit goes to a job that can use all of it before it is split between two.
-    is_scarce = not anywhere or sum(short.values()) > SCARCE * sum(balance.spare.values())
+    is_scarce = not anywhere or sum(shortage.values()) > SCARCE * sum(balance.spare.values())
     for may_split in (False, True) if is_scarce else (True,):
         for job in in_turn:
             serve(job, own_nodes[job], may_split=may_split)
             yield None
     # Large shortages are served first here, so that few jobs use up the time of other NUMA nodes.
     if anywhere:
-        for job in sorted(short, key=lambda job: (not demands[job].borrowed, -short[job])):
+        for job in sorted(shortage, key=lambda job: (not demands[job].borrowed, -shortage[job])):
             if demands[job].borrowed:
                 serve(job, everywhere, among=layout.touching(demands[job].borrowed))
             serve(job, everywhere)

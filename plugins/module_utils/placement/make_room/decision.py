@@ -27,8 +27,8 @@ MAX_TARGETS = 6  # At most this many targets are tried for each aim.
 MAX_TRIED = 256  # One decision tries no more moves than this, which bounds its time and the new job's wait.
 
 
-class Clearing(NamedTuple):
-    """Holds the machine after some moves, and the shares that the new job would get there, which are not booked."""
+class Candidate(NamedTuple):
+    """A candidate is the machine after some moves, with the shares, not yet booked, that the new job would get."""
 
     allocator: CpuAllocator
     moves: dict[Hashable, Move]
@@ -40,7 +40,7 @@ class Aim(NamedTuple):
 
     grain: Grain
     counts: Counts  # the most domains allowed at each level
-    least: int  # the fewest shares that are worth having
+    min_shares: int  # the fewest shares that are worth having
 
 
 class Drawbacks(NamedTuple):
@@ -84,7 +84,7 @@ def make_room(
     No job moves if the machine has too few free shares. Nor does any move for a job that has one share or asked to be
     spread, unless that job is to be placed beside its GPUs. A request for sockets overrides a request to be spread.
     """
-    best = Clearing(allocator, {}, allocator.place(request))
+    best = Candidate(allocator, {}, allocator.place(request))
     parts = [part for part in gpus.parts(allocator.layout, allocator.usable(request.within), request) if part.shares]
     wants_no_locality = request.shares == 1 or (request.spread and not request.max_sockets)
     if (wants_no_locality and not parts) or allocator.free_shares < request.shares:
@@ -106,10 +106,10 @@ class GreedySearch:
     def __init__(self, movers: Movers) -> None:
         self._movers, self._tried = movers, 0
 
-    def beside_gpus(self, plain: Clearing, request: Request, parts: Sequence[gpus.GpuPart]) -> Clearing:
+    def beside_gpus(self, plain: Candidate, request: Request, parts: Sequence[gpus.GpuPart]) -> Candidate:
         """Makes room for each GPU part of the job in turn, as for a job whose mask is those GPUs' local CPUs.
 
-        Returns the resulting clearing, or `plain` if the job would overload a unit in that clearing.
+        Returns the resulting candidate, or `plain` if the job would overload a unit in that candidate.
         """
         after, moves = plain.allocator.without(()), plain.moves
         # Each part is booked under a stand-in key for now, so that the later parts do not take its shares.
@@ -117,34 +117,36 @@ class GreedySearch:
         for key, part in zip(keys, parts):
             size = min(part.shares, sum(after.size[unit] for unit in part.units))
             piece = Request(size, after.cpus_of(part.units), balance=request.balance)
-            after, moves, shares = self.improve(Clearing(after, moves, after.place(piece)), piece, has_gpus=True)
+            after, moves, shares = self.improve(Candidate(after, moves, after.place(piece)), piece, has_gpus=True)
             after.hold(key, shares)
         after = after.without(keys)
-        found = Clearing(after, moves, after.place(request))
+        found = Candidate(after, moves, after.place(request))
         return plain if _rank(found, request).overloaded else found
 
-    def improve(self, plain: Clearing, request: Request, has_gpus: bool = False) -> Clearing:
-        """Returns the cheapest clearing that achieves the most ambitious aim that can be achieved, or else `plain`.
+    def improve(self, plain: Candidate, request: Request, has_gpus: bool = False) -> Candidate:
+        """Returns the cheapest candidate that achieves the most ambitious aim that can be achieved, or else `plain`.
 
         Only jobs smaller than the new job move. With `has_gpus`, larger jobs move too if the new job would otherwise
         overload a unit. No job moves if the new job's memory needs more NUMA nodes than its CPUs do.
         """
         allocator, ideal = plain.allocator, plain.allocator.place_on_empty(replace(request, memory_mb=0))
-        to_beat, goal = _rank(plain, request), _rank(Clearing(allocator.empty, {}, ideal), request)
+        to_beat, goal = _rank(plain, request), _rank(Candidate(allocator.empty, {}, ideal), request)
         if not goal.beats(to_beat) or allocator.need(request).memory_widens:
             return plain
         # A GPU's job often has only one CPU, so larger jobs too give way if it would be far from its GPU.
         size_limit = allocator.capacity if has_gpus and to_beat.overloaded else request.shares
         jobs = {job for job in self._movers.before.jobs if len(allocator.held(job)) < size_limit}
         units = allocator.usable(request.within)
-        for grain, counts, least in _aims(plain, request, ideal, to_beat.overloaded):
+        for grain, counts, min_shares in _aims(plain, request, ideal, to_beat.overloaded):
             region = lots(allocator, units, jobs - self._movers.staying, grain, request.shares)
-            options = [(self._least_cost(allocator, each, request), each) for each in targets(region, counts, least)]
-            best: tuple[tuple[int, ...], Clearing] | None = None
-            for least_cost, target in sorted(options, key=lambda option: option[0])[:MAX_TARGETS]:
-                if best and best[0][:3] < least_cost:
+            options = [
+                (self._cost_bound(allocator, each, request), each) for each in targets(region, counts, min_shares)
+            ]
+            best: tuple[tuple[int, ...], Candidate] | None = None
+            for cost_bound, target in sorted(options, key=lambda option: option[0])[:MAX_TARGETS]:
+                if best and best[0][:3] < cost_bound:
                     break
-                found = self._clear(plain, request, target, least)
+                found = self._vacate(plain, request, target, min_shares)
                 if found and (rank := _rank(found, request)).beats(to_beat):
                     cost = rank.misplaced, *self._cost(found.moves)
                     if best is None or cost < best[0]:
@@ -153,14 +155,14 @@ class GreedySearch:
                 return best[1]
         return plain
 
-    def _clear(self, plain: Clearing, request: Request, target: Sequence[Lot], least: int) -> Clearing | None:
-        """Moves jobs out of the target, largest first, and returns the result.
+    def _vacate(self, plain: Candidate, request: Request, target: Sequence[Lot], min_shares: int) -> Candidate | None:
+        """Moves jobs out of the target, largest first, and returns the resulting candidate.
 
-        If a job finds no new CPUs, the attempt starts again with that job staying. Returns None if fewer than `least`
-        shares can be freed, or if the search has used up its moves.
+        If a job finds no new CPUs, the attempt starts again with that job staying. Returns None if fewer than
+        `min_shares` can be freed, or if the search has used up its moves.
         """
         movers, stuck = self._movers, set[Hashable]()
-        while count_free(chosen := first_lots(target, request.shares, stuck | movers.staying)) >= least:
+        while count_free(chosen := first_lots(target, request.shares, stuck | movers.staying)) >= min_shares:
             if self._tried + len(leavers := jobs_on(chosen)) > MAX_TRIED:
                 break
             # Every job is asked, even after one has refused, so that the next pass knows all the jobs that must stay.
@@ -175,7 +177,7 @@ class GreedySearch:
                 leavers.sort(key=lambda job: (-len(plain.allocator.held(job)), -movers.limits[job].memory_mb))
                 if (unplaced := next((job for job in leavers if not movers.relocate(job, after, moves)), None)) is None:
                     after.release(key)
-                    return Clearing(after, moves, shares)
+                    return Candidate(after, moves, shares)
                 stuck.add(unplaced)
         return None
 
@@ -189,7 +191,7 @@ class GreedySearch:
         copied = [limits[job].memory_mb for job, move in moves.items() if move.receivers]
         return bool(copied), len(moves), sum(copied), sum(limits[job].moves for job in moves)
 
-    def _least_cost(self, allocator: CpuAllocator, target: Sequence[Lot], request: Request) -> tuple[int, ...]:
+    def _cost_bound(self, allocator: CpuAllocator, target: Sequence[Lot], request: Request) -> tuple[int, ...]:
         """Returns a lower bound of the target's cost, without trying any move.
 
         The bound has the shares that the target lacks, whether a job must leave its NUMA nodes, and how many jobs must
@@ -200,7 +202,7 @@ class GreedySearch:
         return max(request.shares - count_free(chosen), 0), shortfall.shares > 0, len(jobs_on(chosen))
 
 
-def _aims(plain: Clearing, request: Request, ideal: Shares, overloaded: bool) -> Iterator[Aim]:
+def _aims(plain: Candidate, request: Request, ideal: Shares, overloaded: bool) -> Iterator[Aim]:
     """Yields the aims that are worth trying for the job, beginning with the most ambitious."""
     layout, size = plain.allocator.layout, request.shares
     span = Span.of(layout, ideal)
@@ -215,9 +217,9 @@ def _aims(plain: Clearing, request: Request, ideal: Shares, overloaded: bool) ->
         yield Aim("any shares", [(NODE, span.nodes)], size)
 
 
-def _rank(clearing: Clearing, request: Request) -> Rank:
-    """Rates the placement that the new job would have in this clearing."""
-    allocator, shares = clearing.allocator, clearing.shares
+def _rank(candidate: Candidate, request: Request) -> Rank:
+    """Rates the placement that the new job would have in this candidate."""
+    allocator, shares = candidate.allocator, candidate.shares
     layout = allocator.layout
     misplaced = 0
     overloaded = any(allocator.load[unit] + own > allocator.size[unit] for unit, own in Counter(shares).items())

@@ -11,7 +11,7 @@ from math import inf
 from typing import NamedTuple
 
 from ..allocator import CpuAllocator
-from ..free import count_free
+from ..free import Block, count_free
 from ..request import Request, Shares
 from ..span import Span
 
@@ -39,14 +39,14 @@ class Move(NamedTuple):
 class Movers:
     """Finds new CPUs for the jobs that give way to a new job.
 
-    It calls `ask` for a job's limits only when that job is in the way, and at most once. `before` is the machine before
-    any move.
+    It calls `limits_of` for a job's limits only when that job is in the way, and at most once. `before` is the
+    machine before any move.
     """
 
     before: CpuAllocator
-    ask: Callable[[Hashable], MoveLimits | None]
+    limits_of: Callable[[Hashable], MoveLimits | None]
     free_mb: Mapping[int, int] | None
-    most_mb: int  # A job that holds more memory than this stays in its NUMA nodes.
+    max_copied_mb: int  # A job that holds more memory than this stays in its NUMA nodes.
     keep_kinds: bool  # No job goes to slower cores of a hybrid chip.
     limits: dict[Hashable, MoveLimits] = field(default_factory=dict)
     staying: set[Hashable] = field(default_factory=set)
@@ -54,14 +54,14 @@ class Movers:
     def may_move(self, job: Hashable) -> bool:
         """Returns whether the job may move, and records the answer in `limits` or `staying`.
 
-        A job stays if `ask` returns None, if it has moved `MAX_MOVES` times, if it is on an overloaded unit, or if its
-        memory needs more NUMA nodes than its CPUs do.
+        A job stays if `limits_of` returns None, if it has moved `MAX_MOVES` times, if it is on an overloaded unit, or
+        if its memory needs more NUMA nodes than its CPUs do.
         """
         if job not in self.limits and job not in self.staying:
             # A job on an overloaded unit would free no share by leaving. A job that spans several NUMA nodes because of
             # its memory must keep them.
             stays = self.before.overloaded(self.before.held(job)) or self.before.need(self._request(job)).memory_widens
-            if not stays and (limits := self.ask(job)) and limits.moves < MAX_MOVES:
+            if not stays and (limits := self.limits_of(job)) and limits.moves < MAX_MOVES:
                 self.limits[job] = limits
             else:
                 self.staying.add(job)
@@ -74,29 +74,34 @@ class Movers:
         to NUMA nodes that can take its memory.
         """
         layout, old, limits = after.layout, self.before.held(job), self.limits[job]
-        old_nodes, widest, request = layout.nodes_of(old), Span.of(layout, old), self._request(job, limits.balance)
-        units = layout.all_units if limits.within is None else layout.wholly_inside(limits.within)
-        if self.keep_kinds and len(layout.as_fast_as) > 1:
-            units &= layout.as_fast_as[max(layout.position[unit].kind for unit in old)]
+        old_nodes, request = layout.nodes_of(old), self._request(job, limits.balance)
+        free = after.free(self._allowed_units(job))
+        # The job may come to lie on more kinds of core and, if it has one unit on each core, on more cores.
+        widest = Span.of(layout, old)
         widest = widest._replace(kinds=len(old), cores=len(old) if limits.balance else widest.cores)
-        free = after.free(units)
-        open_nodes = {node for node in layout.node_units if limits.memory_mb <= self._spare_mb(node, moves)}
-        for nodes in dict.fromkeys([old_nodes, old_nodes | open_nodes]):
-            if count_free(region := [block for block in free if block.position.node in nodes]) >= len(old):
-                if len(old) == 1:  # Hundreds of such jobs may move, so they skip the search among caches.
-                    region = [
-                        min(
-                            region,
-                            key=lambda each: (not each.idle_cores.free_shares, each.position.kind, each.free_shares),
-                        )
-                    ]
-                new_nodes = layout.nodes_of(shares := after.place_in(region, request))
-                receivers = frozenset() if new_nodes == old_nodes else (new_nodes - old_nodes or new_nodes)
-                if receivers <= open_nodes and Span.of(layout, shares).nowhere_wider_than(widest):
-                    after.hold(job, shares, request.memory_mb)
-                    moves[job] = Move(shares, receivers)
-                    return True
+        nodes_with_room = {node for node in layout.node_units if limits.memory_mb <= self._spare_mb(node, moves)}
+        for nodes in dict.fromkeys([old_nodes, old_nodes | nodes_with_room]):
+            region = [block for block in free if block.position.node in nodes]
+            if count_free(region) < len(old):
+                continue
+            if len(old) == 1:  # Hundreds of such jobs may move, so they skip the search among caches.
+                region = [min(region, key=_idle_fast_and_full_first)]
+            shares = after.place_in(region, request)
+            new_nodes = layout.nodes_of(shares)
+            receivers = frozenset() if new_nodes == old_nodes else (new_nodes - old_nodes or new_nodes)
+            if receivers <= nodes_with_room and Span.of(layout, shares).nowhere_wider_than(widest):
+                after.hold(job, shares, request.memory_mb)
+                moves[job] = Move(shares, receivers)
+                return True
         return False
+
+    def _allowed_units(self, job: Hashable) -> frozenset[int]:
+        """Returns the units inside the job's limits. With `keep_kinds`, those slower than its own are left out."""
+        layout, within = self.before.layout, self.limits[job].within
+        units = layout.all_units if within is None else layout.wholly_inside(within)
+        if self.keep_kinds and len(layout.as_fast_as) > 1:
+            return units & layout.as_fast_as[max(layout.position[unit].kind for unit in self.before.held(job))]
+        return units
 
     def _request(self, job: Hashable, balance: bool = False) -> Request:
         """Returns a request for as many shares and as much memory as the job has now."""
@@ -109,4 +114,9 @@ class Movers:
         """
         free_mb = inf if self.free_mb is None else self.free_mb.get(self.before.layout.node_ids.get(node, -1), 0)
         arriving = sum([self.limits[job].memory_mb for job, move in moves.items() if node in move.receivers])
-        return min(free_mb - arriving, self.most_mb)
+        return min(free_mb - arriving, self.max_copied_mb)
+
+
+def _idle_fast_and_full_first(block: Block) -> tuple[bool, int, int]:
+    """Returns a sort key that prefers a block with an idle core, then faster cores, and then fewer free shares."""
+    return not block.idle_cores.free_shares, block.position.kind, block.free_shares

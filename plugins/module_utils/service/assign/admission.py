@@ -85,7 +85,7 @@ def enter_cgroup(job: Job) -> tuple[Cgroup | None, str]:
     """Puts the job in its cgroup and returns that. If the job can have none, the second value says why."""
     try:
         if job.cgroup:
-            job.cgroup.receive(job.process.pid)
+            job.cgroup.attach_job(job.process.pid)
     except OSError as error:
         return None, f"its cpuset cannot be made: {error.strerror}"
     return job.cgroup, job.why_no_cgroup

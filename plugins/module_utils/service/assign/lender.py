@@ -17,7 +17,7 @@ from ..claims import rights
 from ..claims.claim import Claim
 from ..claims.registry import ClaimRegistry
 from ..enforce import enforcement
-from ..measure.demand import Steady
+from ..measure.demand import SmoothedDemand
 from ..measure.meters import Meters
 
 
@@ -26,7 +26,7 @@ class Lender:
 
     def __init__(self, meters: Meters) -> None:
         self._meters = meters
-        self._wanted: dict[tuple[int, int], Steady] = {}
+        self._wanted: dict[tuple[int, int], SmoothedDemand] = {}
 
     def poll(self, registry: ClaimRegistry) -> Iterator[None]:
         """Works out the loans from the latest measurements, and applies them.
@@ -34,7 +34,7 @@ class Lender:
         It yields after each short step, and jobs may start and end in between.
         """
         claims = [claim for claim in registry if claim.cpus] if registry.lends else []
-        self._wanted = {claim.key: self._wanted.get(claim.key) or Steady() for claim in claims}
+        self._wanted = {claim.key: self._wanted.get(claim.key) or SmoothedDemand() for claim in claims}
         loans: Loans | None = {}
         registry.newly_claimed.clear()
         if claims:
@@ -51,7 +51,7 @@ class Lender:
         meter, wanted = self._meters.of(claim), self._wanted[claim.key]
         if not meter or meter.reading is None:
             return None
-        wanted.follow(meter.reading, len(claim.cpus))
+        wanted.update(meter.reading, len(claim.cpus))
         _, may_borrow, may_lend = rights.of(registry, claim)
         borrowed = registry.loans.get(claim.starter, frozenset())
         return Demand(wanted.value or 0, may_borrow, may_lend, partial(_borrowable_cpus, registry, claim), borrowed)
@@ -81,5 +81,5 @@ def _borrowable_cpus(registry: ClaimRegistry, claim: Claim) -> Cpus:
     An error is logged and gives no CPUs. If it were raised, the other jobs' loans could not end.
     """
     with log.surviving(claim):
-        return rights.reach(registry, claim)
+        return rights.reachable_cpus(registry, claim)
     return frozenset()

@@ -125,7 +125,9 @@ def _move_limits(registry: ClaimRegistry, claim: Claim) -> MoveLimits | None:
     if (claim.identity.in_docker and not claim.confinement.cgroups) or not claim.starter_runs:
         return None
     memory_mb = members.memory_bytes(claim) >> 20
-    return MoveLimits(memory_mb, claim.figures.moves, rights.reach(registry, claim), claim.preferences.is_balanced)
+    return MoveLimits(
+        memory_mb, claim.figures.moves, rights.reachable_cpus(registry, claim), claim.preferences.is_balanced
+    )
 
 
 def _with_more_shares(registry: ClaimRegistry, claim: Claim, kept: Shares, more: int, units: frozenset[int]) -> Shares:

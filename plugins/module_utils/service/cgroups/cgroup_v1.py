@@ -64,7 +64,7 @@ class CgroupV1(Cgroup):
         pages = re.findall(r"N(\d+)=(\d+)", line[1] if line else "")
         return {int(node): int(count) * os.sysconf("SC_PAGE_SIZE") for node, count in pages}
 
-    def receive(self, first_pid: int) -> None:
+    def attach_job(self, first_pid: int) -> None:
         """Moves the job with this first process into the cpuset, and creates the cpuset if it is not in use.
 
         A new cpuset starts with all CPUs, and with the memory nodes that the job has already.
@@ -72,21 +72,21 @@ class CgroupV1(Cgroup):
         if not self.cpus:
             nodes = Cgroup(CPUSETS + processes.cgroup_of(first_pid, "cpuset")).memory_nodes
             self._create_with_ancestors()
-            self.bind(nodes)
+            self.set_memory_nodes(nodes)
         for pid in {first_pid, *self.processes}:
-            self.take_in(pid, first_pid)
+            self.attach_process(pid, first_pid)
 
-    def discard(self) -> None:
+    def remove(self) -> None:
         """Removes the cpuset after its job has ended."""
         with suppress(OSError):  # The slot's next job may be in it already.
             os.rmdir(self.directory)
 
-    def take_in(self, pid: int, beside: int) -> None:
+    def attach_process(self, pid: int, beside: int) -> None:
         """Moves `pid` into the cpuset, unless the process has ended. `beside` matters only under cgroup v2."""
         with suppress(ProcessLookupError):
             self._write("cgroup.procs", str(pid))
 
-    def confine(self, cpus: Iterable[int]) -> None:
+    def set_cpus(self, cpus: Iterable[int]) -> None:
         """Limits the job to those of these CPUs that are online.
 
         Under cgroup v1 a cpuset cannot name a CPU that is offline, and its ancestors forget such a CPU. So they are
@@ -95,9 +95,9 @@ class CgroupV1(Cgroup):
         parent = CgroupV1(os.path.dirname(self.directory))
         if not cpulist.parse(parent._read_words("cpuset.cpus")).issuperset(cpus := frozenset(cpus)):
             parent._create_with_ancestors()
-        super().confine(cpus & cpulist.parse(parent._read_words("cpuset.cpus")))
+        super().set_cpus(cpus & cpulist.parse(parent._read_words("cpuset.cpus")))
 
-    def cap(self, quota_us: int) -> None:
+    def set_quota(self, quota_us: int) -> None:
         kernel.write(self._path_under("cpu", "cpu.cfs_period_us"), str(QUOTA_PERIOD_US))
         kernel.write(self._path_under("cpu", "cpu.cfs_quota_us"), str(quota_us))
 

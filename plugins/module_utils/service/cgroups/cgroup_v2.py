@@ -15,7 +15,7 @@ from ...topology.model import Cpus
 
 ROOT = "/sys/fs/cgroup"
 QUOTA_PERIOD_US = 100_000
-MAX_CHECKED = 64  # processes that `prove_exclusive` examines
+MAX_CHECKED = 64  # processes that `require_exclusive` examines
 MAX_CHILDREN = 1024  # cgroups below a job's
 MAX_LISTING = 1 << 20  # bytes read from one cgroup's list of threads or processes
 
@@ -74,7 +74,7 @@ class Cgroup:
         cgroup.enable_cpuset(starter_path, root)
         return cgroup
 
-    def prove_exclusive(self, belongs_elsewhere: Callable[[int], bool]) -> None:
+    def require_exclusive(self, belongs_elsewhere: Callable[[int], bool]) -> None:
         """Raises NoCgroup if one of the cgroup's first MAX_CHECKED processes does not belong to the job."""
         if any(map(belongs_elsewhere, islice(self._members("cgroup.procs"), MAX_CHECKED))):
             raise NoCgroup("the job's cgroup holds other processes too")
@@ -124,13 +124,13 @@ class Cgroup:
         line = re.search(r"^anon (.*)", kernel.read(f"{self.directory}/memory.numa_stat"), re.MULTILINE)
         return {int(node): int(size) for node, size in re.findall(r"N(\d+)=(\d+)", line[1] if line else "")}
 
-    def receive(self, first_pid: int) -> None:
+    def attach_job(self, first_pid: int) -> None:
         """Makes sure that the cgroup holds the job with this first process. Under cgroup v2, HTCondor has done so."""
 
-    def discard(self) -> None:
+    def remove(self) -> None:
         """Removes the cgroup after its job has ended. Under cgroup v2, HTCondor does that itself."""
 
-    def take_in(self, pid: int, beside: int) -> None:
+    def attach_process(self, pid: int, beside: int) -> None:
         """Moves `pid` into the cgroup of the job's process `beside`, if that is this cgroup or lies below it.
 
         This cgroup itself may not do, since only the lowest cgroups can hold processes.
@@ -139,7 +139,7 @@ class Cgroup:
         if f"{lowest}/".startswith(f"{self.directory}/"):
             kernel.write(f"{lowest}/cgroup.procs", str(pid))
 
-    def confine(self, cpus: Iterable[int]) -> None:
+    def set_cpus(self, cpus: Iterable[int]) -> None:
         """Limits the job to these CPUs by writing its cpuset."""
         self._write("cpuset.cpus", cpulist.render(cpus))
         # Since HTCondor 24.8 the job runs in a scope below this slice, and hwloc looks for a cpuset only there.
@@ -149,11 +149,11 @@ class Cgroup:
             with suppress(OSError):  # The job is confined all the same.
                 self._write("cgroup.subtree_control", "+cpuset")
 
-    def bind(self, nodes: Iterable[int]) -> None:
+    def set_memory_nodes(self, nodes: Iterable[int]) -> None:
         """Binds the job's memory to these NUMA nodes."""
         self._write("cpuset.mems", cpulist.render(nodes))
 
-    def cap(self, quota_us: int) -> None:
+    def set_quota(self, quota_us: int) -> None:
         """Limits the job to this many microseconds of CPU time in each period."""
         self._write("cpu.max", f"{quota_us} {QUOTA_PERIOD_US}")
 

@@ -35,7 +35,7 @@ def nodes_for(claim: Claim, others: Collection[Claim], topology: Topology) -> li
     return []
 
 
-def squeezed(claims: Collection[Claim], topology: Topology) -> list[Claim]:
+def overcommitted(claims: Collection[Claim], topology: Topology) -> list[Claim]:
     """Returns the jobs whose memory is bound to NUMA nodes that can no longer hold all that is promised on them."""
     bindings = {tuple(claim.confinement.memory_nodes) for claim in claims if claim.confinement.memory_nodes}
     short = {nodes for nodes in bindings if not _have_enough_memory(nodes, 0, claims, topology)}

@@ -73,7 +73,7 @@ class ClaimRegistry:
         self.allocator.release(claim.starter)
         self.loans.pop(claim.starter, None)
         for cgroup in members.cgroups_of(claim):
-            cgroup.discard()
+            cgroup.remove()
         self._store(claim.starter)
 
     def store_again(self) -> None:

@@ -54,7 +54,7 @@ def allowed_cpus(registry: ClaimRegistry, claim: Claim) -> Cpus:
     return cpus
 
 
-def reach(registry: ClaimRegistry, claim: Claim) -> Cpus:
+def reachable_cpus(registry: ClaimRegistry, claim: Claim) -> Cpus:
     """Returns the CPUs that a running job may move to or borrow.
 
     These are its allowed CPUs. A job that has GPUs, or whose memory is bound, gets only those in its present NUMA

@@ -98,16 +98,16 @@ def has_left_its_mask(registry: ClaimRegistry, claim: Claim) -> bool:
     return claim.confinement.method == "mask" and not kernel.affinity(claim.pid) <= registry.cpus_with_loan(claim)
 
 
-def unbind_squeezed(registry: ClaimRegistry) -> None:
+def unbind_overcommitted(registry: ClaimRegistry) -> None:
     """Unbinds the memory of each job whose NUMA nodes are promised more memory than they have.
 
     The kernel kills a bound job when its NUMA nodes run out, so the job is set free before they can.
     """
-    for claim in memory_binding.squeezed(list(registry), registry.topology):
+    for claim in memory_binding.overcommitted(list(registry), registry.topology):
         with log.surviving(claim):
             for cgroup in members.cgroups_of(claim) if claim.starter_runs else ():
                 if cgroup.memory_nodes:
-                    cgroup.bind(node for node, size in registry.topology.memory_mb.items() if size)
+                    cgroup.set_memory_nodes(node for node, size in registry.topology.memory_mb.items() if size)
             log.info(f"{claim}; its memory is no longer bound, since its NUMA nodes are promised to others too")
             claim.confinement.memory_nodes = []
             registry.record(claim)
@@ -121,8 +121,8 @@ def _write_cpuset(registry: ClaimRegistry, claim: Claim, cgroup: Cgroup, is_lost
     try:
         cgroup.enable_cpuset(processes.cgroup_of(claim.starter))
         if is_lost:  # Under cgroup v1, the kernel empties a cpuset whose CPUs have all gone offline.
-            cgroup.receive(claim.pid)
-        cgroup.confine(claim.all_cpus)
+            cgroup.attach_job(claim.pid)
+        cgroup.set_cpus(claim.all_cpus)
     except (OSError, NoCgroup) as error:
         _fall_back_to_mask(registry, claim, cgroup, error)
     else:
@@ -162,9 +162,9 @@ def _set_limits(claim: Claim, cgroup: Cgroup) -> None:
     if confinement.method == "cpuset" and (confinement.memory_nodes or confinement.quota_us):
         with log.surviving(f"{claim}; its quota or memory binding cannot be set"):
             if confinement.memory_nodes and cgroup.exists and cgroup.memory_nodes != confinement.memory_nodes:
-                cgroup.bind(confinement.memory_nodes)
+                cgroup.set_memory_nodes(confinement.memory_nodes)
             if confinement.quota_us and cgroup.exists and cgroup.quota_us != confinement.quota_us:
-                cgroup.cap(confinement.quota_us)
+                cgroup.set_quota(confinement.quota_us)
 
 
 def _steer_threads(registry: ClaimRegistry, claim: Claim, earlier_masks: dict[int, Cpus], max_threads: int) -> None:

@@ -16,7 +16,7 @@ from ..claims.claim import Claim
 from ..claims.registry import ClaimRegistry
 
 
-def expect(registry: ClaimRegistry, claim: Claim) -> None:
+def prepare(registry: ClaimRegistry, claim: Claim) -> None:
     """Prepares for a login: saves the starter's mask in the claim, and gives the starter the job's mask."""
     claim.confinement.starter_mask = claim.confinement.starter_mask or sorted(kernel.affinity(claim.starter))
     registry.record(claim)
@@ -24,7 +24,7 @@ def expect(registry: ClaimRegistry, claim: Claim) -> None:
         kernel.set_affinity(claim.starter, claim.cpus)
 
 
-def follow(registry: ClaimRegistry, claim: Claim) -> None:
+def confine(registry: ClaimRegistry, claim: Claim) -> None:
     """Moves the job's logins into its cgroup, and gives the starter its own mask back once the last login has ended."""
     starter = processes.read(claim.starter) if claim.confinement.starter_mask else None
     if not starter:
@@ -34,7 +34,7 @@ def follow(registry: ClaimRegistry, claim: Claim) -> None:
         entered = processes.descendants(process.pid for process in launched if process.name == "condor_nsenter")
         for pid in entered.keys() - set(members.processes_of(claim)):
             for cgroup in members.cgroups_of(claim):
-                cgroup.take_in(pid, beside=claim.pid)
+                cgroup.attach_process(pid, beside=claim.pid)
     if not any(process.pid != claim.pid or process.name.startswith("sshd") for process in launched):
         kernel.set_affinity(claim.starter, claim.confinement.starter_mask)
         claim.confinement.starter_mask = []

@@ -45,7 +45,7 @@ class Job:
         cgroup: Cgroup | None
         try:
             cgroup, why = find_cgroup.of_process(process.pid, starter.pid, policy.execute_dirs), ""
-            cgroup.prove_exclusive(belongs_elsewhere)
+            cgroup.require_exclusive(belongs_elsewhere)
         except NoCgroup as reason:
             cgroup, why = None, str(reason)
         machine = scratch.read_ad(policy.execute_dirs, starter.pid, ".machine.ad")

@@ -14,6 +14,7 @@ from ... import cpulist
 from ...analysis.history import request, run
 from ...analysis.history.request import Cause
 from ...analysis.history.run import Run
+from ...wording import counted
 from ..support.reasons import Reason
 from ..support.status import JobStatus, NodeStatus, Usage
 
@@ -44,7 +45,7 @@ def _main_finding(job: JobStatus, node: NodeStatus) -> str:
         cause = "it was moved, and its memory may yet follow" if job.moves else cause
         share = f"has {measured.remote_memory:.0%} of its memory on other NUMA nodes"
         return f"{share}: {cause}; use less memory for each CPU, or ask for more CPUs"
-    uses = f"uses {measured.used:.1f} of its {_counted(cpus, 'CPU')}"
+    uses = f"uses {measured.used:.1f} of its {counted(cpus, 'CPU')}"
     if measured.used < IDLE * cpus:
         return f"{uses} just now; it has few threads, waits for something else such as a disk, or is suspended"
     if job.for_memory:
@@ -100,8 +101,4 @@ def _why_it_has_too_few(job: JobStatus, node: NodeStatus) -> str:
         return "wants more than its share of the CPUs that it has in common with other jobs"
     if node.oversubscription > 1:
         return f"wants more than its share of its CPUs, which hold {node.oversubscription} slot CPUs per {node.unit}"
-    return f"keeps its {_counted(len(job.cpus), 'CPU')} full, and waits for more"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+    return f"keeps its {counted(len(job.cpus), 'CPU')} full, and waits for more"

@@ -6,7 +6,9 @@ defines both. A loan is the idle CPUs that a job borrows beside its own.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from math import log2, sqrt
+from typing import NamedTuple
 
 from ... import kernel
 from ...condor import processes
@@ -20,6 +22,13 @@ RISE_POLLS = 2  # A job must want more than its own CPUs for this many polls bef
 FALL_POLLS, MAX_FALL_POLLS = 3, 12  # A lower demand must last for a number of polls in this range.
 LEVELS_PER_DOUBLING = 4  # A job's time is sorted into this many phases for each doubling of its demand.
 BRIEF = 0.05  # A burst with a smaller share of a job's CPU time is not a phase.
+
+
+class ThreadTimes(NamedTuple):
+    """ThreadTimes are the nanoseconds for which a thread has run, and for which it has waited for a CPU."""
+
+    ran_ns: int = 0
+    waited_ns: int = 0
 
 
 class Meter:
@@ -36,10 +45,10 @@ class Meter:
         self.unsettled = 0  # After the job's use has changed, its threads are read first for this many polls.
         self.is_suspended = False
         self.suspended_seconds = 0.0  # the time suspended since the threads were last read
-        self._last = tally.at, tally.used_seconds
+        self._last = tally.at, tally.used_seconds  # the time of the latest reading, and the CPU time at that moment
         self._last_wanted = 0.0  # the demand when the threads were last read
         self._wait_ratio = 0.0  # seconds waited per second run, or 0 if the sample was too small
-        self._counters: dict[int, tuple[int, int]] = {}  # nanoseconds run and waited, by thread id
+        self._counters: dict[int, ThreadTimes] = {}  # by thread id
         self._active: list[int] = []  # the threads that ran or waited at the last reading
         self._newest = 0  # the highest thread id at the last reading
         self._turn = 0  # The next sample of the inactive threads begins at this offset.
@@ -59,7 +68,7 @@ class Meter:
         """
         if now > self._last[0]:
             before, self.used = self.used, max(seconds - self._last[1], 0) / (now - self._last[0])
-            has_changed = abs(self.used - before) > min(margin(before), ASLEEP + before / 2)
+            has_changed = abs(self.used - before) > min(noise_margin(before), ASLEEP + before / 2)
             self.unsettled = 2 if has_changed else max(self.unsettled - 1, 0)
             if self.used < ASLEEP:
                 self._last_wanted = 0
@@ -77,26 +86,14 @@ class Meter:
         counters = {thread: _counters_of(thread) for thread in self._threads_to_read(threads)}
         self._active = [thread for thread, current in counters.items() if current != self._counters.get(thread)]
         runnable = list(filter(processes.is_runnable, self._active))
-        ran = waited = 0
-        for thread, current in counters.items():
-            if before := self._counters.get(thread, (0, 0) if thread > self._newest else None):
-                ran, waited = ran + max(current[0] - before[0], 0), waited + max(current[1] - before[1], 0)
         if now > tally.at:
-            used = max(seconds - tally.used_seconds, 0)
-            rate = used / (now - tally.at)
-            # Threads that live for moments are gone before they are read again. They can only be counted.
-            is_representative = ran and ran / 1e9 >= MIN_SAMPLED_SHARE * used
-            if is_representative:
-                self._wait_ratio = waited / ran
-                self._last_wanted = rate * (1 + self._wait_ratio)
-            else:
-                # Threads that have exited took their counters along, and are taken to have waited as they did before.
-                self._last_wanted = max(rate * (1 + self._wait_ratio), len(runnable) if rate >= ASLEEP else 0)
-                self._wait_ratio = 0
-            self.reading = max(self.used, self._last_wanted)
+            used_seconds = max(seconds - tally.used_seconds, 0)
+            used_cpus = used_seconds / (now - tally.at)
+            self._update_demand(self._growth_of(counters), used_seconds, used_cpus, len(runnable))
             tally.wanted_seconds += self._last_wanted * (now - tally.at)
             if not self.suspended_seconds:
-                _add_phase(tally, now - tally.at, rate, self._last_wanted)
+                _add_phase(tally, now - tally.at, used_cpus, self._last_wanted)
+        # Where only a sample of the threads was read, the demand tells how many of them are runnable.
         estimate = min(round(self._last_wanted), len(threads)) if len(threads) > len(counters) else 0
         self._update_tally()
         tally.peak_threads = max(tally.peak_threads, len(runnable), estimate)
@@ -104,6 +101,33 @@ class Meter:
         self._active = [thread for thread in self._active if thread in self._counters or thread in runnable]
         self._counters, self._newest = counters, max(threads, default=0)
         return reads
+
+    def _growth_of(self, counters: Mapping[int, ThreadTimes]) -> ThreadTimes:
+        """Returns how long these threads have run and waited, in sum, since they were last read.
+
+        A new thread counts from its start. An older one that the last sample left out does not count.
+        """
+        ran = waited = 0
+        for thread, current in counters.items():
+            if before := self._counters.get(thread, ThreadTimes() if thread > self._newest else None):
+                ran += max(current.ran_ns - before.ran_ns, 0)
+                waited += max(current.waited_ns - before.waited_ns, 0)
+        return ThreadTimes(ran, waited)
+
+    def _update_demand(self, sampled: ThreadTimes, used_seconds: float, used_cpus: float, runnable: int) -> None:
+        """Sets `reading` to the job's use, plus its waiting at the ratio that the `sampled` threads show.
+
+        Threads that live for moments are gone before they are read again, and take their counters along. If such
+        threads did most of the work, the job is taken to wait as it did before, and to want its `runnable` threads at
+        least.
+        """
+        if sampled.ran_ns and sampled.ran_ns / 1e9 >= MIN_SAMPLED_SHARE * used_seconds:
+            self._wait_ratio = sampled.waited_ns / sampled.ran_ns
+            self._last_wanted = used_cpus * (1 + self._wait_ratio)
+        else:
+            self._last_wanted = max(used_cpus * (1 + self._wait_ratio), runnable if used_cpus >= ASLEEP else 0)
+            self._wait_ratio = 0
+        self.reading = max(self.used, self._last_wanted)
 
     def _update_tally(self) -> None:
         """Brings the tally up to the last reading."""
@@ -125,8 +149,8 @@ class Meter:
         return active + (others[start:] + others)[: MAX_THREADS - len(active)]
 
 
-class Steady:
-    """Steady smooths a job's demand, to follow the readings but not their noise.
+class SmoothedDemand:
+    """A SmoothedDemand follows the readings of a job's demand, but not their noise.
 
     It rises at once as far as the job's own CPUs, and beyond them after RISE_POLLS high readings. It falls after
     FALL_POLLS low readings, or after more if the last fall was soon followed by a rise.
@@ -139,16 +163,16 @@ class Steady:
         self._polls_to_fall = FALL_POLLS
         self._polls_since_fall = MAX_FALL_POLLS
 
-    def follow(self, reading: float, own_cpus: float) -> None:
+    def update(self, reading: float, own_cpus: float) -> None:
         """Updates `value` with the reading of one poll. `own_cpus` is what the job has without a loan."""
         # The reading for one busy thread is a little more or less than 1.
         is_whole = abs(reading - round(reading)) <= NEARLY_WHOLE and reading > 0.5
         reading = round(reading) if is_whole else reading
         value = min(reading, own_cpus) if self.value is None else self.value
         self._polls_since_fall += 1
-        noise = 0 if is_whole else margin(value)
+        noise = 0 if is_whole else noise_margin(value)
         self._high = [*self._high, reading] if reading > value + noise else []
-        self._low = [*self._low, reading] if reading < value - margin(value) else []
+        self._low = [*self._low, reading] if reading < value - noise_margin(value) else []
         if self._high:
             value = max(value, min(reading, own_cpus))  # An owner gets its CPUs back at once.
         if len(self._high) >= RISE_POLLS:
@@ -184,12 +208,12 @@ def _add_phase(tally: Tally, seconds: float, used: float, wanted: float) -> None
     )
 
 
-def margin(cpus: float) -> float:
+def noise_margin(cpus: float) -> float:
     """Returns the smallest change from this many CPUs that does not count as noise."""
     return 0.05 + 0.15 * sqrt(cpus)
 
 
-def _counters_of(thread: int) -> tuple[int, int]:
-    """Returns the nanoseconds for which a thread has run and has waited, or zeros if it has exited."""
+def _counters_of(thread: int) -> ThreadTimes:
+    """Returns the kernel's counters for a thread, or zeros if it has exited."""
     ran, waited, *_ = *kernel.read(f"/proc/{thread}/task/{thread}/schedstat").split(), "0", "0"
-    return int(ran), int(waited)
+    return ThreadTimes(int(ran), int(waited))

@@ -19,7 +19,7 @@ from ...restart import record, unit
 from ...restart.states import RestartStage
 from ..support.status import Level, NodeStatus, Problem
 
-PATIENCE_SECONDS = 5
+TIMEOUT_SECONDS = 5
 MEND = "run corepin.htcondor.site"
 # The report leaves out the problems with these codes. It has a finding of its own for each, or the site chose it.
 STARTD_PROBLEM_CODES = ("restart_interrupted", "restarting", "restart_failed", "no_startd", "closed", switch.CODE)
@@ -147,7 +147,7 @@ def _why_closed(policy: Policy) -> str:
     is_open = 'Draining =!= true && (Start =!= false || regexp("TARGET", unparse(Start), "i"))'
     with suppress(tools.CondorError):
         ask = partial(startd.slot_ads, policy.startd_address_file, ["Name", "Draining"], policy.condor_bin)
-        if not ask(PATIENCE_SECONDS, constraint=f"DynamicSlot =!= true && {is_open}"):
+        if not ask(TIMEOUT_SECONDS, constraint=f"DynamicSlot =!= true && {is_open}"):
             return "it is being drained" if any(ad.is_true("Draining") for ad in ask()) else "the site's START is false"
     return ""
 
@@ -161,7 +161,7 @@ def _why_resized(policy: Policy, capacity: int) -> str:
     texts = (files.text_of(path) or "" for path in (policy.config_file, paths.HOLDOVER_CONFIG))
     planned = [found.get("num_cpus") for found in map(config_file.record_in, texts) if found]
     with suppress(tools.CondorError):
-        for ad in startd.slot_ads(policy.startd_address_file, ["TotalCpus"], policy.condor_bin, PATIENCE_SECONDS)[:1]:
+        for ad in startd.slot_ads(policy.startd_address_file, ["TotalCpus"], policy.condor_bin, TIMEOUT_SECONDS)[:1]:
             if planned and (offered := ad.integer("TotalCpus")) not in (capacity, *planned):
                 return f"the startd offers {offered} slot CPUs, and the last run planned {planned[0]}"
     return ""

@@ -23,7 +23,7 @@ class Readiness:
         self._ready_file, self._wrapper, self._docker = ready_file, wrapper, docker
         self._use_docker = f"COREPIN_DOCKER = {docker}"
         self._fault = ""
-        self._tested: dict[str, tuple[int, int] | None] = {}  # each file's version at the last test
+        self._tested: dict[str, tuple[int, int] | None] = {}  # each file's change marker at the last test
         self._retest_at = 0.0
         self._published = ""
 
@@ -32,9 +32,9 @@ class Readiness:
 
         They are tested again while they fail, once a file has changed, and every few minutes.
         """
-        has_changed = any(files.version(path) != tested for path, tested in self._tested.items())
+        has_changed = any(files.change_marker(path) != tested for path, tested in self._tested.items())
         if self._fault or has_changed or time.monotonic() > self._retest_at:
-            self._tested = {path: files.version(path) for path in self._files_in_use()}
+            self._tested = {path: files.change_marker(path) for path in self._files_in_use()}
             self._fault = _self_test(self._wrapper, "works") or _self_test(self._docker, self._use_docker)
             self._retest_at = time.monotonic() + RETEST_SECONDS
         return self._fault

@@ -9,7 +9,7 @@ from plugins.plugin_utils.output import preview, render, summary
 from plugins.plugin_utils.progress import NodeVerdict, Progress
 from tests.fleet import CONFIG, node, refused, survey
 
-OWED = {"owed": ["slot CPUs 16 -> 32"]}
+OWED = {"needed_for": ["slot CPUs 16 -> 32"]}
 
 
 def test_the_table_folds_like_nodes():
@@ -76,7 +76,9 @@ def test_the_summary_names_the_nodes_that_were_unreachable():
 
 def test_the_summary_stays_short_where_every_node_has_its_own_trouble():
     nodes = {f"n{number}": refused(f"line {number}") for number in range(500)}
-    nodes |= {f"m{number}": survey(notes=[f"note {number}"], restart={"owed": [str(number)]}) for number in range(500)}
+    nodes |= {
+        f"m{number}": survey(notes=[f"note {number}"], restart={"needed_for": [str(number)]}) for number in range(500)
+    }
 
     assert len(list(summary.lines(nodes))) == 20
 

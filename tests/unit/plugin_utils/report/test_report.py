@@ -14,7 +14,7 @@ from tests.fleet import CONFIG, NO_COMMAND, SILENT, SMALL, UNREACHABLE, job, nod
 from tests.machines import BUILT, CAPTURES
 
 FAILED = {"failure": "it was rejected"}
-OWED = {"owed": ["slot CPUs 16 -> 32"]}
+OWED = {"needed_for": ["slot CPUs 16 -> 32"]}
 
 
 def found(*args):
