@@ -26,6 +26,7 @@ WRAPPER_ONLY = (
     "allow_opt_out",
     "on_pin_failure",
     "metrics_dir",
+    "push_counts",
 )
 
 

@@ -245,6 +245,7 @@ def test_static_slots_load_every_cpu_evenly(machine):
     ("machine", "options", "warning"),
     [
         (SERVER, {"affinity": "native", "cpu_quota": True}, "cpu_quota: no effect"),
+        (SERVER, {"affinity": "native", "push_counts": True}, "push_counts: no effect"),
         (SERVER, {"affinity": "none", "reserved_cpus": 0}, "nothing keeps jobs off"),
         (SERVER, {"affinity": "static"}, "share its CPUs"),
         (Machine(siblings="adjacent"), {"affinity": "native", "count_hyperthreads": False}, "leaves cores"),

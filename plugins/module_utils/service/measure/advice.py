@@ -96,7 +96,7 @@ def _as_run(job: JobStatus, figures: Mapping[str, Any]) -> Run:
 def _why_it_has_too_few(job: JobStatus, node: NodeStatus) -> str:
     """Returns the words that name what caps a job that keeps its CPUs full."""
     if job.quota:
-        return f"is capped at {job.quota:g} of a CPU by the node's quota"
+        return f"is capped at {counted(job.quota, 'CPU')} by the node's quota"
     if job.has_home:
         return "wants more than its share of the CPUs that it has in common with other jobs"
     if node.oversubscription > 1:
