@@ -74,7 +74,7 @@ def exists(path: str) -> bool:
     return owner(path) is not None
 
 
-def is_in_use(pid: int) -> bool:
+def pid_exists(pid: int) -> bool:
     """Returns whether a process or thread with this id exists."""
     try:
         os.kill(pid, 0)

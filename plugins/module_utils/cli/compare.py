@@ -252,10 +252,10 @@ def _more_or_less(change: float) -> str:
 def _describe_losses(trial: Trial) -> str:
     """Returns the clause that says which side lost more jobs, and how many."""
     assert trial.result.imbalance
-    side, outcome, shares = trial.result.imbalance
+    side, outcome, rates = trial.result.imbalance
     return (
-        f"the {SIDES[side]} side lost more jobs: {shares[side]:.1%} of its jobs {outcome}, "
-        f"against {shares[not side]:.1%} of the {SIDES[not side]} ones."
+        f"the {SIDES[side]} side lost more jobs: {rates[side]:.1%} of its jobs {outcome}, "
+        f"against {rates[not side]:.1%} of the {SIDES[not side]} ones."
     )
 
 

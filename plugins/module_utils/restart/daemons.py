@@ -32,8 +32,8 @@ class Daemons:
         self._record, self._order = record, record.order
         self._old_startd, self._master = (Process(*identity, "", 0, 0) for identity in (record.startd, record.master))
 
-    def join_line(self) -> Turn:
-        """Returns a new Turn, with which this node can wait in the line for restarts. No bid is made yet."""
+    def new_turn(self) -> Turn:
+        """Returns a new Turn, with which this node can wait in the line for restarts."""
         messenger = CollectorMessenger(self._record, self.reconfigure_master)
         return Turn(startd.machine(self._order.address_file), self._order.limit, messenger)
 

@@ -20,7 +20,7 @@ HAS_TICKET = 0
 HAS_REJECTED = -1
 
 
-def hook(config_file: str) -> str:
+def hook_path(config_file: str) -> str:
     """Returns the path of the file, beside our `config_file`, through which the daemons include the gate's files."""
     return str(Path(config_file).with_name(paths.CLOSING_HOOK_NAME))
 
@@ -42,8 +42,8 @@ def close(order: Order, startd_pid: int, master_pid: int) -> None:
 
 
 def remove(config_file: str) -> None:
-    """Removes the gate, which opens the startd and gives up the node's bid or restart ticket."""
-    files.remove(hook(config_file), paths.RESTART_MARK)
+    """Removes the gate's hook and mark, which opens the startd and gives up the node's bid or restart ticket."""
+    files.remove(hook_path(config_file), paths.RESTART_MARK)
 
 
 def _write_mark(value: int) -> None:
@@ -63,4 +63,4 @@ def _write_hook(config_file: str, by_pid: dict[int, str]) -> None:
     this program dies.
     """
     includes = "".join(f"include ifexist : /proc/self/task/{pid}/root{path}\n" for pid, path in by_pid.items())
-    files.write(hook(config_file), f"# Exists while corepin restarts the startd.\n{includes}".encode())
+    files.write(hook_path(config_file), f"# Exists while corepin restarts the startd.\n{includes}".encode())

@@ -62,13 +62,14 @@ class Restarter:
                 self._enter(TRANSITIONS[self.record.state][event])
             else:
                 time.sleep(min(0.2 + (now() - self.record.since) / 20, 5))
-        self._reopen()
+        self._reopen_and_clean_up()
 
-    def _reopen(self) -> None:
+    def _reopen_and_clean_up(self) -> None:
         """Opens the node to jobs again, and removes the restart's files.
 
         After a failure the node keeps its mark in the pool, so that one bad change cannot take down node after node. If
-        the restart has completed the collection's removal, our last files go too.
+        the collection is being removed and this restart was the last step, our config file and /run/corepin are deleted
+        too. Only the old startd needed them.
         """
         state, own_file = self.record.state, self.record.order.config_file
         gate.remove(own_file)
@@ -120,7 +121,7 @@ class Restarter:
     def _do_step(self) -> bool:
         """Does the current state's work, and returns whether it is finished.
 
-        An error is logged and counts as not finished, so the step runs again until the state's time is up.
+        An error is logged and counts as not finished, so the step runs again until another event ends the state.
         """
         steps: dict[State, Callable[[], bool]] = {
             State.IN_LINE: self._wait_in_line,
@@ -154,7 +155,7 @@ class Restarter:
 
         A node that someone else drains, or has closed by hand, does not bid.
         """
-        turn = self._turn = self._turn or self._daemons.join_line()
+        turn = self._turn = self._turn or self._daemons.new_turn()
         if now() < turn.next_try:
             return False
         if self._daemons.drain_reason() is not None:
@@ -178,11 +179,10 @@ class Restarter:
         return self._daemons.is_closed()
 
     def _wait_for_jobs(self) -> bool:
-        """Returns whether the last job has ended.
+        """Starts the drain if one was ordered, and returns whether the last job has ended.
 
-        If the orders ask for a drain, this starts one, once, as soon as it would evict no job and unless the node is
-        draining already. It never orders a peaceful restart, which HTCondor cannot take back. The startd is stopped in
-        the next state instead.
+        The drain is put off while it would evict a job. It is tried only once, and is skipped if the node is draining
+        already. HTCondor cannot take back a peaceful restart, so none is ordered. The next state stops the startd.
         """
         daemons = self._daemons
         if not daemons.has_jobs():

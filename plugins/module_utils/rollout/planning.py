@@ -197,7 +197,7 @@ class _LinuxPlanner:
             lapsed += holdovers
         if self.found.restart_stage is RestartStage.NONE and (is_removal or not self._is_down_after_a_restart()):
             lapsed += [
-                gate.hook(self.node.config_file),
+                gate.hook_path(self.node.config_file),
                 paths.RESTART_MARK,
                 *([paths.RESTART_OUTCOME] if is_removal else []),
             ]

@@ -75,8 +75,8 @@ def _still_runs(registry: ClaimRegistry, claim: Claim) -> bool:
     A job that came through the wrapper runs as long as its starter does. A job that a poll found counts as ended once
     its first process has gone, or has changed the mask that it was found with. The next search then finds it anew.
     """
-    has_first_process = claim.origin == "wrapper" and kernel.is_in_use(claim.pid)
-    if has_first_process and claim.key in registry.seen_running and kernel.is_in_use(claim.starter):
+    has_first_process = claim.origin == "wrapper" and kernel.pid_exists(claim.pid)
+    if has_first_process and claim.key in registry.seen_running and kernel.pid_exists(claim.starter):
         return True  # This usual case is kept cheap: two pids are not both reused from one poll to the next.
     starter = processes.read(claim.starter)
     if not starter or starter.started != claim.identity.started:

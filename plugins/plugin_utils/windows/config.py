@@ -19,10 +19,11 @@ EXPRESSIONS = (
 
 
 class ReportedConfig(Config):
-    """This is the configuration that a Windows node has reported, with `text` on trial in our config file.
+    """A ReportedConfig is a Windows node's configuration, as it would be if our config file held `text`.
 
-    A trial that the node has not run is noted in `untried`, and is taken to change nothing. So the planner runs to its
-    end and names all the trials that it needs at once, but its result counts only once `untried` stays empty.
+    A trial is a run of condor_config_val on the node, with a candidate text in that file. If the planner asks for a
+    text that has not been tried, it gets the unchanged configuration, and the text is added to `untried`. So one pass
+    of the planner names all the trials that it needs, and its plan is valid only if `untried` is empty at the end.
     """
 
     def __init__(self, reply: Mapping[str, Any], text: str = "") -> None:
@@ -47,5 +48,5 @@ class ReportedConfig(Config):
             yield self
 
     def _ask(self, *arguments: str) -> str:
-        """Returns the recorded output of condor_config_val for these arguments."""
+        """Returns the recorded integer for a `-macro` query, and the recorded dump for any other query."""
         return str(self._trial["integers"][arguments[1]] if arguments[0] == "-macro" else self._trial["dump"])

@@ -71,15 +71,15 @@ class World:
         if number != signal.SIGHUP:
             self._exit()
         elif not self.deaf and not self.has_exited():
-            hook = files.text_of(gate.hook(self.config)) or ""
+            hook = files.text_of(gate.hook_path(self.config)) or ""
             self.closed = os.path.exists(paths.CLOSING) and paths.CLOSING in hook
             self._settle()
 
     def reconfigure_master(self):
-        self.has_place = len(files.existing(paths.RESTART_MARK, gate.hook(self.config))) == 2
+        self.has_place = len(files.existing(paths.RESTART_MARK, gate.hook_path(self.config))) == 2
         self.mark = int(files.text_of(paths.RESTART_MARK).split()[2]) if self.has_place else None
 
-    def join_line(self):
+    def new_turn(self):
         def has_come(now):
             turn.reason_to_wait = "the pool is full"
             return now >= self.turn_at

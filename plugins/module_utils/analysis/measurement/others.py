@@ -43,8 +43,8 @@ class OtherProcesses:
     def check_for_load(self) -> None:
         """Raises `Busy` if, since the watch began, the other processes have used more CPU than idle daemons would.
 
-        When a process ends, its parent's count gains all its CPU time. The part that it had used before the watch began
-        is therefore subtracted.
+        When a process ends, its parent's count gains all its CPU time. So only the sum over all processes is
+        compared, from which the time used before the watch began drops out.
         """
         now, seconds = _cpu_seconds(), time.monotonic() - self._since
         cpus = (sum(now.values()) - sum(self._before.values())) / seconds
@@ -56,9 +56,10 @@ class OtherProcesses:
 
 
 def _cpu_seconds() -> dict[int, float]:
-    """Returns the CPU time of every other process, keyed by pid.
+    """Returns the CPU time of every other process, with that of its ended children, by pid.
 
-    Kernel threads, which have no arguments, are left out, since they also work for the copies, such as to move pages.
+    Kernel threads are left out, because they also work for the measured job, for example by moving its pages. They are
+    recognised by their empty command line.
     """
     pids = (process.pid for process in processes.everything() if process.pid != os.getpid())
     return {pid: processes.cpu_seconds(pid) for pid in pids if any(processes.arguments(pid, 256))}

@@ -20,7 +20,8 @@ PARTS_READ = 24
 def cpu(workers: int) -> None:
     """Does arithmetic that fits a core's own caches.
 
-    On a machine with many copies each copy runs longer, so that copies start less often.
+    A measurement fills the machine with copies of this job. Where 32 or more fit, each does more steps, so that the
+    measuring program has fewer copies to start in each second.
     """
     copies = (os.cpu_count() or 1) // workers
 

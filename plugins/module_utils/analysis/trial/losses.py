@@ -19,7 +19,7 @@ from .method import Strata, jobs_in
 CONFIDENCE = 0.997  # This is high because up to seven tests are made.
 CONFIRMATION = 0.95
 MIN_LOST_JOBS = 5
-MIN_GAP = 0.005  # A smaller difference between the sides' shares of lost jobs is ignored.
+MIN_GAP = 0.005  # A smaller difference between the sides' loss rates is ignored.
 MIN_FREEDOM = 10  # With fewer machines than this, chance among the jobs is the larger source of error.
 BLACK_HOLE_JOBS = 10
 
@@ -27,7 +27,7 @@ BLACK_HOLE_JOBS = 10
 class Imbalance(NamedTuple):
     pinned: bool  # the side that lost more
     outcome: str
-    shares: tuple[float, float]  # the lost shares of the unpinned and of the pinned jobs
+    rates: tuple[float, float]  # the fractions of the unpinned and of the pinned jobs that were lost
 
 
 class _Excess:
@@ -46,17 +46,17 @@ def black_holes(runs: list[Sample]) -> set[str]:
     lost = Counter((run.pinned, run.machine) for run in runs if run.outcome in LOSSES)
     found = set()
     for side in {pinned for pinned, _ in lost}:
-        shares = {name: lost[pinned, name] / count for (pinned, name), count in jobs.items() if pinned == side}
-        limit = (1 + median(shares.values())) / 2
-        holes = {name for name, share in shares.items() if share > limit and lost[side, name] >= BLACK_HOLE_JOBS}
-        if len(holes) <= max(1, len(shares) // 10):
+        rates = {name: lost[pinned, name] / count for (pinned, name), count in jobs.items() if pinned == side}
+        limit = (1 + median(rates.values())) / 2
+        holes = {name for name, rate in rates.items() if rate > limit and lost[side, name] >= BLACK_HOLE_JOBS}
+        if len(holes) <= max(1, len(rates) // 10):
             found |= holes
     return found
 
 
 def imbalance(strata: Strata) -> Imbalance | None:
-    """Returns the worst excess of lost jobs, or None. An excess on the pinned side takes precedence."""
-    return max(_imbalances(strata), default=None, key=lambda each: (each.pinned, max(each.shares)))
+    """Returns the significant imbalance with the highest loss rate, or None. One on the pinned side comes first."""
+    return max(_imbalances(strata), default=None, key=lambda each: (each.pinned, max(each.rates)))
 
 
 def _imbalances(strata: Strata) -> Iterator[Imbalance]:
@@ -67,16 +67,19 @@ def _imbalances(strata: Strata) -> Iterator[Imbalance]:
     sizes = len(runs) - pinned, pinned
     for outcome in LOSSES:
         if max(lost[outcome, False], lost[outcome, True]) >= MIN_LOST_JOBS:
-            shares = lost[outcome, False] / sizes[False], lost[outcome, True] / sizes[True]
+            rates = lost[outcome, False] / sizes[False], lost[outcome, True] / sizes[True]
             for side, worst in _worse_sides(strata, outcome, CONFIDENCE).items():
                 # One bad machine says nothing of pinning, so the side must also be worse without it.
                 if lost[outcome, side] >= MIN_LOST_JOBS and side in _worse_sides(strata, outcome, CONFIRMATION, worst):
-                    yield Imbalance(side, outcome, shares)
+                    yield Imbalance(side, outcome, rates)
     yield from _evicted_from_pinned_machines(runs, sizes)
 
 
 def _worse_sides(strata: Strata, outcome: str, confidence: float, ignored: str = "") -> dict[bool, str]:
-    """Maps each side with a significant excess of `outcome` to its worst machine, or to "" if it has under three."""
+    """Returns the sides (True is pinned) that lost significantly more jobs to `outcome`, without the machine `ignored`.
+
+    Each side maps to the name of its worst machine, or to "" if the side has fewer than three machines.
+    """
     found = {}
     for machines in _excesses(strata, outcome, ignored):
         for side in (False, True):
@@ -87,7 +90,10 @@ def _worse_sides(strata: Strata, outcome: str, confidence: float, ignored: str =
 
 
 def _excesses(strata: Strata, outcome: str, ignored: str) -> tuple[Sides, Sides]:
-    """Returns each machine's excess twice, weighted by jobs and by core-hours, since either can hide a loss."""
+    """Returns two tallies of each machine's excess losses. One counts all jobs alike, and one by their core-hours.
+
+    Many lost short jobs show only in the first, and a few lost long ones only in the second.
+    """
     by_jobs: Sides = defaultdict(_Excess), defaultdict(_Excess)
     by_hours: Sides = defaultdict(_Excess), defaultdict(_Excess)
     for group, sets in strata.items():
@@ -108,18 +114,21 @@ def _excesses(strata: Strata, outcome: str, ignored: str) -> tuple[Sides, Sides]
 
 
 def _is_worse(side: list[_Excess], other: list[_Excess], confidence: float) -> bool:
-    """Returns whether `side` lost more jobs than `other`, beyond chance and the spread among a side's machines."""
+    """Returns whether the loss rate of `side` exceeds that of `other` by over MIN_GAP, and by over a t-test's margin.
+
+    The margin is widened if the machines of one side differ more than chance would explain.
+    """
     if not (side and other):
         return False
-    shares, variance, squares = [], 0.0, []
+    rates, variance, squares = [], 0.0, []
     for machines in (side, other):
         weight = sum(each.weight for each in machines)
-        shares.append(share := sum(each.excess for each in machines) / weight)
+        rates.append(rate := sum(each.excess for each in machines) / weight)
         variance += sum(each.variance for each in machines) / weight**2
-        squares += [(each.excess - share * each.weight) ** 2 / each.variance for each in machines if each.variance]
+        squares += [(each.excess - rate * each.weight) ** 2 / each.variance for each in machines if each.variance]
     spread = max(sum(squares) / max(len(squares) - 2, 1), 1)
     margin = students_t(max(len(squares) - 2, MIN_FREEDOM), confidence) * sqrt(variance * spread)
-    return shares[0] - shares[1] > max(margin, MIN_GAP)
+    return rates[0] - rates[1] > max(margin, MIN_GAP)
 
 
 def _evicted_from_pinned_machines(runs: list[Sample], sizes: tuple[int, int]) -> Iterator[Imbalance]:
@@ -134,6 +143,6 @@ def _evicted_from_pinned_machines(runs: list[Sample], sizes: tuple[int, int]) ->
         # The factor allows for jobs that ran three times or more, and so had more chances to get the status.
         expected = 1.5 * pinned_share * len(moved)
         if came_over > expected + students_t(len(moved), CONFIDENCE) * sqrt(expected * (1 - pinned_share)):
-            shares = (len(moved) - came_over) / sizes[False], came_over / sizes[True]
-            unpinned, pinned = (min(share / (1 - pinned_share), 1) for share in shares)
+            rates = (len(moved) - came_over) / sizes[False], came_over / sizes[True]
+            unpinned, pinned = (min(rate / (1 - pinned_share), 1) for rate in rates)
             yield Imbalance(True, EVICTED, (unpinned, pinned))

@@ -88,7 +88,7 @@ class ClaimRegistry:
         If another process has got a starter's pid, its claim stays until the next poll.
         """
         for claim in self:
-            if not kernel.is_in_use(claim.starter):
+            if not kernel.pid_exists(claim.starter):
                 self.release(claim)
 
     def assign(self, claim: Claim, shares: Shares) -> None:

@@ -40,7 +40,7 @@ class SecondStarts:
     def forget_old(self) -> None:
         """Removes the files of starters that have ended, and of jobs that have not come back within LAPSE_SECONDS."""
         for starter in self.starters():
-            if not kernel.is_in_use(starter):
+            if not kernel.pid_exists(starter):
                 files.remove(f"{self._directory}/{starter}.started")
         for starter in self._starters(".awaited"):
             with suppress(FileNotFoundError):  # A starter has just renamed it.
