@@ -50,7 +50,7 @@ class Restarter:
 
     def __init__(self, record: Record, daemons: Daemons) -> None:
         self.record, self._daemons = record, daemons
-        self._tried: set[State] = set()
+        self._tried: set[State] = set()  # the states whose one-time action this process has taken
         self._exit_marker: object = None
         self._last_seen_healthy = now()
         self._turn: Turn | None = None
@@ -139,12 +139,6 @@ class Restarter:
             log.warning(str(error))
             return False
 
-    def _take_first_try(self) -> bool:
-        """Returns True the first time that this process calls it in the current state, and False afterwards."""
-        is_first = self.record.state not in self._tried
-        self._tried.add(self.record.state)
-        return is_first
-
     def _reconfigure(self) -> None:
         """Tells the old startd and the master to read their configuration again."""
         self._daemons.signal(signal.SIGHUP)
@@ -181,20 +175,22 @@ class Restarter:
     def _wait_for_jobs(self) -> bool:
         """Starts the drain if one was ordered, and returns whether the last job has ended.
 
-        The drain is put off while it would evict a job. It is tried only once, and is skipped if the node is draining
-        already. HTCondor cannot take back a peaceful restart, so none is ordered. The next state stops the startd.
+        The drain is put off while it would evict a job, or while the node is draining already, and is tried only once.
+        HTCondor cannot take back a peaceful restart, so none is ordered. The next state stops the startd.
         """
         daemons = self._daemons
         if not daemons.has_jobs():
             return True
-        may_drain = self.record.order.drain and not daemons.drain_would_evict()
-        if may_drain and self._take_first_try() and daemons.drain_reason() is None:
+        is_drain_due = self.record.order.drain and State.WAITING not in self._tried
+        if is_drain_due and not daemons.drain_would_evict() and daemons.drain_reason() is None:
+            self._tried.add(State.WAITING)
             daemons.drain()
         return False
 
     def _stop_startd_with(self, number: signal.Signals) -> bool:
         """Sends this signal to the old startd once, and returns whether the startd has exited."""
-        if self._take_first_try():
+        if self.record.state not in self._tried:
+            self._tried.add(self.record.state)
             self._daemons.signal(number)
         return self._daemons.has_exited()
 

@@ -275,3 +275,19 @@ def test_a_gate_without_a_restart_under_way_is_noticed():
 
     files.write(paths.RESTARTING, b"")
     assert (unit.stage(), unit.can_be_called_off()) == (RestartStage.RESTARTING, False)
+
+
+def test_a_query_that_fails_once_does_not_cost_the_drain(tmp_path, monkeypatch):
+    failures, drains = [CondorError("condor_status failed")], []
+
+    def drain_reason(world):
+        if world.closed and failures:
+            raise failures.pop()
+        return world.reason
+
+    monkeypatch.setattr(World, "drain_reason", drain_reason)
+    monkeypatch.setattr(World, "drain", lambda world: drains.append(world.time))
+
+    play(tmp_path, DRAIN)
+
+    assert (len(failures), len(drains)) == (0, 1)
