@@ -253,6 +253,11 @@ def _describe_losses(trial: Trial) -> str:
     """Returns the clause that says which side lost more jobs, and how many."""
     assert trial.result.imbalance
     side, outcome, rates = trial.result.imbalance
+    if rates[side] <= rates[not side]:  # The test compares alike jobs, and also weighs them by their core-hours.
+        return (
+            f"the {SIDES[side]} side lost more jobs of some kinds, such as long ones, "
+            f"although fewer of all its jobs {outcome}."
+        )
     return (
         f"the {SIDES[side]} side lost more jobs: {rates[side]:.1%} of its jobs {outcome}, "
         f"against {rates[not side]:.1%} of the {SIDES[not side]} ones."

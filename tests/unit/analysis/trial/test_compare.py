@@ -208,7 +208,21 @@ def test_a_loss_of_few_but_long_jobs_is_seen():
 
     programs = Program("short", 0.2, share=60), Program("long", 12, cpus=8)
 
-    assert data(replace(ALL_WEEK, programs=programs, slots=2, fate=fate).ads(1))["lost_more"] == "pinned"
+    found = data(replace(ALL_WEEK, programs=programs, slots=2, fate=fate).ads(1))
+
+    assert found["lost_more"] == "pinned"
+
+
+def test_a_loss_of_long_jobs_is_not_explained_by_rates_that_say_the_opposite():
+    def fate(ad, machine, chance):
+        rates = {("long", True): 0.4, ("short", False): 0.1}
+        return {"ExitCode": 1} if chance.random() < rates.get((ad["Owner"], machine < 6), 0) else {}
+
+    programs = Program("short", 0.2, share=60), Program("long", 12, cpus=8)
+
+    reason = data(replace(ALL_WEEK, programs=programs, slots=2, fate=fate).ads(1))["reason"]
+
+    assert reason.startswith("the pinned side lost more jobs of some kinds, such as long ones, although fewer")
 
 
 @pytest.mark.parametrize(("evicting", "side"), [(range(6), "pinned"), (range(24), None)])
