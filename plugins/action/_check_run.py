@@ -17,7 +17,11 @@ class ActionModule(Step):
     }
 
     def act(self) -> dict[str, Any]:
-        """Checks the run's variables as the play, the first execute node and each defrag host see them."""
+        """Raises Failure if the list `nodes` is empty, or if a variable that steers the run has a bad value.
+
+        The variables are checked as the play, the first execute node and each defrag host see them. With `nodes_only`,
+        they are not checked.
+        """
         nodes, hostvars = self.arguments["nodes"], self.variables["hostvars"]
         if nodes == []:  # Ansible would call a play without hosts a success.
             raise Failure(

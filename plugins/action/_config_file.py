@@ -47,8 +47,8 @@ class ActionModule(Step):
     def _write(self, path: str) -> dict[str, Any]:
         """Writes the file, and returns the result of the copy.
 
-        With `extend_again`, the lines that add to a knob are read again after condor_config.local, which may replace
-        it.
+        With `extend_again`, the file makes HTCondor read its lines of the form `KNOB = $(KNOB) ...` a second time,
+        after condor_config.local. Otherwise a line in condor_config.local could set the knob anew, and undo them.
         """
         if not self.arguments["extend_again"]:
             return self._copy(path, self.arguments["text"])

@@ -1,7 +1,8 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """Runs the two steps of the `measure` playbook.
 
-In check mode it finds out whether a node is idle. Otherwise it measures on the first idle node of each shape.
+The playbook runs this action twice. The first task is always in check mode, and finds out whether each node is idle.
+The second measures on the first idle node of each shape.
 
 A shape is a kind of hardware, as `shape` in plugin_utils/output/export.py names it. A node is passed over if it is
 busy, is unreachable or runs Windows.
@@ -57,7 +58,10 @@ class ActionModule(Step):
         return node.result()
 
     def _host_to_measure(self, wanted: str | None) -> str:
-        """Returns the first host of the `wanted` shape that was not passed over, even if it is measured already."""
+        """Returns the first host of the `wanted` shape that was not passed over.
+
+        A host that has been measured already stays the answer, so that no second host of its shape is measured.
+        """
         nodes = ((str(host), self._registered_node(host)) for host in self.variables["ansible_play_hosts"])
         return next(host for host, node in nodes if node.shape == wanted and not node.passed_over)
 

@@ -48,9 +48,10 @@ class ActionModule(Step):
         return {"changed": changed, **Progress(verdict, plan, joined_at=time.time()).result()}
 
     def _follow(self, progress: Progress, plan: NodePlan) -> dict[str, Any]:
-        """Waits for the restart to end or the wait to run out, and returns a result with the restart's stage.
+        """Waits a while for the restart to end, and returns a result with the stage that it has reached.
 
-        The wait counts from when the node joined the line, so the waits of many nodes do not add up.
+        The timeout is `plan.restart.wait` seconds from when the node joined the line, so the waits of many nodes do not
+        add up. `follow` in module_utils/restart/unit.py says when a node waits beyond it.
         """
         timeout = progress.joined_at + plan.restart.wait - time.time()
         found = self.run_module("corepin.htcondor._node_restart", timeout=timeout)

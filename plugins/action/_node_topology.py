@@ -16,7 +16,11 @@ class ActionModule(Step):
     ARGUMENTS = {"hwloc": {"choices": ["ignore", "look_for", "install"], "default": "ignore"}}
 
     def act(self) -> dict[str, Any]:
-        """Installs hwloc if `hwloc` is "install". Otherwise returns the topology, and whether hwloc is lacking."""
+        """Installs hwloc if `hwloc` is "install". Otherwise returns the topology, and `lacks_hwloc`.
+
+        `lacks_hwloc` is true if hwloc is missing and may be installed. With "look_for", such a node does not fail, even
+        if topology_source is hwloc.
+        """
         if self.arguments["hwloc"] == "install":
             result = topology.install_hwloc(self)
             if "msg" in result:

@@ -145,10 +145,12 @@ def as_zipapp(sources: Mapping[str, str], python: str) -> bytes:
 def wrapper(python: str, socket: str, refuse: bool = False, stand_in: str = "") -> str:
     """Returns the text of the job wrapper, which is module_utils/wrapper.py with a first line and a call of main.
 
-    With an empty `socket`, the wrapper only starts the job. `stand_in` is the path of a script with Python's name,
-    which runs if Python has gone. Without it, the first line is short enough for any kernel.
+    With an empty `socket`, the wrapper only starts the job. With `refuse`, it runs no job that cannot be pinned.
+    `stand_in` is the path of a script with Python's name, which runs if Python has gone, and sends the job back to the
+    queue. Without `stand_in`, the #! line is short enough for any kernel.
     """
     if stand_in:
+        # `env` looks for Python in a PATH that ends with the stand-in's directory, and saves the job's PATH as .S.
         # Otherwise `env` would end the job with status 127 if Python were removed after the starter read ready.conf.
         python = f".S=${{PATH}} PATH={Path(python).parent}:{Path(stand_in).parent} {Path(stand_in).name}"
     # A job's own libraries would kill Python before its first line, so `env` sets them aside.

@@ -56,7 +56,8 @@ class Config:
         self.knobs = {
             name.upper(): Knob((line or lines).strip(), origin) for name, line, _, lines, origin in _ENTRY.findall(dump)
         }
-        # A knob with a daemon's prefix beats the plain one, wherever it stands.
+        # STARTD.START beats START wherever it stands, so `knobs` gets its value under the plain name too. Left out are
+        # built-in values, and those that close the node for a restart; see restart/gate.py.
         for name, knob in list(self.knobs.items()):
             prefix, _, plain = name.partition(".")
             if prefix in ("STARTD", "STARTER") and not knob.is_built_in and not knob.origin.startswith(paths.CLOSING):

@@ -13,9 +13,9 @@ from . import processes
 
 
 def of_daemons() -> dict[str, str]:
-    """Returns the environment of the running condor_master.
+    """Returns the environment of the condor_master that has started the running startd.
 
-    If no master runs, or a container hides its environment, this returns the one that systemd would give a master.
+    If no startd runs, or a container hides that environment, this returns the one that systemd would give a master.
     """
     startd = processes.find_startd()
     with suppress(PermissionError):

@@ -1,9 +1,9 @@
 """Builds on a knob that holds an expression of the site's, however the site has written it.
 
 HTCondor pastes a macro as text, and the site's value may be empty or end in a `//` comment. So we put a line break
-after the value, and paste it only where an empty text is good syntax too. It stands once in a list, whose size tells
-whether the value is empty, and once as a function's only argument, which gives the result. We do not take the result
-from the list, since a startd would evaluate it there without the slot's changing attributes.
+after the value, and paste it only where an empty text is good syntax too. Without its line breaks, the site's START
+becomes `ifThenElse(size({$(START)}) == 0, true, bool($(START)))`. The list only tells whether the value is empty. We do
+not take the result from the list, since a startd would evaluate it there without the slot's changing attributes.
 
 A spelling is another name for a knob, such as STARTD.START; see spellings.py. A form is a spelling without its daemon's
 prefix.
@@ -46,7 +46,8 @@ def _lines(knob: str, expression: str, spellings: Collection[str]) -> Iterator[s
 def _sites_value(form: str, knob: str) -> str:
     """Returns an expression for the site's value of `form`, such as START, START_VANILLA or SLOT_TYPE_1_START.
 
-    If the value is empty, the plain knob gives the startd's default, and a universe's form gives the plain `knob`.
+    `knob` is the form's plain name, here START. If the site has left START empty, the expression gives the startd's
+    default. If it has left START_VANILLA empty, the expression gives the value of START.
     """
     pasted = f"($({form})\n  )"
     if form.startswith("SLOT_TYPE_"):

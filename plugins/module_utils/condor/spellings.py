@@ -66,8 +66,9 @@ def assigned_in(text: str) -> dict[str, str]:
 def hiding(ours: str, dump: str) -> Iterator[str]:
     """Yields the spellings in a dump of the whole configuration that hide a knob set in the text `ours`.
 
-    A spelling does not count if `ours` sets it too, if it is empty, or if it has no prefix with a dot and its value
-    includes the plain knob.
+    If `ours` sets START, for example, then STARTD.START hides it. A spelling does not count if it is empty, or if
+    `ours` sets it too. A name without a dot also does not count if its value builds on the plain knob, as in
+    `SLOT_TYPE_1_START = $(START) && KeyboardIdle > 60`.
     """
     our_knobs = assigned_in(ours)
     for name, value in assigned_in(dump).items():

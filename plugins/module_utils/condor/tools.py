@@ -22,8 +22,9 @@ def locate(tool: str, directory: str = "") -> str | None:
 def run(
     tool: str, *arguments: str, directory: str = "", timeout: float = 30, variables: Mapping[str, str] | None = None
 ) -> str:
-    """Runs a tool with these further environment `variables`, and returns its output.
+    """Runs a tool and returns its output.
 
+    `directory` is searched first for the tool, and `variables` are added to the minimal environment in which it runs.
     Raises CondorError if the tool is missing, fails or times out.
     """
     try:

@@ -20,7 +20,9 @@ from .record import Record
 
 BID_SECONDS = 300  # After this time, the bid of a program that was killed no longer counts.
 
-# The bid's age is a sum of differences within one clock each, since the node's and the collector's may disagree.
+# A ticket or a rejection always counts, and a bid counts until it is BID_SECONDS old. The node's clock and the
+# collector's may disagree, so the bid's age is a sum: from the bid to the ad by the node's clock, and from the ad's
+# arrival until now by the collector's.
 _IS_MARKED = f"{MARK} <= {HAS_TICKET} || MyCurrentTime - {MARK} + time() - LastHeardFrom < {BID_SECONDS}"
 _CONSTRAINT = f"({_IS_MARKED}) =?= true || (SlotID == 1 || Draining =?= true) && DynamicSlot =!= true"
 
@@ -54,7 +56,8 @@ class CollectorMessenger:
         return pool_of(self._ads("-any", "-constraint", _CONSTRAINT, "-attributes", f"Machine,Draining,{MARK}"))
 
     def collector_uptime(self) -> float:
-        # A collector renews the statistics in its own ad for each query, and not those of other collectors.
+        # The answer may hold other collectors' ads too. A collector renews the statistics only in its own ad for each
+        # query, so its own is the ad with the newest statistics.
         ads = self._ads("-collector", "-attributes", "StatsLifetime,StatsLastUpdateTime")
         own = max(ads, key=lambda ad: ad.integer("StatsLastUpdateTime") or 0, default=None)
         lifetime = own.integer("StatsLifetime") if own else None

@@ -99,10 +99,10 @@ class Turn:
         self._failing_since: float | None = None
 
     def has_come(self, now: float) -> bool:
-        """Returns whether the node's turn has come, so that it may close.
+        """Tries for a ticket, and returns whether the node has won one and may close.
 
         Before `next_try` it only returns False. Otherwise it asks the collector, and may make or withdraw a bid. After
-        an error it returns False, and pauses for longer the longer the errors have lasted.
+        an error it returns False, and puts off the next try: the longer the errors have lasted, the later that is.
         """
         if now < self.next_try:
             return False

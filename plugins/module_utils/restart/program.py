@@ -176,7 +176,9 @@ class Restarter:
         """Starts the drain if one was ordered, and returns whether the last job has ended.
 
         The drain is put off while it would evict a job, or while the node is draining already, and is tried only once.
-        HTCondor cannot take back a peaceful restart, so none is ordered. The next state stops the startd.
+
+        Without a drain, this only waits, and the next state stops the startd. We do not use HTCondor's own peaceful
+        restart, since that cannot be called off.
         """
         daemons = self._daemons
         if not daemons.has_jobs():
@@ -213,7 +215,9 @@ class Restarter:
     def _new_startds_keep_dying(self) -> bool:
         """Returns whether a new startd died over DYING_SECONDS ago, and none has stayed up since.
 
-        The mere lack of a startd proves nothing, since the master may pause for minutes before it starts the first.
+        It notices a death by comparing the master's exit marker with that of earlier calls, so it must be called
+        regularly. The mere lack of a startd proves nothing, since the master may pause for minutes before it starts the
+        first.
         """
         exit_marker = self._daemons.exit_marker()
         if self._exit_marker is None or self._daemons.new_startd_stays_up():

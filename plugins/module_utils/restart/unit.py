@@ -89,9 +89,10 @@ def leave_line() -> None:
 
 
 def follow(timeout: float) -> None:
-    """Waits for the restart to end, but only for `timeout` seconds if a job or the line holds it up.
+    """Waits until the restart's systemd unit has ended, or the time is up. It raises no error in the second case.
 
-    Otherwise it waits for as much longer as `_extra_seconds` allows.
+    The time is `timeout` seconds while a job or the line holds the restart up. It is longer for a node that has no jobs
+    left, or still awaits the collector's first usable answer; see `_extra_seconds`.
     """
     began = time.monotonic()
     while is_running() and time.monotonic() - began <= timeout + _extra_seconds():

@@ -67,6 +67,8 @@ def apply(plan: NodePlan, programs: Mapping[str, bytes], programs_only: bool = F
 def join_line(plan: NodePlan, program: bytes) -> None:
     """Puts the node in line for its restart, under the plan's orders.
 
+    A node that is in line already leaves it and joins anew. `program` is the content of the restart's program.
+
     Raises StalePlan if the startd has restarted since the plan was made, or if another run has replaced the plan's
     settings, or if the node's turn has already come.
     """

@@ -19,7 +19,7 @@ ROOT = "/sys/fs/cgroup"
 def why_none(config: Config, options: Options, startd: Process | None, root: str = ROOT) -> str:
     """Returns why jobs will get no cpusets, or "" if they will, as far as can be told before a job runs.
 
-    It does not notice that the option cgroup_base switches cgroups off, so callers check that themselves.
+    Setting the option cgroup_base to "" switches cgroups off too. This function misses that, so callers must check it.
     """
     is_v1 = not kernel.exists(f"{root}/cgroup.controllers")
     if is_v1 and not kernel.exists(f"{root}/cpuset/cpuset.cpus"):

@@ -67,8 +67,9 @@ def in_force(topology: Topology, startd: Startd, earlier_files: Iterable[str]) -
 def config(topology: Topology, options: Options, plan: Plan, held: tuple[Capacity, list[Slot]], pid: int) -> str:
     """Returns the holdover file, which gives the startd with this pid its old values, and any other the planned ones.
 
-    `held` is the result of `in_force`. Each knob is looked up under a name that holds a pid. The startd itself reads
-    the attributes, so their names hold $(PID). Its starters read the CPU lists, so their names hold $(PPID).
+    `held` is the result of `in_force`. For pid 123, a knob X that differs gets its old value in COREPIN_123_X and its
+    planned one in COREPIN_PLANNED_X. X itself becomes `$(COREPIN_$(PID)_X:$(COREPIN_PLANNED_X))`, so only process 123
+    finds the old value. The CPU lists are read by the startd's starters, so they use $(PPID) in place of $(PID).
     """
     capacity, slots = held
     now = planner.attributes(topology, options, capacity, slots)
@@ -93,9 +94,10 @@ def config(topology: Topology, options: Options, plan: Plan, held: tuple[Capacit
 
 
 def after_removal(plan: Plan, held: tuple[Capacity, list[Slot]], pid: int, own_file: str) -> dict[str, str]:
-    """Returns the files, by path, that keep ordinary jobs out of a whole-machine or shared slot after a removal.
+    """Returns the texts, by path, of the config files that must stay for a while after the collection is removed.
 
-    Such a slot exists until the startd restarts. If the startd has none, no files are needed.
+    A whole-machine or shared slot exists until the startd with this pid restarts, and these files keep ordinary jobs
+    out of it until then. If the startd has no such slot, the result is empty. `held` is the result of `in_force`.
     """
     capacity, slots = held
     attributes = {"CpuSharedSlot": len(slots)} if capacity.shared else whole_machine.attributes(slots)

@@ -31,7 +31,11 @@ def fingerprints(config: str) -> dict[str, str]:
 
 
 def version(own_file: str) -> str:
-    """Returns the version of the collection that has configured the node, or "" if none has."""
+    """Returns the version of the collection that has configured the node, or "" if none has.
+
+    The version comes from our config file `own_file`, or else from the installed command. If neither records one, the
+    result is changes.UNRECORDED_VERSION.
+    """
     text = files.text_of(own_file) or ""
     if not config_file.digest_in(text):
         return ""

@@ -21,8 +21,9 @@ OLDEST_PYTHON = 9  # the minor version of Python 3
 def as_htcondor_has_it(topology: Topology, startd: Process | None, outside_unit: Cpus) -> Topology:
     """Returns the topology with the CPUs that HTCondor's jobs may use as its allowed CPUs.
 
-    The facts tell what Ansible's login may use, and condor.service may have other limits. If jobs run outside that
-    systemd unit, `outside_unit` has their CPUs. They then leave its cpuset behind, but keep its affinity mask.
+    The given topology allows the CPUs that Ansible's login may use, but condor.service may have other limits.
+    `outside_unit` is empty unless the jobs' cgroups are outside that systemd unit, and then holds their CPUs. Such jobs
+    are free of the unit's AllowedCPUs, but still inherit its CPUAffinity.
     """
     allowed = outside_unit or (allowed_cpus(pid=startd.pid) if startd else None) or topology.allowed
     limits = unit_property("CPUAffinity" if outside_unit else "AllowedCPUs,CPUAffinity")

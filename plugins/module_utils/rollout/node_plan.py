@@ -32,7 +32,7 @@ class ServicePlan:
     """A ServicePlan says whether the wrapper and its service are to be installed or removed, and how."""
 
     wanted: bool = False
-    ready: bool = False
+    ready: bool = False  # The service answers, runs the installed program, and will start at boot.
     must_retire: bool = False  # The wrapper is installed, and no longer wanted.
     is_retiring: bool = False  # The wrapper stays until the starters that may need it have ended.
     python: str = ""
@@ -54,7 +54,8 @@ class RestartPlan:
     stage: RestartStage = RestartStage.NONE
     must_call_off: bool = False
     failure: str = ""  # the message of the last restart, if that failed
-    why_delayed: str = ""  # why a restart that is needed and allowed has not begun
+    # This says why a restart that is needed and allowed has not begun, or that it keeps an earlier run's deadline.
+    why_delayed: str = ""
     wait: int = 0  # seconds for which a run waits for the restart
     order: Order | None = None  # This is None on Windows, where the admin restarts the startd.
 

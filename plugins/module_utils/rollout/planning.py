@@ -38,7 +38,7 @@ DID_NOT_HELP = (
 
 
 def plan_this_node(topology: Topology, options: Options) -> NodePlan:
-    """Returns the plan of the Linux node on which this runs."""
+    """Returns the plan of the Linux node on which this runs, or raises PlanError or CondorError to refuse the node."""
     installed = Config(variables=environment.of_daemons())
     validation.require_version(installed)
     with survey(topology, options, installed) as found:
@@ -173,7 +173,12 @@ class _LinuxPlanner:
     def _unwanted_files(
         self, texts: dict[str, str], restart: RestartPlan, service: ServicePlan
     ) -> tuple[list[str], list[str]]:
-        """Returns the surplus files, which must go, and the lapsed files, which have no effect and may go."""
+        """Returns the surplus files, which must go, and the lapsed files, which have no effect and may go.
+
+        `texts` holds the files that the plan wants, by path. A holdover that is not among them is surplus in a removal,
+        or if it names the running startd, on which it still has an effect. Otherwise it has lapsed, unless a
+        restart is under way.
+        """
         is_removal = self.node.mode == STOCK
         surplus = [] if self.node.config_file in texts else [self.node.config_file]
         surplus += [paths.SWITCHED_OFF] if is_removal else []
@@ -220,7 +225,11 @@ class _LinuxPlanner:
         )
 
     def _restart(self) -> RestartPlan:
-        """Returns the plan for the restart: whether one is due, held back, under way, or to be called off."""
+        """Returns the plan for the restart: whether one is due, held back, under way, or to be called off.
+
+        A node that waits in line leaves it if the restart is no longer needed or no longer allowed. Once the node has
+        closed, its restart is called off only if it is no longer needed, and it keeps the deadline that it began with.
+        """
         outlined, last, order = self.node.restart, self.found.last_restart, self._order()
         stage, why_delayed = self.found.restart_stage, ""
         is_wanted = bool(outlined.needed_for) and self.options.restart != "never"

@@ -57,7 +57,8 @@ class Survey:
 def survey(topology: Topology, options: Options, installed: Config) -> Iterator[Survey]:
     """Reads this node, whose present configuration is `installed`, and yields its Survey.
 
-    The survey's `site_knobs` is a temporary configuration, which can look up further knobs only inside the block.
+    The survey's `site_knobs` rests on temporary files, which go when the `with` block ends. Its `knobs` can still be
+    read after that, but methods that run condor_config_val, such as `integer`, work only inside the block.
     """
     # The fingerprints come first, so that whatever another run changes from now on shows as a difference.
     fingerprints = installation.fingerprints(installed.own_file)

@@ -71,12 +71,13 @@ def checked_config(plan: Plan, installed: Config, holdover_file: str = paths.HOL
         if not (plan.after_site or replaced):
             _require_effect(plan, trial, own_file)
             return text, []
+    # A text for two readings is tried first, if the order of the site's files allows it. None stands for one reading.
     for read_again_from in [own_file, None] if installed.reads_directories_first else [None]:
         text = config_file.render(
             plan.settings, sizing, holdover_file, plan.after_site, read_again_from, replaced, plan.gpu_guard
         )
         with installed.trial(text) as trial:
-            # The site's files have prevented the second reading.
+            # The second reading empties CorepinFault, so any other value shows that the site's files have prevented it.
             if read_again_from and trial.get("CorepinFault") != '""':
                 continue
             _require_effect(plan, trial, own_file)
@@ -85,7 +86,11 @@ def checked_config(plan: Plan, installed: Config, holdover_file: str = paths.HOL
 
 
 def _warn_of_replaced_lines(plan: Plan, replaced: Mapping[str, str]) -> Iterator[str]:
-    """Yields a warning if we replace lines of the site's that come after our file, and may be meant to win."""
+    """Yields a warning if our second reading overrules lines that the site has put after our file.
+
+    The site may have meant those lines to win. `replaced` is the result of `_overrides` for a single reading. Knobs
+    that we only add to, and names with a prefix such as STARTD, give no warning.
+    """
     if causes := [cause for knob, cause in replaced.items() if "." not in knob and not _extends(knob, plan.settings)]:
         yield f"our settings replace these lines of the site's: {'; '.join(causes)}"
 
@@ -129,7 +134,10 @@ def _require_effect(plan: Plan, trial: Config, own_file: str) -> None:
 
 
 def _spelled_policy(plan: Plan, config: Config) -> dict[str, str]:
-    """Returns our policy again, under each of the site's spellings that has a value."""
+    """Returns our settings of the startd's policy, such as START, under the site's other names for those knobs.
+
+    STARTD.START is such a name; see condor/spellings.py. A name that has no value in `config` is left out.
+    """
     return spellings.repeated(config_file.policy_in(plan.settings), filter(config.get, plan.spellings))
 
 

@@ -23,7 +23,8 @@ def named(hosts: Iterable[str], shown: int = 5) -> str:
 def by_message(messages: Iterable[tuple[str, str]]) -> Iterator[str]:
     """Yields a line for each distinct message, with the hosts that share it.
 
-    The commonest messages come first, and those past MESSAGES_SHOWN are only counted.
+    `messages` holds pairs of a host and a message. The commonest messages come first, and those past MESSAGES_SHOWN are
+    only counted.
     """
     sharing = defaultdict(list)
     for host, message in messages:

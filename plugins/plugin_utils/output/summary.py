@@ -117,7 +117,10 @@ def hosts_by_outcome(nodes: Mapping[str, Progress]) -> dict[str, list[str]]:
 
 
 def describe_restart(restart: RestartPlan, has_stopped: bool = False) -> str:
-    """Returns what an admin should know of a node's restart, or "" if there is nothing to know."""
+    """Returns what an admin should know of a node's restart, or "" if there is nothing to know.
+
+    `has_stopped` says that failures have stopped the roll-out.
+    """
     if restart.stage is RestartStage.FAILED:
         return f"No startd runs since its last restart: {restart.failure}"
     if restart.must_call_off and restart.stage in _AUTOMATIC_STAGES:

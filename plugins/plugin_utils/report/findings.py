@@ -54,7 +54,11 @@ def finding(kind: str, message: object, jobs: Iterable[str] = (), code: str = ""
 
 
 def of_plan(plan: NodePlan) -> Iterator[Finding]:
-    """Yields a finding for each way in which the node's files or its running startd differ from the plan."""
+    """Yields the findings that a node's plan reveals.
+
+    They say that its files or its running startd differ from the plan, that pinning is switched off, that a restart is
+    needed, has closed the node or has failed, or that no startd runs.
+    """
     running, restart = plan.running, plan.restart
     if plan.is_switched_off:
         yield finding(switch.CODE, "Pinning is switched off, so new jobs start unpinned")

@@ -33,7 +33,11 @@ _UNKNOWN: dict[str, Any] = {
 
 
 def record(progress: Progress, status: Mapping[str, Any], topology: Mapping[str, Any] | None) -> dict[str, Any]:
-    """Returns a node's record. `status` is the result of running `corepin status --json`, which may have failed."""
+    """Returns a node's record.
+
+    `status` is the result of running `corepin status --json`, which may have failed. The snapshot is its parsed output.
+    `topology` is the fact cpu_topology, and is used only if there is no snapshot.
+    """
     if progress.verdict is NodeVerdict.UNREACHABLE or status.get("unreachable"):
         return {**_UNKNOWN, "findings": [finding("unreachable", status.get("msg", progress.message))]}
     node = progress.plan

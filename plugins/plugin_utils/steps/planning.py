@@ -42,7 +42,8 @@ def failed_progress(failure: Failure) -> Progress:
 def _options(step: Step) -> dict[str, Any]:
     """Returns the options for the planner.
 
-    These are the task's options and any variables that look like mistyped options, which the planner then refuses.
+    These are the task's options, and any of the host's variables that look like mistyped options, so that the planner
+    can refuse them. Examples are execute_node_afinity, and corepin_affinity, which has the wrong prefix.
     """
     options = dict(step.arguments["options"])
     for name in map(str, step.variables):

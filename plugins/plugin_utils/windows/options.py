@@ -24,7 +24,11 @@ def is_windows(connection: str | None, shell_type: str | None = None) -> bool:
 
 
 def read(given: Mapping[str, object], topology: Topology) -> tuple[Options, list[str]]:
-    """Returns the options of a Windows node and any warnings. Raises PlanError for an option that needs Linux."""
+    """Returns the options of a Windows node and any warnings. Raises PlanError for an option that needs Linux.
+
+    If `affinity` is not given, it becomes native. On a node with several processor groups it becomes none, with a
+    warning, and any other value is refused.
+    """
     options = Options.read(given)
     if options.state == "absent":  # What a mixed pool sets for its Linux nodes must not stop a removal.
         return options, []

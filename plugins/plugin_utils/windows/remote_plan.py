@@ -88,6 +88,7 @@ def _plan_from_reply(
     if startd and node.restart.needed_for:
         text += _holdover(topology, options, plan, startd, previous or "")
     validation.require_effect(plan, text, site)
+    # If the node's file is the planned text and then a holdover that is no longer needed, the file counts as lapsed.
     has_lapsed_holdover = (previous or "").startswith((text + HOLDOVER, text + HOLDOVER_OF_0_3))
     return replace(node, texts={path: text}, lapsed=[path] if has_lapsed_holdover else [])
 
