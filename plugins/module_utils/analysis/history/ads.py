@@ -72,8 +72,8 @@ def start(ad: Ad) -> float:
 def end(ad: Ad, start: float) -> float:
     """Returns the date on which the run that began at `start` ended, or 0 if the ad shows no end.
 
-    That is CompletionDate, unless it lies before `start`. A job that did not complete may have left the node long
-    before it left the queue, so then the earliest end that the ad's other dates and durations give counts.
+    That is CompletionDate, unless it is missing or lies before `start`. Then the ad's other dates and durations each
+    suggest an end. The earliest counts, since a job may have left the node long before it left the queue.
     """
     if (completion := date(ad, "completiondate")) >= start:
         return completion

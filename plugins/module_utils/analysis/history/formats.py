@@ -112,10 +112,11 @@ def _attribute_name(text: str) -> str:
 
 
 def _names_of_next_ad(names: list[str], repeated: str) -> list[str]:
-    """Returns the names at the end of `names` that already belong to the next ad.
+    """Returns the names at the end of `names` that already belong to the next ad, or [] if that is unclear.
 
-    Where ads follow each other without a separator, the next ad may begin with attributes that the current ad lacks.
-    HTCondor sorts the attributes of an ad, so the next ad begins where the sorted order starts again.
+    `repeated` is the name that has just appeared a second time, which shows that a new ad has begun without a
+    separator. That ad may have begun earlier, with attributes that the current ad lacks. HTCondor sorts the attributes
+    of an ad, so the next ad begins where the sorted order starts again.
     """
     for keys in ([*names, repeated], [name.lower() for name in (*names, repeated)]):
         restarts = [at for at in range(1, len(keys)) if keys[at] < keys[at - 1]]
@@ -134,7 +135,11 @@ def _literal(text: str) -> object:
 
 
 def read_json(head: list[str], stream: TextIO) -> Iterator[Ad]:
-    """Yields the ads of a text that consists of JSON objects, which may or may not be in lists."""
+    """Yields the ads of a text that consists of JSON objects, which may or may not be in lists.
+
+    `head` holds the lines that `head_of` has already read, if any. Each piece of the stream is decoded with one call if
+    possible, and then ad by ad. An incomplete ad at its end is kept until the next piece completes it.
+    """
     text, line, in_list = "", max(len(head), 1), False
     for piece in chain(head[-1:], iter(partial(stream.read, PIECE_SIZE), "")):
         text, position = text + piece, 0
@@ -187,7 +192,10 @@ def _lowered(names: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _is_in_list(was_in_list: bool, gap: str) -> bool:
-    """Returns whether a JSON list is open after `gap`, which is the text between two ads."""
+    """Returns whether a JSON list is open after `gap`, which is the text between two ads.
+
+    Raises ValueError if a new list begins while the last one is still open.
+    """
     if was_in_list and "[" in gap.partition("]")[0]:
         raise ValueError(f"one list of ads begins before another has ended, so {CUT_SHORT} there; {_REMEDY}")
     return gap.rfind("[") > gap.rfind("]") if "]" in gap else was_in_list or "[" in gap

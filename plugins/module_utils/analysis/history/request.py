@@ -138,5 +138,9 @@ def _advise_same_or_fewer(run: Run, busiest: float, measured_use: float) -> Advi
 
 
 def _request_for(cpus: float, per_cpu: float) -> int:
-    """Returns the request_cpus that gives a job `cpus` real CPUs, less SLACK and rounded up, and at least one."""
+    """Returns the request_cpus for a job that needs `cpus` real CPUs, where each counts as `per_cpu` slot CPUs.
+
+    The need is rounded up to whole CPUs, at least one, but an excess of up to SLACK is ignored. So a need of 2.2
+    becomes 2 real CPUs and 2.3 becomes 3. With a `per_cpu` of 4, the requests are 8 and 12.
+    """
     return ceil(max(ceil(cpus - SLACK), 1) * per_cpu - 0.05)  # The 0.05 allows for the rounding of `per_cpu`.

@@ -75,6 +75,7 @@ def of(ad: Ad) -> Run:
     This is called for millions of ads, so it tests whether an uncommon attribute is present before it parses the value.
     """
     outcome, is_first = outcome_of(ad), number(ad, "numjobstarts") <= 1
+    # The Chirp attributes are read from `chirp_ad`, which is empty if they may belong to an earlier run.
     chirp_ad = ad if has_own_figures(ad, is_first) else {}
     ranks = max(int(number(ad, "maxhosts")), 1) if "maxhosts" in ad else 1
 

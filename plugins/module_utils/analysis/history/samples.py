@@ -78,7 +78,11 @@ class Sample:
 
 
 class Samples:
-    """Samples holds the usable runs of a history, and counts the other jobs by the reason for leaving them out."""
+    """Samples holds the usable runs of a history, and counts the other jobs by the reason for leaving them out.
+
+    `by` names the attributes that make jobs alike; by default these are the owner, the command and the requests.
+    `figure` is RUN_TIME, CPU_TIME, the name of an attribute, or "" if the user chose none.
+    """
 
     def __init__(self, job_ads: Iterable[Ad], by: Sequence[str] = (), figure: str = "") -> None:
         self.by, self.figure = by, figure
@@ -90,6 +94,7 @@ class Samples:
         self.all.sort(key=attrgetter("start"))
         ends = [job.start + job.seconds for job in self.all if job.outcome == COMPLETED]
         self.first_end, self.last_end = min(ends, default=0), max(ends, default=0)
+        # If an ad does not name the hardware, another job of the same machine may.
         hardware = {job.machine: job.hardware for job in self.all if job.hardware}
         for job in self.all:
             job.hardware = job.hardware or hardware.get(job.machine, "")

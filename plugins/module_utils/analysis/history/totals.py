@@ -90,8 +90,9 @@ class Sums:
     def suggested(self) -> int | None:
         """Returns the request_cpus to suggest for these jobs, or None if they differ in size or most have no advice.
 
-        It is the largest request such that jobs with half of the run time are advised that many CPUs or more. If that
-        is below their present request, it is raised towards that request until it covers every job's advice.
+        It starts from the median advice, weighted by run time. A suggestion to shrink must suit every job, so a median
+        below the present request is raised to the largest advice, but not above that request. If the jobs ask for 8
+        CPUs, most are advised 2 and a few 4, it returns 4.
         """
         named = sorted((cpus, seconds) for (_, cpus), seconds in self.requests.items() if cpus)
         sizes = {asked for asked, _ in self.requests}
@@ -138,7 +139,10 @@ class GroupTotal:
 
 
 class Totals:
-    """Totals groups jobs by the values of some attributes, and by whether they started at or after the date `split`."""
+    """Totals groups jobs by the attributes in `by`, and by whether they started at or after the date `split`.
+
+    Jobs that started before the date `since` are ignored. Other jobs that cannot be used are counted in `left_out`.
+    """
 
     def __init__(self, job_ads: Iterable[Ad], by: Sequence[str], split: float = 0, since: float = 0) -> None:
         self.groups: dict[tuple[tuple[str, ...], bool], GroupTotal] = defaultdict(GroupTotal)

@@ -47,7 +47,7 @@ def report(
 
 
 def _as_command_line(rules: Rules) -> str:
-    """Returns the command-line options that stand for these rules."""
+    """Returns the command-line options for these rules, except --make-room, which has a column of its own."""
     fill = f" --fill {rules.fill}" if rules.confine == "cpus" else ""
     return f"--confine {rules.confine}{fill}" + (f" --lend {rules.lend}" if rules.lend else "")
 

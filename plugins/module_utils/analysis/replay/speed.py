@@ -44,8 +44,9 @@ class Model:
     def crowding(self, cpus: Mapping[Hashable, Collection[int]], wanted: Mapping[Hashable, float]) -> float:
         """Returns how unevenly the load lies on the NUMA nodes, where 1 means evenly and more means less evenly.
 
-        It is the load per thread in the NUMA node of an average busy CPU, divided by that of the whole machine. At
-        least one job must be busy.
+        If all the load lies on one of two equal NUMA nodes, it returns 2. Each node's load per thread is divided by
+        that of the whole machine, and these ratios are averaged, weighted by the nodes' loads. At least one job must be
+        busy.
         """
         busy: dict[int, float] = defaultdict(float)
         for job, own in cpus.items():
@@ -61,7 +62,11 @@ def _work(busy_cores: float, busy_threads: float) -> float:
 
 
 def most_time(cpus: Mapping[Hashable, Collection[int]], wanted: Mapping[Hashable, float]) -> float:
-    """Returns the most CPU time that the jobs can get together, which is computed as a maximum flow."""
+    """Returns how many CPUs the jobs can keep busy together at most, which is computed as a maximum flow.
+
+    Each job may use only its `cpus`, and takes no more than its `wanted`. Two jobs that each want 2 CPUs, and may both
+    use only the same 3, keep 3 busy.
+    """
     users: dict[int, list[Hashable]] = defaultdict(list)
     for job, own in cpus.items():
         for cpu in set(own):

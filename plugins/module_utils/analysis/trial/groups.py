@@ -31,7 +31,9 @@ class Group:
     def set_window(self, runs: Samples, long_in_family: float) -> None:
         """Sets `opens` and `closes` so that nearly all jobs that started between them ended within the history.
 
-        If a cluster began late, only its short jobs have ended. Its family shows how long the rest may take.
+        If a cluster began late, only its short jobs have ended, so the group's own run times may be too low. The window
+        therefore also allows for `long_in_family`, the run time within which most of the family's jobs completed. If
+        none of the group's jobs has completed, the window stays empty.
         """
         if known := lengths(self.runs):
             long = quantile(known, 1 - CUT_OFF_SHARE)
@@ -40,7 +42,10 @@ class Group:
 
     @property
     def is_small_cluster(self) -> bool:
-        """Returns whether the group is a cluster of few jobs whose owner or command links it to other groups."""
+        """Returns whether the group is a cluster of fewer than ENOUGH_JOBS jobs.
+
+        A cluster with neither an owner nor a command does not count, since nothing links it to other groups.
+        """
         return bool(self.cluster) and len(self.runs) < ENOUGH_JOBS and any(self.work.values)
 
     def usual_length(self) -> float:
@@ -60,7 +65,11 @@ def is_busy(family: list[Group]) -> bool:
 
 
 def find(runs: Samples, prefer_clusters: bool = True) -> tuple[list[Group], list[Sample]]:
-    """Returns the groups of alike jobs, and the jobs that are like no other job."""
+    """Returns the groups of alike jobs, each with its window set, and the jobs that are like no other job.
+
+    A family is not split into clusters if the user chose the attributes to group by. With `prefer_clusters` false, it
+    is split only if it has neither an owner nor a command.
+    """
     families = split(runs.all, attrgetter("work")) if runs.by else _by_owner_and_command(runs.all)
     found: list[Group] = []
     ungrouped: list[Sample] = []
@@ -98,7 +107,11 @@ def _by_owner_and_command(runs: list[Sample]) -> dict[Work, list[Sample]]:
 
 
 def _by_cluster(family: list[Sample], can_merge: bool) -> tuple[list[list[Sample]], list[Sample]]:
-    """Returns the clusters that make groups of their own, and the family's remaining jobs."""
+    """Returns the clusters that make groups of their own, and the family's remaining jobs.
+
+    A cluster needs two jobs for that. If `can_merge` says that jobs of different clusters may share a group, it needs
+    ENOUGH_JOBS, unless the small clusters are better kept apart.
+    """
     numbers = sorted(map(attrgetter("cluster"), family))
     repeated = {number for number, following in zip(numbers, numbers[1:]) if number == following and number}
     clusters = split([run for run in family if run.cluster in repeated], attrgetter("access_point", "cluster")).values()
@@ -110,7 +123,11 @@ def _by_cluster(family: list[Sample], can_merge: bool) -> tuple[list[list[Sample
 
 
 def _are_better_apart(clusters: list[list[Sample]]) -> bool:
-    """Returns whether run times vary so much less within these clusters than overall that each is worth a group."""
+    """Returns whether these small clusters should each be a group, instead of being merged into one.
+
+    They should if run times vary less within the clusters than over all their jobs. The smaller the clusters, the
+    clearer that must be: for clusters of two jobs, the variance within them must be less than half of the overall one.
+    """
     logs = [each for jobs in clusters if (each := [log(run.seconds) for run in jobs if run.outcome == COMPLETED])]
     everything = [value for each in logs for value in each]
     freedom = len(everything) - len(logs)

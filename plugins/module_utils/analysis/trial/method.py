@@ -57,7 +57,11 @@ class Measure(NamedTuple):
         return attrgetter("seconds" if self.is_run_time else "figure")
 
     def usable(self, jobs: Iterable[Sample]) -> list[Sample]:
-        """Returns the jobs that have this measure. A running job has a run time, which is at least its time so far."""
+        """Returns the jobs that can be compared by this measure. A job whose side is uncertain never can.
+
+        Run time takes completed jobs, and running jobs with their time so far. A figure takes only the completed jobs
+        that have it.
+        """
         sure = (job for job in jobs if not job.may_be_pinned)
         if self.is_run_time:
             return [job for job in sure if job.outcome not in LOSSES]
@@ -75,6 +79,7 @@ class Estimate(NamedTuple):
     freedom: float
 
     def margin(self, confidence: float = 0.95) -> float:
+        """Returns half the width of the confidence interval around `log_ratio`."""
         return students_t(self.freedom, confidence) * self.error
 
     def sign(self, confidence: float = 0.95) -> int:
@@ -169,7 +174,9 @@ def _with_both_sides(strata: Mapping[Group, Iterable[list[Sample]]]) -> Strata:
 def _baselines(groups: Sequence[Group], measure: Measure) -> dict[str, float]:
     """Returns each machine's baseline: how its jobs' values compare with those of alike jobs on the same hardware.
 
-    It uses only unpinned jobs that are not compared (weight 0), and fits machines and stretches of time in turn.
+    By run time, a baseline of 1.05 means that jobs take 5% longer there. Only unpinned jobs that are not compared
+    (weight 0) are used, and a machine with fewer than MIN_BASELINE_JOBS of them gets no baseline. Each round of the fit
+    finds the usual value in each stretch of time, and then how far each machine lies from those values.
     """
     stretches = []
     named: set[str] = set()
@@ -200,10 +207,13 @@ def _baselines(groups: Sequence[Group], measure: Measure) -> dict[str, float]:
 
 
 def _shrinkage(logs: dict[str, float], noises: dict[str, float], pinning: set[str]) -> float:
-    """Returns the factor, from 0 to 1, by which these logarithms of baselines count. `noises` are their variances.
+    """Returns a factor from 0 to 1 that scales the logarithms of the baselines. Noisy baselines get a small one.
 
-    A baseline takes a true gap between the sides out, and brings its own noise in. So it counts by the gap's share of
-    both. The gap is taken to be the usual one, plus whatever the baselines show beyond twice their standard error.
+    `logs` has each machine's logarithm, `noises` has its variance, and `pinning` names the machines of the pinned side.
+
+    Dividing by baselines removes a true gap in speed between the two sides' machines, but adds the baselines' own
+    noise. So the factor is the squared gap, divided by the sum of the squared gap and the noise. The gap is taken to be
+    USUAL_GAP, plus whatever the baselines show beyond twice their standard error.
     """
     sides = [side for side in (logs.keys() & pinning, logs.keys() - pinning) if side]
     means = [fmean(logs[machine] for machine in side) for side in sides] or [0]
@@ -298,7 +308,11 @@ class Jackknife:
 
 
 def _paired(above: Sequence[float], below: Sequence[float]) -> RatioSums:
-    """Returns the sums of two sides, each given as its weight and its values. Both means get their joint weight."""
+    """Returns the RatioSums of one stratum, with the side `above` as the numerator and `below` as the denominator.
+
+    Each side is given as its sum of weights and its sum of weighted values. For sums of weights a and b, both sides'
+    means are multiplied by the same weight, a * b / (a + b). If a side has no weight, the stratum counts for nothing.
+    """
     if above[0] < ROUNDING or below[0] < ROUNDING:
         return RatioSums()
     share = below[0] / (above[0] + below[0])
@@ -316,7 +330,12 @@ def _periods(strata: Strata) -> Callable[[Sample], Hashable]:
 
 
 class MeasureComparison:
-    """A MeasureComparison compares the sides by one measure. New strata change the jobs' weights, and so spoil it."""
+    """A MeasureComparison compares the pinned with the unpinned jobs by one measure.
+
+    With `same_time`, the strata come from `side_by_side` and the jackknife leaves out machines. Otherwise they come
+    from `before_and_after`, and it leaves out periods. Both functions overwrite the jobs' weights, so a comparison must
+    not be used after either has been called again.
+    """
 
     def __init__(self, strata: Strata, groups: Sequence[Group], measure: Measure, same_time: bool) -> None:
         self.measure = measure
@@ -366,7 +385,8 @@ class MeasureComparison:
 def _is_of_fixed_length(by_run_time: Jackknife, by_cpu_time: Jackknife) -> bool:
     """Returns whether the run time of these jobs is independent of the CPU time that they get, as with pilots.
 
-    Their CPU time then has either changed far more than their run time, or it varies far more.
+    It takes either of two signs for that: pinning changed their CPU time far more than their run time, or the estimate
+    for their CPU time is far less certain while their run time shows no clear change.
     """
     time, cpu = by_run_time.estimate(), by_cpu_time.estimate()
     if not (time and cpu):
@@ -377,7 +397,12 @@ def _is_of_fixed_length(by_run_time: Jackknife, by_cpu_time: Jackknife) -> bool:
 
 
 class Effect:
-    """An Effect is the change for all groups together. It compares by the user's measure, or by both kinds of time."""
+    """An Effect is the change that pinning made to all groups together, each weighted by its `core_hours`.
+
+    `comparisons` holds either one comparison, by the figure that the user chose, or two, by run time and by CPU time.
+    With two, jobs of a fixed length are judged by CPU time and all others by run time. `judged_by` records the choice
+    for each group, and `estimates_alone` has the result that each comparison would give by itself.
+    """
 
     def __init__(self, comparisons: Sequence[MeasureComparison], core_hours: Callable[[Group], float]) -> None:
         first, last = comparisons[0], comparisons[-1]

@@ -25,7 +25,12 @@ def split(runs: Iterable[Sample], key: Callable[[Sample], Key]) -> dict[Key, lis
 
 
 def assign(runs: Iterable[Sample], pinned_machines: Sequence[str] = ()) -> None:
-    """Sets `pinned` on each run. Jobs on machines that match `pinned_machines` are pinned unless their ads deny it."""
+    """Decides which runs count as pinned, and sets their `pinned`.
+
+    `pinned_machines` holds the glob patterns of --pinned. A job on such a machine is treated as if its ad said that it
+    was pinned, unless the ad denies it. On any machine that pinned some jobs, a job whose ad says nothing may be marked
+    as possibly pinned; see `_mark_possibly_pinned`.
+    """
     machines = split(runs, lambda run: run.machine)
     for pattern in pinned_machines:
         for name in _matching(machines, pattern):
@@ -43,7 +48,11 @@ def assign(runs: Iterable[Sample], pinned_machines: Sequence[str] = ()) -> None:
 
 
 def take_silence_for_unpinned(runs: Sequence[Sample]) -> None:
-    """Marks silent jobs as unpinned if no job is known to be unpinned and others of their cluster report pinning."""
+    """Marks some possibly pinned jobs as unpinned, if the unpinned side would otherwise be empty.
+
+    Such a job is silent: its ad says nothing about pinning. It becomes unpinned if another job of its cluster does say
+    that it was pinned.
+    """
     if all(run.pinned for run in runs):
         reporting = {(run.access_point, run.cluster) for run in runs if run.says_pinned}
         for run in runs:
@@ -61,8 +70,10 @@ def _matching(names: Iterable[str], pattern: str) -> list[str]:
 def _mark_possibly_pinned(machines: list[list[Sample]]) -> None:
     """Marks silent jobs as possibly pinned, unless a long stretch of them shows that their machine did not pin.
 
-    A job is silent if its ad says nothing about pinning, which can happen to a pinned job too. The length that a
-    stretch needs follows from the share of silent jobs among those that started between two pinned jobs.
+    `machines` has the jobs of each machine that pinned, in the order of their starts. A job is silent if its ad says
+    nothing about pinning, which can happen to a pinned job too. How often it happens is estimated from the silent jobs
+    between two jobs that are not silent. If one job in five is silent, six completed ones in a row are less likely than
+    UNLIKELY, so they stay unpinned.
     """
     stretches, silent, reporting = [], 0, 0
     for jobs in machines:

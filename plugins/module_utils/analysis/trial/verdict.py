@@ -50,7 +50,14 @@ class DataNeeded(NamedTuple):
 
 
 class Comparison:
-    """A Comparison sets pinned jobs against other machines if `same_time`, or else against their machine's past."""
+    """A Comparison holds the estimated effect of pinning, and the checks that decide whether it gives a verdict.
+
+    With `same_time`, pinned jobs are compared with unpinned jobs that started at about the same time. Otherwise each
+    machine's pinned jobs are compared with its own unpinned ones.
+
+    `coverage` is the share of the trial's core-hours that the compared groups have. `too_long` is the share of the
+    groups that were not compared and whose jobs are long for so short a trial.
+    """
 
     def __init__(self, runs: Samples, found: list[Group], measures: Sequence[Measure], same_time: bool) -> None:
         strata = (method.side_by_side if same_time else method.before_and_after)(runs, found)
@@ -100,9 +107,10 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        """Returns the verdict, which is CANNOT_TELL without an estimate or with too little coverage.
+        """Returns FASTER, SLOWER or UNCLEAR, or else CANNOT_TELL if the estimate is missing or cannot be trusted.
 
-        If a side lost more jobs, only a verdict against it stands. If many jobs were too long, only SLOWER does.
+        It cannot be trusted if `coverage` is too low. If one side lost more jobs, it is trusted only if it shows that
+        side to be slower. If `too_long` is too high, it is trusted only if it shows that pinned jobs are slower.
         """
         if not self.estimate or self.coverage < MIN_COVERAGE:
             return CANNOT_TELL
@@ -124,7 +132,12 @@ class Comparison:
 
 
 class Trial:
-    """A Trial assigns the jobs of a history to sides and groups, and compares the sides."""
+    """A Trial assigns the jobs of a history to sides and groups, and compares the sides.
+
+    It changes `runs`: it sets each job's side and weight, and removes the jobs of machines that lose most of their
+    jobs. `pinned` holds the patterns of --pinned. `same_machine` allows it to compare before with after, if too few
+    jobs ran side by side.
+    """
 
     def __init__(
         self, runs: Samples, same_machine: bool = False, pinned: Sequence[str] = (), lower_is_better: bool = False
@@ -151,7 +164,10 @@ class Trial:
         return [run for run in self.runs.all if run.pinned == pinned and not _why_unusable(run)]
 
     def _not_compared(self) -> Iterator[str]:
-        """Yields a reason for each job that was left out. If nothing was compared, usable jobs do not count."""
+        """Yields the reason for each job that was not compared.
+
+        If no jobs were compared at all, it yields reasons only for those that no comparison could have used.
+        """
         compared = self.result.effect.compared
         for run in self._ungrouped:
             if reason := _why_unusable(run) or (compared and UNMATCHED):
