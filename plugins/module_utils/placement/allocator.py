@@ -25,7 +25,7 @@ class CpuAllocator:
     A unit is the smallest piece of hardware that a job can get: a hardware thread or, with `whole_cores`, a core. A
     share is one slot CPU on a unit. Each unit holds `oversubscription` shares, unless `sizes` says otherwise. A home is
     a set of whole NUMA nodes or L3 caches on which a job runs beside other jobs, without holding any unit. `cpus` are
-    the CPUs that jobs may use.
+    the CPUs that jobs may use. A job's mask, `Request.within`, is the CPUs that the job must stay inside.
 
     Callers may read these attributes, but must not change them: `jobs` has the shares of each job, `load` the number of
     shares booked on each unit, `size` the number of shares that each unit holds, and `homes` the home of each job that
@@ -76,7 +76,7 @@ class CpuAllocator:
         return {node: self.promises.memory_mb[index] for index, node in self.layout.node_ids.items()}
 
     def need(self, request: Request) -> Need:
-        """Returns how many NUMA nodes inside its mask the job would need on an empty machine."""
+        """Returns how many NUMA nodes the job's CPUs and its memory each need on an empty machine, inside its mask."""
         return self.promises.need(self._capacity_of(self.usable(request.within)), request.shares, request.memory_mb)
 
     def home_for(self, request: Request, confine: str = "numa_node") -> Cpus:
@@ -184,10 +184,10 @@ class CpuAllocator:
         return tuple(sorted(units + rules.least_loaded(loads, count - len(units), self.size)))
 
     def whole_cores(self, shares: Iterable[int], max_sockets: int | None = None) -> int:
-        """Returns the number of cores that have one of these shares on each of their units.
+        """Returns how many whole cores a job with these shares has.
 
-        With `max_sockets`, a core counts only if the shares fill it completely. Only the cores of the `max_sockets`
-        sockets that have the most such cores are then counted.
+        A core counts if the job has a share on each of its units. With `max_sockets`, it counts only if the job has all
+        of its shares, and only on the `max_sockets` sockets where the job has the most such cores.
         """
         own = Counter(self._on_known_units(shares))
         cores = {self.layout.core[unit] for unit in own}
@@ -199,7 +199,11 @@ class CpuAllocator:
         return sum(count for _, count in by_socket.most_common(max_sockets))
 
     def _beside_gpus(self, units: frozenset[int], request: Request, parts: list[gpus.GpuPart]) -> Shares:
-        """Returns shares that are local to the job's GPUs as far as any are free there, and else as near as can be."""
+        """Returns the shares for a job with GPUs. Nothing is booked.
+
+        Each of the `parts` is placed on the units that are local to its GPUs. The shares that do not fit there are
+        placed among `units`, as near to the GPUs as possible.
+        """
         trial, shares = self.without(()), list[int]()
         for part in parts:
             if count := min(part.shares, count_free(trial.free(part.units))):

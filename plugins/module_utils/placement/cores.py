@@ -42,6 +42,7 @@ def fill(cores: Sequence[Core], shares: int, pack: bool) -> list[Take]:
     # Cores that are equally idle and equally free are interchangeable, so only the first of them is compared.
     distinct_cores = {(core.idle, core.free_by_unit): core for core in reversed(cores) if core not in used}
     rest, width = sum(take.shares for take in tail), len(tail)
+    # Each candidate is `width` units of one core, from index `start` on, that together hold the rest of the job.
     *_, start, core = min(
         (
             _is_misplaced(core, pack),

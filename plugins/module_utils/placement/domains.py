@@ -47,7 +47,8 @@ def most_free_first(region: Sequence[P], level: Level) -> list[Sequence[P]]:
 def fewest(regions: Sequence[Sequence[P]], level: Level, shares: int) -> list[Sequence[P]]:
     """Returns the parts of these regions that hold the shares in the fewest domains of this level.
 
-    Each of the given regions must have enough free shares.
+    For example, a region has three NUMA nodes with 6, 4 and 3 free shares, and the job needs 8. The result is then two
+    regions: the nodes with 6 and 4, and those with 6 and 3. Each of the given regions must have enough free shares.
     """
     ranked = [most_free_first(region, level) for region in regions]
     count = min(bisect_left(list(accumulate(map(count_free, domains))), shares) + 1 for domains in ranked)

@@ -45,8 +45,9 @@ def parts(layout: Layout, usable: frozenset[int], request: Request) -> list[GpuP
 def is_beside(cpus: Iterable[int], gpus: Iterable[Cpus]) -> bool:
     """Returns whether each GPU has a local CPU among `cpus`.
 
-    `gpus` has the local CPUs of each GPU. A job with too few CPUs for that passes if it is local to as many groups of
-    GPUs as it has CPUs.
+    `gpus` has the local CPUs of each GPU, and GPUs with the same local CPUs count as one. A job with fewer CPUs than
+    GPUs need only be local to as many GPUs as it has CPUs. For example, a job with one CPU and two GPUs passes if that
+    CPU is local to either GPU.
     """
     own, local_sets = frozenset(cpus), set(filter(None, gpus))
     return sum(not own.isdisjoint(local) for local in local_sets) >= min(len(local_sets), len(own))

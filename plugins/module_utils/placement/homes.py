@@ -75,11 +75,11 @@ def in_caches(
 ) -> frozenset[int]:
     """Narrows a home of NUMA nodes to the fewest L3 caches that have a core for each of the job's CPUs.
 
-    Returns the units of those caches. The job takes the caches in which least is promised, and keeps a cache in each of
-    its NUMA nodes, since it needs them all.
+    Returns the units of those caches. The job takes the caches that would be least full with it. It keeps a cache in
+    each of its NUMA nodes, since it needs them all. The caches beside its GPUs, which `parts` names, are chosen first.
 
-    The caches beside the job's GPUs, which `parts` names, are chosen first. `sizes` has the shares that each unit
-    holds.
+    `units` is the home to narrow. `sizes` has the shares that each unit holds, and `promised` the shares that other
+    jobs have in each cache.
     """
     usable = {cache: units & layout.cache_units[cache] for cache in sorted(layout.caches_of(units))}
     cache_sizes = {

@@ -60,8 +60,9 @@ def choose(regions: Sequence[Region], shares: int, promises: Promises, quiet: bo
 def _fastest(choices: Sequence[NodeChoice], shares: int, promises: Promises) -> NodeChoice:
     """Returns the choice on which the job should run fastest.
 
-    That choice gives the job the most cores. Ties go to the fewest caches, the most idle cores, the fewest sockets, the
-    fewest idle cores that a job of the usual size could not use, and the emptiest NUMA nodes, in that order.
+    That choice gives the job the most cores. Ties go to the fewest caches, then the most idle cores, and then the
+    fewest sockets. After that, a job below `promises.usual_size` prefers idle cores that jobs of that size would leave
+    over. The last tie goes to the emptiest NUMA nodes.
     """
     usual = promises.usual_size
 
@@ -111,8 +112,8 @@ def _free_on_idle_cores(region: Region) -> int:
 def _split_over_nodes(regions: Sequence[Region], shares: int) -> list[Take]:
     """Returns the shares of a job that must be split over more NUMA nodes than it would need on an empty machine.
 
-    The job fills the NUMA node with the most free shares first, so that its end frees one large block and not several
-    small blocks.
+    The job fills the NUMA node with the most free shares first. When the job ends, it then frees one large block and
+    not several small blocks.
     """
     best = min(
         regions, key=lambda each: (_socket_count(each), -count_free(most_free_first(each, NODE)[0]), count_free(each))
@@ -129,7 +130,11 @@ def _socket_count(region: Region) -> int:
 
 
 def _take_cores(region: Region, shares: int) -> list[Take]:
-    """Takes the shares from idle cores, then from other jobs' cores, and only then from a core that the job is on."""
+    """Returns the shares that the job takes in the region, from the least loaded units first.
+
+    At equal load it takes one unit of each idle core, then one of each core that other jobs are on, and only then a
+    second unit of any core.
+    """
     return take_first(_in_few_caches(_tiers(region), shares), shares)
 
 
@@ -150,8 +155,9 @@ def _tiers(region: Region) -> list[Offers]:
 def _in_few_caches(tiers: list[Offers], shares: int) -> Iterator[Take]:
     """Yields the offers of each tier in an order that keeps the job in few L3 caches.
 
-    The caches that the job is in already come first. Next comes the smallest cache that holds the rest of the job or,
-    if none does, the cache with the most free shares.
+    The caches that the job is in already come first, and then the others on its sockets. Among equals, a cache that
+    holds the rest of the job wins, and then a cache with faster cores. The last tie goes to the cache whose free shares
+    are closest to what the job still needs.
     """
     used: set[Position] = set()
     for tier in tiers:

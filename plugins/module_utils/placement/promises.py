@@ -115,9 +115,10 @@ class Promises:
 
 
 def fewest_holding(sizes: Iterable[int], amount: int) -> int:
-    """Returns the smallest number of these sizes that add up to at least the amount, but never less than 1.
+    """Returns how many of these sizes it takes to reach the amount, taking the largest first.
 
-    An amount above their total counts as the total.
+    For example, the sizes 4, 8 and 8 give 2 for an amount of 10. The result is never less than 1, and an amount above
+    the total of the sizes counts as that total.
     """
     held = list(accumulate(sorted(sizes, reverse=True))) or [0]
     return bisect_left(held, min(amount, held[-1])) + 1

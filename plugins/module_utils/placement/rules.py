@@ -62,8 +62,8 @@ def balanced(free: Region, criteria: Criteria) -> list[int]:
 def for_memory(free: Region, criteria: Criteria, count: int) -> list[int]:
     """Places the job in equal parts on the `count` NUMA nodes that its memory needs.
 
-    It takes fewer if it has fewer shares than that, or if fewer NUMA nodes have any free. If no such set of NUMA nodes
-    has enough free shares, the job is placed by `together` instead.
+    It uses fewer NUMA nodes if the job has fewer than `count` shares, or if fewer than `count` nodes have a free share.
+    If no set of that many NUMA nodes has enough free shares, the job is placed by `together` instead.
     """
     nodes = most_free_first(free, NODE)
     count = min(count, len(nodes), criteria.shares)
@@ -81,7 +81,11 @@ def spread(free: Region, criteria: Criteria) -> list[int]:
 
 
 def _evenly(free: Region, criteria: Criteria, levels: Sequence[Level]) -> list[int]:
-    """Divides the job evenly among the domains of the first level, and each part among those of the next level."""
+    """Divides the job evenly among the domains of the first level, and each part among those of the next level.
+
+    A domain with too few free shares gives all that it has, and the others make up the difference. Below the last
+    level, each part is placed by `together`.
+    """
     if not levels:
         return together(free, criteria)
     domains = most_free_first(free, levels[0])
@@ -177,8 +181,8 @@ def _least_lacking(regions: Sequence[Region], criteria: Criteria) -> list[Region
 def _nearest(regions: Sequence[Region], criteria: Criteria) -> list[Region]:
     """Returns the regions that are nearest to the job's preferred CPUs.
 
-    The nearest regions hold the most of the job on those CPUs. Among equals, a region wins if it has no other CPUs, or
-    else if it has none on other sockets.
+    A region is nearer if more of the job fits on its preferred CPUs. Ties go to a region that has only preferred CPUs,
+    and then to a region that lies wholly on the sockets of the preferred CPUs.
     """
 
     def nearness(region: Region) -> tuple[int, bool, bool]:
@@ -198,7 +202,8 @@ def _nearest(regions: Sequence[Region], criteria: Criteria) -> list[Region]:
 def _units_from_best_region(regions: Sequence[Region], free: Region, criteria: Criteria) -> list[int]:
     """Chooses the job's units from the best of these equally close regions.
 
-    On a busy machine, a job that fits one unit is packed beside other jobs. Any other job prefers idle cores.
+    If at most half of the machine's cores are idle, a job that fits on one unit is packed beside other jobs. Any other
+    job prefers idle cores.
     """
     pack = criteria.shares <= free[0].unit_size and not criteria.quiet
     if not pack:
@@ -212,9 +217,11 @@ def _on_idle_cores(regions: Sequence[Region], shares: int) -> list[Region]:
 
 
 def _tightest_first(regions: Sequence[Region], free: Region, pack: bool) -> list[Region]:
-    """Sorts the regions: fast cores before slow cores, and then by best fit, which keeps the largest blocks free.
+    """Returns the regions sorted: those with fast cores first, and then those that the job fits most tightly.
 
-    With `pack`, regions whose cores have the fewest free units come before all others.
+    The tightest fit has the fewest free shares in its NUMA nodes, then in the region itself, and then in its socket.
+    That keeps the largest blocks free. With `pack`, a region whose cores have fewer free units comes first, whatever
+    its speed and fit.
     """
     free_by_node = {node: count_free(blocks) for node, blocks in split(free, NODE).items()}
     free_by_socket = {socket: count_free(blocks) for socket, blocks in split(free, SOCKET).items()}

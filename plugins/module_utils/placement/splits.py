@@ -19,7 +19,10 @@ def fewest_nodes(allocator: CpuAllocator, request: Request) -> int:
 
 
 def fewest_caches(allocator: CpuAllocator, request: Request) -> int:
-    """Returns how many L3 caches the job needs to have a core for each CPU, and a cache in each NUMA node it needs."""
+    """Returns how many L3 caches the job would be in on an empty machine, with each of its CPUs on its own core.
+
+    The result is never less than the number of NUMA nodes that the job needs.
+    """
     # Memory matters only where it takes more NUMA nodes. Without it, jobs of one size share a cached placement.
     memory_mb = request.memory_mb if allocator.need(request).for_memory > 1 else 0
     ideal = allocator.place_on_empty(replace(request, balance=True, memory_mb=memory_mb))

@@ -43,7 +43,10 @@ class Capacity:
 
     @property
     def is_oversubscribed(self) -> bool:
-        """Returns whether the whole node, or its shared slot, offers more slot CPUs than it has units."""
+        """Returns whether the node has a factor above 1, or a shared slot.
+
+        A factor that follows the site's NUM_CPUS is rounded down, so a site's 48 slot CPUs on 32 units do not count.
+        """
         return self.factor > 1 or bool(self.shared)
 
     @property
@@ -55,9 +58,10 @@ class Capacity:
         return _units(topology, self.cpus, self.whole_cores)
 
     def odd_sizes(self, topology: Topology) -> dict[int, int]:
-        """Returns the number of shares of each unit that does not have `shares_per_unit`, by the unit's lowest CPU.
+        """Returns the units whose number of shares differs from `shares_per_unit`, each with its own number.
 
-        Such units come from a factor that is not a whole number, or from the shared slot's own factor.
+        A unit is named by its lowest CPU. Such units come from the shared slot's own factor, or from a factor that is
+        not a whole number. At a factor of 1.5, for example, `shares_per_unit` is 1 and every second unit has 2 shares.
         """
         cpus, factor = (self.shared, self.shared_factor) if self.shared else (self.cpus, max(self.factor, Fraction(1)))
         sizes = Layout(topology, cpus, self.whole_cores).sizes_for(factor)
@@ -129,8 +133,8 @@ def leaves_size_to_site(options: Options) -> bool:
 def spans_the_machine(slot_type: SlotType, cpus: int, units: int) -> bool:
     """Returns whether this slot type, whose slots have `cpus` slot CPUs, is a site's own whole-machine slot.
 
-    That is a single static slot, not for backfill, with one slot CPU for each of the node's several `units`. A site
-    that has one beside other slots offers every CPU twice.
+    Such a type has just one slot, which is static and not for backfill. That slot has as many slot CPUs as the node has
+    `units`, and the node has more than one. A site that has such a slot beside others offers every CPU twice.
     """
     return cpus == units > 1 and slot_type.count == 1 and not slot_type.partitionable and not slot_type.backfill
 
@@ -159,9 +163,10 @@ def _kept_for_the_system(topology: Topology, units: list[Cpus], count: int, site
 
 
 def _slot_cpus_usable_at_once(site: Site, offered: int, units: int) -> int:
-    """Returns how many slot CPUs can be in use at once.
+    """Returns how many of the `offered` slot CPUs, which are the site's NUM_CPUS, can be in use at once.
 
-    That differs from `offered` if the site's slots leave some of its NUM_CPUS out, or offer the same CPUs twice.
+    That is fewer if the site's slots leave some of them out, or offer the same CPUs twice. For example, eight slots of
+    one CPU and a whole-machine slot of eight offer 16 slot CPUs on 8 units, and the result is 8.
     """
     slots = [(each, cpus) for each, cpus in cpus_of_slots(site.own_slot_types, offered) if not each.backfill]
     sizes = [cpus for each, cpus in slots if not spans_the_machine(each, cpus, units)] or [units]
@@ -192,8 +197,11 @@ def _following_the_site(
 ) -> Capacity:
     """Returns a capacity that follows the site's own NUM_CPUS, which is `offered`.
 
-    If an option changes the number of units, a site that offers at least its detected CPUs keeps that ratio. A site
-    that offers fewer keeps its number, up to the number of units.
+    If an option such as reserved_cores changes the number of units, the count is adjusted. Take a node with 32 detected
+    CPUs, of which 28 are left as units. A NUM_CPUS of 64 keeps its ratio and becomes 56. One below 32 is only capped,
+    so 24 stays 24 and 30 becomes 28.
+
+    With affinity wrapper or static, it appends to `warnings` if some units would carry more jobs than others.
     """
     in_use = _slot_cpus_usable_at_once(site, offered, units)
     if not leaves_size_to_site(options):
@@ -210,8 +218,9 @@ def _following_the_site(
 def _counts_threads(topology: Topology, cpus: Cpus, options: Options, site: Site) -> bool:
     """Returns whether the node hands out hardware threads, and not whole cores.
 
-    The option count_hyperthreads decides if it is set. Otherwise the site's COUNT_HYPERTHREAD_CPUS does, except that a
-    NUM_CPUS of no more than the number of cores is taken to mean cores.
+    The option count_hyperthreads decides if it is set, and otherwise the site's COUNT_HYPERTHREAD_CPUS does. But on a
+    machine with hyperthreads, a site's NUM_CPUS of no more than the number of cores is taken to mean cores. The site's
+    NUM_CPUS plays no part if oversubscription is set and cpu_count is detected.
     """
     if options.count_hyperthreads is not None:
         return options.count_hyperthreads

@@ -80,9 +80,9 @@ def render(
     and is included if it exists; see rollout/holdover.py. `after_site` holds the lines that build on the site's values,
     and `gpu_guard` those that give the slots their GPUs.
 
-    If `read_again_from`, the file's own path, is given, HTCondor reads a second part of the file after all of the
-    site's files. That part has the `after_site` lines, and repeats the settings that those files have `replaced`. It is
-    left out if it would have neither.
+    `replaced` names the settings that the site's files override. If `read_again_from`, the file's own path, is given,
+    the file gets a second part that HTCondor reads after all of the site's files. That part sets the `replaced`
+    settings again, and has the `after_site` lines. It is left out if there are neither.
     """
 
     def lines_of(knobs: Collection[str]) -> str:

@@ -82,9 +82,11 @@ _WHILE_REFUSING = "\n# A node that refuses every job must stop taking them, or i
 
 
 def config(on_pin_failure: str, spellings: Collection[str]) -> str:
-    """Returns the config lines for starting jobs, with each knob also in the site's `spellings` of it.
+    """Returns the config lines that send each job through our wrapper.
 
-    With `on_pin_failure` refuse, the lines also keep the node from taking jobs while it cannot pin them.
+    `spellings` has the prefixed names under which the site sets knobs, such as STARTER.USER_JOB_WRAPPER. Those would
+    hide our plain knobs, so the lines set them too. If `on_pin_failure` is "refuse", the lines also keep the node from
+    taking jobs while it cannot pin them.
     """
 
     def setting(knob: str, value: str, indent: str = "") -> str:

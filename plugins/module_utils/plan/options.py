@@ -245,9 +245,9 @@ class Options:
     def read(cls, given: Mapping[str, object]) -> Options:
         """Returns the options that `given` sets, and raises PlanError for an unknown name or a bad value.
 
-        Null and empty text leave an option unset. Names that begin with `corepin_` set nothing. One such as
-        `corepin_fill` is refused as a mistake if the real option is at its default, and the mistaken name asks for
-        another value.
+        Null and empty text leave an option unset. Names that begin with `corepin_` set nothing, but an admin may write
+        `corepin_fill` and mean `execute_node_fill`. Such a name raises PlanError if it asks for a value other than the
+        default while the real option is still at its default.
         """
         readers = {option.name: option.metadata["read"] for option in fields(cls)}
         values = {}

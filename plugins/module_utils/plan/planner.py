@@ -96,7 +96,7 @@ def size_settings(options: Options, site: Site, capacity: Capacity) -> Settings:
 
 
 def slot_lists(topology: Topology, options: Options, capacity: Capacity, built: Sequence[Slot]) -> Settings:
-    """Returns a SLOT<N>_CPU_AFFINITY setting for each slot with affinity static, and no settings otherwise."""
+    """Returns a SLOT<N>_CPU_AFFINITY setting for each slot if the option affinity is static, and otherwise none."""
     if options.affinity != "static":
         return {}
     return {

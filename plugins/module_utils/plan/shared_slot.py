@@ -55,7 +55,11 @@ def slot_types(topology: Topology, options: Options, site: Site, capacity: Capac
 
 
 def inherited_policy(types: Sequence[SlotType], site: Site) -> dict[str, str | int]:
-    """Returns the settings that extend the policy of the site's only slot type to the shared slot."""
+    """Returns the settings that extend the policy of the site's only slot type to the shared slot.
+
+    For example, if the site sets SLOT_TYPE_1_START and the shared slot has type 2, the result has
+    `SLOT_TYPE_2_START = $(SLOT_TYPE_1_START)`.
+    """
     site_prefix, shared_prefix = (f"SLOT_TYPE_{each.number}_" for each in (types[0], types[-1]))
     return {
         knob.replace(site_prefix, shared_prefix): f"$({knob})"

@@ -82,7 +82,7 @@ def built_from(types: Sequence[SlotType], num_cpus: int) -> list[Slot]:
 
 
 def require_all_offered(built: Sequence[Slot], site: Site, num_cpus: int) -> None:
-    """Raises PlanError if the site's slots would not offer all of a raised NUM_CPUS.
+    """Raises PlanError if the plan increases NUM_CPUS, and the site's slots would not grow in proportion.
 
     Slots of a fixed size do not grow with NUM_CPUS, so their jobs would crowd onto a part of the machine.
     """
@@ -101,7 +101,8 @@ def cpu_lists(slots: Sequence[Slot], topology: Topology, capacity: Capacity) -> 
     """Returns the CPUs of each slot for affinity static.
 
     A slot that has a `domain` gets all of it. Any other gets what the service would give a job of its size, and the
-    largest slots choose first. Backfill slots are placed apart, so they overlap the others.
+    largest slots choose first. Backfill slots are placed on a second copy of the machine, so their CPUs overlap those
+    of the other slots.
     """
     allocators = {
         backfill: CpuAllocator(topology, capacity.cpus, capacity.shares_per_unit, capacity.whole_cores)

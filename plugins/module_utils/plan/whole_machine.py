@@ -26,6 +26,8 @@ def mode(options: Options, types: Sequence[SlotType]) -> str:
 
     The default is "wait" in our own static layout with cpu_count measured. Elsewhere it is "off", since a site's layout
     is not changed unasked. A partitionable slot makes it "off" whatever the option says.
+
+    Raises PlanError if the option turns a mode on for static slots while cpu_count is detected.
     """
     if options.whole_machine is None:
         return "wait" if options.slots == "static" and options.cpu_count == "measured" else "off"

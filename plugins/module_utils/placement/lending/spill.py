@@ -26,9 +26,9 @@ def spill(
 ) -> Iterator[None]:
     """Adds the loans of the jobs that spill to `loans`, and yields between short steps.
 
-    A job that spills gets all the CPUs in its reach that no job holds for itself. The busiest jobs of a home spill
-    while the home has more busy threads than cores and a cache in their reach has fewer. Once no core is idle, the same
-    rule is applied with hardware threads instead of cores.
+    A job that spills gets all the CPUs in its reach that no job holds for itself. A home's jobs spill one by one, the
+    busiest first. That goes on while the home has more busy threads than cores, and some cache in reach has cores to
+    spare. The same rule is then applied again, counting hardware threads instead of cores.
     """
     layout = allocator.layout
     caches_of = {units: layout.caches_of(units) for units in {home.units for home in allocator.homes.values()}}
@@ -84,7 +84,8 @@ def _reach(allocator: CpuAllocator, home: Caches, anywhere: bool) -> Caches:
 def _excess(busy: Mapping[Caches, float], capacity: Mapping[Cache, int]) -> dict[Cache, float]:
     """Returns by how much each cache's busy threads exceed its capacity. The result is negative for spare capacity.
 
-    The kernel is assumed to level the load among the caches of one home.
+    `busy` has the number of busy threads that may run on each set of caches. The kernel is assumed to level that load
+    within the set. For example, 10 busy threads on two caches with a capacity of 4 give each an excess of 1.
     """
     excess = {cache: -float(size) for cache, size in capacity.items()}
     for caches in sorted(busy, key=lambda caches: (len(caches), sorted(caches))):

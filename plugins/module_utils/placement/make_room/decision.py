@@ -124,7 +124,10 @@ class GreedySearch:
         return plain if _rank(found, request).overloaded else found
 
     def improve(self, plain: Candidate, request: Request, has_gpus: bool = False) -> Candidate:
-        """Returns the cheapest candidate that achieves the most ambitious aim that can be achieved, or else `plain`.
+        """Returns a candidate in which moves give the job a better placement, or `plain` if none is found.
+
+        The aims of `_aims` are tried in turn. At the first aim that can be achieved, the candidate with the cheapest
+        moves is returned.
 
         Only jobs smaller than the new job move. With `has_gpus`, larger jobs move too if the new job would otherwise
         overload a unit. No job moves if the new job's memory needs more NUMA nodes than its CPUs do.
@@ -156,7 +159,7 @@ class GreedySearch:
         return plain
 
     def _vacate(self, plain: Candidate, request: Request, target: Sequence[Lot], min_shares: int) -> Candidate | None:
-        """Moves jobs out of the target, largest first, and returns the resulting candidate.
+        """Moves jobs out of the target on a copy of the machine, largest first, and returns that candidate.
 
         If a job finds no new CPUs, the attempt starts again with that job staying. Returns None if fewer than
         `min_shares` can be freed, or if the search has used up its moves.
@@ -184,8 +187,9 @@ class GreedySearch:
     def _cost(self, moves: Mapping[Hashable, Move]) -> tuple[int, ...]:
         """Returns a sort key for a set of moves, where lower is better.
 
-        The key has whether memory is copied, the number of moves, the memory copied, and the jobs' earlier moves. A
-        move inside a NUMA node copies no memory, so a target that needs only such moves comes first.
+        The key compares, in this order: whether any memory is copied, how many jobs move, how much memory is copied,
+        and how often those jobs have moved before. A move inside a NUMA node copies no memory, so a target that needs
+        only such moves comes first.
         """
         limits = self._movers.limits
         copied = [limits[job].memory_mb for job, move in moves.items() if move.receivers]
@@ -203,7 +207,11 @@ class GreedySearch:
 
 
 def _aims(plain: Candidate, request: Request, ideal: Shares, overloaded: bool) -> Iterator[Aim]:
-    """Yields the aims that are worth trying for the job, beginning with the most ambitious."""
+    """Yields the aims that are worth trying for the job, beginning with the most ambitious.
+
+    `ideal` has the shares that the job would get on an empty machine. `overloaded` says that the job would overload a
+    unit in `plain`, where no further job moves.
+    """
     layout, size = plain.allocator.layout, request.shares
     span = Span.of(layout, ideal)
     close = [(NODE, span.nodes), (CACHE, len(layout.caches_of(ideal)))]

@@ -36,7 +36,11 @@ class Lot(NamedTuple):
 def lots(allocator: CpuAllocator, units: frozenset[int], jobs: set[Hashable], grain: Grain, size: int) -> list[Lot]:
     """Returns the lots that these units would offer to a job of `size` shares if `jobs` left.
 
-    Lots that are already free come first, and then the lots of the largest jobs. `grain` says what one lot covers.
+    With the grain "whole cores", a lot is a core on which no job stays. With "one thread of each core", it is the unit
+    of a core that takes the fewest moves per share. With "any shares", it is the free shares of one unit, or a single
+    share of a job that leaves.
+
+    The lots are sorted by moves per share. Lots that are already free thus come first, and then those of large jobs.
     """
     jobs_by_unit: dict[int, list[Hashable]] = defaultdict(list)
     for job in sorted(jobs, key=allocator.held):
@@ -78,7 +82,7 @@ def targets(region: Sequence[Lot], counts: Counts, size: int) -> Iterator[Sequen
 
 
 def first_lots(target: Sequence[Lot], size: int, staying: set[Hashable]) -> list[Lot]:
-    """Returns the first lots that add up to `size` shares, or as many as there are.
+    """Returns the target's first lots that together have at least `size` shares, or all if they have fewer.
 
     It skips each lot that has a job in `staying`.
     """
