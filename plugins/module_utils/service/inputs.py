@@ -33,7 +33,10 @@ class Inputs:
         self.startds: list[Process] = []  # The main startd comes first.
 
     def changed(self) -> bool:
-        """Returns whether the main startd, the online CPUs or a policy file has changed since the last call."""
+        """Returns whether the main startd, the online CPUs or a policy file has changed since the last call.
+
+        It first brings `startds` up to date.
+        """
         self._update_startds()
         online = kernel.read(os.path.join(self.sysroot, "sys/devices/system/cpu/online"))
         main = [startd.pid for startd in self.startds[:1]]

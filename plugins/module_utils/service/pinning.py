@@ -159,8 +159,9 @@ class PinningService:
     def _status(self, registry: ClaimRegistry, caller: Caller) -> NodeStatus:
         """Returns the node's status as this caller may see it.
 
-        Root and HTCondor's account get a fresh one. A user gets what the last poll found, and the names of their own
-        jobs only.
+        For root and HTCondor's account, the claims are first reconciled with the kernel, as in a poll. Any other user
+        sees the claims as they stand, without the ids and owners of other users' jobs. Either way, the node's readiness
+        is published anew.
         """
         is_admin = caller.uid in processes.daemon_uids()
         if is_admin:
@@ -249,9 +250,10 @@ class PinningService:
         return claim
 
     def _current_registry(self) -> ClaimRegistry | None:
-        """Returns the registry with the current policy and topology, or else with the last that could be read.
+        """Brings the registry up to date with the policy, the topology and the switch, and returns it.
 
-        Returns None if they have never been read.
+        If the policy or the topology cannot be read, the registry keeps the earlier ones. Returns None if they have
+        never been read.
         """
         try:
             if self._inputs.changed():

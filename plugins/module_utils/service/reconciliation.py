@@ -46,7 +46,7 @@ def reconcile(
             enforcement.enforce(registry, claim)
             logins.confine(registry, claim)
         yield None
-    # A move that failed counts too, so the other job of that overlap is tried next.
+    # A move that failed still adds to the job's count of moves, so `_move_order` then favours the other job.
     crowded = [claim for claim in filter(registry.holds, running) if registry.allocator.overloaded(claim.shares)]
     if not registry.is_switched_off:
         for claim in sorted(crowded, key=_move_order):
@@ -57,7 +57,11 @@ def reconcile(
 
 
 def end_loans(registry: ClaimRegistry) -> None:
-    """Takes borrowed CPUs back from every job that may have some. That is all that can be done without a policy."""
+    """Steers every job that may be borrowing CPUs back to its own. That is all that can be done without a policy.
+
+    Loans are never saved, so a registry that was just loaded has none. Any job with a fence may still be running on an
+    earlier loan, and enforcing its claim ends that.
+    """
     for claim in registry:
         with log.surviving(claim):
             if claim.confinement.fence and claim.starter_runs:

@@ -56,7 +56,11 @@ class Answerer(Protocol):
 
 
 class Allowances:
-    """Allowances limit the CPU time that each user's requests may cost. What a user has spent is forgiven steadily."""
+    """Allowances limit the CPU time that each user's requests may cost the service.
+
+    A user may run up a debt of BURST_SECONDS, and STEADY_SHARE seconds of it are forgiven in each second. So a debt of
+    0.25 s is gone after 5 s.
+    """
 
     def __init__(self) -> None:
         self._forgiven_at: dict[int, float] = {}  # by uid, the time at which all its cost will have been forgiven

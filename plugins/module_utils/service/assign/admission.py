@@ -58,6 +58,7 @@ def pin(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus = frozenset(
     A job that can have no cpuset is held only by the mask.
     """
     mask = kernel.affinity(job.process.pid)
+    # A mask that comes neither from the starter nor from a cpuset is taken to be one that HTCondor gave the job.
     if mask != kernel.affinity(claim.starter) and not (job.cgroup and job.cgroup.cpus):
         claim.confinement.inherited = sorted(mask)
     _place(registry, claim, near)
@@ -82,7 +83,10 @@ def pin(registry: ClaimRegistry, claim: Claim, job: Job, near: Cpus = frozenset(
 
 
 def enter_cgroup(job: Job) -> tuple[Cgroup | None, str]:
-    """Puts the job in its cgroup and returns that. If the job can have none, the second value says why."""
+    """Makes sure that the job is in the cgroup that will have its cpuset, which takes a move only under cgroup v1.
+
+    Returns that cgroup and "", or None and the reason why the job can have none.
+    """
     try:
         if job.cgroup:
             job.cgroup.attach_job(job.process.pid)

@@ -87,7 +87,8 @@ def find_unclaimed(
 def _just_started_without_asking(job: Job) -> bool:
     """Returns whether the job has only just started, and did so without asking for CPUs.
 
-    A process that still has the variable which our wrapper removes is a hook or a PreCmd, and its job is yet to ask.
+    Our wrapper removes _CONDOR_AssignedMemory from the environment. A process that still has that variable is taken for
+    a hook or a PreCmd, whose job is yet to ask.
     """
     is_new = processes.age(job.process) < NEW_SECONDS
     return is_new and not processes.has_variable(job.process.pid, "_CONDOR_AssignedMemory")

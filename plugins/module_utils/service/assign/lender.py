@@ -42,6 +42,7 @@ class Lender:
                 claim.starter: demand for claim in claims if (demand := self._update_demand(registry, claim))
             }
             steps = lend_in_steps(registry.allocator.without(()), demands, registry.policy.lend_cpus == "anywhere")
+            # The last step gives the loans, so `loans` holds them once the loop has ended.
             for loans in steps:  # noqa: B007
                 yield None
         yield from self._apply_loans(registry, loans or {})

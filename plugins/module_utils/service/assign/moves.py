@@ -64,9 +64,9 @@ def resume_moves(registry: ClaimRegistry) -> None:
 
 
 def end_overlap(registry: ClaimRegistry, claim: Claim) -> None:
-    """Moves the job's shares off overloaded CPUs, as far as others are free.
+    """Moves those of the job's shares that overload a CPU to free CPUs, as many as there is room for.
 
-    Only a job that may move is moved, or one that has a fence already.
+    The job keeps its other shares. If claims/rights.py does not let it move, it is moved only if it has a fence.
     """
     allocator, held = registry.allocator, Counter(registry.allocator.held(claim.starter))
     # Even a job that asked to stay put may move, once it has lost its first CPUs.

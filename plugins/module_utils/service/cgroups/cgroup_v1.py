@@ -89,8 +89,8 @@ class CgroupV1(Cgroup):
     def set_cpus(self, cpus: Iterable[int]) -> None:
         """Limits the job to those of these CPUs that are online.
 
-        Under cgroup v1 a cpuset cannot name a CPU that is offline, and its ancestors forget such a CPU. So they are
-        refilled first if they lack one.
+        Under cgroup v1 a cpuset cannot name a CPU that is offline, and its ancestors forget such a CPU. So if the
+        parent lacks one of these CPUs, the ancestors are first given all the online CPUs again.
         """
         parent = CgroupV1(os.path.dirname(self.directory))
         if not cpulist.parse(parent._read_words("cpuset.cpus")).issuperset(cpus := frozenset(cpus)):

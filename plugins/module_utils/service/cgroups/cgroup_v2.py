@@ -25,10 +25,11 @@ class NoCgroup(Exception):
 
 
 def own_depth(job_path: str, starter_path: str, execute_dirs: Iterable[str]) -> int:
-    """Returns how many parts of `job_path` lead to the job's own cgroup.
+    """Returns how many parts of `job_path.split("/")` make up the path of the job's own cgroup.
 
-    That is the topmost cgroup which is named after EXECUTE and does not hold the starter. Raises NoCgroup if there is
-    none.
+    That is the topmost cgroup which is named after EXECUTE and does not hold the starter. With EXECUTE = /scratch, the
+    result for "/htcondor/_scratch_slot1/sub" is 3, since the empty first part counts. Raises NoCgroup if there is no
+    such cgroup.
     """
     names, starter_names = job_path.split("/"), starter_path.split("/")
     marks = [directory.replace("/", "_") for directory in execute_dirs]
@@ -131,9 +132,10 @@ class Cgroup:
         """Removes the cgroup after its job has ended. Under cgroup v2, HTCondor does that itself."""
 
     def attach_process(self, pid: int, beside: int) -> None:
-        """Moves `pid` into the cgroup of the job's process `beside`, if that is this cgroup or lies below it.
+        """Moves `pid` into the same cgroup as `beside`, which is the pid of one of the job's processes.
 
-        This cgroup itself may not do, since only the lowest cgroups can hold processes.
+        That may be a cgroup below this one, since only the lowest cgroups can hold processes. If `beside` is neither in
+        this cgroup nor below it, nothing is moved.
         """
         lowest = f"{ROOT}{cgroup_of(beside)}"
         if f"{lowest}/".startswith(f"{self.directory}/"):

@@ -96,10 +96,10 @@ class ClaimRegistry:
         claim.placement = OwnCpus(sorted(self.allocator.cpus_of(shares)), list(shares))
 
     def assign_within(self, claim: Claim, cpus: Cpus) -> None:
-        """Places a job that already runs on these CPUs on the least loaded of them.
+        """Gives the claim a placement inside `cpus`, on which its job already runs. The caller must record the claim.
 
-        A job with a home gets all of them that are for jobs. If the allocator has no share on them, the job gets all
-        the CPUs and keeps its old shares. The caller must record the claim.
+        A job with a home gets all of these CPUs that jobs may use. Any other job gets as many shares as its slot has
+        `Cpus`, on the least loaded of them. If jobs may use none of them, it gets them all and keeps its old shares.
         """
         if claim.has_home:
             claim.placement = SharedHome(sorted(cpus & self.cpus), claim.confine)
@@ -122,7 +122,7 @@ class ClaimRegistry:
         return claim.preferences.request(job.count, job.memory_mb, within, near, self.cpus_beside_gpus(claim))
 
     def cpus_beside_gpus(self, claim: Claim) -> tuple[Cpus, ...]:
-        """Returns the local CPUs of each of the job's GPUs whose place is known."""
+        """Returns, for each of the job's GPUs, the CPUs that are local to it. A GPU of unknown locality is left out."""
         addresses = claim.identity.gpu_addresses
         local = self.topology.cpus_by_gpu() if addresses else {}
         return tuple(local[address] for address in addresses if address in local)

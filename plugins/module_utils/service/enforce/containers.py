@@ -78,6 +78,8 @@ def _keep_to_the_sites_cpus(registry: ClaimRegistry, claim: Claim, cgroup: Cgrou
 
     A --cpuset-cpus of the site's overrides ours. It then counts as a limit, like a mask from HTCondor, and the job's
     cpuset keeps all its CPUs. If it lacks any of the job's own CPUs, the job is placed anew inside it.
+
+    If the container has no cpuset at all, the job has seen every online CPU, so its cpuset will keep them all.
     """
     if cgroup.cpus == claim.all_cpus:
         return

@@ -26,6 +26,9 @@ URGENT_THREADS = 256
 def enforce(registry: ClaimRegistry, claim: Claim, max_threads: int = processes.MAX_FAMILY) -> None:
     """Makes the job's cpuset, limits and masks follow its claim.
 
+    The claim may change too: its fence grows to cover the cpuset, and it falls back to a mask if the cpuset cannot be
+    written. Masks are set for at most `max_threads` threads in each pass.
+
     The caller must know that the claim's starter runs. Otherwise the cgroup's name may be another job's by now.
     """
     confinement = claim.confinement
@@ -60,9 +63,10 @@ def prepare_cgroups(registry: ClaimRegistry, claim: Claim) -> None:
 
 
 def recall_loans(registry: ClaimRegistry, claim: Claim) -> None:
-    """Ends loans after the claim has got new CPUs.
+    """Ends the loan of a job that has just got new CPUs, and takes those CPUs back from any job that borrows them.
 
-    The job loses its own loan. Other jobs lose their loans of those CPUs, unless the CPUs are a home that jobs share.
+    The CPUs are also noted in `newly_claimed`, so that a poll under way does not lend them again. If they are a home
+    that jobs share, only the job's own loan ends.
     """
     registry.loans.pop(claim.starter, None)
     if claim.has_home:
@@ -170,9 +174,9 @@ def _set_limits(claim: Claim, cgroup: Cgroup) -> None:
 def _steer_threads(registry: ClaimRegistry, claim: Claim, earlier_masks: dict[int, Cpus], max_threads: int) -> None:
     """Sets the masks of the job's threads to its own and its borrowed CPUs.
 
-    A thread that the job has bound to a part of those CPUs keeps its mask. But a job that has new CPUs of its own keeps
-    no such binding, since it was meant for the old CPUs. `earlier_masks` has the masks from before the cpuset was
-    changed.
+    A thread that the job has bound to a part of those CPUs keeps its mask. But while `masks_outdated` is set, as after
+    a move, no such binding is kept, since it was meant for the old CPUs. That flag is cleared here, unless a lowered
+    `max_threads` may have left threads out. `earlier_masks` has the masks from before the cpuset was changed.
     """
     confinement = claim.confinement
     given, online = registry.cpus_with_loan(claim), registry.topology.online

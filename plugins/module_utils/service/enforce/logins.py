@@ -35,6 +35,7 @@ def confine(registry: ClaimRegistry, claim: Claim) -> None:
         for pid in entered.keys() - set(members.processes_of(claim)):
             for cgroup in members.cgroups_of(claim):
                 cgroup.attach_process(pid, beside=claim.pid)
+    # Whatever the starter runs beside the job's first process counts as a login, and so does any sshd.
     if not any(process.pid != claim.pid or process.name.startswith("sshd") for process in launched):
         kernel.set_affinity(claim.starter, claim.confinement.starter_mask)
         claim.confinement.starter_mask = []

@@ -12,7 +12,10 @@ MAX_GPUS = 64
 
 
 def assigned(machine_ad: Ad) -> list[str]:
-    """Returns the GPUs' ids. The job may have written its ad, so they are cut down to what an id can hold."""
+    """Returns the ids of the slot's GPUs, up to MAX_GPUS of them.
+
+    The job may have written the ad. So each id is cut to 80 characters, and any odd character in it becomes "?".
+    """
     ids = machine_ad.string("AssignedGPUs").replace(",", " ").split()[:MAX_GPUS]
     return [re.sub(r"[^\w/-]", "?", id[:80], flags=re.ASCII) for id in ids]
 

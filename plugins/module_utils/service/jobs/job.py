@@ -65,9 +65,10 @@ class Job:
 
     @property
     def slot_number(self) -> int:
-        """Returns the machine ad's SlotID if the slot's name ends in it, or in it and "_<n>". Otherwise it returns 0.
+        """Returns the machine ad's SlotID, or 0 if the slot's name does not confirm it.
 
-        The name alone cannot give the number, since its prefix may end in digits.
+        For example, "slot2" and "slot2_7" both confirm a SlotID of 2. The name alone cannot give the number, since its
+        prefix may end in digits.
         """
         number = self.machine_ad.integer("SlotID") or 0
         return number if re.search(rf"{number}(_\d+)?$", self.slot) else 0

@@ -51,6 +51,8 @@ class SlotSizes:
         """
         in_ad = job.machine_ad.integer("Cpus") or 1
         from_weight = (job.cgroup.weight if job.cgroup else 0) // 100
+        # A slot of more than MAX_WEIGHT_CPUS also has the weight of one CPU. So that weight is used only if there is no
+        # trusted ad, and the slot does not seem to be so large.
         if from_weight > 1 or (from_weight and min(in_ad, capacity) <= MAX_WEIGHT_CPUS and not job.machine_ad_trusted):
             return from_weight, "cpu.weight"
         if job.machine_ad_trusted:

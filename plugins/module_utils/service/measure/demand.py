@@ -54,7 +54,11 @@ class Meter:
         self._turn = 0  # The next sample of the inactive threads begins at this offset.
 
     def resume_after_checkpoint(self, seconds: float, now: float) -> None:
-        """Continues from this reading of the job's CPU time, after the job has restarted from a checkpoint."""
+        """Corrects the tally after the job has restarted from a checkpoint, which may have reset the kernel's counters.
+
+        `seconds` is the CPU time that the kernel shows for the job at `now`. The time since the tally's last update is
+        left out of the job's averages.
+        """
         tally = self.tally
         tally.lost_seconds += max(now - tally.at - self.suspended_seconds, 0)
         tally.used_correction += tally.used_seconds - seconds
@@ -200,7 +204,10 @@ def busiest_phase(tally: Tally) -> Phase | None:
 
 
 def _add_phase(tally: Tally, seconds: float, used: float, wanted: float) -> None:
-    """Adds an interval to the tally's phase for that level of demand."""
+    """Adds an interval to the tally's phase for a demand of `wanted`.
+
+    The interval lasted `seconds`, in which the job used `used` CPUs and wanted `wanted` CPUs on average.
+    """
     level = round(LEVELS_PER_DOUBLING * log2(1 + wanted))
     before = tally.phases.get(level, Phase())
     tally.phases[level] = Phase(

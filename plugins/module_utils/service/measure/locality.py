@@ -14,7 +14,10 @@ from ..claims.registry import ClaimRegistry
 
 
 def is_split(registry: ClaimRegistry, claim: Claim) -> bool:
-    """Returns whether a job is on more NUMA nodes than it would need on an empty machine, without asking for that."""
+    """Returns whether a job is on more NUMA nodes than it would need on an empty machine.
+
+    A job that asked to be spread never counts as split.
+    """
     return len(claim.cpus) > 1 and splits.is_split(registry.allocator, _request(registry, claim), claim.cpus)
 
 

@@ -115,8 +115,8 @@ class Meters:
         come first, then new ones, and then those that were read longest ago. A job whose CPU use has just changed gets
         a head start.
 
-        A job is urgent if its use has just changed while another job borrows CPUs of its own. Its reads do not count
-        towards the poll's limit.
+        A job is urgent if its use has just changed while some of its own CPUs are lent to another job. Its reads do not
+        count towards the poll's limit.
         """
         lent = frozenset().union(*registry.loans.values())
         queue = []
@@ -147,9 +147,11 @@ def _new_meter(claim: Claim, orphans: Mapping[int, int]) -> Meter:
 def _is_due_to_publish(claim: Claim, meter: Meter, now: float) -> bool:
     """Returns whether a job's figures should be published now.
 
-    They are due whenever the job has grown older by a tenth, within MIN_SECONDS and MAX_SECONDS. A job that resumes
-    after a suspension is due at once, and from then on its age leaves out the suspension. A job that the service did
-    not see start is never due.
+    The pause between two publications is a tenth of the job's age, but at least MIN_SECONDS and at most MAX_SECONDS.
+    For example, it is 60 s for a job that is 10 minutes old.
+
+    A job that resumes after a suspension is due at once, and from then on its age leaves out the suspension. A job that
+    the service did not see start is never due.
     """
     if not (tally := claim.figures.tally):
         return False

@@ -33,8 +33,8 @@ def level_of(found: Iterable[Problem]) -> Level:
 def problems(node: NodeStatus | None, refusal: str = "") -> list[Problem]:
     """Returns all the node's problems. A check that fails is reported as a problem too.
 
-    `node` is the service's snapshot. If the service gave none, `refusal` says why. HTCondor's side is checked only if
-    there is a snapshot, and it shows no fault.
+    `node` is the service's snapshot. If the service gave none, `refusal` says why. HTCondor's configuration and slots
+    are not checked if there is no snapshot, or if the snapshot has a `fault`.
     """
     found: list[Problem] = []
     try:

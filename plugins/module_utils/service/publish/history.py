@@ -89,7 +89,10 @@ def demand_figures(tally: Tally | None) -> Attributes:
 
 
 def add_figures(registry: ClaimRegistry, claim: Claim) -> None:
-    """Adds the figures of how the job has run so far to what will be sent to its history."""
+    """Adds the job's latest figures to the attributes that wait to be sent to its history, and saves the claim.
+
+    From now on the figures count as published, so measure/meters.py waits a while before they are due again.
+    """
     tally = claim.figures.tally
     if not tally or not (figures := demand_figures(tally)):
         return

@@ -26,10 +26,10 @@ class Publisher:
         self._metrics_due = 0.0
 
     def publish_to_starters(self, fault: str) -> None:
-        """Publishes whether new starters should use our wrapper, and whether a job's second start is awaited.
+        """Tells new starters to use our wrapper, or not to use it if there is a `fault`.
 
-        They should unless there is a `fault`. second_starts.py explains second starts, whose old files are removed
-        here.
+        They also learn whether any job is expected back for a second start, which is a start without the wrapper
+        (second_starts.py). The outdated files of such jobs are removed first.
         """
         self.second_starts.forget_old()
         self.readiness.publish(fault, self.second_starts.are_awaited())

@@ -30,7 +30,8 @@ class Readiness:
     def fault(self) -> str:
         """Returns why no job could start through our programs, or "" if they work.
 
-        They are tested again while they fail, once a file has changed, and every few minutes.
+        It runs their self-tests if the last test failed, if a file that they use has changed, or if RETEST_SECONDS have
+        passed. Otherwise it returns the result of the last test.
         """
         has_changed = any(files.change_marker(path) != tested for path, tested in self._tested.items())
         if self._fault or has_changed or time.monotonic() > self._retest_at:

@@ -2,6 +2,13 @@
 
 A request is one line with a word and the protocol's version. A reply is any number of lines, ended by an empty one.
 
+    claim         the wrapper asks for the CPUs of a job that is starting
+    join          the wrapper of a condor_ssh_to_job session asks for the CPUs of its job
+    container     `corepin docker` asks for a new container's CPUs, or reports the container's id
+    unrunnable    the wrapper reports that it could not run the job's program
+    check         a caller asks whether a new job would be pinned
+    status        a caller asks for the node's status, as JSON
+
 The reply to `claim` and `join` instructs the wrapper, and the reply to `container` instructs `corepin docker`.
 Both skip verbs that they do not know.
 

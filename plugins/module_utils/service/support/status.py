@@ -123,7 +123,10 @@ class JobStatus:
 
     @property
     def is_waiting(self) -> bool:
-        """Returns whether the job's threads wait for at least WAITING of its CPUs, or False if it was not measured."""
+        """Returns whether the job is held back by waiting for CPUs, or False if it was not measured.
+
+        For example, a job with 4 CPUs is held back if its threads together wait 1 s or more in each second.
+        """
         return bool(self.usage and self.usage.waiting >= WAITING * self.size)
 
 
@@ -181,7 +184,8 @@ class NodeStatus:
     def loads(cls, text: str) -> NodeStatus:
         """Parses the JSON of `dumps`.
 
-        Raises a ValueError, whose text calls the service "it", if that cannot be done.
+        Raises a ValueError if the text is no status of our format, or comes from a service older than 0.2.0. The
+        error's message refers to the service as "it".
         """
         data = None
         with suppress(ValueError):
