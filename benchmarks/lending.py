@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from benchmarks import placement
 from plugins.module_utils.placement.allocator import CpuAllocator
-from plugins.module_utils.placement.lending.balance import Demand
+from plugins.module_utils.placement.lending.budget import Demand
 from plugins.module_utils.placement.lending.loans import lend_in_steps
 from plugins.module_utils.placement.request import Request
 

@@ -16,10 +16,10 @@ class ActionModule(Step):
     ARGUMENTS = {"hwloc": {"choices": ["ignore", "look_for", "install"], "default": "ignore"}}
 
     def act(self) -> dict[str, Any]:
-        """Installs hwloc if `hwloc` is "install". Otherwise returns the topology, and `lacks_hwloc`.
+        """Installs hwloc if `hwloc` is "install". Otherwise returns the topology, and `should_install_hwloc`.
 
-        `lacks_hwloc` is true if hwloc is missing and may be installed. With "look_for", such a node does not fail, even
-        if topology_source is hwloc.
+        That is true if hwloc is missing and may be installed. With "look_for", such a node does not fail, even if
+        topology_source is hwloc.
         """
         if self.arguments["hwloc"] == "install":
             result = topology.install_hwloc(self)
@@ -28,4 +28,4 @@ class ActionModule(Step):
             return result
         found = topology.read(self, before_install=self.arguments["hwloc"] == "look_for")
         facts = found["ansible_facts"]["cpu_topology"]
-        return {"lacks_hwloc": topology.lacks_hwloc(self, facts), "topology": json.dumps(facts)}
+        return {"should_install_hwloc": topology.should_install_hwloc(self, facts), "topology": json.dumps(facts)}

@@ -13,7 +13,7 @@ description:
   - Runs the facts module that fits the node, with the C(topology_*) variables.
 options:
   hwloc:
-    description: V(look_for) tells in C(lacks_hwloc) whether an install is called for, and V(install) makes it.
+    description: V(look_for) tells in C(should_install_hwloc) whether an install is called for, and V(install) makes it.
     type: str
     choices: [ignore, look_for, install]
     default: ignore

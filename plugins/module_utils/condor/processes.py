@@ -161,7 +161,7 @@ def find_master() -> Process | None:
     return min(masters, key=lambda each: each.started, default=None)
 
 
-def startds_beside(startd: Process) -> list[Process]:
+def startds_of_same_master(startd: Process) -> list[Process]:
     """Returns this startd and any others that its master runs, with the main startd first."""
     master = read(startd.parent)
     others = children(master.pid, besides=[startd.pid]) if master and master.name == "condor_master" else []

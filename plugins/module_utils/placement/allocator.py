@@ -183,7 +183,7 @@ class CpuAllocator:
         loads = ((unit, self.load[unit] + 1) for unit in units)
         return tuple(sorted(units + rules.least_loaded(loads, count - len(units), self.size)))
 
-    def whole_cores(self, shares: Iterable[int], max_sockets: int | None = None) -> int:
+    def count_whole_cores(self, shares: Iterable[int], max_sockets: int | None = None) -> int:
         """Returns how many whole cores a job with these shares has.
 
         A core counts if the job has a share on each of its units. With `max_sockets`, it counts only if the job has all

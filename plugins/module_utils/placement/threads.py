@@ -21,4 +21,4 @@ def thread_count(allocator: CpuAllocator, request: Request, shares: Shares = ())
     """
     if request.one_per_core or not shares:
         shares = allocator.place_on_empty(replace(request, balance=False, memory_mb=0))
-    return max(1, allocator.whole_cores(shares, request.max_sockets))
+    return max(1, allocator.count_whole_cores(shares, request.max_sockets))

@@ -57,7 +57,7 @@ class Capacity:
         """Returns the CPUs of each unit."""
         return _units(topology, self.cpus, self.whole_cores)
 
-    def odd_sizes(self, topology: Topology) -> dict[int, int]:
+    def irregular_unit_sizes(self, topology: Topology) -> dict[int, int]:
         """Returns the units whose number of shares differs from `shares_per_unit`, each with its own number.
 
         A unit is named by its lowest CPU. Such units come from the shared slot's own factor, or from a factor that is

@@ -133,7 +133,7 @@ def attributes(topology: Topology, options: Options, capacity: Capacity, built: 
 def policy(topology: Topology, options: Options, capacity: Capacity, built: Sequence[Slot]) -> Policy:
     """Returns the part of the pinning service's policy that follows from the options and the slots."""
     unit_sizes = defaultdict(list)
-    for unit, shares in sorted(capacity.odd_sizes(topology).items()):
+    for unit, shares in sorted(capacity.irregular_unit_sizes(topology).items()):
         unit_sizes[str(shares)].append(unit)
     return Policy(
         excluded_cpus=sorted((topology.online | options.reserved_cpus) - capacity.cpus),

@@ -48,7 +48,7 @@ def types_for(layout: str, topology: Topology, capacity: Capacity) -> list[SlotT
     if layout == "static":
         return [SlotType(1, capacity.num_cpus, "cpus=1")]
     units = capacity.units(topology)
-    odd = capacity.odd_sizes(topology)
+    odd = capacity.irregular_unit_sizes(topology)
     sizes = [
         sum(odd.get(min(unit), capacity.shares_per_unit) for unit in units if unit <= domain)
         for domain in domains(layout, topology, capacity)

@@ -86,7 +86,7 @@ class Daemons:
     def cancel_drain(self) -> None:
         self._condor_drain("-cancel")
 
-    def is_switched_off(self) -> bool:
+    def is_stopped_by_admin(self) -> bool:
         """Returns whether someone has stopped the startd with condor_off, or has stopped all of HTCondor."""
         if not self._master.alive:
             return True

@@ -98,7 +98,7 @@ class Turn:
         self._bid_made_at: float = 0
         self._failing_since: float | None = None
 
-    def has_come(self, now: float) -> bool:
+    def try_for_turn(self, now: float) -> bool:
         """Tries for a ticket, and returns whether the node has won one and may close.
 
         Before `next_try` it only returns False. Otherwise it asks the collector, and may make or withdraw a bid. After

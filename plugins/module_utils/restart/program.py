@@ -94,7 +94,7 @@ class Restarter:
         tests: dict[Event, Callable[[], bool]] = {
             Event.EXITED: self._daemons.has_exited,
             Event.CALL_OFF: lambda: os.path.exists(paths.CALL_OFF),
-            Event.SWITCHED_OFF: self._daemons.is_switched_off,
+            Event.STOPPED_BY_ADMIN: self._daemons.is_stopped_by_admin,
             Event.DONE: self._do_step,
             Event.DIES: self._new_startds_keep_dying,
             Event.TIMEOUT: self._is_overdue,
@@ -156,7 +156,7 @@ class Restarter:
             turn.back_off(now(), "it is being drained for another reason")
         elif self._daemons.is_closed_by_hand():
             turn.back_off(now(), CLOSED_BY_HAND)
-        elif turn.has_come(now()):
+        elif turn.try_for_turn(now()):
             return True
         if turn.reason_to_wait != self.record.message:
             self.record = replace(self.record, message=turn.reason_to_wait)

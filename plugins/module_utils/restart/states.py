@@ -42,7 +42,7 @@ class Event(Enum):
     DONE = auto()  # The state's own work is finished.
     EXITED = auto()  # The old startd has exited.
     CALL_OFF = auto()  # A run or an admin has asked to call the restart off.
-    SWITCHED_OFF = auto()  # Someone has stopped the startd, or all of HTCondor.
+    STOPPED_BY_ADMIN = auto()  # Someone has stopped the startd, or all of HTCondor.
     DIES = auto()  # Each new startd dies as soon as it starts.
     TIMEOUT = auto()
 
@@ -64,14 +64,14 @@ TRANSITIONS = {
     State.WAITING: {
         Event.EXITED: State.STARTING,
         Event.CALL_OFF: State.CALLING_OFF,
-        Event.SWITCHED_OFF: State.CALLING_OFF,
+        Event.STOPPED_BY_ADMIN: State.CALLING_OFF,
         Event.DONE: State.STOPPING,
         Event.TIMEOUT: State.EVICTING,
     },
     State.STOPPING: {Event.DONE: State.STARTING, Event.TIMEOUT: State.FAILED},
     State.EVICTING: {Event.DONE: State.STARTING, Event.TIMEOUT: State.FAILED},
     State.STARTING: {
-        Event.SWITCHED_OFF: State.STOPPED,
+        Event.STOPPED_BY_ADMIN: State.STOPPED,
         Event.DONE: State.RESTARTED,
         Event.DIES: State.ROLLING_BACK,
         Event.TIMEOUT: State.FAILED,

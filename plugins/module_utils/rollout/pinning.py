@@ -92,7 +92,7 @@ def _end_attributes_job() -> None:
     The job never ends by itself, and would otherwise go on running the old script.
     """
     startd = processes.find_startd()
-    for each in processes.startds_beside(startd) if startd else ():
+    for each in processes.startds_of_same_master(startd) if startd else ():
         for child in processes.children(each.pid):
             if child.name == os.path.basename(paths.ATTRIBUTES_JOB):
                 child.send(signal.SIGTERM)

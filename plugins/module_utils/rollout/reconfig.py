@@ -30,7 +30,7 @@ def reconfigure(address_file: str, digest: str, timeout: float = TIMEOUT_SECONDS
     if not process:
         return
     is_restarting = unit.stage() is not RestartStage.NONE
-    for each in processes.startds_beside(process):
+    for each in processes.startds_of_same_master(process):
         os.kill(each.pid, signal.SIGHUP)
     deadline = time.monotonic() + timeout
     while True:

@@ -120,7 +120,7 @@ def require_effect(plan: Plan, text: str, installed: Config) -> None:
 
 def _require_effect(plan: Plan, trial: Config, own_file: str) -> None:
     """Raises CondorError if the trial configuration overrides one of our settings, or has another NUM_CPUS."""
-    if overruled := _overrides(plan.settings | _spelled_policy(plan, trial), trial, own_file).values():
+    if overruled := _overrides(plan.settings | _policy_under_site_spellings(plan, trial), trial, own_file).values():
         raise CondorError(
             f"The site's configuration would override {own_file}: {'; '.join(overruled)}. "
             "Remove those lines, or move them to a file that HTCondor reads earlier."
@@ -133,7 +133,7 @@ def _require_effect(plan: Plan, trial: Config, own_file: str) -> None:
         )
 
 
-def _spelled_policy(plan: Plan, config: Config) -> dict[str, str]:
+def _policy_under_site_spellings(plan: Plan, config: Config) -> dict[str, str]:
     """Returns our settings of the startd's policy, such as START, under the site's other names for those knobs.
 
     STARTD.START is such a name; see condor/spellings.py. A name that has no value in `config` is left out.

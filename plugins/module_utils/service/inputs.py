@@ -70,7 +70,7 @@ class Inputs:
             return
         startd = known or (processes.read(self._startd_pid) if self._startd_pid else processes.find_startd())
         daemons = processes.children(startd.parent) if startd else []
-        self.startds = processes.startds_beside(startd) if startd else []
+        self.startds = processes.startds_of_same_master(startd) if startd else []
         # A daemon that the master has only just forked does not bear its own name yet.
         self._daemons = {daemon.pid for daemon in daemons if daemon.name != "condor_master"}
 

@@ -71,7 +71,7 @@ class PinningService:
         Raises a Refusal if the service cannot answer, and NotYet if the request must be repeated after some pending
         I/O.
         """
-        began, registry = time.monotonic(), self._current_registry()
+        began, registry = time.monotonic(), self._refresh_registry()
         is_start = request in ("claim", "container")
         if registry is None:
             if is_start:
@@ -114,7 +114,7 @@ class PinningService:
         server can answer its callers in between.
         """
         _notify_systemd(b"WATCHDOG=1")
-        if registry := self._current_registry():
+        if registry := self._refresh_registry():
             log.last_error.clear()
             with log.surviving("the periodic poll"):
                 yield from self._reconcile(registry)
@@ -249,7 +249,7 @@ class PinningService:
         self._migrations.advance(registry)
         return claim
 
-    def _current_registry(self) -> ClaimRegistry | None:
+    def _refresh_registry(self) -> ClaimRegistry | None:
         """Brings the registry up to date with the policy, the topology and the switch, and returns it.
 
         If the policy or the topology cannot be read, the registry keeps the earlier ones. Returns None if they have

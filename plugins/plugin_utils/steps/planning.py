@@ -27,7 +27,7 @@ def plan(step: Step) -> Progress:
 def wants_hwloc(step: Step, node: NodePlan) -> bool:
     """Returns whether applying the plan should install hwloc on the node."""
     facts = step.facts.get("cpu_topology") or step.variables["ansible_facts"]["cpu_topology"]
-    return node.mode != STOCK and topology.lacks_hwloc(step, facts)
+    return node.mode != STOCK and topology.should_install_hwloc(step, facts)
 
 
 def failed_progress(failure: Failure) -> Progress:

@@ -40,7 +40,7 @@ def read(step: Step, before_install: bool = False) -> dict[str, Any]:
     return step.run_module("corepin.htcondor.cpu_topology_facts", **arguments(step, before_install))
 
 
-def lacks_hwloc(step: Step, facts: dict[str, Any]) -> bool:
+def should_install_hwloc(step: Step, facts: dict[str, Any]) -> bool:
     """Returns whether hwloc is missing from the node and may be installed."""
     return facts["source"] == "sysfs" and may_install(step)
 

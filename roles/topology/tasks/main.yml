@@ -9,5 +9,5 @@
   corepin.htcondor._node_topology:
     hwloc: install
   become: true
-  when: __topology_found.lacks_hwloc
+  when: __topology_found.should_install_hwloc
   tags: [topology]

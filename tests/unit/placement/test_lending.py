@@ -7,7 +7,7 @@ import pytest
 
 from plugins.module_utils.cpulist import parse, render
 from plugins.module_utils.placement.allocator import CpuAllocator
-from plugins.module_utils.placement.lending.balance import Demand
+from plugins.module_utils.placement.lending.budget import Demand
 from plugins.module_utils.placement.lending.loans import lend
 from plugins.module_utils.placement.preferences import Preferences
 from plugins.module_utils.placement.request import Request

@@ -165,17 +165,17 @@ def test_spread(busy, shares, per_node):
 def test_max_sockets(busy, shares, max_sockets, expected, cores):
     allocator = allocator_of(FOUR_SOCKETS, busy)
     assert placed(allocator, shares, max_sockets=max_sockets) == expected
-    assert allocator.whole_cores(parse(expected), max_sockets) == cores
+    assert allocator.count_whole_cores(parse(expected), max_sockets) == cores
 
 
 def test_a_socket_aware_job_counts_only_cores_that_it_fills():
     allocator = allocator_of(DESKTOP, oversubscription=2)
     shares = (0, 0, 4, 4, 1, 5, 2, 2)
-    assert (allocator.whole_cores(shares), allocator.whole_cores(shares, max_sockets=1)) == (2, 1)
+    assert (allocator.count_whole_cores(shares), allocator.count_whole_cores(shares, max_sockets=1)) == (2, 1)
 
 
 def test_a_core_is_whole_with_all_its_usable_threads():
-    assert allocator_of(DESKTOP, cpus="0-3,5-7").whole_cores((0, 1)) == 1
+    assert allocator_of(DESKTOP, cpus="0-3,5-7").count_whole_cores((0, 1)) == 1
 
 
 def test_whole_core_units_leave_out_a_core_with_a_reserved_thread():

@@ -68,7 +68,7 @@ class Node:
 
     def wait(self):
         world = self.world
-        if not self.turn.has_come(world.now):
+        if not self.turn.try_for_turn(world.now):
             world.later(self.turn.next_try - world.now + random.uniform(0, 5), self.wait)
             return
         self.set_mark(HAS_TICKET)

@@ -80,11 +80,11 @@ class World:
         self.mark = int(files.text_of(paths.RESTART_MARK).split()[2]) if self.has_place else None
 
     def new_turn(self):
-        def has_come(now):
+        def try_for_turn(now):
             turn.reason_to_wait = "the pool is full"
             return now >= self.turn_at
 
-        turn = SimpleNamespace(next_try=0, reason_to_wait="", has_come=has_come, back_off=lambda *_: None)
+        turn = SimpleNamespace(next_try=0, reason_to_wait="", try_for_turn=try_for_turn, back_off=lambda *_: None)
         return turn
 
     def is_closed_by_hand(self):
@@ -112,7 +112,7 @@ class World:
         assert self.jobs, "this would leave the startd with no retirement time"
         self.reason = None
 
-    def is_switched_off(self):
+    def is_stopped_by_admin(self):
         return self.off
 
     def new_startd_answers(self):

@@ -70,7 +70,7 @@ def test_a_container_whose_cpuset_is_yet_to_be_written_is_not_taken_for_one_with
     run(is_set_up=False)
     run()
 
-    assert node.claims[job.starter].all_cpus == {0, 1}
+    assert node.claims[job.starter].cpuset_cpus == {0, 1}
 
 
 def test_the_starter_has_the_jobs_mask_for_as_long_as_a_login_runs(node):

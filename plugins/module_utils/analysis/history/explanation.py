@@ -39,7 +39,7 @@ def sentences(ad: Ad) -> Iterator[str]:
     if not (job.seconds and job.asked) or ads.number(ad, "jobuniverse") in ads.ON_THE_ACCESS_POINT:
         yield "Its ad shows no run on an execute node with a size and a length, so there is nothing to measure."
         return
-    chirp_ad = ad if run.has_own_figures(ad, job.is_first) else {}
+    chirp_ad = ad if run.chirp_is_of_last_run(ad, job.is_first) else {}
     yield from _describe_times(ad, job)
     if chirp_ad or not ads.text(ad, "chirppinstatus"):
         yield from _describe_pinning(ad)

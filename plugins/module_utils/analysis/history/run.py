@@ -76,7 +76,7 @@ def of(ad: Ad) -> Run:
     """
     outcome, is_first = outcome_of(ad), number(ad, "numjobstarts") <= 1
     # The Chirp attributes are read from `chirp_ad`, which is empty if they may belong to an earlier run.
-    chirp_ad = ad if has_own_figures(ad, is_first) else {}
+    chirp_ad = ad if chirp_is_of_last_run(ad, is_first) else {}
     ranks = max(int(number(ad, "maxhosts")), 1) if "maxhosts" in ad else 1
 
     start, seconds, is_exact = _start_and_length(ad, outcome, is_first)
@@ -141,7 +141,7 @@ def of(ad: Ad) -> Run:
 
 def is_pinned(ad: Ad, job: Run) -> bool:
     """Returns whether the ad says that the job's last run was pinned."""
-    return has_own_figures(ad, job.is_first) and ads.text(ad, "chirppinstatus").startswith(("cpuset", "mask"))
+    return chirp_is_of_last_run(ad, job.is_first) and ads.text(ad, "chirppinstatus").startswith(("cpuset", "mask"))
 
 
 def outcome_of(ad: Ad) -> str:
@@ -161,7 +161,7 @@ def outcome_of(ad: Ad) -> str:
     return FAILED if ad.get("exitbysignal") and ads.is_true(ad, "exitbysignal") else COMPLETED
 
 
-def has_own_figures(ad: Ad, is_first: bool) -> bool:
+def chirp_is_of_last_run(ad: Ad, is_first: bool) -> bool:
     """Returns whether the ad's Chirp attributes belong to the job's last run.
 
     Release 0.3.0 did not publish ChirpRunStart, so its attributes are trusted only if the job ran once.

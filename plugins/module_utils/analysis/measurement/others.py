@@ -27,7 +27,7 @@ class OtherProcesses:
             raise ValueError("/proc hides other users' processes here, so a job could go unseen; run this as root")
         self._allowance = 0.2 + cpus / 100  # The daemons of an idle node may use this many CPUs.
         startd = processes.find_startd()
-        self._startds = processes.startds_beside(startd) if startd else []
+        self._startds = processes.startds_of_same_master(startd) if startd else []
         self._since, self._before = time.monotonic(), _cpu_seconds()
 
     def check_for_jobs(self) -> None:

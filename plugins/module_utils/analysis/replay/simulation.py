@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ...placement.allocator import CpuAllocator
 from ...placement.assignment import assign
-from ...placement.lending.balance import Demand
+from ...placement.lending.budget import Demand
 from ...placement.lending.loans import lend
 from ...placement.make_room.decision import make_room
 from ...placement.make_room.movable import MoveLimits

@@ -34,7 +34,7 @@ class Model:
     def work(self, cpus: Mapping[Hashable, Collection[int]], wanted: Mapping[Hashable, float]) -> float:
         """Returns the rate at which the jobs do work, where a core with one busy thread counts as 1."""
         cores = {job: {self._core[cpu] for cpu in own} for job, own in cpus.items()}
-        return _work(most_time(cores, wanted), most_time(cpus, wanted))
+        return _work(max_busy_cpus(cores, wanted), max_busy_cpus(cpus, wanted))
 
     def unpinned_work(self, wanted: Mapping[Hashable, float]) -> float:
         """Returns the rate at which the jobs would do work if each could use every CPU."""
@@ -61,7 +61,7 @@ def _work(busy_cores: float, busy_threads: float) -> float:
     return busy_cores + (TWO_THREADS - 1) * (busy_threads - busy_cores)
 
 
-def most_time(cpus: Mapping[Hashable, Collection[int]], wanted: Mapping[Hashable, float]) -> float:
+def max_busy_cpus(cpus: Mapping[Hashable, Collection[int]], wanted: Mapping[Hashable, float]) -> float:
     """Returns how many CPUs the jobs can keep busy together at most, which is computed as a maximum flow.
 
     Each job may use only its `cpus`, and takes no more than its `wanted`. Two jobs that each want 2 CPUs, and may both

@@ -102,8 +102,8 @@ class Comparison:
 
         self.core_hours = sum(unpinned.values())
         ranked = sorted(changes, key=lambda group: unpinned[group] * changes[group])
-        self.gained = [change_of(group) for group in ranked[:NAMED_GROUPS] if changes[group] < 0]
-        self.lost = [change_of(group) for group in ranked[::-1][:NAMED_GROUPS] if changes[group] > 0]
+        self.gainers = [change_of(group) for group in ranked[:NAMED_GROUPS] if changes[group] < 0]
+        self.losers = [change_of(group) for group in ranked[::-1][:NAMED_GROUPS] if changes[group] > 0]
 
     @property
     def verdict(self) -> str:

@@ -12,7 +12,7 @@ from collections.abc import Hashable, Iterator, Mapping
 
 from ...topology.model import Cpus
 from ..allocator import CpuAllocator
-from .balance import Balance, Demand
+from .budget import Demand, TimeBudget
 from .offers import Offers
 from .spill import spill
 
@@ -37,13 +37,13 @@ def lend_in_steps(
 
     It yields None after each step, and the loans at the end.
     """
-    layout, balance = allocator.layout, Balance(allocator)
-    yield from balance.compute(demands)
-    offers = Offers(allocator, balance)
-    shortage = balance.shortage
+    layout, budget = allocator.layout, TimeBudget(allocator)
+    yield from budget.compute(demands)
+    offers = Offers(allocator, budget)
+    shortage = budget.shortage
     bounds: dict[Hashable, Cpus] = {}
     lent: dict[Hashable, set[int]] = {job: set() for job in shortage}
-    own_nodes = {job: layout.nodes_of(balance.shares[job]) for job in shortage}
+    own_nodes = {job: layout.nodes_of(budget.shares[job]) for job in shortage}
     for job in shortage:
         if read_bounds := demands[job].within:
             bounds[job] = read_bounds()
@@ -68,7 +68,7 @@ def lend_in_steps(
     # borrow further away.
     in_turn = sorted(shortage, key=lambda job: (len(own_nodes[job]), shortage[job]))
     # Where not all can be served, a unit goes to a job that can use all of it before it is split between two.
-    is_scarce = not anywhere or sum(shortage.values()) > SCARCE * sum(balance.spare.values())
+    is_scarce = not anywhere or sum(shortage.values()) > SCARCE * sum(budget.spare.values())
     for may_split in (False, True) if is_scarce else (True,):
         for job in in_turn:
             serve(job, own_nodes[job], may_split=may_split)

@@ -9,18 +9,18 @@ from collections.abc import Iterator
 
 from ...topology.model import Cpus
 from ..allocator import CpuAllocator
-from .balance import NOTHING, Balance
+from .budget import NOTHING, TimeBudget
 
 IDLE = 0.1  # A core is idle if its units' average load is below this fraction of a CPU.
 
 
 class Offers:
-    """Hands out the spare CPU time of a `Balance`, and remembers how much is left."""
+    """Hands out the spare CPU time of a `TimeBudget`, and remembers how much is left."""
 
-    def __init__(self, allocator: CpuAllocator, balance: Balance) -> None:
+    def __init__(self, allocator: CpuAllocator, budget: TimeBudget) -> None:
         self._layout = layout = allocator.layout
-        self._spare = dict(balance.spare)
-        held = {unit for shares in balance.shares.values() for unit in shares}
+        self._spare = dict(budget.spare)
+        held = {unit for shares in budget.shares.values() for unit in shares}
 
         def preference(unit: int) -> tuple[bool, bool, int, float, int]:
             """Returns a sort key that puts the unit to lend first at the front.
@@ -29,7 +29,7 @@ class Offers:
             core. After that, the unit with the most spare time comes first.
             """
             core = layout.core[unit]
-            is_idle = sum([balance.load[each] for each in core]) < IDLE * len(core)
+            is_idle = sum([budget.load[each] for each in core]) < IDLE * len(core)
             thread = core.index(unit) if is_idle else 0
             return unit in held, not is_idle, thread, -self._spare[unit], unit
 

@@ -13,7 +13,7 @@ from itertools import accumulate
 from ...topology.model import Cpus
 from ..allocator import CpuAllocator
 from ..layout import Cache
-from .balance import JOBS_PER_STEP, Demand
+from .budget import JOBS_PER_STEP, Demand
 
 WORTH_IT = 0.1  # No job spills for a gain below this fraction of a CPU.
 HEAD_START = 1.5  # A job that is already spilling counts as this much busier, so that equal jobs do not take turns.

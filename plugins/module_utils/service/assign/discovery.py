@@ -117,7 +117,7 @@ def _book_where_it_is(registry: ClaimRegistry, claim: Claim, job: Job, mask: Cpu
     if registry.policy.confine != "cpus" and shares_in_mask > claim.identity.count:
         claim.placement = SharedHome([], registry.policy.confine)
     registry.assign_within(claim, mask if shares_in_mask >= claim.identity.count else cpuset or mask)
-    if not claim.all_cpus >= cpuset | mask:
+    if not claim.cpuset_cpus >= cpuset | mask:
         claim.widen_fence(cpuset | mask)
     if job.cgroup and cpuset:
         claim.confinement.cgroups, claim.confinement.memory_nodes = [job.cgroup.directory], job.cgroup.memory_nodes

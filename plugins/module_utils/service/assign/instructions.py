@@ -24,7 +24,7 @@ def for_launch(registry: ClaimRegistry, claim: Claim, job: Job) -> Iterator[str]
         return
     yield f"mask {' '.join(map(str, claim.cpus))}"
     if job.in_docker:
-        yield f"fence {cpulist.render(claim.all_cpus)} {cpulist.render(claim.confinement.memory_nodes)}"
+        yield f"fence {cpulist.render(claim.cpuset_cpus)} {cpulist.render(claim.confinement.memory_nodes)}"
     yield f"set COREPIN_CPUS {cpulist.render(claim.cpus)}"
     yield f"set COREPIN_NUMA_NODES {cpulist.render(registry.topology.nodes_of(claim.cpus))}"
     yield f"set COREPIN_THREADS {thread_count(registry.allocator, registry.request_of(claim), tuple(claim.shares))}"

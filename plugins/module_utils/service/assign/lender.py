@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterator
 from functools import partial
 
 from ... import cpulist, log
-from ...placement.lending.balance import Demand
+from ...placement.lending.budget import Demand
 from ...placement.lending.loans import Loans, lend_in_steps
 from ...topology.model import Cpus
 from ..claims import rights

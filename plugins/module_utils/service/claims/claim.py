@@ -179,7 +179,7 @@ class Claim:
         return self.placement.confine if isinstance(self.placement, SharedHome) else "cpus"
 
     @property
-    def all_cpus(self) -> Cpus:
+    def cpuset_cpus(self) -> Cpus:
         """Returns the CPUs of the job's cpuset: its own, and all that it has had before."""
         return frozenset((*self.confinement.fence, *self.cpus))
 
@@ -191,7 +191,7 @@ class Claim:
 
     def widen_fence(self, cpus: Iterable[int] = ()) -> None:
         """Keeps these CPUs and the job's present ones in its cpuset, whichever CPUs it is given later."""
-        self.confinement.fence = sorted(self.all_cpus.union(cpus))
+        self.confinement.fence = sorted(self.cpuset_cpus.union(cpus))
 
     def leave_unpinned(self, why: Reason | None) -> None:
         """Notes why the job is left unpinned. Does nothing if `why` is None."""

@@ -81,7 +81,7 @@ def _keep_to_the_sites_cpus(registry: ClaimRegistry, claim: Claim, cgroup: Cgrou
 
     If the container has no cpuset at all, the job has seen every online CPU, so its cpuset will keep them all.
     """
-    if cgroup.cpus == claim.all_cpus:
+    if cgroup.cpus == claim.cpuset_cpus:
         return
     claim.confinement.inherited, claim.confinement.masks_outdated = sorted(cgroup.cpus), True
     if cgroup.cpus and not cgroup.cpus.issuperset(claim.cpus):

@@ -35,11 +35,11 @@ def enforce(registry: ClaimRegistry, claim: Claim, max_threads: int = processes.
     earlier_masks: dict[int, Cpus] = {}
     for cgroup in members.cgroups_of(claim):
         cpuset = cgroup.cpus
-        if not cpuset <= claim.all_cpus:  # The job may have seen these CPUs.
+        if not cpuset <= claim.cpuset_cpus:  # The job may have seen these CPUs.
             claim.widen_fence(cpuset)
             registry.record(claim)
         # A login's cgroup is removed when the login ends, so it may no longer exist.
-        if not cpuset >= claim.all_cpus & registry.topology.online and cgroup.exists:
+        if not cpuset >= claim.cpuset_cpus & registry.topology.online and cgroup.exists:
             # Before Linux 6.2, a change of the cpuset wipes the masks.
             earlier_masks = earlier_masks or masks.read(members.threads_of(claim, max_threads))
             # Under cgroup v1, a CPU that was offline has gone from both the cpuset and the masks.
@@ -57,7 +57,7 @@ def enforce(registry: ClaimRegistry, claim: Claim, max_threads: int = processes.
 def prepare_cgroups(registry: ClaimRegistry, claim: Claim) -> None:
     """Writes the cpuset and limits of a job or a login that is starting. Its wrapper sets the mask."""
     for cgroup in members.cgroups_of(claim):
-        if cgroup.cpus != claim.all_cpus and cgroup.exists:
+        if cgroup.cpus != claim.cpuset_cpus and cgroup.exists:
             _write_cpuset(registry, claim, cgroup, is_lost=False)
         _set_limits(claim, cgroup)
 
@@ -83,7 +83,7 @@ def set_loan(registry: ClaimRegistry, claim: Claim, cpus: Cpus, max_threads: int
     The wider fence is saved first, since it tells a restarted service that there may be a loan to end. If the claim
     cannot be saved, the job gets no loan.
     """
-    if not cpus <= claim.all_cpus:
+    if not cpus <= claim.cpuset_cpus:
         claim.widen_fence(cpus)
         registry.record(claim)
     registry.loans.pop(claim.starter, None)
@@ -126,7 +126,7 @@ def _write_cpuset(registry: ClaimRegistry, claim: Claim, cgroup: Cgroup, is_lost
         cgroup.enable_cpuset(processes.cgroup_of(claim.starter))
         if is_lost:  # Under cgroup v1, the kernel empties a cpuset whose CPUs have all gone offline.
             cgroup.attach_job(claim.pid)
-        cgroup.set_cpus(claim.all_cpus)
+        cgroup.set_cpus(claim.cpuset_cpus)
     except (OSError, NoCgroup) as error:
         _fall_back_to_mask(registry, claim, cgroup, error)
     else:
@@ -154,7 +154,7 @@ def _fall_back_to_mask(registry: ClaimRegistry, claim: Claim, cgroup: Cgroup, er
         registry.assign_within(claim, cpuset)
         confinement.fence = sorted(cpuset)
     why = f"the cpuset cannot be written: {error.strerror}" if isinstance(error, OSError) else str(error)
-    confinement.method, confinement.reason = ("cpuset", "") if cpuset and cpuset <= claim.all_cpus else ("mask", why)
+    confinement.method, confinement.reason = ("cpuset", "") if cpuset and cpuset <= claim.cpuset_cpus else ("mask", why)
     if before != (claim.cpus, confinement.method):
         log.warning(f"{claim}; it was to have a cpuset of CPUs {cpulist.render(before[0])}, but {why}")
         registry.record(claim)

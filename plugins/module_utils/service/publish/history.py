@@ -41,7 +41,7 @@ def attributes(registry: ClaimRegistry, claim: Claim, job: Job) -> Attributes:
     return {
         **dict.fromkeys(name for name in chirp.FIGURES if job.ad.raw(name)),
         **({"ChirpRunStart": start} if (start := job.ad.integer("JobCurrentStartDate")) else {}),
-        **sizes(registry, claim),
+        **capacity_attributes(registry, claim),
         "ChirpPinStatus": _pin_status(registry, claim, job),
         "ChirpPinnedCpus": cpulist.render(claim.cpus),
         "ChirpPinnedCores": touched(registry.topology.cores),
@@ -59,7 +59,7 @@ def _split_attributes(registry: ClaimRegistry, claim: Claim) -> dict[str, bool]:
     }
 
 
-def sizes(registry: ClaimRegistry, claim: Claim) -> Attributes:
+def capacity_attributes(registry: ClaimRegistry, claim: Claim) -> Attributes:
     """Returns two attributes: the number of slot CPUs for each real CPU, and the largest request that would fit."""
     policy, allocator = registry.policy, registry.allocator
     of_slot = set(policy.slot_cpus.get(claim.identity.slot_id, registry.cpus)) & registry.cpus
@@ -188,7 +188,7 @@ def _pin_status(registry: ClaimRegistry, claim: Claim, job: Job) -> str:
         per_core = registry.policy.oversubscription * (
             1 if registry.policy.whole_cores else registry.topology.threads_per_core
         )
-        usable = registry.allocator.whole_cores(claim.shares, claim.preferences.max_sockets)
+        usable = registry.allocator.count_whole_cores(claim.shares, claim.preferences.max_sockets)
         if usable < claim.identity.count // per_core:
             remarks.append(
                 f"fragmented: {usable} of {claim.identity.count // per_core} cores are whole and within CpuMaxSockets"

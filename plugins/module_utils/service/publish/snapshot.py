@@ -61,7 +61,7 @@ def _job_status(registry: ClaimRegistry, claim: Claim, is_named: bool) -> JobSta
         origin=claim.origin,
         cpus=claim.cpus,
         borrowed_cpus=sorted(registry.loans.get(claim.starter, ())),
-        fence_cpus=sorted(claim.all_cpus),
+        fence_cpus=sorted(claim.cpuset_cpus),
         confine=claim.confine,
         l3_caches=registry.topology.caches_of(claim.cpus),
         split_caches=locality.is_split_over_caches(registry, claim),
@@ -77,5 +77,5 @@ def _job_status(registry: ClaimRegistry, claim: Claim, is_named: bool) -> JobSta
         cgroups=claim.confinement.cgroups,
         moves=claim.figures.moves,
         overloaded=registry.allocator.overloaded(claim.shares),
-        figures=history.sizes(registry, claim) | history.demand_figures(claim.figures.tally),
+        figures=history.capacity_attributes(registry, claim) | history.demand_figures(claim.figures.tally),
     )

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from plugins.module_utils.analysis.replay.history import ReplayedRun
 from plugins.module_utils.analysis.replay.playback import MOMENTS, moments
 from plugins.module_utils.analysis.replay.simulation import ReplayedJob
-from plugins.module_utils.analysis.replay.speed import Model, most_time
+from plugins.module_utils.analysis.replay.speed import Model, max_busy_cpus
 from plugins.module_utils.placement.layout import Layout
 from tests.machines import Machine
 
@@ -42,7 +42,7 @@ def test_the_most_time_is_that_of_the_tightest_group_of_jobs(jobs):
         len(set().union(*map(cpus.get, group))) + sum(wanted[name] for name in cpus if name not in group)
         for group in groups
     )
-    assert most_time(cpus, wanted) == pytest.approx(min(cuts), abs=1e-6)
+    assert max_busy_cpus(cpus, wanted) == pytest.approx(min(cuts), abs=1e-6)
 
 
 def test_the_moments_leave_out_the_times_when_nothing_ran():

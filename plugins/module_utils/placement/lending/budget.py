@@ -27,7 +27,7 @@ class Demand(NamedTuple):
     borrowed: Cpus = frozenset()  # the CPUs that the job borrows at present
 
 
-class Balance:
+class TimeBudget:
     """Holds the spare CPU time of each unit and the shortage of each job, once `compute` has run.
 
     A job's demand is assumed to fall evenly on its shares.
