@@ -229,7 +229,8 @@ class PinningService:
         registry.release_exited()
         size = self._sizes.of(job, self._inputs.startds[0], registry.policy, registry.allocator.capacity)
         claim = admission.unpinned_claim(registry, job, size, "wrapper")
-        if registry.is_switched_off:  # The job's starter read the configuration before pinning was switched off.
+        # The job's starter may have read the configuration just before pinning was switched off.
+        if registry.is_switched_off and not claim.confinement.reason:
             claim.leave_unpinned(Reason.SWITCHED_OFF)
         if claim.confinement.reason:
             if claim.confinement.reason_code == Reason.UNKNOWN_SIZE.code:

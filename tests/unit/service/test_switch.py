@@ -75,3 +75,12 @@ def test_the_programs_that_cannot_import_the_path_have_the_same_one():
     assert wrapper.SWITCHED_OFF == paths.SWITCHED_OFF
     for script in "switch.sh", "attributes.sh":
         assert f"={paths.SWITCHED_OFF}\n" in (programs.FILES / script).read_text()
+
+
+def test_a_job_that_opted_out_does_not_count_as_unpinned_by_the_switch(simulate):
+    node = simulate(allow_opt_out=True)
+    node.switch_file.touch()
+
+    job = node.start(ad='CpuPlacement = "none"\n')
+
+    assert node.claims[job.starter].confinement.reason_code == "opted_out"
