@@ -523,6 +523,8 @@ releases:
           from checkpoints, and count all ranks.
         - A node's header in the report says what runs, and then what is planned. It
           gave the planned mode as if it ran.
+        - If you set ``execute_node_restart_deadline`` after a node has closed without
+          one, the run now says that this node keeps waiting, and how to change that.
         - A restart that did not bring the planned slots is no longer repeated by
           each run.
         - After a restart of the collector, or with two central managers, more nodes
@@ -539,6 +541,8 @@ releases:
           finds by itself now go to their own nodes.
         - '``corepin compare`` no longer takes a job for pinned if it started while
           its node could not pin. For that, add ``CpuPinningReady`` to ``SYSTEM_JOB_MACHINE_ATTRS``.'
+        - '``corepin compare`` no longer gives loss rates that seem to contradict it,
+          where one side lost long jobs and the other many short ones.'
         - '``corepin jobs --since`` no longer stops at a job that left the queue late,
           and no run is longer than its ``RemoteWallClockTime``. A job that was removed
           after it had completed counts as completed.'

@@ -48,6 +48,7 @@ def test_nodes_restart_in_turn_once_each_and_evict_no_job(pool, tmp_path):
         assert "and then restarts by itself" in pool.play(**variables).output
         assert [is_open(pool, host) for host in pool.nodes] == [False, True]
         assert second.run("corepin health").stdout.startswith("COREPIN OK")
+        assert "without a deadline" in pool.play("plan", **variables, execute_node_restart_deadline="1h").output
         ended = pool.finish(nice)
         pool.wait(lambda: pool.slots(second)[0].get("Draining"), "the second node's turn")
         assert live(first) == 2

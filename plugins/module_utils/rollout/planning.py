@@ -27,10 +27,6 @@ from .overuse import Overuse
 from .survey import Survey, survey
 
 HOLDOVERS = (paths.HOLDOVER_CONFIG, paths.HOLDOVER_POLICY, paths.FALLBACK)
-KEEPS_DEADLINE = (
-    "It is closed, and will evict its jobs {:.0f} s after it closed, as an earlier run has ordered. "
-    "To change that, run `systemctl stop corepin-restart` on the node, and run again."
-)
 DID_NOT_HELP = (
     "It is skipped, since the last restart was for the same settings and did not help. Compare condor_status with "
     f"the plan, and see the StartLog. Once the cause is mended, delete {paths.RESTART_OUTCOME} on the node."
@@ -246,8 +242,8 @@ class _LinuxPlanner:
         else:
             can_call_off = stage is RestartStage.STRANDED or self.found.restart_can_be_called_off
             must_call_off = bool(can_call_off and self.found.startd and not outlined.needed_for)
-            if can_call_off and last and last.order.deadline not in (None, order.deadline):
-                why_delayed = KEEPS_DEADLINE.format(last.order.deadline)
+            if can_call_off and last and last.order.deadline != order.deadline:
+                why_delayed = _keeps_its_deadline(last.order.deadline)
         failure = last.message if last and last.state.is_failure else ""
         return replace(
             outlined, stage=stage, must_call_off=must_call_off, failure=failure, why_delayed=why_delayed, order=order
@@ -284,3 +280,15 @@ class _LinuxPlanner:
         if not (last and startd and last.state is State.RESTARTED and last.order.goal == self._goal()):
             return False
         return processes.start_time(startd.process) <= last.since
+
+
+def _keeps_its_deadline(deadline: float | None) -> str:
+    """Returns the note for a closed node whose restart began under another deadline than this run's, or under none."""
+    if deadline is None:
+        outlook = "waits for its jobs without a deadline"
+    else:
+        outlook = f"will evict its jobs {deadline:.0f} s after it closed"
+    return (
+        f"It is closed, and {outlook}, as an earlier run has ordered. "
+        "To change that, run `systemctl stop corepin-restart` on the node, and run again."
+    )

@@ -1,4 +1,6 @@
-"""The options of a roll-out, and holdovers."""
+"""The options of a roll-out, its holdovers, and the deadline of its restarts."""
+
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,8 +11,11 @@ from plugins.module_utils.plan.options import Options
 from plugins.module_utils.plan.site import Site, SlotType
 from plugins.module_utils.plan.slots import Slot
 from plugins.module_utils.restart import fallback
-from plugins.module_utils.rollout import holdover
+from plugins.module_utils.restart.record import Order, Record
+from plugins.module_utils.restart.states import RestartStage, State
+from plugins.module_utils.rollout import holdover, planning
 from plugins.module_utils.rollout.live import Startd
+from plugins.module_utils.rollout.node_plan import NodePlan, RestartPlan
 from tests.machines import Machine
 
 TOPOLOGY = Machine(sockets=2).topology
@@ -85,3 +90,29 @@ def test_a_sites_static_slots_get_a_whole_machine_slot_only_when_asked():
     assert "START" not in unasked.settings
     assert (asked.settings["SLOT_TYPE_4"], asked.settings["WholeMachineSlot"]) == ("100%", 5)
     assert "NUM_SLOTS_TYPE_3" not in asked.settings
+
+
+@pytest.mark.parametrize(
+    ("ordered", "wanted", "note"),
+    [
+        (None, 600, "It is closed, and waits for its jobs without a deadline, as an earlier run has ordered"),
+        (3600, 600, "It is closed, and will evict its jobs 3600 s after it closed, as an earlier run has ordered"),
+        (3600, None, "It is closed, and will evict its jobs 3600 s after it closed, as an earlier run has ordered"),
+        (600, 600, ""),
+        (None, None, ""),
+    ],
+)
+def test_a_run_says_that_a_closed_node_keeps_its_deadline(ordered, wanted, note):
+    options = Options(restart="peaceful", restart_deadline=wanted)
+    found = SimpleNamespace(
+        restart_stage=RestartStage.RESTARTING,
+        restart_can_be_called_off=True,
+        last_restart=Record(State.WAITING, order=Order(deadline=ordered)),
+        startd=object(),
+        site_knobs=SimpleNamespace(knobs={}),
+    )
+    node = NodePlan("", "wrapper", [], 32, "", "", None, restart=RestartPlan(["slot CPUs 16 -> 32"]))
+
+    restart = planning._LinuxPlanner(found, options, planner.plan(TOPOLOGY, options), node)._restart()
+
+    assert restart.why_delayed.partition(".")[0] == note
