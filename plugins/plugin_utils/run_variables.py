@@ -8,8 +8,9 @@ from contextlib import suppress
 
 from . import failures
 
+DEFRAG_RATE = "defrag_machines_per_hour"  # Only this variable may be a fraction.
 DEFRAG_MINIMUMS = {
-    "defrag_machines_per_hour": 0,
+    DEFRAG_RATE: 0,
     "defrag_max_draining": 0,
     "defrag_max_whole_machines": 0,
     "defrag_interval": 1,
@@ -26,12 +27,15 @@ def check(value_of: Callable[[str], object]) -> None:
         if not all(re.fullmatch(r"[0-9]{1,6}|(100|[0-9]?[0-9])%", str(size)) for size in sizes):
             raise ValueError(f"corepin_batch = {batch}: write counts from 0 to 999999, or shares from 0% to 100%.")
     for name, minimum in DEFRAG_MINIMUMS.items():
-        if (value := value_of(name)) is not None and not _is_between(minimum, value, DEFRAG_MAXIMUM):
-            raise ValueError(f"{name} = {value}: write a number from {minimum} to {DEFRAG_MAXIMUM}.")
+        value, is_whole = value_of(name), name != DEFRAG_RATE
+        if value is not None and not _is_number(value, minimum, DEFRAG_MAXIMUM, is_whole):
+            kind = "a whole number" if is_whole else "a number"
+            raise ValueError(f"{name} = {value}: write {kind} from {minimum} to {DEFRAG_MAXIMUM}.")
 
 
-def _is_between(minimum: int, value: object, maximum: int) -> bool:
-    """Returns whether `value` reads as a number from `minimum` to `maximum`."""
+def _is_number(value: object, minimum: int, maximum: int, is_whole: bool) -> bool:
+    """Returns whether `value` reads as a number from `minimum` to `maximum`, and as a whole one if it must be."""
     with suppress(ValueError):
-        return minimum <= float(str(value)) <= maximum
+        number = float(str(value))
+        return minimum <= number <= maximum and (number.is_integer() or not is_whole)
     return False
