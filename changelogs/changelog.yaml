@@ -518,6 +518,8 @@ releases:
           its slot for ten minutes.
         - A job that runs a thread for each slot CPU on an oversubscribed node is
           no longer told to ask for more after every run.
+        - A job that has borrowed CPUs is no longer moved to end an overlap if it is
+          spread or parallel, or has GPUs.
         - A job with GPUs in several NUMA nodes now gets CPUs beside each.
         - A job's figures leave out suspensions and earlier runs, survive restarts
           from checkpoints, and count all ranks.

@@ -188,6 +188,35 @@ def test_an_overlap_ends_as_soon_as_there_is_room(simulate, own_cgroup, newcomer
     assert (node.cpus(late) == first_cpus) == bool(newcomer)
 
 
+def test_a_loan_does_not_make_a_job_movable_that_is_to_stay_put(simulate):
+    node = simulate(lend_cpus="local")
+    ranks = [node.start(ad="JobUniverse = 11\n")]
+    node.keep_busy(ranks[0], 1, 1)
+    node.poll(3)
+    assert len(node.cpus(ranks[0])) == 2
+    ranks += [node.start(ad="JobUniverse = 11\n") for _ in range(16)]
+    assert node.claims[ranks[-1].starter].cpus == node.claims[ranks[0].starter].cpus
+
+    node.kernel.end(ranks.pop(5))
+    node.poll()
+
+    assert node.registry.counters.moves == 0
+
+
+def test_a_fixed_job_that_has_lost_its_cpu_leaves_the_overloaded_one_that_it_got_instead(simulate):
+    node = simulate()
+    victim, *others = [node.start(ad='CpuPlacement = "fixed"\n') for _ in range(16)]
+    node.set_online(ALL - node.cpus(victim))
+    node.poll()
+    leaving = next(job for job in others if node.cpus(job) != node.cpus(victim))
+    freed = node.cpus(leaving)
+
+    node.kernel.end(leaving)
+    node.poll()
+
+    assert node.cpus(victim) == freed
+
+
 def test_an_overlap_does_not_end_outside_the_slot(simulate):
     node = simulate(slot_cpus={"1": sorted(NODE_0), "2": sorted(NODE_1)})
     jobs = [node.start() for _ in range(9)]

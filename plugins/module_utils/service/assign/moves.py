@@ -66,23 +66,25 @@ def resume_moves(registry: ClaimRegistry) -> None:
 def end_overlap(registry: ClaimRegistry, claim: Claim) -> None:
     """Moves those of the job's shares that overload a CPU to free CPUs, as many as there is room for.
 
-    The job keeps its other shares. If claims/rights.py does not let it move, it is moved only if it has a fence.
+    The job keeps its other shares. A job that is to stay put is moved only if it has lost its first CPUs already, as
+    when they went offline.
     """
     allocator, held = registry.allocator, Counter(registry.allocator.held(claim.starter))
-    # Even a job that asked to stay put may move, once it has lost its first CPUs.
-    may_move = rights.of(registry, claim).may_move or claim.confinement.fence
-    limits = allocator.overloaded(held) and allocator.free_shares and may_move and _move_limits(registry, claim)
-    if not limits:
+    may_move = rights.of(registry, claim).may_move or claim.figures.moves > 0
+    if not (may_move and allocator.overloaded(held) and allocator.free_shares):
+        return
+    if not (limits := _move_limits(registry, claim)):
         return
     units = allocator.layout.wholly_inside(limits.within or frozenset())
-    surplus = held & Counter({unit: allocator.load[unit] - allocator.size[unit] for unit in held})
-    if leaving := sorted(surplus.elements())[: count_free(allocator.free(units))]:
+    excess = Counter({unit: allocator.load[unit] - allocator.size[unit] for unit in held})
+    leaving = sorted((held & excess).elements())[: count_free(allocator.free(units))]
+    if leaving:
         kept = tuple((held - Counter(leaving)).elements())
-        claim = _claim_after_move(registry, claim, _with_more_shares(registry, claim, kept, len(leaving), units))
-        registry.record(claim)
-        log.info(f"moving {claim}, off CPUs {cpulist.render(leaving)}, which it shared with others")
-        enforcement.recall_loans(registry, claim)
-        enforcement.enforce(registry, claim)
+        moved = _claim_after_move(registry, claim, _with_more_shares(registry, claim, kept, len(leaving), units))
+        registry.record(moved)
+        log.info(f"moving {moved}, off CPUs {cpulist.render(leaving)}, which it shared with others")
+        enforcement.recall_loans(registry, moved)
+        enforcement.enforce(registry, moved)
 
 
 def replace_offline(registry: ClaimRegistry, claim: Claim) -> None:
@@ -101,6 +103,7 @@ def replace_offline(registry: ClaimRegistry, claim: Claim) -> None:
     if lost and units and (count_free(allocator.free(units)) >= lost or not kept):
         claim.widen_fence()
         registry.assign(claim, _with_more_shares(registry, claim, kept, lost, units))
+        claim.figures.moves += 1
         claim.confinement.masks_outdated = True
         registry.record(claim)
         enforcement.recall_loans(registry, claim)
@@ -154,7 +157,7 @@ def _claim_after_move(registry: ClaimRegistry, claim: Claim, shares: Shares) -> 
 def _free_mb(registry: ClaimRegistry) -> dict[int, int]:
     """Returns the free MiB of each NUMA node.
 
-    Idle page cache counts as free, since on a busy node it takes the rest.
+    Idle page cache counts as free, since on a busy node it fills nearly all the memory that jobs do not use.
     """
     free = {}
     for node in registry.topology.nodes:
