@@ -41,7 +41,11 @@ from ..module_utils.systemd import SystemdError
 
 
 def join(module: AnsibleModule) -> None:
-    """Puts the node in line for its restart, unless another run has changed the node since it was planned."""
+    """Puts the node in line for its restart.
+
+    It reports no change if, since the plan was made, the startd has restarted, another run has replaced the settings,
+    or the node's turn has come.
+    """
     os.umask(0o022)
     try:
         join_line(NodePlan.loads(module.params["plan"]), base64.b64decode(module.params["program"]))
@@ -53,7 +57,10 @@ def join(module: AnsibleModule) -> None:
 
 
 def follow(module: AnsibleModule) -> None:
-    """Waits up to `timeout` seconds for the restart to end, and reports its stage or its failure."""
+    """Waits for the restart to end, and reports its stage or its failure.
+
+    It waits for `timeout` seconds, or longer in the cases that `follow` in module_utils/restart/unit.py names.
+    """
     unit.follow(module.params["timeout"])
     stage, last = unit.stage(), record.load()
     if last and last.state.is_failure:

@@ -2,11 +2,12 @@
 
 HTCondor pastes a macro as text, and the site's value may be empty or end in a `//` comment. So we put a line break
 after the value, and paste it only where an empty text is good syntax too. Without its line breaks, the site's START
-becomes `ifThenElse(size({$(START)}) == 0, true, bool($(START)))`. The list only tells whether the value is empty. We do
-not take the result from the list, since a startd would evaluate it there without the slot's changing attributes.
+becomes `ifThenElse(size({$(START)}) == 0, true, bool($(START)))`. The braces make a list, which is empty if
+the value is. We do not take the result from that list, since a startd would evaluate it there without the slot's
+changing attributes.
 
 A spelling is another name for a knob, such as STARTD.START; see spellings.py. A form is a spelling without its daemon's
-prefix.
+prefix. In STARTD.START_VANILLA, the form is START_VANILLA and the knob is START.
 """
 
 from __future__ import annotations

@@ -1,10 +1,10 @@
 """These immutable values describe the free shares of a machine.
 
-A region is a list of blocks, and a block has the free cores at one position. The rules in rules.py narrow a region down
-until a job's CPUs are left.
+A unit is the hardware thread or core that a job can get, and a share is one slot CPU on a unit. A position is one
+combination of a NUMA node, a socket, a kind of core and an L3 cache; see layout.py.
 
-A unit is the hardware thread or core that a job can get, and a share is one slot CPU on a unit. A position is a NUMA
-node, socket, kind of core and L3 cache; see layout.py.
+A block has the free cores at one position, and a region is a list of blocks. The rules in rules.py narrow a region down
+until a job's CPUs are left.
 """
 
 from __future__ import annotations
@@ -27,7 +27,10 @@ class Core(NamedTuple):
 
     @classmethod
     def of(cls, size_and_load_by_unit: Iterable[tuple[int, int, int]], idle: bool) -> Core:
-        """Builds a core from a (unit, size, load) triple for each of its units. Full units are left out."""
+        """Builds a core from each of its units, with the shares that it holds and the shares that are booked on it.
+
+        Full units are left out. The free shares are negated for sorting, so that the freest unit comes first.
+        """
         free = sorted((load - size, unit, size) for unit, size, load in size_and_load_by_unit if size > load)
         counts = tuple(-negated for negated, _, _ in free)
         return cls(tuple(unit for _, unit, _ in free), counts, sum(counts), idle, tuple(size for _, _, size in free))
@@ -69,8 +72,8 @@ class Block:
         return max((size for core in self.cores for size in core.sizes), default=1)
 
     @cached_property
-    def widest_core(self) -> int:
-        """Returns the largest number of units with free shares that any core of the block has."""
+    def max_free_units_per_core(self) -> int:
+        """Returns how many units have free shares, on the core that has the most such units."""
         return max(len(core.units) for core in self.cores)
 
     @cached_property

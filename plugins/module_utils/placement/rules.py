@@ -229,7 +229,7 @@ def _tightest_first(regions: Sequence[Region], free: Region, pack: bool) -> list
     def slack(region: Region) -> tuple[int, ...]:
         return (
             # On a single-threaded core, the job neither shares a core nor breaks up a larger one.
-            region[0].widest_core if pack else 0,
+            region[0].max_free_units_per_core if pack else 0,
             max(map(KIND, region)),
             sum([free_by_node[node] for node in set(map(NODE, region))]),
             count_free(region),
@@ -242,7 +242,7 @@ def _tightest_first(regions: Sequence[Region], free: Region, pack: bool) -> list
 def _best_cores(regions: Sequence[Region], criteria: Criteria, pack: bool) -> list[Take]:
     """Returns the choice of cores with the lowest cost in any region. Among equals, the earliest region wins."""
     units = ceil(criteria.shares / regions[0][0].unit_size)
-    ideal = Cost(0, units, ceil(units / max(block.widest_core for region in regions for block in region)))
+    ideal = Cost(0, units, ceil(units / max(block.max_free_units_per_core for region in regions for block in region)))
     tried = []
     for region in regions:
         blocks = sorted(

@@ -38,8 +38,8 @@ class LocalityBaseline:
         }
         return [level for level, domain in self._domain.items() if len({domain[cpu] for cpu in cpus}) <= fewest[level]]
 
-    def nodes(self, cpus: Sequence[int]) -> Counter[int]:
-        """Returns how many of the CPUs are in each NUMA node."""
+    def count_by_node(self, cpus: Sequence[int]) -> Counter[int]:
+        """Returns how many of the CPUs are in each NUMA node, by the node's index in `topology.numa_domains`."""
         return Counter(map(self._domain[NODES].__getitem__, cpus))
 
 

@@ -112,7 +112,9 @@ class Playback:
             for name, cpus in node.start(index, run.job).items():
                 if name in held:
                     score.moves += 1
-                    score.moves_across += self._baseline.nodes(held[name]).keys() != self._baseline.nodes(cpus).keys()
+                    score.moves_across += (
+                        self._baseline.count_by_node(held[name]).keys() != self._baseline.count_by_node(cpus).keys()
+                    )
                 held[name] = cpus
                 if running[name].job.cpus > 1:
                     tight[name] = self._baseline.tight_levels(cpus, running[name].job)
@@ -139,7 +141,7 @@ class Playback:
         promises = self._empty.promises.copy()
         for name, cpus in held.items():
             job = running[name].job
-            promises.add(name, self._baseline.nodes(cpus), job.cpus, job.memory_mb)
+            promises.add(name, self._baseline.count_by_node(cpus), job.cpus, job.memory_mb)
         score.memory_mb += sum(promises.memory_mb.values())
         score.fitting_mb += sum(
             min(size, promises.size_mb.get(numa_node, 0)) for numa_node, size in promises.memory_mb.items()

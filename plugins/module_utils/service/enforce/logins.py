@@ -1,4 +1,4 @@
-"""Pins a login to an Apptainer job. A login is a session of condor_ssh_to_job.
+"""Keeps a login on the CPUs of its job, where that job runs in Apptainer. A login is a session of condor_ssh_to_job.
 
 The starter runs such a login with `condor_nsenter`, so it bypasses both the wrapper and the job's cgroup. The starter
 therefore gets the job's mask for as long as an sshd runs, and the login inherits it. The next poll moves the login into
@@ -36,7 +36,8 @@ def confine(registry: ClaimRegistry, claim: Claim) -> None:
             for cgroup in members.cgroups_of(claim):
                 cgroup.attach_process(pid, beside=claim.pid)
     # Whatever the starter runs beside the job's first process counts as a login, and so does any sshd.
-    if not any(process.pid != claim.pid or process.name.startswith("sshd") for process in launched):
+    has_login = any(process.pid != claim.pid or process.name.startswith("sshd") for process in launched)
+    if not has_login:
         kernel.set_affinity(claim.starter, claim.confinement.starter_mask)
         claim.confinement.starter_mask = []
         registry.record(claim)
