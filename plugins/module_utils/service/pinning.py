@@ -191,7 +191,7 @@ class PinningService:
             registry.record(claim)
             enforcement.prepare_cgroups(registry, claim)
             if is_launch:
-                self._meters.resume_after_checkpoint(claim)
+                self._meters.resume(claim)
             if is_login and not claim.identity.in_docker:
                 logins.prepare(registry, claim)
         else:
@@ -295,7 +295,7 @@ class PinningService:
     def _reconcile(self, registry: ClaimRegistry) -> Iterator[None]:
         """Reconciles the claims with the kernel, in steps, and then starts pending migrations and history updates."""
         second_starts = self._publisher.second_starts.starters() if self._publisher else set()
-        yield from reconciliation.reconcile(registry, self._inputs.startds, self._sizes, second_starts)
+        yield from reconciliation.reconcile(registry, self._inputs.startds, self._sizes, self._meters, second_starts)
         self._migrations.advance(registry)
         self._deliveries.send_all(registry)
 

@@ -16,10 +16,11 @@ from .claims.claim import Claim
 from .claims.registry import ClaimRegistry
 from .enforce import containers, enforcement, logins
 from .jobs.slot_sizes import SlotSizes
+from .measure.meters import Meters
 
 
 def reconcile(
-    registry: ClaimRegistry, startds: Sequence[Process], sizes: SlotSizes, second_starts: Container[int]
+    registry: ClaimRegistry, startds: Sequence[Process], sizes: SlotSizes, meters: Meters, second_starts: Container[int]
 ) -> Iterator[None]:
     """Releases the claims of ended jobs, finds jobs that have none, enforces each claim, and moves jobs that overlap.
 
@@ -31,7 +32,7 @@ def reconcile(
     running = []
     for claim in registry:
         with log.surviving(claim):
-            if _still_runs(registry, claim):
+            if _still_runs(registry, claim, meters):
                 running.append(claim)
             else:
                 registry.release(claim)
@@ -73,8 +74,8 @@ def _move_order(claim: Claim) -> tuple[int, int, int]:
     return claim.figures.moves, claim.identity.count, -claim.identity.started
 
 
-def _still_runs(registry: ClaimRegistry, claim: Claim) -> bool:
-    """Returns whether the claim's job still runs. If another process has become its first, the claim is updated.
+def _still_runs(registry: ClaimRegistry, claim: Claim, meters: Meters) -> bool:
+    """Returns whether the claim's job still runs. If it has a new first process, its claim and meter follow that.
 
     A job that came through the wrapper runs as long as its starter does. A job that a poll found counts as ended once
     its first process has gone, or has changed the mask that it was found with. The next search then finds it anew.
@@ -96,7 +97,9 @@ def _still_runs(registry: ClaimRegistry, claim: Claim) -> bool:
         return not is_own_mask or kernel.affinity(claim.pid) == registry.topology.online.intersection(claim.cpus)
     if claim.origin != "wrapper":
         return False  # What was found running may have been only a hook or a file transfer.
-    if launched := processes.launched_by(starter):  # In an interactive job, the login ends the first process.
+    # A job restarts after a checkpoint, and in an interactive job, the login ends the first process.
+    if launched := processes.launched_by(starter):
         claim.pid = launched[0].pid
+        meters.resume(claim)
         registry.record(claim)
     return True

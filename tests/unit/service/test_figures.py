@@ -21,6 +21,14 @@ def last(sent):
     return {name: value for update in sent for name, value in update.items()}
 
 
+def exit_for_checkpoint(node, job):
+    """The job's processes end, and its cgroup counts from zero again, as a new one of the same name does."""
+    while job.pids:
+        del node.kernel.tasks[job.pids.pop()]
+    if job.cgroup:
+        node.kernel.cgroups[job.cgroup]["used"] = 0
+
+
 @pytest.mark.parametrize("own_cgroup", [True, False], ids=["cpusets", "masks"])
 def test_the_mean_covers_the_whole_run_although_the_service_restarts(simulate, sent, own_cgroup):
     node = simulate()
@@ -146,10 +154,63 @@ def test_a_look_while_a_checkpoint_is_sent_does_not_take_the_job_for_idle(simula
     node.keep_busy(job, 1, 1)
     node.poll(2)
     node.kernel.run(4)
-    while job.pids:
-        del node.kernel.tasks[job.pids.pop()]
+    exit_for_checkpoint(node, job)
     node.kernel.fork(job, "condor_starter")
     node.poll(seconds=1)
+
+    assert (last(sent)["ChirpCpusUsed"], last(sent)["ChirpCpusWanted"]) == (1, 2)
+
+
+@pytest.mark.parametrize("polls_before", [0, 2])
+@pytest.mark.parametrize("own_cgroup", [True, False], ids=["cpusets", "masks"])
+def test_a_poll_before_a_restarted_jobs_wrapper_has_asked_keeps_the_figures(simulate, sent, own_cgroup, polls_before):
+    node = simulate()
+    job = node.start(own_cgroup=own_cgroup)
+    node.keep_busy(job, 1, 1)
+    node.poll(polls_before)
+    node.kernel.run(4)
+    exit_for_checkpoint(node, job)
+    wrapper = node.kernel.fork(job)
+    node.keep_busy(job, 1)
+    node.poll(seconds=0.02)
+    node.ask("claim", wrapper)
+    node.keep_busy(job, 1, 1)
+    node.poll(2)
+
+    assert (last(sent)["ChirpCpusUsed"], last(sent)["ChirpCpusWanted"]) == (1, 2)
+
+
+def test_a_job_that_restarted_while_the_service_was_down_keeps_its_figures(simulate, sent):
+    node = simulate()
+    job = node.start(own_cgroup=False)
+    node.keep_busy(job, 1, 1)
+    node.poll(4)
+    exit_for_checkpoint(node, job)
+    node.keep_busy(job, 0.5, 0.5)
+    node.kernel.run(10)
+    node.restart()
+    node.poll(seconds=0)
+    node.keep_busy(job, 1, 1)
+    node.poll(2)
+
+    assert (last(sent)["ChirpCpusUsed"], last(sent)["ChirpCpusWanted"]) == (1, 2)
+
+
+def test_a_job_that_exits_in_the_middle_of_a_poll_is_not_taken_for_idle(simulate, sent):
+    node = simulate()
+    job = node.start(own_cgroup=False)
+    node.keep_busy(job, 1, 1)
+    node.kernel.run(5)
+    steps = node.service.tick()
+    next(steps)
+    mask = node.kernel.tasks[job.pids[0]].mask
+    exit_for_checkpoint(node, job)
+    wrapper = node.kernel.fork(job)
+    node.kernel.tasks[wrapper].mask = mask
+    list(steps)
+    node.ask("claim", wrapper)
+    node.keep_busy(job, 1, 1)
+    node.poll(2)
 
     assert (last(sent)["ChirpCpusUsed"], last(sent)["ChirpCpusWanted"]) == (1, 2)
 

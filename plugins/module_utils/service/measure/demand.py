@@ -53,8 +53,8 @@ class Meter:
         self._newest = 0  # the highest thread id at the last reading
         self._turn = 0  # The next sample of the inactive threads begins at this offset.
 
-    def resume_after_checkpoint(self, seconds: float, now: float) -> None:
-        """Corrects the tally after the job has restarted from a checkpoint, which may have reset the kernel's counters.
+    def resume(self, seconds: float, now: float) -> None:
+        """Corrects the tally after the job has got a new first process, which may have reset the kernel's counters.
 
         `seconds` is the CPU time that the kernel shows for the job at `now`. The time since the tally's last update is
         left out of the job's averages.
@@ -85,8 +85,6 @@ class Meter:
         `read_use` must be called first.
         """
         (now, seconds), tally = self._last, self.tally
-        if tally.used_seconds and not seconds:  # The job has exited, and its starter may be sending a checkpoint.
-            return 0
         counters = {thread: _counters_of(thread) for thread in self._threads_to_read(threads)}
         self._active = [thread for thread, current in counters.items() if current != self._counters.get(thread)]
         runnable = list(filter(processes.is_runnable, self._active))

@@ -9,7 +9,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator, Mapping
 
-from ... import log
+from ... import kernel, log
 from ...condor import processes
 from ..claims import members
 from ..claims.claim import Claim, Tally
@@ -48,11 +48,11 @@ class Meters:
         # A job that was found before its wrapper asked has a new claim by now.
         return meter if meter and (claim.figures.tally is None or claim.figures.tally is meter.tally) else None
 
-    def resume_after_checkpoint(self, claim: Claim) -> None:
-        """Resumes measuring a job that has restarted from a checkpoint, with new processes and maybe a new cgroup."""
+    def resume(self, claim: Claim) -> None:
+        """Resumes measuring a job that has a new first process and maybe a new cgroup, as after a checkpoint."""
         with log.surviving(claim):
             meter = self._meters[claim.key] = self.of(claim) or _new_meter(claim, {})
-            meter.resume_after_checkpoint(members.cpu_seconds_of(claim, {}), time.monotonic())
+            meter.resume(members.cpu_seconds_of(claim, {}), time.monotonic())
 
     def poll(self, registry: ClaimRegistry) -> Iterator[Claim | None]:
         """Measures the jobs, and yields each job whose figures are due to be published.
@@ -87,7 +87,8 @@ class Meters:
             with log.surviving(claim):
                 if not lends:
                     meter.read_use(members.cpu_seconds_of(claim, orphans), time.monotonic())
-                threads = members.threads_of(claim)
+                # A job that has exited for a checkpoint took its CPU time along, and would be counted as idle.
+                threads = members.threads_of(claim) if kernel.pid_exists(claim.pid) else []
                 is_due = bool(threads) and _is_due_to_publish(claim, meter, now)
                 cost = READS_PER_JOB + meter.read_threads(threads) if threads else READS_PER_JOB
                 if not is_urgent:
