@@ -67,7 +67,7 @@ def test_by_default_the_counts_reach_only_the_startd(pool):
 @pytest.mark.test_all("long waits, and large numbers of jobs")
 def test_health_fails_whenever_jobs_would_start_unpinned_or_we_have_closed_the_node(pool):
     host = pool["node1"]
-    pool.wait(lambda: health(host) == (0, "COREPIN OK - new jobs are pinned | pinned=0 unpinned=0 split=0"), "a look")
+    pool.wait(lambda: health(host) == (0, "COREPIN OK - new jobs are pinned | pinned=0 unpinned=0 split=0"), "a poll")
     for path, damage, words in [
         (node.CONFIG, 'rm "$0"', f"{node.CONFIG} is gone"),
         (node.CONFIG, 'truncate --size 0 "$0"', "starters do not use our wrapper"),

@@ -116,7 +116,7 @@ def test_an_apptainer_job_is_told_its_cpus_and_a_login_stays_on_them(pool, guest
         return pool.wait(lambda: guest.run(f"cat /srv/probes/{name}", check=False).stdout, f"the login's {name} mask")
 
     assert cpulist.parse(report("first")) == job.cpus
-    node.status(guest)  # a look
+    node.status(guest)  # a poll
     guest.run("touch /srv/probes/go")
     assert cpulist.parse(report("last")) == job.cpus
     guest.run("pkill --full 'sleep [6]00'")

@@ -104,7 +104,7 @@ def test_programs_that_bind_to_the_cpus_that_they_once_saw_outlive_moves_and_loa
             job.run(f"for pipe in {' '.join(f'{name}-{kind}' for kind in PROGRAMS)}; do echo 1<> $pipe; done")
         wanted = "".join(f"ready\n{'5050' * regions[name]}" for name in sorted(regions) for _ in PROGRAMS)
         pool.wait(lambda: job.run("cat *.out").stdout.replace("0\n", "0") == wanted, "the results", still_run)
-        (own,) = (entry["cpus"] for entry in node.status(guest)["jobs"] if entry["job"] == job.id)  # after one look
+        (own,) = (entry["cpus"] for entry in node.status(guest)["jobs"] if entry["job"] == job.id)  # after one poll
         assert job.masks_now() == {frozenset(own)}
 
     def still_run():

@@ -50,7 +50,7 @@ def test_jobs_without_gpus_give_way_beside_a_gpu(simulate, make_room, words):
     assert words in told(node)[0]
 
 
-def test_only_a_job_with_a_gpu_borrows_within_four_looks_and_it_gives_back(simulate):
+def test_only_a_job_with_a_gpu_borrows_within_four_polls_and_it_gives_back(simulate):
     node = simulate(machine=WITH_GPUS, **DEFAULTS)
     plain = node.start(1)
     assert not node.registry.lends, "a node without GPU jobs measures no more than it did"

@@ -132,13 +132,13 @@ def test_a_job_borrows_again_after_a_lent_cpu_went_offline(node):
     assert len(node.cpus(job)) == 3
 
 
-def test_an_owner_has_its_cpus_back_within_two_looks_while_large_jobs_change_their_load(node):
+def test_an_owner_has_its_cpus_back_within_two_polls_while_large_jobs_change_their_load(node):
     owner, job = node.start(7), borrower(node)
     noisy = [node.start(ad=FIXED) for _ in range(8)]
-    for look in range(6):
+    for poll in range(6):
         for each in noisy:
-            node.keep_busy(each, *[0.004 * (look % 2) + 0.001] * 70)
-        if look == 4:
+            node.keep_busy(each, *[0.004 * (poll % 2) + 0.001] * 70)
+        if poll == 4:
             assert len(node.cpus(job) & node.cpus(owner)) == 2
             node.keep_busy(owner, *[1] * 7)
         node.poll()

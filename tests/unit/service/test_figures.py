@@ -131,7 +131,7 @@ def test_a_suspension_shows_in_the_freezer_of_cgroup_v1(simulate, sent, monkeypa
     assert [last(sent)[f"Chirp{name}"] for name in ("SuspendedSeconds", "CpusUsed", "CpusWanted")] == [30, 2, 2]
 
 
-def test_processes_that_exit_between_two_looks_have_waited_as_before(simulate, sent):
+def test_processes_that_exit_between_two_polls_have_waited_as_before(simulate, sent):
     node = simulate()
     job = node.start()
     for _ in range(4):
@@ -148,7 +148,7 @@ def test_processes_that_exit_between_two_looks_have_waited_as_before(simulate, s
     assert (last(sent)["ChirpCpusUsed"], last(sent)["ChirpCpusWanted"]) == (1, 2)
 
 
-def test_a_look_while_a_checkpoint_is_sent_does_not_take_the_job_for_idle(simulate, sent):
+def test_a_poll_while_a_checkpoint_is_sent_does_not_take_the_job_for_idle(simulate, sent):
     node = simulate()
     job = node.start(own_cgroup=False)
     node.keep_busy(job, 1, 1)
@@ -235,9 +235,9 @@ def test_the_figures_survive_restarts_from_checkpoints(simulate, sent, own_cgrou
 def test_the_busiest_phase_is_not_a_brief_burst_and_outlasts_the_service(simulate, sent):
     node = simulate()
     job = node.start()
-    for threads, looks in (9, 1), (2, 30), (0, 70):
+    for threads, polls in (9, 1), (2, 30), (0, 70):
         node.keep_busy(job, *[1] * threads)
-        node.poll(looks)
+        node.poll(polls)
     node.restart()
     node.poll(20)
 

@@ -20,10 +20,10 @@ def node(simulate):
     return simulate(lend_cpus="local", thread_variables=["OMP_NUM_THREADS"])
 
 
-def borrower(node, looks=TO_BORROW, **options):
+def borrower(node, polls=TO_BORROW, **options):
     job = node.start(**options)
     node.keep_busy(job, 1, 1, 1)
-    node.poll(looks)
+    node.poll(polls)
     return job
 
 
@@ -39,7 +39,7 @@ def test_a_busy_job_spreads_over_its_node_and_shrinks_when_it_calms_down(node):
 
 def test_a_job_borrows_although_a_mask_once_stood_in_for_its_cpuset(node):
     node.kernel.refuses = lambda path: path.endswith("cpuset.cpus")
-    job = borrower(node, looks=1)
+    job = borrower(node, polls=1)
     node.kernel.refuses = lambda path: False
     node.poll(TO_BORROW)
 
@@ -52,7 +52,7 @@ def test_nothing_is_lent_unless_the_admin_asks(simulate):
     assert node.cpus(borrower(node)) == {0}
 
 
-def test_an_owner_that_wakes_has_its_cpus_to_itself_within_two_looks(node):
+def test_an_owner_that_wakes_has_its_cpus_to_itself_within_two_polls(node):
     owner, job = node.start(7), borrower(node)
     assert len(node.cpus(job) & node.cpus(owner)) == 2
 
@@ -72,8 +72,8 @@ def test_a_new_job_has_its_cpus_to_itself_from_the_start(node):
 
 
 @pytest.mark.parametrize("steps_before", range(1, 9))
-def test_a_job_that_starts_in_the_middle_of_a_look_has_them_to_itself_too(node, steps_before):
-    job = borrower(node, looks=TO_BORROW - 1)
+def test_a_job_that_starts_in_the_middle_of_a_poll_has_them_to_itself_too(node, steps_before):
+    job = borrower(node, polls=TO_BORROW - 1)
     node.start(8, own_cgroup=False)
     node.kernel.run(5)
     steps = node.service.tick()
@@ -168,10 +168,10 @@ def test_a_job_whose_waiting_ends_with_its_loan_keeps_that_ever_longer():
         wanted.update(0.7 if has_loan[-1] else 1.5, own_cpus=1)
         has_loan.append(wanted.value > 1)
 
-    assert [len(list(looks)) for lent, looks in groupby(has_loan) if lent][:4] == [3, 6, 12, 12]
+    assert [len(list(polls)) for lent, polls in groupby(has_loan) if lent][:4] == [3, 6, 12, 12]
 
 
-def test_a_look_reads_a_bounded_number_of_threads_and_gets_round_to_all(node, monkeypatch):
+def test_a_poll_reads_a_bounded_number_of_threads_and_gets_round_to_all(node, monkeypatch):
     def counted(*given, real=demand.Meter.read_threads):
         read.append(real(*given))
         return read[-1]

@@ -79,7 +79,7 @@ def assert_agreement(node):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_after_any_faults_and_deaths_claims_and_kernel_agree_within_two_looks(simulate, seed):
+def test_after_any_faults_and_deaths_claims_and_kernel_agree_within_two_polls(simulate, seed):
     node = simulate(seed=seed, **POLICIES[seed % len(POLICIES)])
     for _ in range(15):
         node.kernel.fault_rate = node.chance.choice([0, 0.003, 0.02, 0.2])
@@ -282,7 +282,7 @@ def test_a_job_that_chose_its_mask_is_not_moved_to_end_an_overlap(simulate):
     assert node.cpus(job) == {0}
 
 
-def test_a_look_that_fails_shows_in_the_status_until_one_succeeds(simulate, monkeypatch):
+def test_a_poll_that_fails_shows_in_the_status_until_one_succeeds(simulate, monkeypatch):
     node = simulate()
     with monkeypatch.context() as broken:
         broken.setattr(reconciliation, "reconcile", lambda *_: 1 / 0)
