@@ -64,10 +64,12 @@ def refuse_what_htcondor_gets_wrong(topology: Topology, options: Options, site: 
 
 def warnings(topology: Topology, options: Options, site: Site, capacity: Capacity, slots: Sequence[Slot]) -> list[str]:
     """Returns a warning for each option that has no effect on this node, or an effect that may surprise."""
-    in_wrapper_mode = options.affinity == "wrapper"
+    if options.affinity == "wrapper":
+        of_mode = _wrapper_warnings(options, site, capacity)
+    else:
+        of_mode = _other_modes_warnings(topology, options, capacity, slots)
     return [
-        *(_wrapper_warnings(options, site, capacity) if in_wrapper_mode else ()),
-        *(() if in_wrapper_mode else _other_modes_warnings(topology, options, capacity, slots)),
+        *of_mode,
         *_slot_warnings(topology, options, site, capacity, slots),
         *_machine_warnings(topology, options, site, capacity),
     ]
