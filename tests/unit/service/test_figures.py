@@ -21,11 +21,11 @@ def last(sent):
     return {name: value for update in sent for name, value in update.items()}
 
 
-def exit_for_checkpoint(node, job):
-    """The job's processes end, and its cgroup counts from zero again, as a new one of the same name does."""
+def exit_for_checkpoint(node, job, keeps_cgroup=False):
+    """The job's processes end. Unless it keeps its cgroup, a new one of the same name counts from zero."""
     while job.pids:
         del node.kernel.tasks[job.pids.pop()]
-    if job.cgroup:
+    if job.cgroup and not keeps_cgroup:
         node.kernel.cgroups[job.cgroup]["used"] = 0
 
 
@@ -224,8 +224,7 @@ def test_the_figures_survive_restarts_from_checkpoints(simulate, sent, own_cgrou
         node.poll(2)
         node.kernel.run(2)
         mask = node.kernel.tasks[job.pids[0]].mask
-        while job.pids:
-            del node.kernel.tasks[job.pids.pop()]
+        exit_for_checkpoint(node, job, keeps_cgroup=True)
         node.kernel.tasks[node.kernel.fork(job)].mask = mask
         node.ask("claim", job.pids[0])
 
